@@ -1,0 +1,71 @@
+//! Distances and shapes.
+
+use super::Network;
+
+/// The distance to a node in another component.
+pub const UNREACHED: u32 = u32::MAX;
+
+impl Network {
+    /// Hops from `source` to every node.
+    pub fn distances(&self, source: usize) -> Vec<u32> {
+        let mut distances = vec![UNREACHED; self.nodes];
+        distances[source] = 0;
+        let mut queue = std::collections::VecDeque::from([source as u32]);
+        let mut unreached = self.nodes - 1;
+        while let Some(node) = queue.pop_front().filter(|_| unreached > 0) {
+            for other in self.neighbours(node as usize) {
+                if distances[other] == UNREACHED {
+                    distances[other] = distances[node as usize] + 1;
+                    queue.push_back(other as u32);
+                    unreached -= 1;
+                }
+            }
+        }
+        distances
+    }
+
+    /// Hops from `source` to the farthest node; [`UNREACHED`] if the network is disconnected.
+    pub fn eccentricity(&self, source: usize) -> u32 {
+        self.distances(source).into_iter().max().unwrap_or(0)
+    }
+
+    /// The greatest distance between two nodes of a connected network, in hops.
+    pub fn diameter(&self) -> u32 {
+        (0..self.nodes).map(|node| self.eccentricity(node)).max().unwrap_or(0)
+    }
+
+    /// If this connected network is a grid without wrap-around, its sides, the shorter first.
+    pub fn grid_sides(&self) -> Option<(usize, usize)> {
+        let corner = (0..self.nodes).min_by_key(|&node| self.degree(node))?;
+        let is_path = (0..self.nodes).all(|node| self.degree(node) <= 2);
+        if self.degree(corner) < 2 {
+            return is_path.then_some((1, self.nodes));
+        }
+        // Distances from two corners of one side give each node its row and column.
+        let first = self.distances(corner);
+        let others = (0..self.nodes).filter(|&node| node != corner && self.degree(node) == 2);
+        let next_corner = others.min_by_key(|&node| first[node])?;
+        let second = self.distances(next_corner);
+        let columns = first[next_corner] as usize + 1;
+        let rows = self.nodes / columns;
+        let cell = |node: usize| {
+            let row = (first[node] as usize + second[node] as usize + 1 - columns) / 2;
+            (row, first[node] as usize - row)
+        };
+        let mut taken = vec![false; self.nodes];
+        let fills_a_cell = |node| {
+            let (row, column) = cell(node);
+            row < rows
+                && column < columns
+                && !std::mem::replace(&mut taken[row * columns + column], true)
+        };
+        let joins_next_cells = |(a, b): (super::End, super::End)| {
+            let (a, b) = (cell(a.node as usize), cell(b.node as usize));
+            a.0.abs_diff(b.0) + a.1.abs_diff(b.1) == 1
+        };
+        let is_grid = self.links() as usize + rows + columns == 2 * self.nodes
+            && (0..self.nodes).all(fills_a_cell)
+            && self.all_links().all(joins_next_cells);
+        is_grid.then_some((columns, rows))
+    }
+}
