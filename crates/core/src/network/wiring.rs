@@ -40,10 +40,11 @@ impl Network {
     /// Links sorted as (lower end, higher end) give sorted ports. `links` is walked twice.
     pub fn from_links(nodes: usize, links: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut offsets = vec![0u32; nodes + 1];
-        for (a, b) in links.clone() {
+        // `for_each` runs nested iterators as plain loops; `for` does not.
+        links.clone().for_each(|(a, b)| {
             offsets[a as usize + 1] += 1;
             offsets[b as usize + 1] += 1;
-        }
+        });
         for node in 0..nodes {
             offsets[node + 1] += offsets[node];
         }
@@ -54,10 +55,10 @@ impl Network {
             End { node, port: Port::new(used[node as usize] as usize - 1) }
         };
         let slot = |end: End| offsets[end.node as usize] as usize + end.port.index();
-        for (a, b) in links {
+        links.for_each(|(a, b)| {
             let (a, b) = (next_end(a), next_end(b));
             (ends[slot(a)], ends[slot(b)]) = (b, a);
-        }
+        });
         Self::stored(offsets, ends)
     }
 

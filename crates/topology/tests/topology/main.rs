@@ -1,0 +1,3 @@
+//! Generators, readers and writers, through the public API.
+
+mod generators;
