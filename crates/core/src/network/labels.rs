@@ -15,9 +15,20 @@ impl Labels {
     }
 
     /// The text of `node`.
+    #[inline]
     pub fn get(&self, node: usize) -> &str {
         let start = node.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start..self.ends[node]]
+    }
+
+    /// How many nodes have a text.
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Whether none has.
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
     }
 
     /// Every text, in node order.

@@ -29,11 +29,6 @@ impl Network {
         self.distances(source).into_iter().max().unwrap_or(0)
     }
 
-    /// The greatest distance between two nodes of a connected network, in hops.
-    pub fn diameter(&self) -> u32 {
-        (0..self.nodes).map(|node| self.eccentricity(node)).max().unwrap_or(0)
-    }
-
     /// If this connected network is a grid without wrap-around, its sides, the shorter first.
     pub fn grid_sides(&self) -> Option<(usize, usize)> {
         let corner = (0..self.nodes).min_by_key(|&node| self.degree(node))?;

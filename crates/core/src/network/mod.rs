@@ -2,12 +2,15 @@
 //!
 //! A node is its position, `0..nodes()`. Ids belong to a scenario, not to the network.
 
+mod diameter;
 mod labels;
 mod measures;
+mod spanning;
 mod wiring;
 
 pub use labels::Labels;
 pub use measures::UNREACHED;
+pub use spanning::Components;
 
 use crate::Port;
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
 //! Generators, readers and writers, through the public API.
 
 mod generators;
+mod measures;
