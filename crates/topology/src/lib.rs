@@ -7,12 +7,19 @@
 //! ```
 
 mod generators;
+mod links;
 mod memory;
+mod read;
+mod write;
 
 pub use generators::FAMILIES;
 pub use memory::{available_memory, ensure_fits};
+pub use read::read;
+pub use write::{Export, Format};
 
-use jeton_core::{Network, Result};
+use jeton_core::network::Labels;
+use jeton_core::{Error, Network, Result};
+use std::path::Path;
 
 /// How to make or read a network.
 #[derive(Clone, Debug, Default)]
@@ -34,8 +41,12 @@ pub struct Options {
 pub struct Loaded {
     /// A simple graph, perhaps disconnected.
     pub network: Network,
+    /// The name that identifies each node in its file. Labels for people are in the network.
+    pub names: Option<Labels>,
     /// A file's node names, if all are distinct integers.
     pub ids: Option<Vec<i64>>,
+    /// Why a file's weights could not be read, in which case every link weighs 1.
+    pub weights_refused: Option<Error>,
     /// What the user should know, a line each: what was dropped, merged or assumed.
     pub notes: Vec<String>,
     /// Whether it came from a generator, not a file.
@@ -44,6 +55,48 @@ pub struct Loaded {
 
 /// The network that `spec` names: a generator such as `ring:8`, or a file.
 pub fn load(spec: &str, options: &Options) -> Result<Loaded> {
+    let family = spec.split_once(':').map(|(family, _)| family);
+    let is_file = match family {
+        Some(family) if generators::find(family).is_some() => false,
+        _ if Path::new(spec).exists() => true,
+        // A drive letter is no misspelt generator.
+        Some(family) => family.len() < 2 || !family.chars().all(char::is_alphabetic),
+        None => generators::find(spec).is_none(),
+    };
+    if is_file {
+        let file = std::fs::File::open(spec).map_err(|error| {
+            let hint = if spec.contains(['.', '/']) { "" } else { "; give a file, or say ring:8" };
+            Error(format!("cannot open {spec:?}: {error}{hint}"))
+        })?;
+        return read(file, spec, options);
+    }
     let network = generators::generate(spec, options)?;
-    Ok(Loaded { network, ids: None, notes: Vec::new(), generated: true })
+    let notes = Vec::new();
+    Ok(Loaded { network, names: None, ids: None, weights_refused: None, notes, generated: true })
+}
+
+impl Loaded {
+    /// Drops every component but the one with most nodes, and notes it.
+    pub fn keep_largest_component(&mut self) {
+        let components = self.network.components();
+        if components.sizes.len() == 1 {
+            return;
+        }
+        let (largest, nodes) = (components.largest(), self.network.nodes());
+        let kept: Vec<usize> = (0..nodes).filter(|&node| components.of[node] == largest).collect();
+        let texts = |all: &Labels| kept.iter().map(|&node| all.get(node)).collect();
+        let mut part = links::induced(&self.network, &kept);
+        part.labels = self.network.labels.as_ref().map(texts);
+        part.coordinates = self
+            .network
+            .coordinates
+            .as_ref()
+            .map(|all| kept.iter().map(|&node| all[node]).collect());
+        self.network = part;
+        self.names = self.names.as_ref().map(texts);
+        self.ids = self.names.as_ref().and_then(read::integer_ids);
+        let (count, parts) = (kept.len(), components.sizes.len());
+        self.notes
+            .push(format!("kept the largest of {parts} components: {count} of {nodes} nodes"));
+    }
 }

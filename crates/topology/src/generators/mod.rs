@@ -20,10 +20,13 @@ pub const FAMILIES: [(&str, &str); 9] = [
     ("random", "1000,4000"),
 ];
 
+pub(crate) fn find(name: &str) -> Option<(&'static str, &'static str)> {
+    FAMILIES.into_iter().find(|(family, _)| family.eq_ignore_ascii_case(name))
+}
+
 pub(crate) fn generate(spec: &str, options: &Options) -> Result<Network> {
     let (name, size) = spec.split_once(':').unwrap_or((spec, ""));
-    let known = FAMILIES.iter().find(|(family, _)| family.eq_ignore_ascii_case(name));
-    let Some(&(family, example)) = known else {
+    let Some((family, example)) = find(name) else {
         return Err(Error::unknown("network", name, FAMILIES.map(|(family, _)| family)));
     };
     let malformed = || Error(format!("cannot read the size in {spec:?}; try {family}:{example}"));

@@ -1,0 +1,116 @@
+//! Network files. Each format's reader tells a [`Draft`] what it finds, and the draft applies the
+//! one reading convention.
+
+mod dimacs;
+mod dot;
+mod draft;
+mod foreign;
+mod gml;
+mod graphml;
+mod input;
+mod json;
+mod names;
+mod table;
+mod weights;
+
+pub(crate) use names::integer_ids;
+
+use crate::{Loaded, Options};
+use draft::Draft;
+use jeton_core::{Error, Result, refuse};
+use std::io::Read;
+
+/// Far deeper than any tool nests lists, subgraphs or elements.
+const MAX_NESTING: usize = 100;
+const TOO_DEEP: &str = "this is nested more than 100 deep";
+
+/// Reads a network, perhaps gzipped, from a file or from bytes in memory. The content decides the
+/// format; `name` appears in messages, and its extension decides when the content does not.
+///
+/// ```
+/// let text = "graph { a -- b -- c }";
+/// let loaded = jeton_topology::read(text.as_bytes(), "upload", &Default::default())?;
+/// assert_eq!(loaded.network.links(), 2);
+/// # Ok::<(), jeton_core::Error>(())
+/// ```
+pub fn read(source: impl Read, name: &str, options: &Options) -> Result<Loaded> {
+    let named = |error: Error| Error(format!("{name}: {error}"));
+    let text = input::text(source).map_err(named)?;
+    let mut draft = Draft::new(&text, options);
+    parse(&mut draft, &extension(name)).map_err(named)?;
+    let mut loaded = draft.finish().map_err(named)?;
+    loaded.weights_refused = loaded.weights_refused.map(named);
+    drop(text);
+    if options.largest_component {
+        loaded.keep_largest_component();
+    }
+    Ok(loaded)
+}
+
+/// In lower case, and without a final `.gz`.
+pub(crate) fn extension(name: &str) -> String {
+    let name = name.to_lowercase();
+    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, last)| last).to_owned()
+}
+
+fn parse(draft: &mut Draft, extension: &str) -> Result<()> {
+    let text = draft.text;
+    if text.trim_start().is_empty() {
+        refuse!("the file is empty");
+    }
+    match extension {
+        _ if graphml::recognises(text) => graphml::read(draft),
+        _ if json::recognises(text) => json::read(draft),
+        _ if dot::recognises(text) => dot::read(draft),
+        _ if gml::recognises(text) => gml::read(draft),
+        _ if dimacs::recognises(text) => dimacs::read(draft),
+        _ if let Some(refusal) = foreign::refusal(text, extension) => Err(refusal),
+        "graphml" | "xml" => graphml::read(draft),
+        "json" => json::read(draft),
+        "dot" | "gv" => dot::read(draft),
+        "gml" => gml::read(draft),
+        "gr" | "col" | "clq" | "dimacs" => dimacs::read(draft),
+        _ => table::read(draft, extension),
+    }
+}
+
+/// The line, counted from 1, that holds this byte.
+fn line_of(text: &str, offset: usize) -> usize {
+    let bytes = text.as_bytes();
+    let ends_line = |&at: &usize| match bytes[at] {
+        b'\r' => bytes.get(at + 1) != Some(&b'\n'),
+        byte => byte == b'\n',
+    };
+    1 + (0..offset.min(text.trim_end().len())).filter(ends_line).count()
+}
+
+fn fault_at(text: &str, offset: usize, cause: impl std::fmt::Display) -> Error {
+    Error(format!("line {}: {cause}", line_of(text, offset)))
+}
+
+/// A piece of the file, fit for a one-line message.
+fn quoted(text: &str) -> String {
+    match text.char_indices().nth(40) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// The lines that hold something, trimmed, whichever way they end.
+fn filled_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
+}
+
+/// The value of a string of at most 18 digits.
+#[inline]
+fn digits(text: &str) -> Option<u64> {
+    let add = |sum: u64, byte: u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+    if (1..=18).contains(&text.len()) { text.bytes().try_fold(0, add) } else { None }
+}
+
+/// A finite number, with no sign on zero.
+#[inline]
+fn number(text: &str) -> Option<f64> {
+    let parsed = || text.trim().parse().ok().filter(|value: &f64| value.is_finite());
+    digits(text).map(|whole| whole as f64).or_else(|| Some(parsed()? + 0.0))
+}

@@ -1,0 +1,81 @@
+//! Numbers the nodes by name, in the order they come. Names are compared as exact text.
+
+use hashbrown::HashTable;
+use jeton_core::network::Labels;
+use std::hash::BuildHasher;
+
+pub(super) struct Names {
+    texts: Labels,
+    /// One more than the node that each small plain number names, or 0. Most files name their
+    /// nodes so, and the pages of this table cost nothing until they are written.
+    by_number: Vec<u32>,
+    /// The other nodes, each with the low half of its hash.
+    by_hash: HashTable<(u32, u32)>,
+    hasher: foldhash::fast::RandomState,
+}
+
+impl Names {
+    pub fn for_text_of(bytes: usize) -> Self {
+        let (texts, by_hash, hasher) = Default::default();
+        Self { texts, by_number: vec![0; bytes / 2], by_hash, hasher }
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<u32> {
+        match self.small_number(name) {
+            Some(number) => self.by_number[number].checked_sub(1),
+            None => self.find_hashed(name),
+        }
+    }
+
+    /// Adds a name that [`Self::find`] did not find.
+    pub fn add(&mut self, name: &str) -> u32 {
+        let node = self.texts.len() as u32;
+        self.texts.push(name);
+        match self.small_number(name) {
+            Some(number) => self.by_number[number] = node + 1,
+            None => {
+                let hash = self.hasher.hash_one(name) as u32;
+                self.by_hash.insert_unique(widened(hash), (node, hash), |entry| widened(entry.1));
+            }
+        }
+        node
+    }
+
+    pub fn count(&self) -> usize {
+        self.texts.len()
+    }
+
+    pub fn into_texts(self) -> Labels {
+        self.texts
+    }
+
+    fn find_hashed(&self, name: &str) -> Option<u32> {
+        let hash = self.hasher.hash_one(name) as u32;
+        let is_it =
+            |entry: &(u32, u32)| entry.1 == hash && self.texts.get(entry.0 as usize) == name;
+        self.by_hash.find(widened(hash), is_it).map(|entry| entry.0)
+    }
+
+    /// `07` is another name than `7`.
+    #[inline]
+    fn small_number(&self, name: &str) -> Option<usize> {
+        let is_plain = name.len() == 1 || !name.starts_with('0');
+        let number = super::digits(name).filter(|&n| is_plain && n < self.by_number.len() as u64);
+        number.map(|number| number as usize)
+    }
+}
+
+/// The table reads both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// The names as integers, if they are integers and stay distinct as such.
+pub(crate) fn integer_ids(names: &Labels) -> Option<Vec<i64>> {
+    let ids: Vec<i64> = names.iter().map(|name| name.parse().ok()).collect::<Option<_>>()?;
+    let has_other_spellings =
+        |name: &str| name != "0" && (name.starts_with(['0', '+']) || name.starts_with("-0"));
+    let are_distinct = || foldhash::HashSet::from_iter(&ids).len() == ids.len();
+    (!names.iter().any(has_other_spellings) || are_distinct()).then_some(ids)
+}

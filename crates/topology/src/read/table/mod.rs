@@ -1,0 +1,190 @@
+//! Edge lists and CSV: one link a row, as two names and perhaps more columns.
+
+mod layout;
+mod rows;
+
+pub(super) use rows::Rows;
+
+use super::draft::Draft;
+use super::weights::Weight;
+use super::{digits, filled_lines, line_of, number, quoted};
+use jeton_core::{Result, refuse};
+use layout::Layout;
+use rows::{BLANKS, Row};
+use std::borrow::Cow;
+
+/// What the columns after the ends are called when no header says. KONECT and SNAP put a time
+/// after the weight; more numbers than that are an adjacency list or matrix.
+const UNNAMED: [&str; 2] = ["weight", "column4"];
+
+pub(super) fn read(draft: &mut Draft, extension: &str) -> Result<()> {
+    let layout = Layout::of(draft.text, extension)?;
+    read_rows(draft, &layout)?;
+    if let Some(header) = layout.header.as_ref().filter(|_| layout.header_is_guessed)
+        && layout.ends.iter().any(|&end| draft.names.find(&header[end]).is_some())
+    {
+        draft.restart();
+        read_rows(draft, &Layout::plain(layout.separator))?;
+    }
+    Ok(())
+}
+
+fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
+    let (mut rows, mut row) = (Rows::new(draft.text, layout.start, layout.separator), Row::new());
+    let (mut width, mut count) = (layout.header.as_ref().map(Vec::len), 0);
+    let names: Vec<(usize, &str)> = match &layout.header {
+        Some(header) => header
+            .iter()
+            .map(|name| &**name)
+            .enumerate()
+            .filter(|(column, _)| !layout.ends.contains(column))
+            .collect(),
+        None => (2..).zip(UNNAMED).collect(),
+    };
+    let has_decimal_commas = layout.separator != b',';
+    while let Some(offset) = rows.next(&mut row)? {
+        draft.offset = offset;
+        // Joined files repeat their header.
+        if layout.header.as_ref() == Some(&row) {
+            continue;
+        }
+        check_width(draft, layout, &mut row, &mut width)?;
+        let mut weight = Weight::default();
+        for &(column, name) in names.iter().take_while(|(column, _)| *column < row.len()) {
+            let cell = &*row[column];
+            if digits(cell).is_some() {
+                draft.link_attribute(&mut weight, name, cell);
+            } else if layout.header.is_none() && cell.starts_with('{') {
+                python_attributes(draft, &mut weight, cell)?;
+            } else {
+                let cell = if has_decimal_commas { with_point(cell) } else { cell.into() };
+                if layout.header.is_none() && layout.separator == BLANKS && number(&cell).is_none()
+                {
+                    let cell = quoted(&cell);
+                    return Err(draft.fault(format!("expected a weight after two names, but found {cell}; put a name with spaces in quotes")));
+                }
+                draft.link_attribute(&mut weight, name, &cell);
+            }
+        }
+        let (a, b) = (draft.node(&row[layout.ends[0]]), draft.node(&row[layout.ends[1]]));
+        draft.link(a, b, weight);
+        count += 1;
+    }
+    draft.notes.extend(layout.note.clone());
+    note_promised_links(draft, count);
+    if layout.header.is_none() { check_first_rows(draft, layout, count) } else { Ok(()) }
+}
+
+/// Rows of different widths are an adjacency list, a name with a separator in it, or a cut.
+#[inline]
+fn check_width(
+    draft: &Draft,
+    layout: &Layout,
+    row: &mut Row,
+    width: &mut Option<usize>,
+) -> Result<()> {
+    let needed = layout.ends[0].max(layout.ends[1]) + 1;
+    while row.len() > width.unwrap_or(needed) && row.last().is_some_and(|cell| cell.is_empty()) {
+        row.pop();
+    }
+    let (found, expected) = (row.len(), *width.get_or_insert(row.len()));
+    // A header makes plain which cells a short row lacks.
+    let may_be_short = layout.header.is_some() && layout.separator != BLANKS;
+    let cause = if found < needed || layout.ends.iter().any(|&end| row[end].is_empty()) {
+        format!("a link needs two ends, but this row is {}", quoted(&row.join(" ")))
+    } else if found > expected || (found < expected && !may_be_short) {
+        format!(
+            "this row has {found} fields, but the first has {expected}; each row must be one link, with quotes around a name that holds a separator"
+        )
+    } else if layout.header.is_none() && found > 2 + UNNAMED.len() {
+        format!(
+            "a row of {found} fields needs a header that names source and target; Jeton reads no adjacency list or matrix"
+        )
+    } else {
+        return Ok(());
+    };
+    Err(draft.fault(cause))
+}
+
+/// `2,5` is 2.5. But `1,250` could be a thousand times more, so it stays and is refused.
+fn with_point(cell: &str) -> Cow<'_, str> {
+    match cell.split_once(',') {
+        Some((whole, part)) if part.len() != 3 || whole == "0" => Some(format!("{whole}.{part}"))
+            .filter(|text| number(text).is_some())
+            .map_or(cell.into(), Cow::Owned),
+        _ => cell.into(),
+    }
+}
+
+/// networkx writes a link's attributes as Python prints them: `{'weight': 2, 'name': 'a, b'}`.
+fn python_attributes(draft: &mut Draft, weight: &mut Weight, dictionary: &str) -> Result<()> {
+    let unquoted = |text| str::trim(text).trim_matches(['\'', '"']);
+    let (mut depth, mut quote, mut escaped) = (0, None, false);
+    let (mut start, mut name) = (1, "");
+    for (place, byte) in dictionary.bytes().enumerate() {
+        match (byte, quote) {
+            _ if std::mem::take(&mut escaped) => {}
+            (b'\\', Some(_)) => escaped = true,
+            (_, Some(open)) => quote = Some(open).filter(|&open| open != byte),
+            (b'\'' | b'"', _) => quote = Some(byte),
+            (b':', _) if depth == 1 => {
+                (name, start) = (unquoted(&dictionary[start..place]), place + 1)
+            }
+            (b',' | b'}', _) if depth == 1 => {
+                let value = unquoted(&dictionary[start..place]);
+                // NumPy 2 prints a number as `np.float64(2.5)`.
+                let wrapped = value.strip_prefix("np.").and_then(|call| call.split_once('('));
+                let value = wrapped.map_or(value, |(_, inner)| inner.trim_end_matches(')'));
+                draft.link_attribute(weight, name, value);
+                start = place + 1;
+                if byte == b'}' {
+                    return Ok(());
+                }
+            }
+            (b'{' | b'[' | b'(', _) => depth += 1,
+            (b'}' | b']' | b')', _) => depth -= 1,
+            _ => {}
+        }
+    }
+    Err(draft.fault("the attributes in braces are never closed"))
+}
+
+/// An edge list that is cut between two lines shows it only if a comment counts its links.
+fn note_promised_links(draft: &mut Draft, count: u64) {
+    let comments = filled_lines(draft.text).take_while(|line| line.starts_with('#'));
+    let promised = comments.filter_map(|line| digits(line.split_once("Edges:")?.1.trim())).next();
+    if let Some(promised) = promised.filter(|&promised| promised > count) {
+        draft.notes.push(format!(
+            "a comment counts {promised} links, but the file lists {count}; is it cut off?"
+        ));
+    }
+}
+
+/// Looks for signs that a table without a header is not just links.
+fn check_first_rows(draft: &mut Draft, layout: &Layout, count: u64) -> Result<()> {
+    let (mut rows, mut first) = (Rows::new(draft.text, layout.start, layout.separator), Row::new());
+    let Some(offset) = rows.next(&mut first)? else { return Ok(()) };
+    if count == first.len() as u64 && count > 2 {
+        let mut square = vec![first.clone(); first.len()];
+        square[1..].iter_mut().try_for_each(|row| rows.next(row).map(drop))?;
+        let mirrors = |i: usize| (0..i).all(|j| square[i][j] == square[j][i]);
+        if (0..square.len()).all(|i| number(&square[i][i]) == Some(0.0) && mirrors(i)) {
+            refuse!("this is an adjacency matrix, which Jeton does not read; list the links");
+        }
+    }
+    let line = line_of(draft.text, offset);
+    let nodes = draft.names.count() as u64;
+    let counts_nodes =
+        digits(&first[0]).is_some_and(|claimed| (claimed..=claimed + 2).contains(&nodes));
+    let is_apart = || draft.links.iter().skip(1).all(|(link, _)| link.ends().0 > 1);
+    if counts_nodes && digits(&first[1]) == Some(count - 1) {
+        draft.notes.push(format!(
+            "read line {line} as a link; delete it if it counts the nodes and links"
+        ));
+    } else if count > 2 && first.iter().all(|cell| number(cell).is_none()) && is_apart() {
+        draft.notes.push(format!(
+            "read line {line} as a link; if it is a header, name its columns source and target"
+        ));
+    }
+    Ok(())
+}

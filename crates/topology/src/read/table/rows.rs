@@ -1,0 +1,154 @@
+//! Splits text into rows of fields. Quoting follows RFC 4180, but spaces around a field are
+//! dropped, a quote that never closes is an error, and fields may also be separated by spaces.
+
+use crate::read::fault_at;
+use jeton_core::Result;
+use std::borrow::Cow;
+
+pub(in crate::read) type Row<'a> = Vec<Cow<'a, str>>;
+
+/// As a separator, this stands for any run of spaces and tabs.
+pub(super) const BLANKS: u8 = b' ';
+
+#[derive(Clone)]
+pub(in crate::read) struct Rows<'a> {
+    text: &'a str,
+    offset: usize,
+    separator: u8,
+    has_quotes: bool,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(text: &'a str, offset: usize, separator: u8) -> Self {
+        Self { text, offset, separator, has_quotes: true }
+    }
+
+    /// Rows of plain words.
+    pub fn unquoted(text: &'a str) -> Self {
+        Self { has_quotes: false, ..Self::new(text, 0, BLANKS) }
+    }
+
+    /// Fills `row` with the next one that is neither empty nor a comment, and tells where it starts.
+    #[inline]
+    pub fn next(&mut self, row: &mut Row<'a>) -> Result<Option<usize>> {
+        row.clear();
+        loop {
+            self.skip_blanks();
+            let start = self.offset;
+            match self.peek() {
+                None => return Ok(None),
+                Some(b'\n' | b'\r') => self.offset += 1,
+                Some(b'#' | b'%') if self.is_comment() => _ = self.take_until(ends_line),
+                Some(_) if self.separator == BLANKS => self.words(row)?,
+                Some(_) => self.cells(row)?,
+            }
+            if !row.is_empty() {
+                return Ok(Some(start));
+            }
+        }
+    }
+
+    /// No spreadsheet quotes a name such as `#rust`, so where cells have a separator, a comment
+    /// has none or starts with a space.
+    fn is_comment(&self) -> bool {
+        let line = self.clone().take_until(ends_line);
+        let is_spaced = line.trim_start_matches(['#', '%']).starts_with(' ');
+        self.separator == BLANKS || is_spaced || !line.as_bytes().contains(&self.separator)
+    }
+
+    #[inline]
+    fn words(&mut self, row: &mut Row<'a>) -> Result<()> {
+        loop {
+            match self.peek() {
+                None | Some(b'\n' | b'\r') => return Ok(()),
+                Some(b'#') if row.len() >= 2 => _ = self.take_until(ends_line),
+                // The attributes that networkx writes after the two ends.
+                Some(b'{') if row.len() == 2 => row.push(self.take_until(ends_line).trim().into()),
+                Some(b'"') if self.has_quotes => row.push(self.quoted()?),
+                Some(_) => row.push(self.take_until(|byte| byte <= b' ' && ends_word(byte)).into()),
+            }
+            self.skip_blanks();
+        }
+    }
+
+    fn cells(&mut self, row: &mut Row<'a>) -> Result<()> {
+        let separator = self.separator;
+        loop {
+            self.skip_blanks();
+            row.push(match self.peek() {
+                Some(b'"') => self.quoted()?,
+                _ => self.take_until(|byte| byte == separator || ends_line(byte)).trim().into(),
+            });
+            self.skip_blanks();
+            if self.peek() != Some(separator) {
+                break;
+            }
+            self.offset += 1;
+        }
+        if row.iter().all(|cell| cell.is_empty()) {
+            row.clear();
+        }
+        Ok(())
+    }
+
+    fn quoted(&mut self) -> Result<Cow<'a, str>> {
+        let (start, mut content) = (self.offset, Cow::Borrowed(""));
+        loop {
+            self.offset += 1;
+            content += self.take_until(|byte| byte == b'"');
+            if self.peek().is_none() {
+                return Err(fault_at(self.text, start, "this quote is never closed"));
+            }
+            self.offset += 1;
+            match self.peek() {
+                Some(b'"') => content += "\"",
+                _ => break,
+            }
+        }
+        let mut after = self.clone();
+        if self.separator != BLANKS {
+            after.skip_blanks();
+        }
+        match after.peek().is_none_or(|byte| byte == self.separator || ends_word(byte)) {
+            true => Ok(content),
+            false => Err(fault_at(
+                self.text,
+                start,
+                "text follows a closing quote; double a quote that is part of a name",
+            )),
+        }
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.offset).copied()
+    }
+
+    #[inline]
+    fn skip_blanks(&mut self) {
+        while self
+            .peek()
+            .is_some_and(|byte| byte == b' ' || (byte == b'\t' && self.separator != b'\t'))
+        {
+            self.offset += 1;
+        }
+    }
+
+    #[inline]
+    fn take_until(&mut self, stops: impl Fn(u8) -> bool) -> &'a str {
+        let start = self.offset;
+        let rest = &self.text.as_bytes()[start..];
+        self.offset += rest.iter().position(|&byte| stops(byte)).unwrap_or(rest.len());
+        &self.text[start..self.offset]
+    }
+}
+
+#[inline]
+fn ends_line(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
+#[inline]
+fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+}
