@@ -49,15 +49,16 @@ impl Network {
             offsets[node + 1] += offsets[node];
         }
         let mut ends = vec![End { node: 0, port: Port::NEXT }; offsets[nodes] as usize];
-        let mut used = vec![0u32; nodes];
+        // Each node's first slot beside its next port, so that an end costs one cache miss.
+        let mut rows: Vec<[u32; 2]> = offsets.iter().map(|&first| [first, 0]).collect();
         let mut next_end = |node: u32| {
-            used[node as usize] += 1;
-            End { node, port: Port::new(used[node as usize] as usize - 1) }
+            let [first, port] = &mut rows[node as usize];
+            *port += 1;
+            ((*first + *port - 1) as usize, End { node, port: Port::new(*port as usize - 1) })
         };
-        let slot = |end: End| offsets[end.node as usize] as usize + end.port.index();
         links.for_each(|(a, b)| {
-            let (a, b) = (next_end(a), next_end(b));
-            (ends[slot(a)], ends[slot(b)]) = (b, a);
+            let ((a_slot, a), (b_slot, b)) = (next_end(a), next_end(b));
+            (ends[a_slot], ends[b_slot]) = (b, a);
         });
         Self::stored(offsets, ends)
     }

@@ -27,7 +27,7 @@ struct Problem {
 
 pub(super) fn read(draft: &mut Draft) -> Result<()> {
     let (mut rows, mut row) = (Rows::unquoted(draft.text), Vec::new());
-    let (mut problem, mut listed) = (None, 0);
+    let (mut problem, mut listed, mut batch) = (None, 0, Vec::new());
     while let Some(offset) = rows.next(&mut row)? {
         draft.offset = offset;
         let link = match (row[0].as_bytes(), &problem) {
@@ -43,8 +43,16 @@ pub(super) fn read(draft: &mut Draft) -> Result<()> {
             (b"n" | b"d" | b"v" | b"x" | b"N" | b"D" | b"V" | b"X", _) => continue,
             _ => return Err(draft.fault(format!("no DIMACS link starts with {}", quoted(&row[0])))),
         };
-        read_link(draft, problem.as_ref().expect("links follow the problem"), link)?;
+        let problem = problem.as_ref().expect("links follow the problem");
+        let weight = read_link(draft, problem, link)?;
         listed += 1;
+        // Rows of plain numbers that follow mean the same as this one.
+        let prefix = &draft.text.as_bytes()[offset..][..2 * (row.len() - link.len())];
+        let is_node = |node: u32| (1..=problem.nodes).contains(&node.into());
+        while link.len() <= 3 && rows.numbers(prefix, link.len(), is_node, &mut batch) {
+            batch.iter().for_each(|&[a, b, value]| draft.link(a - 1, b - 1, weight.with(value)));
+            listed += batch.len() as u64;
+        }
     }
     let Some(Problem { links, .. }) = problem else {
         return Err(draft.fault("the file ends before DIMACS's line `p KIND NODES LINKS`"));
@@ -87,7 +95,7 @@ fn read_problem(draft: &mut Draft, row: &[Cow<str>]) -> Result<Problem> {
 }
 
 #[inline]
-fn read_link(draft: &mut Draft, problem: &Problem, fields: &[Cow<str>]) -> Result<()> {
+fn read_link(draft: &mut Draft, problem: &Problem, fields: &[Cow<str>]) -> Result<Weight> {
     let [a, b, values @ ..] = fields else {
         return Err(draft.fault("this link has no second end; is the file cut off?"));
     };
@@ -103,5 +111,5 @@ fn read_link(draft: &mut Draft, problem: &Problem, fields: &[Cow<str>]) -> Resul
         draft.link_attribute(&mut weight, name, value);
     }
     draft.link(a, b, weight);
-    Ok(())
+    Ok(weight)
 }

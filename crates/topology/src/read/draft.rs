@@ -1,7 +1,7 @@
 //! A network being read. The reading convention is here: direction is ignored, loops are dropped,
 //! parallel links merge into the lightest, and a node is its name, never its label.
 
-use super::names::{Names, integer_ids};
+use super::names::{Names, integer_ids, look_alikes};
 use super::weights::{Weighing, Weight};
 use super::{fault_at, number, quoted};
 use crate::links::{Link, merged};
@@ -178,6 +178,9 @@ impl<'a> Draft<'a> {
         let mut network = merged(names.len(), self.links, weighted == Ok(true));
         notes.extend(tidied(self.loops, listed - network.links() as usize, weighted == Ok(true)));
         let ids = integer_ids(&names);
+        if ids.is_none() {
+            notes.extend(look_alikes(&names));
+        }
         network.labels = labels(&self.looks, &names, ids.is_some());
         network.coordinates = coordinates(&self.looks, names.len());
         let weights_refused = weighted.err();

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 const FORMATS: [(&str, &[&str], &[&str]); 12] = [
     ("Matrix Market", &["mtx"], &["%%matrixmarket", "%matrixmarket"]),
     ("Pajek", &["paj", "pajek"], &["*vertices", "*network", "*edges", "*arcs"]),
-    ("SteinLib", &["stp"], &["33d32945", "section graph", "section comment"]),
+    ("SteinLib", &["stp"], &["33d32945 stp", "section graph", "section comment"]),
     ("METIS", &["metis"], &[]),
     ("UCINET DL", &["dl"], &["dl n=", "dl n ="]),
     ("LEDA", &[], &["leda.graph"]),

@@ -63,6 +63,7 @@ fn parse(draft: &mut Draft, extension: &str) -> Result<()> {
         _ if json::recognises(text) => json::read(draft),
         _ if dot::recognises(text) => dot::read(draft),
         _ if gml::recognises(text) => gml::read(draft),
+        _ if table::recognises(text) => table::read(draft, extension),
         _ if dimacs::recognises(text) => dimacs::read(draft),
         _ if let Some(refusal) = foreign::refusal(text, extension) => Err(refusal),
         "graphml" | "xml" => graphml::read(draft),

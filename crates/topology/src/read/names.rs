@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 use jeton_core::network::Labels;
 use std::hash::BuildHasher;
+use unicode_normalization::UnicodeNormalization;
 
 pub(super) struct Names {
     texts: Labels,
@@ -42,6 +43,19 @@ impl Names {
         node
     }
 
+    /// The node that a plain number names, added if it is new.
+    #[inline]
+    pub fn numbered(&mut self, number: u32) -> u32 {
+        match self.by_number.get(number as usize) {
+            Some(&known) if known > 0 => known - 1,
+            _ => {
+                let mut buffer = itoa::Buffer::new();
+                let name = buffer.format(number);
+                self.find(name).unwrap_or_else(|| self.add(name))
+            }
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.texts.len()
     }
@@ -78,4 +92,17 @@ pub(crate) fn integer_ids(names: &Labels) -> Option<Vec<i64>> {
         |name: &str| name != "0" && (name.starts_with(['0', '+']) || name.starts_with("-0"));
     let are_distinct = || foldhash::HashSet::from_iter(&ids).len() == ids.len();
     (!names.iter().any(has_other_spellings) || are_distinct()).then_some(ids)
+}
+
+/// Points out two names that differ only as a slip of the hand would make them. Large files are
+/// not typed, and are not searched.
+pub(super) fn look_alikes(names: &Labels) -> Option<String> {
+    const MOST_TYPED: usize = 10_000;
+    let mut seen = foldhash::HashMap::default();
+    names.iter().take(if names.len() <= MOST_TYPED { MOST_TYPED } else { 0 }).find_map(|name| {
+        let letters = name.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
+        let other = seen.insert(letters.flat_map(char::to_lowercase).collect::<String>(), name)?;
+        let (other, name) = (super::quoted(other), super::quoted(name));
+        Some(format!("{other} and {name} are two nodes, since names are compared exactly"))
+    })
 }

@@ -17,6 +17,14 @@ pub(super) struct Weight {
     exact: bool,
 }
 
+impl Weight {
+    /// The weight of a link that has `value` where this one has its own.
+    #[inline]
+    pub fn with(self, value: u32) -> Self {
+        Self { value: self.value.map(|_| value.into()), ..self }
+    }
+}
+
 pub(super) struct Weighing<'a> {
     wanted: &'a str,
     chosen_by_user: bool,

@@ -97,9 +97,9 @@ pub(super) fn graphml(export: &Export, names: &Labels, out: &mut dyn Write) -> R
 
 /// A reader would turn a bare tab or line end in an attribute into a space.
 fn xml_text(text: &str) -> Result<Cow<'_, str>> {
-    if text
-        .contains(|c| matches!(c, '\0'..'\t' | '\x0b' | '\x0c' | '\x0e'..' ' | '\u{fffe}' | '\u{ffff}'))
-    {
+    if text.contains(
+        |c| matches!(c, '\0'..'\t' | '\x0b' | '\x0c' | '\x0e'..' ' | '\u{fffe}' | '\u{ffff}'),
+    ) {
         return Err(unwritable(text, "GraphML"));
     }
     let text = quick_xml::escape::escape(text);

@@ -84,6 +84,10 @@ impl<'a> Tokens<'a> {
             [b'-' | b'.' | b'0'..=b'9', ..] => Token::Id(self.numeral()?.into()),
             &[first, ..] if is_letter(first) => {
                 let word = self.take_while(0, |byte| is_letter(byte) || byte.is_ascii_digit());
+                // Graphviz would take it for a letter, and make a node of an indentation.
+                if word.contains('\u{a0}') {
+                    return Err(self.fault("a no-break space stands outside quotes"));
+                }
                 let keyword = KEYWORDS.into_iter().find(|key| key.eq_ignore_ascii_case(word));
                 keyword.map_or(Token::Id(word.into()), Token::Keyword)
             }

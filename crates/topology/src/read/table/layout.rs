@@ -47,10 +47,8 @@ impl<'a> Layout<'a> {
     pub fn of(text: &'a str, extension: &str) -> Result<Self> {
         let separator = separator(text, extension);
         let mut separators = [separator].into_iter().chain(DELIMITERS).chain([BLANKS]);
-        if let Some(layout) = Self::commented(text, separator) {
-            return Ok(layout);
-        }
-        match separators.find_map(|separator| Self::named(text, separator)) {
+        let commented = Self::commented(text, separator).or_else(|| Self::commented(text, BLANKS));
+        match commented.or_else(|| separators.find_map(|separator| Self::named(text, separator))) {
             Some(layout) => Ok(layout),
             None => Self::guessed(text, separator),
         }
@@ -69,7 +67,7 @@ impl<'a> Layout<'a> {
     }
 
     /// A comment such as `# source target km` names the columns.
-    fn commented(text: &'a str, separator: u8) -> Option<Self> {
+    pub fn commented(text: &'a str, separator: u8) -> Option<Self> {
         let comments =
             filled_lines(text).take(PREVIEW).take_while(|line| line.starts_with(['#', '%']));
         let line = comments.last()?.trim_start_matches(['#', '%']);

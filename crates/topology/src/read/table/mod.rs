@@ -17,6 +17,11 @@ use std::borrow::Cow;
 /// after the weight; more numbers than that are an adjacency list or matrix.
 const UNNAMED: [&str; 2] = ["weight", "column4"];
 
+/// Only a table that names its columns in a comment is known for one by its content.
+pub(super) fn recognises(text: &str) -> bool {
+    Layout::commented(text, BLANKS).is_some()
+}
+
 pub(super) fn read(draft: &mut Draft, extension: &str) -> Result<()> {
     let layout = Layout::of(draft.text, extension)?;
     read_rows(draft, &layout)?;
@@ -41,6 +46,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
             .collect(),
         None => (2..).zip(UNNAMED).collect(),
     };
+    let mut batch = Vec::new();
     let has_decimal_commas = layout.separator != b',';
     while let Some(offset) = rows.next(&mut row)? {
         draft.offset = offset;
@@ -69,6 +75,17 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
         let (a, b) = (draft.node(&row[layout.ends[0]]), draft.node(&row[layout.ends[1]]));
         draft.link(a, b, weight);
         count += 1;
+        // Rows of plain numbers that follow mean the same as this one.
+        let is_plain = layout.ends == [0, 1] && width == Some(row.len()) && row.len() <= 3;
+        if is_plain && row.iter().all(|cell| digits(cell).is_some()) {
+            while rows.numbers(b"", row.len(), |_| true, &mut batch) {
+                for &[a, b, value] in &batch {
+                    let (a, b) = (draft.names.numbered(a), draft.names.numbered(b));
+                    draft.link(a, b, weight.with(value));
+                }
+                count += batch.len() as u64;
+            }
+        }
     }
     draft.notes.extend(layout.note.clone());
     note_promised_links(draft, count);

@@ -7,6 +7,12 @@ use std::borrow::Cow;
 
 pub(in crate::read) type Row<'a> = Vec<Cow<'a, str>>;
 
+/// Two ends and perhaps a value.
+pub(in crate::read) type Numbers = [u32; 3];
+
+/// Looking up many nodes in a row lets their cache misses overlap.
+const BATCH: usize = 1024;
+
 /// As a separator, this stands for any run of spaces and tabs.
 pub(super) const BLANKS: u8 = b' ';
 
@@ -46,6 +52,48 @@ impl<'a> Rows<'a> {
                 return Ok(Some(start));
             }
         }
+    }
+
+    /// Takes the rows that are `prefix` and then `width` plain whole numbers with one separator
+    /// between them, up to the first that is not, or that `fits` declines. Nearly every row of a
+    /// large file is such a row, and needs none of the care of [`Self::next`]. False if there is none.
+    pub fn numbers(
+        &mut self,
+        prefix: &[u8],
+        width: usize,
+        fits: impl Fn(u32) -> bool,
+        batch: &mut Vec<Numbers>,
+    ) -> bool {
+        let bytes = self.text.as_bytes();
+        let row_at = |mut at: usize| {
+            let mut numbers = Numbers::default();
+            at += prefix
+                .iter()
+                .enumerate()
+                .all(|(i, byte)| bytes.get(at + i) == Some(byte))
+                .then_some(prefix.len())?;
+            for (column, number) in numbers.iter_mut().enumerate().take(width) {
+                let (length, next);
+                (*number, length, next) = leading_number(&bytes[at..])?;
+                let is_separator =
+                    next == self.separator || (self.separator, next) == (BLANKS, b'\t');
+                at += length + 1;
+                (if column + 1 < width { is_separator } else { ends_line(next) }).then_some(())?;
+            }
+            at += usize::from(bytes.get(at) == Some(&b'\n'));
+            (fits(numbers[0]) && fits(numbers[1])).then_some((numbers, at))
+        };
+        batch.clear();
+        let mut at = self.offset;
+        at += bytes[at..].iter().take_while(|&&byte| ends_line(byte)).count();
+        while batch.len() < BATCH
+            && let Some((numbers, next)) = row_at(at)
+        {
+            batch.push(numbers);
+            at = next;
+        }
+        self.offset = at;
+        !batch.is_empty()
     }
 
     /// No spreadsheet quotes a name such as `#rust`, so where cells have a separator, a comment
@@ -151,4 +199,22 @@ fn ends_line(byte: u8) -> bool {
 #[inline]
 fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+}
+
+/// A number of up to eight digits with no leading zero: its value, its length and the next byte.
+/// All eight bytes are handled as one word, since a loop would mispredict the length.
+#[inline]
+fn leading_number(bytes: &[u8]) -> Option<(u32, usize, u8)> {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let bytes: &[u8; 9] = bytes.first_chunk()?;
+    let digits = u64::from_le_bytes(*bytes.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+    let above_nine = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
+    let length = above_nine.trailing_zeros() as usize / 8;
+    if length == 0 || (bytes[0] == b'0' && length > 1) {
+        return None;
+    }
+    let digits = digits << (64 - 8 * length);
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours as u32) * 10_000 + (fours >> 32) as u32, length, bytes[length]))
 }
