@@ -45,11 +45,11 @@ pub(super) fn dot(export: &Export, names: &Labels, out: &mut dyn Write) -> Resul
     writeln!(out, "}}")
 }
 
-/// DOT has no way to write a lone backslash before a quote or a line end.
+/// DOT has no way to write a NUL, or a lone backslash before a quote or a line end.
 fn dot_string(text: &str) -> Result<Cow<'_, str>> {
     let unpaired = text.replace(r"\\", "");
     if unpaired.ends_with('\\')
-        || ["\\\"", "\\\n", "\\\r"].iter().any(|pair| unpaired.contains(pair))
+        || ["\\\"", "\\\n", "\\\r", "\0"].iter().any(|pair| unpaired.contains(pair))
     {
         return Err(unwritable(text, "DOT"));
     }
@@ -142,7 +142,7 @@ pub(super) fn json(export: &Export, names: &Labels, out: &mut dyn Write) -> Resu
 pub(super) fn edge_list(export: &Export, names: &Labels, out: &mut dyn Write) -> Result<()> {
     let is_bare = |c: char| c.is_alphanumeric() || "_-.".contains(c);
     let ids = spelt(names, |name| match name {
-        "" => Err(unwritable(name, "an edge list")),
+        _ if name.is_empty() || name.contains('\0') => Err(unwritable(name, "an edge list")),
         _ if name.chars().all(is_bare) => Ok(name.into()),
         _ => Ok(format!("\"{}\"", name.replace('"', "\"\"")).into()),
     })?;

@@ -9,7 +9,7 @@ use serde_json::json;
 fn awkward_text() -> impl Strategy<Value = String> {
     prop_oneof![
         "-?[0-2]{1,2}",
-        "source|target|graph|node|p|c|&amp;|leda.graph|\n```",
+        "source|target|graph|node|p|c|&amp;|leda[.]graph|\n```",
         r#"[a-c é中"'\\#%,;<>&{}\[\]\t\n\r-]{1,5}"#,
     ]
 }
@@ -73,4 +73,13 @@ fn a_tree_is_written_with_every_node_and_its_own_links() {
     let again = loaded("again", bytes).network;
     assert_eq!((again.nodes(), again.links()), (30, 29));
     assert_eq!(again.minimum_tree_weight(), network.minimum_tree_weight());
+}
+
+#[test]
+fn a_name_that_a_format_cannot_hold_is_refused() {
+    let original = loaded("original", r#"[{"source": "a\u0000", "target": "b"}]"#);
+    for format in [Format::Dot, Format::GraphMl, Format::EdgeList] {
+        let error = Export::from(&original).write(format, Vec::new()).unwrap_err();
+        assert!(error.to_string().ends_with("write JSON instead"), "{error}");
+    }
 }

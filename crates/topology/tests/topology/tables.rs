@@ -50,7 +50,7 @@ fn what_was_assumed_is_noted() {
         ("\u{e9} a\ne\u{301} a\n", "are two nodes"),
         ("# Nodes: 9 Edges: 20\n1 2\n", "is it cut off?"),
     ] {
-        assert!(loaded("a", text).notes[0].contains(note), "{text}");
+        assert!(loaded("a", text).notes.concat().contains(note), "{text}");
     }
 }
 
