@@ -32,6 +32,7 @@ pub(super) fn refusal(text: &str, extension: &str) -> Option<Error> {
     let by_content = FORMATS.iter().find(|(_, _, marks)| marks.iter().any(has));
     let by_name = || FORMATS.iter().find(|(_, extensions, _)| extensions.contains(&extension));
     let format = by_content.or_else(by_name).map(|format| format.0);
+    let format = format.or_else(|| is_trivial_graph(text).then_some("Trivial Graph"));
     format.or_else(|| is_metis(text, extension).map(|()| "METIS")).map(unsupported)
 }
 
@@ -40,6 +41,16 @@ pub(super) fn unsupported(format: &str) -> Error {
         "this is the {format} format, which Jeton does not read; convert it to GML, GraphML, DOT, \
          JSON, CSV, DIMACS or an edge list"
     ))
+}
+
+/// Lines of a node's number and its label, then `#` alone, then the links.
+fn is_trivial_graph(text: &str) -> bool {
+    let is_node = |(line, node): &(&str, u64)| {
+        line.split_once(' ').is_some_and(|(id, label)| {
+            digits(id) == Some(*node) && !label.starts_with(|c: char| c.is_ascii_digit())
+        })
+    };
+    matches!(filled_lines(text).zip(1..).find(|line| !is_node(line)), Some(("#", 2..)))
 }
 
 /// METIS has no signature, and a ring in METIS is also a well-formed edge list. So the whole file

@@ -100,7 +100,11 @@ pub(super) fn look_alikes(names: &Labels) -> Option<String> {
     const MOST_TYPED: usize = 10_000;
     let mut seen = foldhash::HashMap::default();
     names.iter().take(if names.len() <= MOST_TYPED { MOST_TYPED } else { 0 }).find_map(|name| {
-        let letters = name.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
+        let letters = name
+            .trim_end_matches(".0")
+            .trim_end_matches('.')
+            .nfkc()
+            .filter(|letter| !letter.is_whitespace());
         let other = seen.insert(letters.flat_map(char::to_lowercase).collect::<String>(), name)?;
         let (other, name) = (super::quoted(other), super::quoted(name));
         Some(format!("{other} and {name} are two nodes, since names are compared exactly"))

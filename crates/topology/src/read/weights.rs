@@ -7,7 +7,7 @@ use jeton_core::{Error, Result};
 /// Attributes remembered for a message.
 const MAX_LISTED: usize = 24;
 /// Numbers that name a link, and so are no rival to a missing `weight`.
-const IDENTIFIERS: [&str; 3] = ["id", "key", "index"];
+const IDENTIFIERS: [&str; 4] = ["id", "key", "index", ""];
 
 /// What a link's attributes have said of its weight so far.
 #[derive(Clone, Copy, Default)]

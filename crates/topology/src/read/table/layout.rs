@@ -31,6 +31,10 @@ const END_COLUMNS: [(&str, &str); 17] = [
 /// These could as well be the names of two nodes.
 const LIKELY_END_COLUMNS: [(&str, &str); 5] =
     [("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"), ("u", "v"), ("start", "end")];
+/// Under a header with one of these, or that starts with a row name, the first two columns are
+/// not a link's ends: an end is missing, or the table lists nodes.
+const LONE_COLUMNS: [&str; 6] = ["source", "target", "from", "to", "lat", "latitude"];
+const ROW_NAMES: [&str; 5] = ["", "id", "index", "name", "label"];
 
 pub(super) struct Layout<'a> {
     pub separator: u8,
@@ -139,8 +143,8 @@ impl<'a> Layout<'a> {
             let note = Some(format!("took the text down to line {line} for a title"));
             return Ok(Self { start: rows[above.len()].0, note, ..Self::plain(separator) });
         }
-        let is_lone_end = |cell: &str| ["source", "target", "from", "to"].contains(&&*plain(cell));
-        let is_row_name = ["", "id", "index"].contains(&&*plain(&header[0]));
+        let is_lone_end = |cell: &str| LONE_COLUMNS.contains(&&*plain(cell));
+        let is_row_name = ROW_NAMES.contains(&&*plain(&header[0]));
         if likely_ends.is_none()
             && (header.len() < 2 || is_row_name || header.iter().any(|cell| is_lone_end(cell)))
         {
@@ -154,7 +158,8 @@ impl<'a> Layout<'a> {
     }
 }
 
-fn preview(text: &str, separator: u8) -> Vec<(usize, Row<'_>)> {
+/// The first rows, each with its offset.
+pub(super) fn preview(text: &str, separator: u8) -> Vec<(usize, Row<'_>)> {
     let mut rows = Rows::new(text, 0, separator);
     let mut next = || {
         let mut row = Row::new();

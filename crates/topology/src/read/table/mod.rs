@@ -1,5 +1,6 @@
 //! Edge lists and CSV: one link a row, as two names and perhaps more columns.
 
+mod doubts;
 mod layout;
 mod rows;
 
@@ -7,8 +8,8 @@ pub(super) use rows::Rows;
 
 use super::draft::Draft;
 use super::weights::Weight;
-use super::{digits, filled_lines, line_of, number, quoted};
-use jeton_core::{Result, refuse};
+use super::{digits, number, quoted};
+use jeton_core::Result;
 use layout::Layout;
 use rows::{BLANKS, Row};
 use std::borrow::Cow;
@@ -35,6 +36,9 @@ pub(super) fn read(draft: &mut Draft, extension: &str) -> Result<()> {
 }
 
 fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
+    if layout.header.is_none() {
+        doubts::refuse_other_notations(draft, layout)?;
+    }
     let (mut rows, mut row) = (Rows::new(draft.text, layout.start, layout.separator), Row::new());
     let (mut width, mut count) = (layout.header.as_ref().map(Vec::len), 0);
     let names: Vec<(usize, &str)> = match &layout.header {
@@ -88,8 +92,8 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
         }
     }
     draft.notes.extend(layout.note.clone());
-    note_promised_links(draft, count);
-    if layout.header.is_none() { check_first_rows(draft, layout, count) } else { Ok(()) }
+    doubts::note_promised_links(draft, count);
+    if layout.header.is_none() { doubts::check_first_rows(draft, layout, count) } else { Ok(()) }
 }
 
 /// Rows of different widths are an adjacency list, a name with a separator in it, or a cut.
@@ -164,44 +168,4 @@ fn python_attributes(draft: &mut Draft, weight: &mut Weight, dictionary: &str) -
         }
     }
     Err(draft.fault("the attributes in braces are never closed"))
-}
-
-/// An edge list that is cut between two lines shows it only if a comment counts its links.
-fn note_promised_links(draft: &mut Draft, count: u64) {
-    let comments = filled_lines(draft.text).take_while(|line| line.starts_with('#'));
-    let promised = comments.filter_map(|line| digits(line.split_once("Edges:")?.1.trim())).next();
-    if let Some(promised) = promised.filter(|&promised| promised > count) {
-        draft.notes.push(format!(
-            "a comment counts {promised} links, but the file lists {count}; is it cut off?"
-        ));
-    }
-}
-
-/// Looks for signs that a table without a header is not just links.
-fn check_first_rows(draft: &mut Draft, layout: &Layout, count: u64) -> Result<()> {
-    let (mut rows, mut first) = (Rows::new(draft.text, layout.start, layout.separator), Row::new());
-    let Some(offset) = rows.next(&mut first)? else { return Ok(()) };
-    if count == first.len() as u64 && count > 2 {
-        let mut square = vec![first.clone(); first.len()];
-        square[1..].iter_mut().try_for_each(|row| rows.next(row).map(drop))?;
-        let mirrors = |i: usize| (0..i).all(|j| square[i][j] == square[j][i]);
-        if (0..square.len()).all(|i| number(&square[i][i]) == Some(0.0) && mirrors(i)) {
-            refuse!("this is an adjacency matrix, which Jeton does not read; list the links");
-        }
-    }
-    let line = line_of(draft.text, offset);
-    let nodes = draft.names.count() as u64;
-    let counts_nodes =
-        digits(&first[0]).is_some_and(|claimed| (claimed..=claimed + 2).contains(&nodes));
-    let is_apart = || draft.links.iter().skip(1).all(|(link, _)| link.ends().0 > 1);
-    if counts_nodes && digits(&first[1]) == Some(count - 1) {
-        draft.notes.push(format!(
-            "read line {line} as a link; delete it if it counts the nodes and links"
-        ));
-    } else if count > 2 && first.iter().all(|cell| number(cell).is_none()) && is_apart() {
-        draft.notes.push(format!(
-            "read line {line} as a link; if it is a header, name its columns source and target"
-        ));
-    }
-    Ok(())
 }
