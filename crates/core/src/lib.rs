@@ -1,11 +1,46 @@
-//! What every algorithm and engine shares. No I/O, no clock, no particular algorithm.
+//! What every algorithm and engine shares. No file, no socket, no clock, no particular algorithm.
+//!
+//! An algorithm is a [`Node`] that solves a [`Problem`], described by an [`Entry`]. With its
+//! [`Layer`]s it is a [`Program`], and on a [`Scenario`] a [`System`], which is what engines run.
 
+mod catalogue;
+mod erased;
 mod error;
+mod kind;
+mod layer;
+mod local;
 pub mod network;
+mod node;
+mod place;
 mod port;
+mod problem;
+pub mod property;
+pub mod report;
 mod rng;
+mod scenario;
+pub mod step;
+pub mod stepper;
+mod system;
+mod timer;
+pub mod trace;
 
+pub use catalogue::{
+    Algorithm, Bound, Catalogue, Ending, Entry, Facts, Initiators, Invariant, Knows, Measure,
+    Needs, Param, Params, Program, Relation, Snapshot, Topology, Transit,
+};
+pub use erased::{AnyNode, AnyParams, AnyProblem, AnyValue};
 pub use error::{Error, Result};
+pub use kind::Kind;
+pub use layer::{Layer, Layered, LayeredIndication, Lent, Sends, Stack, Wrapped};
+pub use local::{Choice, Local, Stepped};
 pub use network::Network;
+pub use node::{Context, Id, Indication, Input, Node, Record, Request, Value, Wire};
+pub use place::Place;
 pub use port::{Port, PortSet};
+pub use problem::{Activity, Call, Interest, Json, NoRequest, Observation, Outcome, Problem, View};
+pub use property::{Debt, Debts, Judged, Property, Verdict, Violation};
 pub use rng::Rng;
+pub use scenario::{Channels, Scenario};
+pub use step::{Effect, Status};
+pub use system::{Parts, Situation, System};
+pub use timer::Timer;

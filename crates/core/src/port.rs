@@ -110,6 +110,15 @@ impl PortSet {
         self.iter().next()
     }
 
+    /// The highest port.
+    #[inline]
+    pub fn last(&self) -> Option<Port> {
+        match &self.high {
+            Some(high) => high.last().copied(),
+            None => self.low.checked_ilog2().map(|index| Port::new(index as usize)),
+        }
+    }
+
     /// The ports, lowest first.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Port> + '_ {

@@ -1,0 +1,152 @@
+//! Proved costs, as formulas.
+
+use crate::report::{Conditions, Count};
+use crate::{Outcome, Scenario};
+
+/// What a bound limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// The messages of the algorithm or layer that declares it.
+    Messages,
+    /// Its messages of this kind.
+    Kind(&'static str),
+    /// The messages of this stage of a composition.
+    Part(&'static str),
+    /// The instant of the last delivery, in largest delays.
+    Time,
+}
+
+impl std::fmt::Display for Measure {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Measure::Messages => f.write_str("messages"),
+            Measure::Kind(name) | Measure::Part(name) => write!(f, "{name} messages"),
+            Measure::Time => f.write_str("time"),
+        }
+    }
+}
+
+/// How a cost stands to its formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Relation {
+    /// No run costs more.
+    AtMost,
+    /// Every run costs this.
+    Exactly,
+    /// No run costs less.
+    AtLeast,
+    /// Runs cost this on average, so it judges no single one.
+    OnAverage,
+}
+
+impl Relation {
+    /// It in words.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Relation::AtMost => "at most",
+            Relation::Exactly => "exactly",
+            Relation::AtLeast => "at least",
+            Relation::OnAverage => "on average",
+        }
+    }
+
+    /// Whether a run that cost `measured` agrees with `value`, rounding apart.
+    pub fn admits(self, measured: f64, value: f64) -> bool {
+        let slack = 1e-12 * value.abs();
+        match self {
+            Relation::AtMost => measured <= value + slack,
+            Relation::Exactly => (measured - value).abs() <= slack,
+            Relation::AtLeast => measured >= value - slack,
+            Relation::OnAverage => true,
+        }
+    }
+}
+
+/// One proved cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    /// What it limits.
+    pub measure: Measure,
+    /// Which way.
+    pub relation: Relation,
+    /// The formula as people write it.
+    pub formula: &'static str,
+    /// Its value for a run, or `None` if it does not apply to that run.
+    pub value: fn(&Facts) -> Option<f64>,
+}
+
+impl Bound {
+    /// A bound on the number of messages.
+    pub const fn messages(
+        relation: Relation,
+        formula: &'static str,
+        value: fn(&Facts) -> Option<f64>,
+    ) -> Self {
+        Self { measure: Measure::Messages, relation, formula, value }
+    }
+
+    /// A bound on time.
+    pub const fn time(
+        relation: Relation,
+        formula: &'static str,
+        value: fn(&Facts) -> Option<f64>,
+    ) -> Self {
+        Self { measure: Measure::Time, relation, formula, value }
+    }
+}
+
+/// What a formula may depend on.
+pub struct Facts<'a> {
+    /// The number of nodes.
+    pub n: f64,
+    /// The number of links.
+    pub m: f64,
+    /// The number of initiators.
+    pub k: f64,
+    /// The scenario.
+    pub scenario: &'a Scenario,
+    /// How the run was scheduled.
+    pub conditions: Conditions,
+    /// The messages sent, by kind.
+    pub counts: &'a [Count],
+    /// What the run achieved.
+    pub outcome: &'a Outcome,
+    /// For a layer, the messages of all that it wraps.
+    pub wrapped_messages: f64,
+}
+
+impl<'a> Facts<'a> {
+    /// The facts of a run of `scenario`.
+    pub fn new(
+        scenario: &'a Scenario,
+        conditions: Conditions,
+        counts: &'a [Count],
+        outcome: &'a Outcome,
+    ) -> Self {
+        let (n, m) = (scenario.nodes() as f64, scenario.network.links() as f64);
+        let k = scenario.initiators.len() as f64;
+        Self { n, m, k, scenario, conditions, counts, outcome, wrapped_messages: 0.0 }
+    }
+
+    /// The network's diameter, D.
+    pub fn diameter(&self) -> f64 {
+        self.scenario.diameter().into()
+    }
+
+    /// The eccentricity of the first initiator.
+    pub fn eccentricity(&self) -> f64 {
+        let first = self.scenario.initiators.first().map_or(0, |&node| node as usize);
+        self.scenario.network.eccentricity(first).into()
+    }
+
+    /// The number called `name` in the outcome.
+    pub fn outcome(&self, name: &str) -> Option<f64> {
+        self.outcome.get(name)?.as_f64()
+    }
+
+    /// H(count) = 1 + 1/2 + ... + 1/count.
+    pub fn harmonic(count: f64) -> f64 {
+        (1..=count as u64).map(|term| 1.0 / term as f64).sum()
+    }
+}

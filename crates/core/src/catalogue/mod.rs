@@ -1,0 +1,172 @@
+//! What is declared beside an algorithm: its name, assumptions, settings and costs.
+
+mod bound;
+mod needs;
+mod program;
+mod topology;
+
+pub use bound::{Bound, Facts, Measure, Relation};
+pub use needs::{Initiators, Knows, Needs};
+pub use program::Program;
+pub use topology::Topology;
+
+use crate::network::End;
+use crate::{AnyNode, Layer, Node, Property, Result, Scenario};
+
+/// A node with a catalogue entry, which is all that an engine needs.
+pub trait Algorithm: Node {
+    /// Its entry.
+    const ENTRY: Entry;
+    /// What it claims of its own states, beyond its problem's properties. They are not judged
+    /// under a layer, which holds messages that they cannot see.
+    const INVARIANTS: &'static [Invariant<Self>] = &[];
+
+    /// Its problem in `scenario`.
+    fn problem(scenario: &Scenario) -> Result<Self::Problem>;
+}
+
+/// Whoever reads a list of algorithms. A trait, so that each keeps its type for the hot loops.
+pub trait Catalogue {
+    /// Adds an algorithm.
+    fn algorithm<A: Algorithm>(&mut self);
+    /// Adds a program that needs no hot loop of its own, such as a wrong version.
+    fn program(&mut self, program: Program);
+    /// Adds a layer.
+    fn layer<L: Layer<AnyNode>>(&mut self);
+
+    /// Adds a version that is wrong on purpose.
+    fn erratum<A: Algorithm>(&mut self) {
+        self.program(Program::of::<A>());
+    }
+}
+
+/// The description of an algorithm or a layer.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    /// What users type.
+    pub name: &'static str,
+    /// How it works. The first sentence serves as a summary.
+    pub idea: &'static str,
+    /// Who published it.
+    pub source: &'static str,
+    /// What it assumes.
+    pub needs: Needs,
+    /// How its runs end.
+    pub ending: Ending,
+    /// Its own settings.
+    pub params: &'static [Param],
+    /// Its proved costs.
+    pub bounds: &'static [Bound],
+    /// The requests that a check allows each node by default; `None` if its states stay finite
+    /// however many there are.
+    pub check_requests: Option<u32>,
+    /// What is wrong with it, if it is wrong on purpose.
+    pub fault: Option<&'static str>,
+    /// What to type after `jeton check NAME` to see it hold or, if it is wrong, fail.
+    pub example: &'static str,
+}
+
+impl Entry {
+    /// The entry that assumes and claims nothing, to fill in with `..Entry::BLANK`.
+    pub const BLANK: Entry = Entry {
+        name: "",
+        idea: "",
+        source: "",
+        needs: Needs::NOTHING,
+        ending: Ending::Halts,
+        params: &[],
+        bounds: &[],
+        check_requests: Some(1),
+        fault: None,
+        example: "ring:3",
+    };
+
+    /// The first sentence of its idea.
+    pub fn summary(&self) -> &'static str {
+        self.idea.find(". ").map_or(self.idea, |end| &self.idea[..=end])
+    }
+}
+
+/// How an algorithm's runs end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    /// Every node halts.
+    Halts,
+    /// The links empty, though nodes need not know it.
+    FallsSilent,
+    /// Messages may flow for ever, as with a circulating token.
+    Forever,
+}
+
+/// A setting that `--param NAME=VALUE` changes.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Param {
+    /// What users type.
+    pub name: &'static str,
+    /// What it means.
+    pub about: &'static str,
+    /// Its value unless given.
+    pub default: Option<&'static str>,
+    /// Its value in a check unless given, where that must be smaller.
+    pub check_default: Option<&'static str>,
+}
+
+impl Param {
+    /// A setting with the same default in every engine.
+    pub const fn new(name: &'static str, default: &'static str, about: &'static str) -> Self {
+        Self { default: Some(default), ..Self::optional(name, about) }
+    }
+
+    /// A setting with no default.
+    pub const fn optional(name: &'static str, about: &'static str) -> Self {
+        Self { name, about, default: None, check_default: None }
+    }
+}
+
+/// An algorithm's settings, as its nodes read them.
+pub trait Params: Clone + Send + Sync + 'static {
+    /// Reads them with [`Scenario::param`], or refuses the scenario.
+    fn read(scenario: &Scenario) -> Result<Self>;
+}
+
+impl Params for () {
+    fn read(_: &Scenario) -> Result<Self> {
+        Ok(())
+    }
+}
+
+impl<A: Params, B: Params> Params for (A, B) {
+    fn read(scenario: &Scenario) -> Result<Self> {
+        Ok((A::read(scenario)?, B::read(scenario)?))
+    }
+}
+
+/// A claim about every global state of an algorithm `N`.
+pub struct Invariant<N: Node> {
+    /// What it says.
+    pub property: Property,
+    /// Says what is wrong with a state that breaks it.
+    pub check: fn(&Snapshot<N>) -> Result<(), String>,
+}
+
+/// A global state, between two events.
+pub struct Snapshot<'a, N: Node> {
+    /// The scenario.
+    pub scenario: &'a Scenario,
+    /// The algorithm's settings.
+    pub params: &'a N::Params,
+    /// Every node, by position.
+    pub nodes: Vec<&'a N>,
+    /// Every message in transit, in no particular order.
+    pub in_transit: Vec<Transit<&'a N::Message>>,
+}
+
+/// A message on its way.
+#[derive(Clone, Debug)]
+pub struct Transit<M> {
+    /// Where it will arrive.
+    pub to: End,
+    /// The message.
+    pub message: M,
+}

@@ -1,0 +1,100 @@
+//! An algorithm and its layers, as a value.
+
+use super::{Algorithm, Ending, Entry, Needs, Param, Params};
+use crate::{AnyNode, Layer, Layered, Parts, Problem, Result, Scenario, Stack, refuse};
+use std::{any::TypeId, sync::Arc};
+
+type Build = dyn Fn(&Scenario) -> Result<Parts> + Send + Sync;
+
+/// What runs at every node, before a scenario is chosen.
+#[derive(Clone)]
+pub struct Program {
+    /// The algorithm's entry.
+    pub entry: Entry,
+    /// The entries of its layers, innermost first.
+    pub layers: Vec<Entry>,
+    /// The name of the algorithm's problem.
+    pub problem: &'static str,
+    /// Whether an application makes requests.
+    pub has_application: bool,
+    /// What the whole assumes.
+    pub needs: Needs,
+    /// How the whole ends.
+    pub ending: Ending,
+    /// See [`Entry::check_requests`].
+    pub check_requests: Option<u32>,
+    /// The settings of the algorithm, its problem and its layers.
+    pub params: Vec<Param>,
+    pub(crate) node: Option<TypeId>,
+    pub(crate) build: Arc<Build>,
+}
+
+impl Program {
+    /// The most layers that one program may have.
+    pub const MAX_LAYERS: usize = 8;
+
+    /// The algorithm `A` alone.
+    pub fn of<A: Algorithm>() -> Self {
+        let program = Self::new::<A::Problem>(A::ENTRY, Parts::of::<A>);
+        Self { node: Some(TypeId::of::<A>()), ..program }
+    }
+
+    /// An algorithm for the problem `P` that is put together at run time, by `build`.
+    pub fn new<P: Problem>(
+        entry: Entry,
+        build: impl Fn(&Scenario) -> Result<Parts> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            entry,
+            layers: Vec::new(),
+            problem: P::NAME,
+            has_application: P::HAS_APPLICATION,
+            needs: entry.needs,
+            ending: entry.ending,
+            check_requests: entry.check_requests,
+            params: [entry.params, P::PARAMS].concat(),
+            node: None,
+            build: Arc::new(build),
+        }
+    }
+
+    /// This program under the layer `L`.
+    pub fn with<L: Layer<AnyNode>>(&self) -> Result<Self> {
+        let layer = L::ENTRY;
+        if self.layers.iter().any(|other| other.name == layer.name) {
+            refuse!("--with {} is given twice", layer.name);
+        }
+        if self.layers.len() == Self::MAX_LAYERS {
+            refuse!("a program has at most {} layers", Self::MAX_LAYERS);
+        }
+        let Some(needs) = self.needs.and(layer.needs) else {
+            let (outer, inner) = (layer.needs.topology.describe(), self.needs.topology.describe());
+            refuse!("{} needs {outer}, but {} needs {inner}", layer.name, self.name());
+        };
+        let (inner, inner_halts) = (self.build.clone(), self.ending == Ending::Halts);
+        let build = move |scenario: &Scenario| {
+            let inner = inner(scenario)?;
+            let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
+            let params = (L::Params::read(scenario)?, inner.params);
+            Ok(Parts::new::<Stack<L, AnyNode>>(params, problem))
+        };
+        let mut stacked = Self {
+            layers: [&self.layers[..], &[layer]].concat(),
+            needs,
+            ending: if self.ending == Ending::Forever { Ending::Forever } else { layer.ending },
+            check_requests: self.check_requests.or(layer.check_requests),
+            params: [&self.params, layer.params, L::Problem::PARAMS].concat(),
+            node: None,
+            build: Arc::new(build),
+            ..self.clone()
+        };
+        L::adapt(self, &mut stacked)?;
+        Ok(stacked)
+    }
+
+    /// The algorithm's name, with those of its layers.
+    pub fn name(&self) -> String {
+        let layers = self.layers.iter().map(|layer| format!(" with {}", layer.name));
+        std::iter::once(self.entry.name.to_owned()).chain(layers).collect()
+    }
+}

@@ -1,0 +1,9 @@
+//! One type-erased form of a node and its problem, for everything but the hot loops.
+
+mod node;
+mod problem;
+mod value;
+
+pub use node::{AnyNode, AnyParams};
+pub use problem::AnyProblem;
+pub use value::AnyValue;

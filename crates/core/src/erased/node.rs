@@ -1,0 +1,137 @@
+//! A node of any algorithm.
+
+use super::{AnyProblem, AnyValue};
+use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
+use crate::{Timer, Violation, refuse};
+use serde::Serialize;
+use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
+
+/// A node whose algorithm is chosen at run time, by its [`AnyParams`].
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct AnyNode(pub AnyValue);
+
+impl fmt::Debug for AnyNode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// An algorithm's settings, with its handlers.
+#[derive(Clone)]
+pub struct AnyParams {
+    value: Arc<dyn Any + Send + Sync>,
+    new: fn(&Place, &AnyParams) -> AnyValue,
+    handle: fn(&mut AnyValue, Input<AnyNode>, &mut dyn Context<AnyNode>),
+    kind: fn(&AnyValue, &AnyParams) -> Kind,
+}
+
+impl AnyParams {
+    /// The algorithm `N` with these settings.
+    pub fn new<N: Node>(params: N::Params) -> Self {
+        Self {
+            value: Arc::new(params),
+            new: |place, params| AnyValue::new(N::new(place, params.get())),
+            handle: handle::<N>,
+            kind: |message, params| N::kind(&*message.decoded(), params.get()),
+        }
+    }
+
+    /// The settings inside, which must be a `P`.
+    pub fn get<P: Params>(&self) -> &P {
+        self.value.downcast_ref().expect("the settings belong to the algorithm")
+    }
+}
+
+impl Params for AnyParams {
+    fn read(_: &Scenario) -> Result<Self> {
+        refuse!("the settings of an erased node come from its program")
+    }
+}
+
+fn handle<N: Node>(node: &mut AnyValue, input: Input<AnyNode>, ctx: &mut dyn Context<AnyNode>) {
+    let input: Input<N> = match input {
+        Input::Start => Input::Start,
+        Input::Receive(port, message) => {
+            Input::Receive(port, message.decoded::<N::Message>().into_owned())
+        }
+        Input::Request(request) => {
+            Input::Request(request.decoded::<crate::Request<N>>().into_owned())
+        }
+        Input::Timer(timer) => Input::Timer(timer),
+    };
+    input.dispatch(node.get_mut::<N>(), &mut Typed(ctx, PhantomData));
+}
+
+impl Node for AnyNode {
+    type Problem = AnyProblem;
+    type Message = AnyValue;
+    type Params = AnyParams;
+
+    fn new(place: &Place, params: &AnyParams) -> Self {
+        Self((params.new)(place, params))
+    }
+
+    fn start(&mut self, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, Input::Start, ctx);
+    }
+
+    fn receive(&mut self, port: Port, message: AnyValue, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, Input::Receive(port, message), ctx);
+    }
+
+    fn request(&mut self, request: AnyValue, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, Input::Request(request), ctx);
+    }
+
+    fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, Input::Timer(timer), ctx);
+    }
+
+    fn kind(message: &AnyValue, params: &AnyParams) -> Kind {
+        (params.kind)(message, params)
+    }
+}
+
+struct Typed<'a, N>(&'a mut dyn Context<AnyNode>, PhantomData<N>);
+
+impl<N> std::ops::Deref for Typed<'_, N> {
+    type Target = Place;
+
+    fn deref(&self) -> &Place {
+        self.0
+    }
+}
+
+impl<N: Node> Context<N> for Typed<'_, N> {
+    fn params(&self) -> &N::Params {
+        self.0.params().get()
+    }
+
+    fn send(&mut self, port: Port, message: N::Message) {
+        self.0.send(port, AnyValue::new(message));
+    }
+
+    fn indicate(&mut self, indication: Indication<N>) {
+        self.0.indicate(AnyValue::new(indication));
+    }
+
+    fn set_timer(&mut self, timer: Timer, delays: f64) {
+        self.0.set_timer(timer, delays);
+    }
+
+    fn cancel_timer(&mut self, timer: Timer) {
+        self.0.cancel_timer(timer);
+    }
+
+    fn halt(&mut self) {
+        self.0.halt();
+    }
+
+    fn choose(&mut self, count: usize) -> usize {
+        self.0.choose(count)
+    }
+
+    fn violate(&mut self, violation: Violation) {
+        self.0.violate(violation);
+    }
+}

@@ -1,0 +1,133 @@
+//! A value of any type.
+
+use crate::{Value, Wire};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+use smallbox::{SmallBox, smallbox, space::S4};
+use std::any::{Any, type_name};
+use std::hash::{Hash, Hasher};
+use std::{borrow::Cow, fmt};
+
+/// A state, message, request or indication whose type is known only at run time. It prints,
+/// compares and turns into JSON as the value inside does.
+///
+/// In a binary format it travels as bytes, and is decoded by whoever knows its type.
+pub struct AnyValue(SmallBox<dyn Erased, S4>);
+
+trait Erased: Any + fmt::Debug + erased_serde::Serialize + Send + Sync {
+    fn duplicate(&self) -> AnyValue;
+    fn equals(&self, other: &AnyValue) -> bool;
+    fn feed(&self, hasher: &mut dyn Hasher);
+    fn encode(&self) -> postcard::Result<Vec<u8>>;
+}
+
+impl<T: Value> Erased for T {
+    fn duplicate(&self) -> AnyValue {
+        AnyValue::new(self.clone())
+    }
+
+    fn equals(&self, other: &AnyValue) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn feed(&self, mut hasher: &mut dyn Hasher) {
+        self.hash(&mut hasher);
+    }
+
+    fn encode(&self) -> postcard::Result<Vec<u8>> {
+        postcard::to_stdvec(self)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Undecoded(Vec<u8>);
+
+impl AnyValue {
+    /// Erases the type of `value`. An erased value stays as it is.
+    #[inline]
+    pub fn new<T: Value>(value: T) -> Self {
+        let mut slot = Some(value);
+        match (&mut slot as &mut dyn Any).downcast_mut::<Option<Self>>() {
+            Some(erased) => erased.take().expect("just put there"),
+            None => Self(smallbox!(slot.expect("just put there"))),
+        }
+    }
+
+    /// The value inside, if it is a `T`.
+    #[inline]
+    pub fn downcast_ref<T: Value>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref().or_else(|| (&*self.0 as &dyn Any).downcast_ref())
+    }
+
+    /// The value inside, which must be a `T`.
+    #[inline]
+    pub fn get<T: Value>(&self) -> &T {
+        self.downcast_ref().unwrap_or_else(|| panic!("{self:?} is no {}", type_name::<T>()))
+    }
+
+    /// The value inside, which must be a `T`.
+    #[inline]
+    pub fn get_mut<T: Value>(&mut self) -> &mut T {
+        let is_itself = (self as &dyn Any).is::<T>();
+        let value: &mut dyn Any = if is_itself { self } else { &mut *self.0 };
+        value.downcast_mut().unwrap_or_else(|| panic!("the value is no {}", type_name::<T>()))
+    }
+
+    /// The value inside, which must be a `T` or the bytes of one.
+    #[inline]
+    pub fn decoded<T: Wire>(&self) -> Cow<'_, T> {
+        if let Some(value) = self.downcast_ref() {
+            return Cow::Borrowed(value);
+        }
+        let decoded = postcard::from_bytes(&self.get::<Undecoded>().0);
+        Cow::Owned(decoded.unwrap_or_else(|cause| panic!("no {}: {cause}", type_name::<T>())))
+    }
+}
+
+impl Default for AnyValue {
+    fn default() -> Self {
+        Self::new(())
+    }
+}
+
+impl Clone for AnyValue {
+    fn clone(&self) -> Self {
+        Erased::duplicate(&*self.0)
+    }
+}
+
+impl Eq for AnyValue {}
+impl PartialEq for AnyValue {
+    fn eq(&self, other: &Self) -> bool {
+        Erased::equals(&*self.0, other)
+    }
+}
+
+impl Hash for AnyValue {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        Erased::feed(&*self.0, hasher);
+    }
+}
+
+impl fmt::Debug for AnyValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (*self.0).fmt(f)
+    }
+}
+
+impl Serialize for AnyValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            erased_serde::serialize(&*self.0, serializer)
+        } else if let Some(Undecoded(bytes)) = self.downcast_ref() {
+            serializer.serialize_bytes(bytes)
+        } else {
+            serializer.serialize_bytes(&Erased::encode(&*self.0).map_err(S::Error::custom)?)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for AnyValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(|bytes| Self::new(Undecoded(bytes)))
+    }
+}

@@ -1,0 +1,160 @@
+//! Nodes that wrap other nodes.
+
+mod layered;
+mod variant;
+mod wrapped;
+
+pub use layered::{Layered, LayeredIndication};
+pub use variant::Lent;
+pub use wrapped::Wrapped;
+
+use crate::{Context, Effect, Entry, Input, Kind, Node, Params, Place, Port, Problem, Program};
+use crate::{Request, Result, Scenario, Timer, Value, Wire};
+use serde::Serialize;
+
+/// The messages that a wrapped node `N` sent in one step.
+pub type Sends<N> = smallvec::SmallVec<[(Port, <N as Node>::Message); 4]>;
+
+/// The state and handlers that a layer adds round any node `N`. The wrapped node is unchanged and
+/// still judged by its own problem; when it halts, the layer goes on.
+#[allow(unused_variables)]
+pub trait Layer<N: Node>: Value {
+    /// What the layer itself promises. It sees the wrapped node as
+    /// [`Observation::WrappedDid`](crate::Observation::WrappedDid), and has no application.
+    type Problem: Problem;
+    /// What travels: the wrapped node's messages, and the layer's own.
+    type Message: Wire;
+    /// The layer's settings, which handlers read as `ctx.params().0`.
+    type Params: Params;
+
+    /// Its catalogue entry. Its needs are added to those of the wrapped program.
+    const ENTRY: Entry;
+
+    /// Refuses a program that it cannot wrap, or changes what the wrapped program needs and
+    /// promises. `stacked` has the merged needs and the layer's ending.
+    fn adapt(inner: &Program, stacked: &mut Program) -> Result<()> {
+        Ok(())
+    }
+
+    /// Its problem in `scenario`.
+    fn problem(scenario: &Scenario) -> Result<Self::Problem>;
+
+    /// Its state before any event.
+    fn new(place: &Place, params: &Self::Params) -> Self;
+
+    /// The wrapped node's message inside `message`, which is then counted as that one.
+    fn carried(message: &Self::Message) -> Option<&N::Message>;
+
+    /// The wrapped node sends `message` on `port`.
+    fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>);
+
+    /// `message` arrives on `port`.
+    fn receive(
+        &mut self,
+        inner: &mut Wrapped<N>,
+        port: Port,
+        message: Self::Message,
+        ctx: &mut impl Context<Stack<Self, N>>,
+    );
+
+    /// An initiator wakes up.
+    fn start(&mut self, inner: &mut Wrapped<N>, ctx: &mut impl Context<Stack<Self, N>>) {
+        self.pass(inner, Input::Start, ctx);
+    }
+
+    /// One of the layer's own timers runs out.
+    fn timer(
+        &mut self,
+        inner: &mut Wrapped<N>,
+        timer: Timer,
+        ctx: &mut impl Context<Stack<Self, N>>,
+    ) {
+    }
+
+    /// Hands `input` to the wrapped node and forwards what it sends. Requests and the wrapped
+    /// node's timers come here directly.
+    #[inline]
+    fn pass(
+        &mut self,
+        inner: &mut Wrapped<N>,
+        input: Input<N>,
+        ctx: &mut impl Context<Stack<Self, N>>,
+    ) {
+        for (port, message) in Stack::hand(inner, input, ctx) {
+            self.forward(port, message, ctx);
+        }
+    }
+
+    /// Runs at the end of every event.
+    fn settle(&mut self, inner: &mut Wrapped<N>, ctx: &mut impl Context<Stack<Self, N>>) {}
+}
+
+/// The node `N` under the layer `L`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Stack<L, N> {
+    /// The layer's state.
+    pub layer: L,
+    /// The wrapped node.
+    pub inner: Wrapped<N>,
+}
+
+impl<L: Layer<N>, N: Node> Stack<L, N> {
+    /// Hands `input` to `inner`, shows the problems what it did, and returns what it sent.
+    #[inline]
+    pub fn hand(inner: &mut Wrapped<N>, input: Input<N>, ctx: &mut impl Context<Self>) -> Sends<N> {
+        let mut sends = Sends::<N>::new();
+        inner.handle(
+            input,
+            ctx,
+            |params: &(L::Params, N::Params)| &params.1,
+            |effect, ctx| match effect {
+                Effect::Send(port, message) => sends.push((port, message)),
+                Effect::Indicated(indication) => ctx.indicate(LayeredIndication::Inner(indication)),
+                Effect::Did(activity) => ctx.indicate(LayeredIndication::InnerDid(activity)),
+                Effect::Requested(_) | Effect::SetTimer(..) => {}
+            },
+        );
+        sends
+    }
+}
+
+impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
+    type Problem = Layered<L::Problem, N::Problem>;
+    type Message = L::Message;
+    type Params = (L::Params, N::Params);
+
+    fn new(place: &Place, params: &Self::Params) -> Self {
+        Self { layer: L::new(place, &params.0), inner: Wrapped::new(place, &params.1) }
+    }
+
+    fn start(&mut self, ctx: &mut impl Context<Self>) {
+        self.layer.start(&mut self.inner, ctx);
+        self.layer.settle(&mut self.inner, ctx);
+    }
+
+    fn receive(&mut self, port: Port, message: L::Message, ctx: &mut impl Context<Self>) {
+        self.layer.receive(&mut self.inner, port, message, ctx);
+        self.layer.settle(&mut self.inner, ctx);
+    }
+
+    fn request(&mut self, request: Request<N>, ctx: &mut impl Context<Self>) {
+        self.layer.pass(&mut self.inner, Input::Request(request), ctx);
+        self.layer.settle(&mut self.inner, ctx);
+    }
+
+    fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
+        match self.inner.claim(timer) {
+            Some(timer) => self.layer.pass(&mut self.inner, Input::Timer(timer), ctx),
+            None => self.layer.timer(&mut self.inner, timer, ctx),
+        }
+        self.layer.settle(&mut self.inner, ctx);
+    }
+
+    #[inline]
+    fn kind(message: &L::Message, params: &Self::Params) -> Kind {
+        match L::carried(message) {
+            Some(carried) => N::kind(carried, &params.1).within(0, 2),
+            None => Kind::of(message).within(1, 2).charged_to(L::ENTRY.name),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a node knows that never changes.
+
+use crate::{Id, Knows, Port, Scenario};
+use std::sync::Arc;
+
+/// One node's place in a scenario. Reading what the algorithm did not declare in
+/// [`Needs::knows`](crate::Needs::knows) panics, so that the declaration can be trusted.
+#[derive(Clone, Debug)]
+pub struct Place {
+    scenario: Arc<Scenario>,
+    position: usize,
+}
+
+impl Place {
+    /// The id of every node in an anonymous network.
+    pub const ANONYMOUS: Id = 0;
+
+    /// The place of the node at `position`.
+    pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {
+        Self { scenario, position }
+    }
+
+    /// This node's id.
+    #[inline]
+    pub fn id(&self) -> Id {
+        self.scenario.visible_id(self.position)
+    }
+
+    /// How many ports it has.
+    #[inline]
+    pub fn degree(&self) -> usize {
+        self.scenario.network.degree(self.position)
+    }
+
+    /// Its ports, in order.
+    #[inline]
+    pub fn ports(&self) -> impl ExactSizeIterator<Item = Port> + Clone + use<> {
+        self.scenario.network.ports(self.position)
+    }
+
+    /// Whether it is given [`Node::start`](crate::Node::start).
+    pub fn is_initiator(&self) -> bool {
+        self.scenario.is_initiator(self.position)
+    }
+
+    /// Whether it is the first initiator listed. Needs [`Knows::DESIGNATED`].
+    #[inline]
+    pub fn is_designated(&self) -> bool {
+        self.knowing(Knows::DESIGNATED).initiators.first() == Some(&(self.position as u32))
+    }
+
+    /// The number of nodes. Needs [`Knows::SIZE`].
+    #[inline]
+    pub fn n(&self) -> usize {
+        self.knowing(Knows::SIZE).network.nodes()
+    }
+
+    /// Its number in `0..n`. Needs [`Knows::RANK`].
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.knowing(Knows::RANK);
+        self.position
+    }
+
+    /// The rank of the node behind `port`. Needs [`Knows::RANK`].
+    #[inline]
+    pub fn neighbour_rank(&self, port: Port) -> usize {
+        self.knowing(Knows::RANK).network.far_end(self.position, self.own(port)).node as usize
+    }
+
+    /// The port that leads to the node of this rank, if one does. Needs [`Knows::RANK`].
+    #[inline]
+    pub fn port_to(&self, rank: usize) -> Option<Port> {
+        self.knowing(Knows::RANK).network.port_to(self.position, rank)
+    }
+
+    /// The id of the node behind `port`. Needs [`Knows::NEIGHBOURS`].
+    #[inline]
+    pub fn neighbour_id(&self, port: Port) -> Id {
+        let scenario = self.knowing(Knows::NEIGHBOURS);
+        scenario.visible_id(scenario.network.far_end(self.position, self.own(port)).node as usize)
+    }
+
+    /// The weight of the link at `port`. Needs [`Knows::WEIGHTS`].
+    #[inline]
+    pub fn weight(&self, port: Port) -> f64 {
+        self.knowing(Knows::WEIGHTS).network.weight(self.position, self.own(port))
+    }
+
+    /// The network's diameter in hops. Needs [`Knows::DIAMETER`].
+    pub fn diameter(&self) -> u32 {
+        self.knowing(Knows::DIAMETER).diameter()
+    }
+
+    /// The whole scenario. For problems and engines: a node must not look.
+    #[inline]
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    /// Where this node is listed. For problems and engines: a node asks for its [`rank`](Self::rank).
+    #[inline]
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// Becomes the place of another node, so that an engine needs only one.
+    #[inline]
+    pub fn move_to(&mut self, position: usize) {
+        self.position = position;
+    }
+
+    /// `port`, which must be one of this node's.
+    #[inline]
+    pub(crate) fn own(&self, port: Port) -> Port {
+        if port.index() >= self.degree() {
+            no_such_port(port, self.degree());
+        }
+        port
+    }
+
+    #[inline]
+    fn knowing(&self, fact: Knows) -> &Scenario {
+        if !self.scenario.knows.contains(fact) {
+            undeclared(fact);
+        }
+        &self.scenario
+    }
+}
+
+#[cold]
+fn no_such_port(port: Port, degree: usize) -> ! {
+    panic!("port {port} does not exist: this node has {degree}, numbered from 0")
+}
+
+#[cold]
+fn undeclared(fact: Knows) -> ! {
+    panic!("the algorithm does not declare that it knows {}", fact.describe().join(", "))
+}

@@ -1,0 +1,226 @@
+//! What algorithms solve: the application that drives the nodes, and the properties that judge them.
+
+use crate::{Debts, Judged, Param, Place, Port, Property, Rng, Scenario, Status, Value, Wire};
+use serde::{Deserialize, Serialize};
+
+/// Any JSON value.
+pub type Json = serde_json::Value;
+/// What a run achieved, such as `leader`, by name.
+pub type Outcome = serde_json::Map<String, Json>;
+
+/// The request of a problem that has no application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum NoRequest {}
+
+/// What any node can be seen to do, whatever its problem.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Activity {
+    /// Its `start` handler is about to run.
+    Started,
+    /// It sent a message on this port.
+    Sent(Port),
+    /// It is about to handle a message from this port.
+    Delivered(Port),
+    /// It armed a timer that was not armed.
+    TimerSet,
+    /// It disarmed an armed timer.
+    TimerCancelled,
+    /// It is about to handle a timer.
+    TimerFired,
+    /// It halted, which also disarms its timers.
+    Halted,
+}
+
+/// One thing that a problem sees. It never sees a node's private fields.
+#[derive(Debug)]
+pub enum Observation<'a, P: Problem> {
+    /// The application made this call, which the node is about to handle.
+    Requested(&'a P::Request),
+    /// The node told its application this.
+    Indicated(&'a P::Indication),
+    /// The node did this.
+    Did(Activity),
+    /// The node is a layer, and the node that it wraps did this.
+    WrappedDid(Activity),
+}
+
+impl<P: Problem> Copy for Observation<'_, P> {}
+impl<P: Problem> Clone for Observation<'_, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+/// How far the checker may reorder an observation against those of other nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Interest {
+    /// The monitor ignores it.
+    None,
+    /// Seeing it sooner hides no violation, as with entering a critical section.
+    MayHasten,
+    /// Its place in the run matters.
+    Ordered,
+}
+
+/// A call that the application could make now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call<R> {
+    /// What it asks.
+    pub request: R,
+    /// Whether it must be made in the end, as leaving a critical section must.
+    pub due: bool,
+}
+
+/// All that a problem knows of one global state.
+pub struct View<'a, P: Problem> {
+    /// The scenario.
+    pub scenario: &'a Scenario,
+    /// The record of the node at a position.
+    pub records: &'a dyn Fn(usize) -> &'a P::Record,
+    /// The status of the node at a position.
+    pub statuses: &'a dyn Fn(usize) -> Status,
+    /// The monitor.
+    pub monitor: &'a P::Monitor,
+}
+
+impl<'a, P: Problem> View<'a, P> {
+    /// The record of `node`.
+    #[inline]
+    pub fn record(&self, node: usize) -> &'a P::Record {
+        (self.records)(node)
+    }
+
+    /// The status of `node`.
+    #[inline]
+    pub fn status(&self, node: usize) -> Status {
+        (self.statuses)(node)
+    }
+
+    /// The nodes that have not crashed, which alone can owe anything, with their records.
+    pub fn survivors(&self) -> impl Iterator<Item = (usize, &'a P::Record)> {
+        let alive = (0..self.scenario.nodes()).filter(|&node| !self.status(node).is_crashed());
+        alive.map(|node| (node, self.record(node)))
+    }
+}
+
+/// A problem, set up for one scenario.
+///
+/// Its memory has three parts. A `Record` for each node and one `Monitor` are part of every state
+/// that the checker explores, so they hold as little as the properties need; prefer the record,
+/// which does not hinder the reduction. Statistics live in the problem itself: a run
+/// [measures](Problem::measure) into a copy of it, and a check never does.
+#[allow(unused_variables)]
+pub trait Problem: Clone + Send + Sync + 'static {
+    /// What the catalogue calls it.
+    const NAME: &'static str;
+    /// Its settings, which every algorithm for it accepts.
+    const PARAMS: &'static [Param] = &[];
+    /// Whether an application makes requests.
+    const HAS_APPLICATION: bool = false;
+
+    /// What the application asks, or [`NoRequest`].
+    type Request: Wire;
+    /// What a node tells its application.
+    type Indication: Wire;
+    /// What is remembered of one node, its application's state included.
+    type Record: Value + Default;
+    /// What is remembered across nodes, or `()`.
+    type Monitor: Value + Default;
+
+    /// The properties that it judges.
+    fn properties(&self) -> Vec<Property>;
+
+    /// A node's record before any event.
+    fn new_record(&self, place: &Place) -> Self::Record {
+        Self::Record::default()
+    }
+
+    /// The monitor before any event.
+    fn new_monitor(&self, scenario: &Scenario) -> Self::Monitor {
+        Self::Monitor::default()
+    }
+
+    /// Updates the record of the node at `place`, and judges what that node alone can break.
+    fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged;
+
+    /// Updates the monitor, and judges what takes several nodes to break.
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, monitor: &mut Self::Monitor) -> Judged {
+        Ok(())
+    }
+
+    /// How much [`watch`](Problem::watch) cares about `seen`. The default is the cautious answer.
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        if size_of::<Self::Monitor>() == 0 { Interest::None } else { Interest::Ordered }
+    }
+
+    /// Lists what must still happen in this state, and what is wrong with it as a final state.
+    fn debts(&self, view: &View<Self>, debts: &mut Debts);
+
+    /// What the run achieved, with the statistics measured.
+    fn outcome(&self, view: &View<Self>) -> Outcome {
+        Outcome::new()
+    }
+
+    /// Every call that the application at `place` could make now.
+    fn calls(&self, place: &Place, record: &Self::Record) -> Vec<Call<Self::Request>> {
+        Vec::new()
+    }
+
+    /// Whether the application at `place` could make this call now.
+    fn allows(&self, place: &Place, record: &Self::Record, request: &Self::Request) -> bool {
+        self.calls(place, record).iter().any(|call| call.request == *request)
+    }
+
+    /// In a run, the application's next call and how many largest delays it waits first. Asked at
+    /// time 0 and after each request or indication at `place`, unless a call is waiting there.
+    fn next_call(
+        &self,
+        place: &Place,
+        record: &Self::Record,
+        rng: &mut Rng,
+    ) -> Option<(f64, Self::Request)> {
+        let mut calls = self.calls(place, record);
+        let pick = (!calls.is_empty()).then(|| rng.below(calls.len() as u64) as usize)?;
+        Some((rng.fraction(), calls.swap_remove(pick).request))
+    }
+
+    /// In a run, a node and the call that it makes once nothing else is left to happen.
+    fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Self::Request)> {
+        None
+    }
+
+    /// In a run, gathers statistics. `time` is in largest delays.
+    #[inline]
+    fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {}
+
+    /// Whether all that was measured completes the workload. Ends a run whose nodes never rest.
+    fn is_served(&self) -> bool {
+        false
+    }
+
+    /// A request as a trace holds it.
+    fn show_request(&self, request: &Self::Request) -> Json {
+        show(request)
+    }
+
+    /// The request that a trace holds as `json`.
+    fn parse_request(&self, json: &Json) -> serde_json::Result<Self::Request> {
+        Deserialize::deserialize(json)
+    }
+
+    /// An indication as a trace holds it; `None` if it is only bookkeeping between layers.
+    fn show_indication(&self, indication: &Self::Indication) -> Option<Json> {
+        Some(show(indication))
+    }
+
+    /// The indication that a trace holds as `json`.
+    fn parse_indication(&self, json: &Json) -> serde_json::Result<Self::Indication> {
+        Deserialize::deserialize(json)
+    }
+}
+
+/// `value` as JSON, or as its debug text if JSON cannot hold it, as with a map keyed by pairs.
+pub(crate) fn show(value: &impl Value) -> Json {
+    serde_json::to_value(value).unwrap_or_else(|_| format!("{value:?}").into())
+}

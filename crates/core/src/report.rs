@@ -1,0 +1,351 @@
+//! The judgement of one run, whichever engine made it.
+
+use crate::property::{JUDGEABLE, WITHIN_BOUNDS};
+use crate::{Channels, Entry, Facts, Kind, Measure, Node, Outcome, Program, Property, Relation};
+use crate::{Result, Scenario, System, Verdict, Violation, refuse};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// What a bound may assume of how a run was scheduled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conditions {
+    /// Time means something: initiators start at 0 and no delay exceeds 1.
+    pub timed: bool,
+    /// Every message takes exactly 1.
+    pub unit_delays: bool,
+    /// Every initiator starts before its first delivery.
+    pub early_starts: bool,
+    /// Messages may be lost or duplicated, or nodes crash.
+    pub faults: bool,
+}
+
+/// How many messages of one kind were sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    /// The kind.
+    pub kind: Kind,
+    /// How many.
+    pub sent: u64,
+}
+
+/// Counts messages by kind.
+#[derive(Clone, Debug, Default)]
+pub struct Counter {
+    sent: Vec<u64>,
+    kinds: Vec<Kind>,
+}
+
+impl Counter {
+    /// Counts one message.
+    #[inline(always)]
+    pub fn count(&mut self, kind: Kind) {
+        match self.sent.get_mut(kind.index as usize) {
+            Some(sent) if *sent > 0 => *sent += 1,
+            _ => self.count_first(kind.index, kind.name, kind.part),
+        }
+    }
+
+    // Takes the fields apart so that the hot path never builds a `Kind`.
+    #[cold]
+    fn count_first(&mut self, index: u32, name: &'static str, part: &'static str) {
+        self.sent.resize(self.sent.len().max(index as usize + 1), 0);
+        self.sent[index as usize] = 1;
+        self.kinds.push(Kind { index, name, part });
+    }
+
+    /// All messages so far.
+    pub fn total(&self) -> u64 {
+        self.sent.iter().sum()
+    }
+
+    /// The counts, in order of first appearance.
+    pub fn counts(&self) -> Vec<Count> {
+        self.kinds
+            .iter()
+            .map(|&kind| Count { kind, sent: self.sent[kind.index as usize] })
+            .collect()
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Finish {
+    /// It came to rest, served its workload or closed a fair loop, with these debts unpaid.
+    Completed(Vec<Violation>),
+    /// Its last event broke a property.
+    Broke(Violation),
+    /// It reached this limit.
+    Stopped(String),
+}
+
+impl Finish {
+    /// The run is complete with `debts` open, of which the first of each property is kept.
+    pub fn owing(debts: Vec<crate::Debt>) -> Self {
+        let mut unpaid: Vec<Violation> = Vec::new();
+        for debt in debts {
+            if unpaid.iter().all(|other| other.property != debt.violation.property) {
+                unpaid.push(debt.violation);
+            }
+        }
+        Finish::Completed(unpaid)
+    }
+
+    /// The properties that it shows broken.
+    pub fn violations(&self) -> &[Violation] {
+        match self {
+            Finish::Completed(unpaid) => unpaid,
+            Finish::Broke(violation) => std::slice::from_ref(violation),
+            Finish::Stopped(_) => &[],
+        }
+    }
+}
+
+/// What an engine saw of one run.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// How it ended.
+    pub finish: Finish,
+    /// The messages sent.
+    pub counts: Vec<Count>,
+    /// How many events it had.
+    pub events: u64,
+    /// The instant of the last delivery, in largest delays, if [`Conditions::timed`].
+    pub time: f64,
+    /// What it achieved.
+    pub outcome: Outcome,
+    /// How it was scheduled.
+    pub conditions: Conditions,
+}
+
+/// The size of a network.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Size {
+    /// n.
+    pub nodes: usize,
+    /// m.
+    pub links: u64,
+}
+
+/// One property, judged.
+#[derive(Clone, Debug, Serialize)]
+pub struct PropertyReport {
+    /// Its name.
+    pub name: String,
+    /// What it says.
+    pub statement: &'static str,
+    /// Whether it holds.
+    pub verdict: Verdict,
+    /// What broke it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl PropertyReport {
+    /// Each of `properties`, violated if it is among `violations` and `otherwise` if not.
+    pub fn all(properties: &[Property], violations: &[Violation], otherwise: Verdict) -> Vec<Self> {
+        let unbroken = |name: &str, statement| Self {
+            name: name.into(),
+            statement,
+            verdict: otherwise,
+            detail: None,
+        };
+        let mut all: Vec<Self> = properties.iter().map(|p| unbroken(p.name, p.statement)).collect();
+        for violation in violations {
+            let known = all.iter().position(|report| report.name == violation.property);
+            let index = known.unwrap_or_else(|| {
+                all.push(unbroken(&violation.property, ""));
+                all.len() - 1
+            });
+            all[index].verdict = Verdict::Violated;
+            all[index].detail.get_or_insert_with(|| violation.detail.clone());
+        }
+        all
+    }
+}
+
+/// One bound beside what was measured.
+#[derive(Clone, Debug, Serialize)]
+pub struct BoundReport {
+    /// What it limits.
+    pub measure: String,
+    /// The algorithm or layer that claims it.
+    pub of: &'static str,
+    /// Which way.
+    pub relation: Relation,
+    /// The formula.
+    pub formula: &'static str,
+    /// The formula's value.
+    #[serde(serialize_with = "number")]
+    pub value: f64,
+    /// The run's cost.
+    #[serde(serialize_with = "number")]
+    pub measured: f64,
+    /// Whether the two agree.
+    pub met: bool,
+}
+
+/// Writes a whole number without a fraction.
+pub fn number<S: serde::Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    let whole = *value as i64;
+    if whole as f64 == *value {
+        serializer.serialize_i64(whole)
+    } else {
+        serializer.serialize_f64(*value)
+    }
+}
+
+/// One run, judged.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The algorithm's name.
+    pub algorithm: &'static str,
+    /// Its layers, innermost first.
+    pub layers: Vec<&'static str>,
+    /// The size of the network that it used.
+    pub network: Size,
+    /// The worst verdict of any property.
+    pub verdict: Verdict,
+    /// The limit that stopped the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// All messages sent.
+    pub messages: u64,
+    /// Messages by kind.
+    pub messages_by_kind: BTreeMap<&'static str, u64>,
+    /// Messages by algorithm, stage and layer.
+    pub messages_by_part: BTreeMap<&'static str, u64>,
+    /// The instant of the last delivery, in largest delays, if the run was timed.
+    pub time: Option<f64>,
+    /// How many events it had.
+    pub events: u64,
+    /// The engine's wall time, which the caller fills in.
+    pub seconds: f64,
+    /// What it achieved.
+    pub outcome: Outcome,
+    /// Each property.
+    pub properties: Vec<PropertyReport>,
+    /// Each bound that applies.
+    pub bounds: Vec<BoundReport>,
+    /// Why the bounds need not hold: the assumptions that this run breaks.
+    pub broken_assumptions: Vec<&'static str>,
+}
+
+impl Report {
+    /// Judges `run`. An algorithm that cannot be judged is an error.
+    pub fn new<N: Node>(system: &System<N>, run: &Run) -> Result<Self> {
+        Self::judge(&system.program, &system.scenario, system.properties(), run)
+    }
+
+    fn judge(
+        program: &Program,
+        scenario: &Scenario,
+        mut properties: Vec<Property>,
+        run: &Run,
+    ) -> Result<Self> {
+        let mut violations = run.finish.violations().to_vec();
+        if let Some(unusable) = violations.iter().find(|broken| broken.property == JUDGEABLE.name) {
+            refuse!("{}", unusable.detail);
+        }
+        let completed = matches!(run.finish, Finish::Completed(_));
+        let broken_assumptions = broken_assumptions(program, scenario, run.conditions);
+        let bounds = if completed && violations.is_empty() {
+            bounds(program, scenario, run)
+        } else {
+            Vec::new()
+        };
+        if broken_assumptions.is_empty() && !bounds.is_empty() {
+            properties.push(WITHIN_BOUNDS);
+            violations.extend(bounds.iter().filter(|bound| !bound.met).map(|bound| {
+                let BoundReport { measure, measured, relation, formula, value, .. } = bound;
+                let relation = relation.describe();
+                WITHIN_BOUNDS
+                    .broken(format!("{measure}: {measured}, not {relation} {formula} = {value}"))
+            }));
+        }
+        let otherwise = if completed { Verdict::Holds } else { Verdict::Inconclusive };
+        let (mut messages_by_kind, mut messages_by_part) = (BTreeMap::new(), BTreeMap::new());
+        for Count { kind, sent } in &run.counts {
+            *messages_by_kind.entry(kind.name).or_default() += sent;
+            *messages_by_part.entry(kind.charged_to(program.entry.name).part).or_default() += sent;
+        }
+        Ok(Self {
+            algorithm: program.entry.name,
+            layers: program.layers.iter().map(|layer| layer.name).collect(),
+            network: Size { nodes: scenario.nodes(), links: scenario.network.links() },
+            verdict: if violations.is_empty() { otherwise } else { Verdict::Violated },
+            stopped: if let Finish::Stopped(limit) = &run.finish {
+                Some(limit.clone())
+            } else {
+                None
+            },
+            messages: run.counts.iter().map(|count| count.sent).sum(),
+            messages_by_kind,
+            messages_by_part,
+            time: run.conditions.timed.then_some(run.time),
+            events: run.events,
+            seconds: 0.0,
+            outcome: run.outcome.clone(),
+            properties: PropertyReport::all(&properties, &violations, otherwise),
+            bounds,
+            broken_assumptions,
+        })
+    }
+}
+
+/// The assumptions of the bounds of `program` that such a run breaks.
+pub fn broken_assumptions(
+    program: &Program,
+    scenario: &Scenario,
+    conditions: Conditions,
+) -> Vec<&'static str> {
+    let needs = program.needs;
+    let assumptions = [
+        (needs.fifo && scenario.channels == Channels::Unordered, "FIFO links"),
+        (conditions.faults, "no faults"),
+        (needs.ids && scenario.anonymous, "distinct ids"),
+        (needs.early_starts && !conditions.early_starts, "early starts"),
+    ];
+    assumptions.into_iter().filter_map(|(broken, text)| broken.then_some(text)).collect()
+}
+
+/// The bounds of the algorithm and of each layer that apply to the complete `run`.
+pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundReport> {
+    // Level 0 is the algorithm with its stages; level i is its ith layer.
+    let level_of = |kind: Kind| {
+        program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
+    };
+    let sum = |counted: &dyn Fn(Kind) -> bool| {
+        run.counts.iter().filter(|count| counted(count.kind)).map(|count| count.sent).sum::<u64>()
+            as f64
+    };
+    let is_bare = program.layers.is_empty();
+    let conditions =
+        Conditions { unit_delays: run.conditions.unit_delays && is_bare, ..run.conditions };
+    let mut facts = Facts::new(scenario, conditions, &run.counts, &run.outcome);
+    let mut reports = Vec::new();
+    let entries: Vec<&Entry> = std::iter::once(&program.entry).chain(&program.layers).collect();
+    for (level, entry) in entries.into_iter().enumerate() {
+        facts.wrapped_messages = sum(&|kind| level_of(kind) < level);
+        for bound in entry.bounds {
+            let measured = match bound.measure {
+                Measure::Messages => sum(&|kind| level_of(kind) == level),
+                Measure::Kind(name) => sum(&|kind| level_of(kind) == level && kind.name == name),
+                Measure::Part(part) => sum(&|kind| kind.part == part),
+                Measure::Time if is_bare && conditions.timed => run.time,
+                Measure::Time => continue,
+            };
+            let Some(value) = (bound.value)(&facts) else { continue };
+            reports.push(BoundReport {
+                measure: bound.measure.to_string(),
+                of: entry.name,
+                relation: bound.relation,
+                formula: bound.formula,
+                value,
+                measured,
+                met: bound.relation.admits(measured, value),
+            });
+        }
+    }
+    reports
+}

@@ -1,0 +1,112 @@
+//! Everything about a run except its algorithm and its schedule.
+
+use crate::{Id, Knows, Network, Place, Result, refuse};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+use std::{fmt::Display, str::FromStr};
+
+/// In what order a link delivers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Channels {
+    /// In the order sent.
+    #[default]
+    Fifo,
+    /// In any order.
+    Unordered,
+}
+
+/// A network with ids, initiators and settings. Nodes are named by position throughout.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// The nodes and links.
+    pub network: Arc<Network>,
+    /// One distinct id for each node. Reports call nodes by these.
+    pub ids: Vec<Id>,
+    /// The positions of the nodes that start, in increasing order.
+    pub initiators: Vec<u32>,
+    /// In what order links deliver.
+    pub channels: Channels,
+    /// How often each node's application asks; `None` is for ever.
+    pub requests: Option<u32>,
+    /// The settings of the algorithm, its problem and its layers, as typed.
+    pub params: BTreeMap<String, String>,
+    /// Whether nodes all see the same id in place of their own.
+    pub anonymous: bool,
+    pub(crate) knows: Knows,
+    pub(crate) diameter: OnceLock<u32>,
+}
+
+impl Scenario {
+    /// `network` with ids 1 to n in order, FIFO links, one request each, and every node starting.
+    pub fn new(network: impl Into<Arc<Network>>) -> Self {
+        let network = network.into();
+        let nodes = network.nodes();
+        Self::with(network, (1..=nodes as Id).collect(), (0..nodes as u32).collect())
+    }
+
+    /// Like [`Scenario::new`], with these ids and these positions starting.
+    pub fn with(network: impl Into<Arc<Network>>, ids: Vec<Id>, initiators: Vec<u32>) -> Self {
+        Self {
+            network: network.into(),
+            ids,
+            initiators,
+            channels: Channels::Fifo,
+            requests: Some(1),
+            params: BTreeMap::new(),
+            anonymous: false,
+            knows: Knows::empty(),
+            diameter: OnceLock::new(),
+        }
+    }
+
+    /// The number of nodes.
+    #[inline]
+    pub fn nodes(&self) -> usize {
+        self.network.nodes()
+    }
+
+    /// The id that the algorithm sees at `node`.
+    #[inline]
+    pub fn visible_id(&self, node: usize) -> Id {
+        if self.anonymous { Place::ANONYMOUS } else { self.ids[node] }
+    }
+
+    /// The position of the node with this id. Searches the whole list.
+    pub fn position_of(&self, id: Id) -> Result<usize> {
+        match self.ids.iter().position(|&other| other == id) {
+            Some(position) => Ok(position),
+            None => refuse!("no node has the id {id}"),
+        }
+    }
+
+    /// Whether `node` starts by itself.
+    #[inline]
+    pub fn is_initiator(&self, node: usize) -> bool {
+        self.initiators.len() == self.nodes()
+            || self.initiators.binary_search(&(node as u32)).is_ok()
+    }
+
+    /// The network's diameter, computed once.
+    pub fn diameter(&self) -> u32 {
+        *self.diameter.get_or_init(|| self.network.diameter())
+    }
+
+    /// The setting `name`, unless it was neither given nor has a default.
+    pub fn optional_param<T: FromStr<Err: Display>>(&self, name: &str) -> Result<Option<T>> {
+        let Some(text) = self.params.get(name) else { return Ok(None) };
+        match text.trim().parse() {
+            Ok(value) => Ok(Some(value)),
+            Err(cause) => refuse!("--param {name}={text}: {cause}"),
+        }
+    }
+
+    /// The setting `name`, as given or by its [`Param`](crate::Param)'s default.
+    pub fn param<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T> {
+        match self.optional_param(name)? {
+            Some(value) => Ok(value),
+            None => refuse!("--param {name}=VALUE is needed"),
+        }
+    }
+}

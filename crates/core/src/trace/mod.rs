@@ -1,0 +1,103 @@
+//! The record of a run, as JSON lines: a [`Header`], one [`Event`] a line, and an end.
+//!
+//! Nodes are named by position, and messages by a number that counts from 0 in sending order.
+
+mod header;
+mod lasso;
+mod replay;
+mod stream;
+
+pub use header::{Header, Wiring};
+pub use lasso::Lasso;
+pub use replay::{Replay, replay};
+pub use stream::{Reader, Recorder, Writer};
+
+use crate::report::Finish;
+use crate::{Json, Port};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+/// What set an event off.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[allow(missing_docs)]
+pub enum Happening {
+    /// The node starts.
+    Start,
+    /// The message of this number arrives on `port`.
+    Deliver { port: Port, message: u64 },
+    /// The application calls.
+    Request { request: Json },
+    /// A timer fires.
+    Timer { timer: String },
+    /// A message on its way to `port` is lost.
+    Drop { port: Port, message: u64 },
+    /// A message on its way to `port` gains a copy, with the next number.
+    Duplicate { port: Port, message: u64, copy: u64 },
+    /// The node crashes.
+    Crash,
+}
+
+/// A message as it was sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    /// Its number.
+    pub message: u64,
+    /// The port that it left by.
+    pub port: Port,
+    /// The node that it goes to.
+    pub to: usize,
+    /// What it is counted as.
+    pub kind: Cow<'static, str>,
+    /// Its contents.
+    pub body: Json,
+}
+
+/// One step of a run, with all that it did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// When, in largest delays, if the run is timed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<f64>,
+    /// Where.
+    pub node: usize,
+    /// What.
+    #[serde(flatten)]
+    pub happening: Happening,
+    /// The answers to the handler's choices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<usize>,
+    /// What the node sent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sends: Vec<Sent>,
+    /// What it told its application.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub indications: Vec<Json>,
+    /// Whether it has halted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub halted: bool,
+    /// Its state afterwards, for people to read. A replay does not compare it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<Json>,
+}
+
+impl Event {
+    /// An event that did nothing.
+    pub fn new(time: Option<f64>, node: usize, happening: Happening) -> Self {
+        let (choices, sends, indications) = Default::default();
+        Self { time, node, happening, choices, sends, indications, halted: false, state: None }
+    }
+}
+
+/// A line after the header.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Line {
+    /// The events from here to the end repeat for ever. It holds how many came before.
+    Loop(u64),
+    /// The last line.
+    End(Finish),
+    /// A step.
+    #[serde(untagged)]
+    Event(Event),
+}

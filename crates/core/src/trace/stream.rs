@@ -1,0 +1,178 @@
+//! Writing and reading the lines of a trace.
+
+use super::{Header, Line};
+use crate::report::Finish;
+use crate::stepper::{Move, Stepper};
+use crate::{Error, Result, System, refuse};
+use std::io::{BufRead, Write};
+
+/// Writes a trace line by line.
+pub struct Writer<W>(W);
+
+impl<W: Write> Writer<W> {
+    /// Starts a trace with `header`.
+    pub fn new(output: W, header: &Header) -> Result<Self> {
+        let mut writer = Self(output);
+        writer.put(header)?;
+        Ok(writer)
+    }
+
+    /// Adds `line`.
+    pub fn write(&mut self, line: &Line) -> Result<()> {
+        self.put(line)
+    }
+
+    /// Adds the last line and flushes.
+    pub fn end(mut self, finish: Finish) -> Result<W> {
+        self.write(&Line::End(finish))?;
+        self.0.flush().map_err(unwritable)?;
+        Ok(self.0)
+    }
+
+    fn put(&mut self, line: &impl serde::Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.0, line).map_err(unwritable)?;
+        self.0.write_all(b"\n").map_err(unwritable)
+    }
+}
+
+fn unwritable(cause: impl std::fmt::Display) -> Error {
+    Error(format!("cannot write the trace: {cause}"))
+}
+
+/// Turns an engine's moves into a trace.
+pub struct Recorder<W> {
+    stepper: Stepper,
+    writer: Writer<W>,
+    events: u64,
+}
+
+impl<W: Write> Recorder<W> {
+    /// Starts the trace of a run of `system`.
+    pub fn new(system: &System, header: &Header, output: W) -> Result<Self> {
+        Ok(Self { stepper: Stepper::new(system), writer: Writer::new(output, header)?, events: 0 })
+    }
+
+    /// Makes `step` and writes what it did.
+    pub fn record(&mut self, step: &Move, time: Option<f64>) -> Result<()> {
+        self.events += 1;
+        let event = self.stepper.apply(step, time).map_err(|cause| {
+            Error(format!(
+                "event {} cannot be repeated, so a handler is not a pure function: {cause}",
+                self.events
+            ))
+        })?;
+        self.writer.write(&Line::Event(event))
+    }
+
+    /// Says that the moves from here to the end repeat for ever.
+    pub fn start_loop(&mut self) -> Result<()> {
+        self.writer.write(&Line::Loop(self.events))
+    }
+
+    /// The state reached.
+    pub fn stepper(&self) -> &Stepper {
+        &self.stepper
+    }
+
+    /// Ends the trace.
+    pub fn end(self, finish: Finish) -> Result<W> {
+        self.writer.end(finish)
+    }
+}
+
+/// Reads a trace line by line. It yields an error, not a shorter trace, if the end is missing.
+pub struct Reader<R> {
+    input: R,
+    text: String,
+    line: u64,
+    ended: bool,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// Reads the header, and is then ready for the lines after it.
+    pub fn new(input: R) -> Result<(Header, Self)> {
+        #[derive(serde::Deserialize)]
+        struct Version {
+            jeton_trace: u32,
+        }
+        let mut reader = Self { input, text: String::new(), line: 0, ended: false };
+        if !reader.advance()? {
+            refuse!("the trace is empty");
+        }
+        match serde_json::from_str(reader.current()) {
+            Ok(Version { jeton_trace: Header::VERSION }) => Ok((reader.parse()?, reader)),
+            Ok(Version { jeton_trace }) => {
+                refuse!(
+                    "the trace has format {jeton_trace}, and this Jeton reads format {}; upgrade Jeton",
+                    Header::VERSION
+                )
+            }
+            Err(cause) if cause.is_eof() && reader.text.contains("jeton_trace") => {
+                Err(reader.cut_off())
+            }
+            Err(_) => refuse!("this is not a Jeton trace: its first line is no trace header"),
+        }
+    }
+
+    /// The number of the line last read.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    fn current(&self) -> &str {
+        self.text.trim_start_matches('\u{feff}').trim()
+    }
+
+    /// Moves to the next line that is not blank, if there is one.
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            self.text.clear();
+            match self.input.read_line(&mut self.text) {
+                Ok(0) => return Ok(false),
+                Ok(_) => self.line += 1,
+                Err(cause) => refuse!("cannot read line {} of the trace: {cause}", self.line + 1),
+            }
+            if !self.current().is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(self.current()).map_err(|cause| match cause.is_eof() {
+            true => self.cut_off(),
+            false => Error(format!("line {} of the trace is damaged: {cause}", self.line)),
+        })
+    }
+
+    fn cut_off(&self) -> Error {
+        Error(format!(
+            "the trace is cut off at line {}: its end is missing; record it again",
+            self.line
+        ))
+    }
+
+    fn read(&mut self) -> Result<Line> {
+        if !self.advance()? {
+            return Err(self.cut_off());
+        }
+        let is_marker = self.current().trim_start_matches(['{', ' ']).starts_with("\"end\"")
+            || self.current().trim_start_matches(['{', ' ']).starts_with("\"loop\"");
+        // Parsing an event as one gives a better message than trying each kind of line.
+        let line = if is_marker { self.parse()? } else { Line::Event(self.parse()?) };
+        if matches!(line, Line::End(_)) && self.advance()? {
+            refuse!("line {} comes after the end of the trace", self.line);
+        }
+        Ok(line)
+    }
+}
+
+impl<R: BufRead> Iterator for Reader<R> {
+    type Item = Result<Line>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let line = (!self.ended).then(|| self.read())?;
+        self.ended = matches!(line, Err(_) | Ok(Line::End(_)));
+        Some(line)
+    }
+}
