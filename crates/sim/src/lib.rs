@@ -1,0 +1,55 @@
+//! One schedule, fast. It knows no particular algorithm, no file format and no other engine.
+
+mod agenda;
+mod calendar;
+mod delay;
+mod faults;
+mod limits;
+mod simulation;
+mod world;
+
+pub use delay::Delay;
+pub use faults::{Crash, Cut, Faults};
+pub use limits::{Limits, Progress};
+
+use jeton_core::report::{Conditions, Run};
+use jeton_core::stepper::Move;
+use jeton_core::{Node, Result, System};
+
+/// How to schedule a run. The same options give the same run on every platform.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Fixes delays, choices, faults and the application's calls.
+    pub seed: u64,
+    /// How long messages take.
+    pub delay: Delay,
+    /// What goes wrong.
+    pub faults: Faults,
+    /// When to give up.
+    pub limits: Limits,
+}
+
+impl Options {
+    /// What bounds may assume of such a run.
+    pub fn conditions(&self) -> Conditions {
+        let (unit_delays, faults) = (self.delay.is_constant(), self.faults.any());
+        Conditions { timed: true, unit_delays, early_starts: true, faults }
+    }
+}
+
+/// Told of each move and its time, in largest delays. An error ends the run.
+pub type OnMove<'a> = &'a mut dyn FnMut(&Move, f64) -> Result<()>;
+
+/// Who follows a run. Following never changes it.
+#[derive(Default)]
+pub struct Watchers<'a> {
+    /// Told of every move.
+    pub moves: Option<OnMove<'a>>,
+    /// Told now and then how far the run has come.
+    pub progress: Option<&'a mut dyn FnMut(Progress)>,
+}
+
+/// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
+pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
+    simulation::simulate(system, options, watchers)
+}
