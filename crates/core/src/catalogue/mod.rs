@@ -62,7 +62,8 @@ pub struct Entry {
     pub check_requests: Option<u32>,
     /// What is wrong with it, if it is wrong on purpose.
     pub fault: Option<&'static str>,
-    /// What to type after `jeton check NAME` to see it hold or, if it is wrong, fail.
+    /// What to type after `jeton check NAME` to see it hold or, if it is wrong, fail. A layer's
+    /// example is all that comes between `jeton check` and `--with NAME`.
     pub example: &'static str,
 }
 

@@ -1,0 +1,43 @@
+//! Times the release binary beside its peers, and prints each figure beside its target.
+
+mod harness;
+mod simulator;
+
+use anyhow::Result;
+use clap::Parser;
+use harness::Bench;
+use std::{path::PathBuf, process::ExitCode};
+
+type Suite = fn(&Bench) -> Result<()>;
+
+const SUITES: &[(&str, Suite)] = &[("simulator", simulator::run)];
+
+/// Time Jeton beside its peers. Exits with 1 if a target is missed.
+#[derive(Parser)]
+#[command(
+    after_help = "Example:\n  cargo build --release && cargo run -p jeton-bench -- simulator --peers DIR"
+)]
+struct Arguments {
+    /// The suites to run [default: all]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(SUITES.iter().map(|(name, _)| name)))]
+    suites: Vec<String>,
+    /// The folder with the peers' simulators/run, checkers/run and locks/run
+    #[arg(long, value_name = "DIR")]
+    peers: Option<PathBuf>,
+    /// The binary to time
+    #[arg(long, value_name = "FILE", default_value = "target/release/jeton")]
+    jeton: PathBuf,
+}
+
+fn main() -> Result<ExitCode> {
+    let Arguments { suites, peers, jeton } = Arguments::parse();
+    let bench = Bench::new(jeton, peers)?;
+    for (name, run) in SUITES
+        .iter()
+        .filter(|(name, _)| suites.is_empty() || suites.iter().any(|suite| suite == name))
+    {
+        println!("\n## {name}\n");
+        run(&bench)?;
+    }
+    Ok(if bench.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

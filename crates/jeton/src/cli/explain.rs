@@ -1,0 +1,147 @@
+//! `jeton explain`.
+
+use super::Exit;
+use super::output::{print, print_json};
+use crate::{Ending, Entry, Param, Program, Relation, Workbench};
+use serde::Serialize;
+use std::process::ExitCode;
+
+/// Give an algorithm's idea, assumptions, cost and source
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jeton explain franklin")]
+pub struct Explain {
+    /// An algorithm or layer from `jeton list`
+    algorithm: String,
+    /// Print one JSON object and nothing else
+    #[arg(long)]
+    json: bool,
+}
+
+/// A catalogue entry as `list` and `explain` give it.
+#[derive(Serialize)]
+pub struct Description {
+    pub name: &'static str,
+    pub problem: &'static str,
+    pub layer: bool,
+    pub summary: &'static str,
+    pub fault: Option<&'static str>,
+    idea: &'static str,
+    source: &'static str,
+    assumes: Vec<String>,
+    ending: Ending,
+    bounds: Vec<Cost>,
+    params: Vec<Param>,
+    example: String,
+}
+
+#[derive(Serialize)]
+struct Cost {
+    measure: String,
+    relation: Relation,
+    formula: &'static str,
+}
+
+impl Description {
+    /// Every algorithm, then every layer.
+    pub fn all(workbench: &Workbench) -> Vec<Self> {
+        let layers = workbench
+            .layers()
+            .map(|entry| Self::new(entry, workbench.layer_problem(entry.name), true, entry.params));
+        workbench.programs().iter().map(Self::of).chain(layers).collect()
+    }
+
+    fn of(program: &Program) -> Self {
+        Self::new(&program.entry, program.problem, false, &program.params)
+    }
+
+    fn new(entry: &Entry, problem: &'static str, layer: bool, params: &[Param]) -> Self {
+        let cost = |bound: &crate::Bound| Cost {
+            measure: bound.measure.to_string(),
+            relation: bound.relation,
+            formula: bound.formula,
+        };
+        let Entry { name, idea, source, fault, ending, example, .. } = *entry;
+        Self {
+            name,
+            problem,
+            layer,
+            summary: entry.summary(),
+            fault,
+            idea,
+            source,
+            assumes: entry.needs.describe(),
+            ending,
+            bounds: entry.bounds.iter().map(cost).collect(),
+            params: params.to_vec(),
+            example: if layer {
+                format!("jeton check {example} --with {name}")
+            } else {
+                format!("jeton check {name} {example}")
+            },
+        }
+    }
+
+    fn text(&self) -> String {
+        let ending = match self.ending {
+            Ending::Halts => "every node halts",
+            Ending::FallsSilent => "the links fall silent; nodes need not halt",
+            Ending::Forever => "messages may flow for ever; a run ends when its workload is served",
+        };
+        let cost =
+            |cost: &Cost| format!("{} {} {}", cost.measure, cost.relation.describe(), cost.formula);
+        let param = |param: &Param| {
+            let default =
+                param.default.map(|value| format!(" (default {value})")).unwrap_or_default();
+            format!("{}: {}{default}", param.name, param.about)
+        };
+        let sections: [(&str, Vec<String>); 7] = [
+            ("wrong", self.fault.iter().map(|fault| fault.to_string()).collect()),
+            ("assumes", self.assumes.clone()),
+            ("ends", vec![ending.to_owned()]),
+            ("cost", self.bounds.iter().map(cost).collect()),
+            ("--param", self.params.iter().map(param).collect()),
+            ("source", vec![self.source.to_owned()]),
+            ("try", vec![self.example.clone()]),
+        ];
+        let kind = if self.layer { "a layer for " } else { "" };
+        let mut text =
+            format!("{} ({kind}{})\n\n{}\n", self.name, self.problem, wrap("", self.idea));
+        for (title, lines) in sections {
+            for (index, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
+                let margin = format!("{:9}", if index == 0 { title } else { "" });
+                text +=
+                    &if title == "try" { format!("{margin}{line}\n") } else { wrap(&margin, line) };
+            }
+        }
+        if !self.bounds.is_empty() {
+            text += "\nn nodes, m links, k initiators, diameter D; time is counted in largest delays.\n";
+        }
+        text
+    }
+}
+
+/// `text` after `margin`, in lines that fit a terminal.
+pub fn wrap(margin: &str, text: &str) -> String {
+    const WIDTH: usize = 100;
+    let blank = " ".repeat(margin.len());
+    let options = textwrap::Options::new(WIDTH).initial_indent(margin).subsequent_indent(&blank);
+    textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
+}
+
+impl Explain {
+    pub fn execute(self, workbench: &Workbench) -> Exit {
+        let description = match Description::all(workbench)
+            .into_iter()
+            .find(|entry| entry.name == self.algorithm)
+        {
+            Some(description) => description,
+            None => Description::of(&workbench.resolve(&self.algorithm, &[])?),
+        };
+        if self.json {
+            print_json(&description)?
+        } else {
+            print(&description.text())?
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,67 @@
+//! The command line: parse, call the library, print.
+
+mod explain;
+mod list;
+mod output;
+mod replay;
+mod report;
+mod run;
+
+use crate::{Verdict, Workbench};
+use clap::Parser;
+use clap::error::ErrorKind;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Simulate, check, measure, watch and run distributed algorithms
+#[derive(Parser)]
+#[command(name = "jeton", version, after_help = AFTER_HELP)]
+enum Command {
+    List(list::List),
+    Explain(explain::Explain),
+    Run(run::Run),
+    Replay(replay::Replay),
+}
+
+const AFTER_HELP: &str = "Example:\n  jeton run chang-roberts ring:8\n\n\
+Exit codes: 0 every property holds, 1 one is violated, 2 bad input, 3 inconclusive.";
+const BAD_INPUT: u8 = 2;
+
+/// What a command ends with.
+type Exit = anyhow::Result<ExitCode>;
+
+/// Runs the whole command line on the algorithms of `workbench`.
+pub fn main(workbench: Workbench) -> ExitCode {
+    let exit = match Command::try_parse() {
+        Ok(command) => execute(command, &workbench),
+        Err(help)
+            if !help.use_stderr()
+                || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            help.exit()
+        }
+        Err(usage) => Err(crate::one_line(&usage).into()),
+    };
+    exit.unwrap_or_else(|error| {
+        // With standard error closed too, the exit code is all that can be said.
+        let _ = writeln!(std::io::stderr(), "error: {}", output::printable(&format!("{error:#}")));
+        ExitCode::from(BAD_INPUT)
+    })
+}
+
+fn execute(command: Command, workbench: &Workbench) -> Exit {
+    match command {
+        Command::List(list) => list.execute(workbench),
+        Command::Explain(explain) => explain.execute(workbench),
+        Command::Run(run) => run.execute(workbench),
+        Command::Replay(replay) => replay.execute(workbench),
+    }
+}
+
+fn exit_code(verdict: Verdict) -> ExitCode {
+    ExitCode::from(match verdict {
+        Verdict::Holds => 0,
+        Verdict::Violated => 1,
+        Verdict::Inconclusive => 3,
+    })
+}

@@ -1,0 +1,121 @@
+//! From names to programs.
+
+use jeton_core::report::Run;
+use jeton_core::trace::Header;
+use jeton_core::{
+    Algorithm, AnyNode, Catalogue, Entry, Error, Layer, Problem, Program, Result, System, refuse,
+};
+use jeton_sim::{Options, Watchers, simulate};
+use std::collections::BTreeMap;
+
+type Simulate = fn(&System, &Options, Watchers) -> Result<Run>;
+
+#[derive(Clone)]
+struct ListedLayer {
+    entry: Entry,
+    problem: &'static str,
+    wrap: fn(&Program) -> Result<Program>,
+}
+
+/// A catalogue, with the engines to run it. Add to it through [`Catalogue`].
+#[derive(Clone)]
+pub struct Workbench {
+    programs: Vec<Program>,
+    layers: Vec<ListedLayer>,
+    /// The simulator compiled for one algorithm, by its name.
+    tuned: BTreeMap<&'static str, Simulate>,
+}
+
+impl Catalogue for Workbench {
+    fn algorithm<A: Algorithm>(&mut self) {
+        self.program(Program::of::<A>());
+        self.tuned.insert(A::ENTRY.name, |system, options, watchers| match system.typed::<A>() {
+            Some(typed) => simulate(&typed, options, watchers),
+            None => simulate_erased(system, options, watchers),
+        });
+    }
+
+    /// A later program replaces an earlier one of the same name.
+    fn program(&mut self, program: Program) {
+        self.programs.retain(|other| other.entry.name != program.entry.name);
+        self.programs.push(program);
+    }
+
+    fn layer<L: Layer<AnyNode>>(&mut self) {
+        self.layers.retain(|other| other.entry.name != L::ENTRY.name);
+        self.layers.push(ListedLayer {
+            entry: L::ENTRY,
+            problem: L::Problem::NAME,
+            wrap: Program::with::<L>,
+        });
+    }
+}
+
+fn simulate_erased(system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
+    simulate(system, options, watchers)
+}
+
+impl Default for Workbench {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Workbench {
+    /// Jeton's own catalogue.
+    pub fn new() -> Self {
+        let mut workbench =
+            Self { programs: Vec::new(), layers: Vec::new(), tuned: BTreeMap::new() };
+        jeton_algorithms::register(&mut workbench);
+        workbench
+    }
+
+    /// Every algorithm, the wrong ones included.
+    pub fn programs(&self) -> &[Program] {
+        &self.programs
+    }
+
+    /// Every layer.
+    pub fn layers(&self) -> impl Iterator<Item = &Entry> {
+        self.layers.iter().map(|layer| &layer.entry)
+    }
+
+    /// The name of the problem that the layer called `name` solves; empty if there is no such layer.
+    pub fn layer_problem(&self, name: &str) -> &'static str {
+        self.layers.iter().find(|layer| layer.entry.name == name).map_or("", |layer| layer.problem)
+    }
+
+    /// The algorithm called `name` under these layers, innermost first.
+    pub fn resolve(&self, name: &str, layers: &[String]) -> Result<Program> {
+        let Some(program) = self.programs.iter().find(|program| program.entry.name == name) else {
+            if self.layers().any(|layer| layer.name == name) {
+                refuse!("{name} is a layer: name an algorithm, and add --with {name}");
+            }
+            let programs = self.programs.iter().map(|program| program.entry.name);
+            return Err(Error::unknown(
+                "algorithm",
+                name,
+                programs.chain(self.layers().map(|layer| layer.name)),
+            ));
+        };
+        layers.iter().try_fold(program.clone(), |program, name| {
+            match self.layers.iter().find(|layer| layer.entry.name == name) {
+                Some(layer) => (layer.wrap)(&program),
+                None => Err(Error::unknown("layer", name, self.layers().map(|layer| layer.name))),
+            }
+        })
+    }
+
+    /// The system that a trace with `header` is a run of.
+    pub fn system_of(&self, header: &Header) -> Result<System> {
+        let scenario =
+            header.scenario().map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;
+        System::new(&self.resolve(&header.algorithm, &header.layers)?, scenario)
+    }
+
+    /// Simulates `system` on the fastest path that there is for it.
+    pub fn simulate(&self, system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
+        let tuned = self.tuned.get(system.program.entry.name).copied();
+        tuned.unwrap_or(simulate_erased)(system, options, watchers)
+    }
+}

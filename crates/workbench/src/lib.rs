@@ -1,0 +1,19 @@
+//! The catalogue and the engines, driven by the names and options that users type. It prints nothing.
+//!
+//! ```
+//! let report = jeton_workbench::Workbench::new().run(&"echo grid:4x3".parse()?)?;
+//! assert_eq!(report.messages, 34);
+//! # Ok::<(), jeton_core::Error>(())
+//! ```
+
+mod catalogue;
+mod faults;
+mod run;
+mod setup;
+mod words;
+
+pub use catalogue::Workbench;
+pub use faults::FaultOptions;
+pub use run::{Prepared, RunOptions, RunSpec};
+pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters};
+pub use words::{one_line, parse_words};
