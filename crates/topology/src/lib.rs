@@ -76,11 +76,11 @@ pub fn load(spec: &str, options: &Options) -> Result<Loaded> {
 }
 
 impl Loaded {
-    /// Drops every component but the one with most nodes, and notes it.
-    pub fn keep_largest_component(&mut self) {
+    /// Drops every component but the one with most nodes, and notes it. Tells how many there were.
+    pub fn keep_largest_component(&mut self) -> usize {
         let components = self.network.components();
         if components.sizes.len() == 1 {
-            return;
+            return 1;
         }
         let (largest, nodes) = (components.largest(), self.network.nodes());
         let kept: Vec<usize> = (0..nodes).filter(|&node| components.of[node] == largest).collect();
@@ -98,5 +98,6 @@ impl Loaded {
         let (count, parts) = (kept.len(), components.sizes.len());
         self.notes
             .push(format!("kept the largest of {parts} components: {count} of {nodes} nodes"));
+        parts
     }
 }

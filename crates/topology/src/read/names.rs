@@ -43,6 +43,12 @@ impl Names {
         node
     }
 
+    /// Brings these numbers' entries into the cache together, with no branch to wait on each.
+    pub fn prefetch(&self, numbers: impl Iterator<Item = u32>) {
+        let entries = numbers.filter_map(|number| self.by_number.get(number as usize));
+        std::hint::black_box(entries.fold(0, |sum, entry| sum ^ entry));
+    }
+
     /// The node that a plain number names, added if it is new.
     #[inline]
     pub fn numbered(&mut self, number: u32) -> u32 {

@@ -109,6 +109,7 @@ fn sizes_and_nesting_have_limits() {
     let many = |prefix: &str| String::from_iter((0..1500).map(|node| format!("{prefix}{node} ")));
     for (text, cause) in [
         ("p edge 1000000000000 1\ne 1 2\n".into(), "claims 1000000000000 nodes"),
+        ("a b ".repeat(20_000), "more than 20000 fields"),
         (format!("graph [ {}", "a [ ".repeat(100_000)), "nested more than 100"),
         (format!("graph {}", "{".repeat(100_000)), "nested more than 100"),
         (format!("<graphml>{}", "<a>".repeat(100_000)), "nested more than 100"),

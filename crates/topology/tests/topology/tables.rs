@@ -30,6 +30,7 @@ fn a_link_is_never_taken_for_a_header_or_a_comment() {
         ("a source\nsource target\n", "a-source source-target"),
         ("source,target\nsource,a\n", "a-source"),
         ("source,target\n# a remark, skipped\n#rust,#go\n", "#go-#rust"),
+        ("# source target\nsource target\n", "source-target"),
         ("a#1 #b\n", "#b-a#1"),
         ("0,0 0,1\n0,1 1,1\n", "0,0-0,1 0,1-1,1"),
         ("c d\np q\n", "c-d p-q"),

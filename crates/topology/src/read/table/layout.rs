@@ -36,13 +36,21 @@ const LIKELY_END_COLUMNS: [(&str, &str); 5] =
 const LONE_COLUMNS: [&str; 6] = ["source", "target", "from", "to", "lat", "latitude"];
 const ROW_NAMES: [&str; 5] = ["", "id", "index", "name", "label"];
 
+#[derive(PartialEq)]
+pub(super) enum HeaderSource {
+    /// There is none, or it stands in a comment, so every row is a link.
+    NoRow,
+    KnownNames,
+    /// It is only a link after all if its cells turn out to name nodes.
+    Guess,
+}
+
 pub(super) struct Layout<'a> {
     pub separator: u8,
     /// Where the first link is, and the header if there is one.
     pub start: usize,
     pub header: Option<Row<'a>>,
-    /// The header is only a link after all if its cells turn out to name nodes.
-    pub header_is_guessed: bool,
+    pub header_source: HeaderSource,
     pub ends: [usize; 2],
     pub note: Option<String>,
 }
@@ -64,7 +72,7 @@ impl<'a> Layout<'a> {
             separator,
             start: 0,
             header: None,
-            header_is_guessed: false,
+            header_source: HeaderSource::NoRow,
             ends: [0, 1],
             note: None,
         }
@@ -99,7 +107,14 @@ impl<'a> Layout<'a> {
         let (start, header) = rows[place].clone();
         let note = (place > 0)
             .then(|| format!("skipped what is above the header on line {}", line_of(text, start)));
-        Some(Self { separator, start, header: Some(header), header_is_guessed: false, ends, note })
+        Some(Self {
+            separator,
+            start,
+            header: Some(header),
+            header_source: HeaderSource::KnownNames,
+            ends,
+            note,
+        })
     }
 
     /// Rows of text above rows of numbers are a title or a header.
@@ -154,7 +169,14 @@ impl<'a> Layout<'a> {
         let ends = likely_ends.unwrap_or([0, 1]);
         let [a, b] = ends.map(|end| quoted(&header[end]));
         let note = Some(format!("took line {line} for a header, with the ends in {a} and {b}"));
-        Ok(Self { separator, start, header: Some(header), header_is_guessed: true, ends, note })
+        Ok(Self {
+            separator,
+            start,
+            header: Some(header),
+            header_source: HeaderSource::Guess,
+            ends,
+            note,
+        })
     }
 }
 

@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::weights::Weight;
 use super::{digits, number, quoted};
 use jeton_core::Result;
-use layout::Layout;
+use layout::{HeaderSource, Layout};
 use rows::{BLANKS, Row};
 use std::borrow::Cow;
 
@@ -26,7 +26,8 @@ pub(super) fn recognises(text: &str) -> bool {
 pub(super) fn read(draft: &mut Draft, extension: &str) -> Result<()> {
     let layout = Layout::of(draft.text, extension)?;
     read_rows(draft, &layout)?;
-    if let Some(header) = layout.header.as_ref().filter(|_| layout.header_is_guessed)
+    if let Some(header) =
+        layout.header.as_ref().filter(|_| layout.header_source == HeaderSource::Guess)
         && layout.ends.iter().any(|&end| draft.names.find(&header[end]).is_some())
     {
         draft.restart();
@@ -55,7 +56,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
     while let Some(offset) = rows.next(&mut row)? {
         draft.offset = offset;
         // Joined files repeat their header.
-        if layout.header.as_ref() == Some(&row) {
+        if layout.header_source != HeaderSource::NoRow && layout.header.as_ref() == Some(&row) {
             continue;
         }
         check_width(draft, layout, &mut row, &mut width)?;
@@ -83,6 +84,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
         let is_plain = layout.ends == [0, 1] && width == Some(row.len()) && row.len() <= 3;
         if is_plain && row.iter().all(|cell| digits(cell).is_some()) {
             while rows.numbers(b"", row.len(), |_| true, &mut batch) {
+                draft.names.prefetch(batch.iter().flat_map(|&[a, b, _]| [a, b]));
                 for &[a, b, value] in &batch {
                     let (a, b) = (draft.names.numbered(a), draft.names.numbered(b));
                     draft.link(a, b, weight.with(value));

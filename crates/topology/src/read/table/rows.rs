@@ -13,6 +13,9 @@ pub(in crate::read) type Numbers = [u32; 3];
 /// Looking up many nodes in a row lets their cache misses overlap.
 const BATCH: usize = 1024;
 
+/// More than a spreadsheet has columns.
+const MAX_FIELDS: usize = 20_000;
+
 /// As a separator, this stands for any run of spaces and tabs.
 pub(super) const BLANKS: u8 = b' ';
 
@@ -48,7 +51,11 @@ impl<'a> Rows<'a> {
                 Some(_) if self.separator == BLANKS => self.words(row)?,
                 Some(_) => self.cells(row)?,
             }
-            if !row.is_empty() {
+            if row.len() > MAX_FIELDS {
+                let cause =
+                    format!("a row has more than {MAX_FIELDS} fields; each must be one link");
+                return Err(fault_at(self.text, start, cause));
+            } else if !row.is_empty() {
                 return Ok(Some(start));
             }
         }
@@ -109,6 +116,7 @@ impl<'a> Rows<'a> {
         loop {
             match self.peek() {
                 None | Some(b'\n' | b'\r') => return Ok(()),
+                _ if row.len() > MAX_FIELDS => return Ok(()),
                 Some(b'#') if row.len() >= 2 => _ = self.take_until(ends_line),
                 // The attributes that networkx writes after the two ends.
                 Some(b'{') if row.len() == 2 => row.push(self.take_until(ends_line).trim().into()),
@@ -128,7 +136,9 @@ impl<'a> Rows<'a> {
                 _ => self.take_until(|byte| byte == separator || ends_line(byte)).trim().into(),
             });
             self.skip_blanks();
-            if self.peek() != Some(separator) {
+            if row.len() > MAX_FIELDS {
+                return Ok(());
+            } else if self.peek() != Some(separator) {
                 break;
             }
             self.offset += 1;
