@@ -2,6 +2,7 @@
 
 pub mod election;
 pub mod errata;
+pub mod link;
 pub mod tree;
 
 use jeton_core::Catalogue;
@@ -10,5 +11,6 @@ use jeton_core::Catalogue;
 pub fn register(catalogue: &mut impl Catalogue) {
     election::register(catalogue);
     tree::register(catalogue);
+    link::register(catalogue);
     errata::register(catalogue);
 }

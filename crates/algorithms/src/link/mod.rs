@@ -1,0 +1,55 @@
+//! Layers that make links better than they are.
+
+pub mod fifo;
+pub mod reliable;
+mod sequence;
+
+pub use sequence::{Incoming, Outgoing};
+
+use jeton_core::{AnyValue, Debts, Entry, Judged, Needs, NoRequest, Observation, Place, Problem};
+use jeton_core::{Ending, Program, Property, View};
+
+pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
+    catalogue.layer::<fifo::Fifo<AnyValue>>();
+    catalogue.layer::<reliable::Reliable<AnyValue>>();
+}
+
+/// The problem of a layer that only carries messages. It adds no property: the wrapped algorithm
+/// shows whether they came as it needs them. Wrap `direct-delivery` to judge the layer alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Carriage;
+
+impl Problem for Carriage {
+    const NAME: &'static str = "links";
+    type Request = NoRequest;
+    type Indication = ();
+    type Record = ();
+    type Monitor = ();
+
+    fn properties(&self) -> Vec<Property> {
+        Vec::new()
+    }
+
+    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
+        Ok(())
+    }
+
+    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
+}
+
+/// What the entries of layers that number messages share. The numbers grow, so a check is bounded.
+pub(crate) const NUMBERING: Entry = Entry {
+    needs: Needs { ids: false, ..Needs::NOTHING },
+    ending: Ending::FallsSilent,
+    check_requests: Some(2),
+    ..Entry::BLANK
+};
+
+/// Adapts a program to a layer that numbers its messages and hands them over in order.
+pub(crate) fn put_in_order(stacked: &mut Program) {
+    stacked.needs.fifo = false;
+    // A token that circulates for ever would now make new states for ever.
+    for param in stacked.params.iter_mut().filter(|param| param.name == "laps") {
+        param.check_default.get_or_insert("2");
+    }
+}
