@@ -3,6 +3,7 @@
 pub mod election;
 pub mod errata;
 pub mod link;
+pub mod mutex;
 pub mod tree;
 
 use jeton_core::Catalogue;
@@ -12,5 +13,6 @@ pub fn register(catalogue: &mut impl Catalogue) {
     election::register(catalogue);
     tree::register(catalogue);
     link::register(catalogue);
+    mutex::register(catalogue);
     errata::register(catalogue);
 }

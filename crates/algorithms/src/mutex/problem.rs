@@ -1,0 +1,225 @@
+//! The problem: never two nodes inside, and every request is served.
+
+use super::statistics::Statistics;
+use super::workload::{self, Workload};
+use jeton_core::{Activity, Call, Context, Debts, Interest, Judged, Node, Observation, Outcome};
+use jeton_core::{Param, Place, Problem, Property, Result, Rng, Scenario, View};
+use serde::{Deserialize, Serialize};
+
+/// Safety.
+pub const AT_MOST_ONE_INSIDE: Property =
+    Property::new("at most one inside", "No two nodes are in the critical section together.");
+/// Nobody is let in unasked.
+pub const ONLY_ON_REQUEST: Property =
+    Property::new("enters only on request", "Only a node that is waiting enters.");
+/// Liveness.
+pub const EVERY_REQUEST_SERVED: Property =
+    Property::new("every request is served", "A node that is waiting enters in the end.");
+
+/// What the application asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Request {
+    /// Let me in. Only while idle.
+    Acquire,
+    /// I have left. Only while inside, and then due.
+    Release,
+}
+
+/// The node is now in the critical section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "Named", into = "Named")]
+pub struct Enter;
+
+/// [`Enter`] as a trace shows it, since a unit struct would read `null`.
+#[derive(Serialize, Deserialize)]
+enum Named {
+    Enter,
+}
+
+impl From<Enter> for Named {
+    fn from(_: Enter) -> Self {
+        Named::Enter
+    }
+}
+
+impl From<Named> for Enter {
+    fn from(_: Named) -> Self {
+        Enter
+    }
+}
+
+/// Where a node stands with the critical section.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub enum Mode {
+    /// It does not want it.
+    #[default]
+    Idle,
+    /// It has asked.
+    Waiting,
+    /// It is in it.
+    Inside,
+}
+
+impl Mode {
+    /// Goes inside and tells the application.
+    #[inline]
+    pub fn enter<N: Node<Problem = MutualExclusion>>(&mut self, ctx: &mut impl Context<N>) {
+        *self = Mode::Inside;
+        ctx.indicate(Enter);
+    }
+}
+
+/// The application at one node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Client {
+    /// Where it stands.
+    pub mode: Mode,
+    /// How often it may still ask; `None` is for ever.
+    pub left: Option<u32>,
+}
+
+impl Client {
+    #[inline]
+    fn call(&self) -> Option<Request> {
+        match self.mode {
+            Mode::Idle => (self.left != Some(0)).then_some(Request::Acquire),
+            Mode::Waiting => None,
+            Mode::Inside => Some(Request::Release),
+        }
+    }
+}
+
+/// Sharing one critical section.
+#[derive(Clone, Debug)]
+pub struct MutualExclusion {
+    workload: Workload,
+    statistics: Statistics,
+}
+
+impl MutualExclusion {
+    /// The problem with the application that the settings of `scenario` describe.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        let workload = Workload::read(scenario)?;
+        Ok(Self { statistics: Statistics::new(workload.is_listed()), workload })
+    }
+
+    /// Whether each request waits until the network is empty.
+    pub fn is_sequential(&self) -> bool {
+        self.workload.is_sequential()
+    }
+}
+
+impl Problem for MutualExclusion {
+    const NAME: &'static str = "mutual-exclusion";
+    const PARAMS: &'static [Param] = workload::PARAMS;
+    const HAS_APPLICATION: bool = true;
+    type Request = Request;
+    type Indication = Enter;
+    type Record = Client;
+    /// The position of the node inside. It follows from the records, so it adds no state.
+    type Monitor = Option<u32>;
+
+    fn properties(&self) -> Vec<Property> {
+        vec![AT_MOST_ONE_INSIDE, ONLY_ON_REQUEST, EVERY_REQUEST_SERVED]
+    }
+
+    fn new_record(&self, place: &Place) -> Client {
+        Client { mode: Mode::Idle, left: self.workload.budget(place) }
+    }
+
+    #[inline]
+    fn note(&self, place: &Place, seen: Observation<Self>, client: &mut Client) -> Judged {
+        match seen {
+            Observation::Requested(Request::Acquire) => {
+                client.mode = Mode::Waiting;
+                client.left = client.left.map(|left| left.saturating_sub(1));
+            }
+            Observation::Requested(Request::Release) => client.mode = Mode::Idle,
+            Observation::Indicated(Enter) => {
+                let how = match std::mem::replace(&mut client.mode, Mode::Inside) {
+                    Mode::Waiting => return Ok(()),
+                    Mode::Idle => "without having asked",
+                    Mode::Inside => "again while it is inside",
+                };
+                let id = place.scenario().ids[place.position()];
+                return Err(ONLY_ON_REQUEST.broken(format!("{id} enters {how}")));
+            }
+            Observation::Did(_) | Observation::WrappedDid(_) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, inside: &mut Option<u32>) -> Judged {
+        match seen {
+            Observation::Requested(Request::Release) => *inside = None,
+            Observation::Indicated(Enter) => {
+                let node = place.position() as u32;
+                if let Some(other) = inside.replace(node).filter(|&other| other != node) {
+                    let [id, other] = [node, other].map(|at| place.scenario().ids[at as usize]);
+                    let detail = format!("{id} enters while {other} is inside");
+                    return Err(AT_MOST_ONE_INSIDE.broken(detail));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Requested(Request::Release) => Interest::Ordered,
+            Observation::Indicated(Enter) => Interest::MayHasten,
+            _ => Interest::None,
+        }
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        for (node, _) in view.survivors().filter(|(_, client)| client.mode == Mode::Waiting) {
+            debts.owe(EVERY_REQUEST_SERVED, node, || {
+                format!("{} asks and never enters", view.scenario.ids[node])
+            });
+        }
+    }
+
+    fn outcome(&self, _: &View<Self>) -> Outcome {
+        self.statistics.outcome()
+    }
+
+    fn calls(&self, _: &Place, client: &Client) -> Vec<Call<Request>> {
+        let call = |request| Call { request, due: request == Request::Release };
+        client.call().map(call).into_iter().collect()
+    }
+
+    #[inline]
+    fn allows(&self, _: &Place, client: &Client, request: &Request) -> bool {
+        client.call() == Some(*request)
+    }
+
+    #[inline]
+    fn next_call(&self, _: &Place, client: &Client, rng: &mut Rng) -> Option<(f64, Request)> {
+        let request = client.call()?;
+        Some((self.workload.wait_before(request, rng)?, request))
+    }
+
+    fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Request)> {
+        let can_ask = |node| view.status(node).is_live() && view.record(node).mode == Mode::Idle;
+        let node = self.workload.next_in_turn(view.scenario.nodes(), can_ask, rng)?;
+        Some((node, Request::Acquire))
+    }
+
+    #[inline]
+    fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {
+        match seen {
+            Observation::Requested(Request::Acquire) => self.statistics.asked(place, time),
+            Observation::Requested(Request::Release) => self.statistics.left(time),
+            Observation::Indicated(Enter) => self.statistics.entered(place, time),
+            Observation::Did(Activity::Sent(_)) => self.statistics.messages += 1,
+            Observation::Did(_) | Observation::WrappedDid(_) => {}
+        }
+    }
+
+    fn is_served(&self) -> bool {
+        self.workload.total.is_some_and(|total| self.statistics.releases >= total)
+    }
+}

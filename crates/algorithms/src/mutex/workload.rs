@@ -1,0 +1,147 @@
+//! When the applications ask, and how long they stay inside.
+
+use super::Request;
+use jeton_core::{Error, Id, Param, Place, Result, Rng, Scenario, refuse};
+use std::collections::BTreeMap;
+
+pub(super) const PARAMS: &[Param] = &[
+    Param::optional(
+        "think",
+        "mean time from leaving to asking again, in largest delays; 1 unless load is given",
+    ),
+    Param::optional(
+        "load",
+        "requests per largest delay from all nodes together while none waits: think = n / load",
+    ),
+    Param::new("hold", "0.1", "mean time inside, in largest delays"),
+    Param::optional(
+        "order",
+        "one request at a time, each once the network is empty: from these ids, such as 4,4,2, \
+         or from n × requests random nodes, with random",
+    ),
+];
+
+const DEFAULT_THINK: f64 = 1.0;
+/// Far above any use, and low enough that a simulator's ticks cannot overflow.
+const LONGEST_MEAN: f64 = 1e9;
+
+#[derive(Clone, Debug)]
+enum Arrivals {
+    /// Each node asks by itself, after thinking this long on average.
+    Concurrent { think: f64 },
+    /// Uniformly random nodes ask in turn.
+    Random,
+    /// The nodes at these positions ask in turn, each as often as its budget says.
+    Listed { order: Vec<usize>, budgets: Vec<u32> },
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Workload {
+    arrivals: Arrivals,
+    hold: f64,
+    /// All the requests of a run; `None` if they never end.
+    pub total: Option<u64>,
+    turns_taken: u64,
+}
+
+impl Workload {
+    pub fn read(scenario: &Scenario) -> Result<Self> {
+        let nodes = scenario.nodes();
+        let order = scenario.params.get("order").map(|text| text.trim());
+        let arrivals = match (amount(scenario, "think")?, amount(scenario, "load")?, order) {
+            (think, None, None) => Arrivals::Concurrent { think: think.unwrap_or(DEFAULT_THINK) },
+            (None, Some(load), None) => match nodes as f64 / load {
+                think @ 0.0..=LONGEST_MEAN => Arrivals::Concurrent { think },
+                _ => refuse!("--param load={load}: nobody would ask; give a larger load"),
+            },
+            (None, None, Some("random")) => Arrivals::Random,
+            (None, None, Some(list)) => listed(scenario, list)?,
+            _ => refuse!("--param think, load and order each say when nodes ask; give only one"),
+        };
+        let total = match &arrivals {
+            Arrivals::Listed { order, .. } => Some(order.len() as u64),
+            _ => scenario.requests.map(|each| u64::from(each) * nodes as u64),
+        };
+        let hold = amount(scenario, "hold")?.unwrap_or(0.0);
+        Ok(Self { arrivals, hold, total, turns_taken: 0 })
+    }
+
+    pub fn is_sequential(&self) -> bool {
+        !matches!(self.arrivals, Arrivals::Concurrent { .. })
+    }
+
+    pub fn is_listed(&self) -> bool {
+        matches!(self.arrivals, Arrivals::Listed { .. })
+    }
+
+    /// How often the node at `place` may ask.
+    pub fn budget(&self, place: &Place) -> Option<u32> {
+        match &self.arrivals {
+            Arrivals::Concurrent { .. } => place.scenario().requests,
+            // One node could be drawn every time.
+            Arrivals::Random => self.total.and_then(|total| total.try_into().ok()),
+            Arrivals::Listed { budgets, .. } => Some(budgets[place.position()]),
+        }
+    }
+
+    /// How long the application waits before `request`, unless it waits for its turn.
+    #[inline]
+    pub fn wait_before(&self, request: Request, rng: &mut Rng) -> Option<f64> {
+        let mean = match (request, &self.arrivals) {
+            (Request::Release, _) => self.hold,
+            (Request::Acquire, Arrivals::Concurrent { think }) => *think,
+            (Request::Acquire, _) => return None,
+        };
+        // Uniform rather than exponential: a logarithm may round differently on another platform.
+        Some(2.0 * mean * rng.fraction())
+    }
+
+    /// The next node whose turn it is. One that has crashed or is still waiting loses its turn.
+    pub fn next_in_turn(
+        &mut self,
+        nodes: usize,
+        can_ask: impl Fn(usize) -> bool,
+        rng: &mut Rng,
+    ) -> Option<usize> {
+        let mut somebody_can = None;
+        while self.total.is_none_or(|total| self.turns_taken < total) {
+            let node = match &self.arrivals {
+                Arrivals::Concurrent { .. } => return None,
+                Arrivals::Random => rng.below(nodes as u64) as usize,
+                Arrivals::Listed { order, .. } => order[self.turns_taken as usize],
+            };
+            self.turns_taken += 1;
+            if can_ask(node) {
+                return Some(node);
+            }
+            if !*somebody_can.get_or_insert_with(|| (0..nodes).any(&can_ask)) {
+                break;
+            }
+        }
+        None
+    }
+}
+
+fn amount(scenario: &Scenario, name: &str) -> Result<Option<f64>> {
+    match scenario.optional_param::<f64>(name)? {
+        Some(value) if !(0.0..=LONGEST_MEAN).contains(&value) => {
+            let typed = &scenario.params[name];
+            refuse!("--param {name}={typed}: give a number from 0 to {LONGEST_MEAN}")
+        }
+        value => Ok(value),
+    }
+}
+
+fn listed(scenario: &Scenario, list: &str) -> Result<Arrivals> {
+    let positions: BTreeMap<Id, usize> = scenario.ids.iter().copied().zip(0..).collect();
+    let position = |id: &str| {
+        let known = id.trim().parse().ok().and_then(|id: Id| positions.get(&id).copied());
+        known.ok_or_else(|| {
+            Error(format!("--param order: no node has the id {id:?}; list ids, or say random"))
+        })
+    };
+    let order = list.split(',').map(position).collect::<Result<Vec<_>>>()?;
+    let mut budgets = vec![0; scenario.nodes()];
+    order.iter().for_each(|&node| budgets[node] += 1);
+    Ok(Arrivals::Listed { order, budgets })
+}
