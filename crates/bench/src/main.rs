@@ -1,5 +1,6 @@
 //! Times the release binary beside its peers, and prints each figure beside its target.
 
+mod files;
 mod harness;
 mod simulator;
 
@@ -10,7 +11,11 @@ use std::{path::PathBuf, process::ExitCode};
 
 type Suite = fn(&Bench) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("simulator", simulator::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("simulator", simulator::run),
+    ("files", files::beside_peers),
+    ("large-files", files::at_ten_times),
+];
 
 /// Time Jeton beside its peers. Exits with 1 if a target is missed.
 #[derive(Parser)]

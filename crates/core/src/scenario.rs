@@ -34,6 +34,8 @@ pub struct Scenario {
     pub params: BTreeMap<String, String>,
     /// Whether nodes all see the same id in place of their own.
     pub anonymous: bool,
+    /// Whether the outcome of a tree lists every node's parent, which costs memory.
+    pub lists_parents: bool,
     pub(crate) knows: Knows,
     pub(crate) diameter: OnceLock<u32>,
 }
@@ -56,6 +58,7 @@ impl Scenario {
             requests: Some(1),
             params: BTreeMap::new(),
             anonymous: false,
+            lists_parents: false,
             knows: Knows::empty(),
             diameter: OnceLock::new(),
         }

@@ -69,6 +69,8 @@ pub struct Prepared {
     pub options: Options,
     /// What the user should know about the network, a line each.
     pub notes: Vec<String>,
+    /// What a file calls its nodes, kept only for a run that lists its tree.
+    pub names: Option<jeton_core::network::Labels>,
 }
 
 impl Workbench {
@@ -83,9 +85,10 @@ impl Workbench {
         let program = self.resolve(algorithm, &setup.layers)?;
         let mut loaded = setup.load(&program, network, options.delay == Delay::Weight)?;
         let notes = std::mem::take(&mut loaded.notes);
+        let names = loaded.names.take().filter(|_| setup.lists_parents);
         let system = System::new(&program, setup.scenario(&program, loaded)?)?;
         let options = options.for_scenario(&system.scenario, setup.seed)?;
-        Ok(Prepared { system, options, notes })
+        Ok(Prepared { system, options, notes, names })
     }
 
     /// Simulates and judges a prepared run, writing its trace to `trace` if there is one.

@@ -95,6 +95,9 @@ pub struct Setup {
     /// Give all nodes the same id
     #[arg(long)]
     pub anonymous: bool,
+    /// See [`Scenario::lists_parents`].
+    #[arg(skip)]
+    pub lists_parents: bool,
     /// The link attribute that holds a file's weights [default: weight]
     #[arg(long, value_name = "ATTR")]
     pub weight: Option<String>,
@@ -149,6 +152,7 @@ impl Setup {
         let mut scenario = Scenario::with(self.wire(program, network)?, ids, initiators);
         scenario.channels = self.channels;
         scenario.anonymous = self.anonymous;
+        scenario.lists_parents = self.lists_parents;
         scenario.params = self.params.iter().cloned().collect();
         scenario.requests = match self.requests {
             Some(Requests(None)) => return Err(only_in_check("--requests forever")),

@@ -114,10 +114,15 @@ impl Problem for SpanningTree {
                 Branch { .. } => {}
             }
         }
-        Outcome::from_iter([
+        let mut outcome = Outcome::from_iter([
             ("root".to_owned(), root.into()),
             ("tree_links".to_owned(), links.into()),
-        ])
+        ]);
+        if view.scenario.lists_parents {
+            let port = |node| view.record(node).parent.map(Port::index);
+            outcome.insert("parent_ports".into(), (0..view.scenario.nodes()).map(port).collect());
+        }
+        outcome
     }
 }
 

@@ -1,7 +1,9 @@
 //! The command line: parse, call the library, print.
 
 mod explain;
+mod graph;
 mod list;
+mod network_file;
 mod output;
 mod replay;
 mod report;
@@ -20,6 +22,7 @@ enum Command {
     List(list::List),
     Explain(explain::Explain),
     Run(run::Run),
+    Graph(graph::Graph),
     Replay(replay::Replay),
 }
 
@@ -54,6 +57,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::List(list) => list.execute(workbench),
         Command::Explain(explain) => explain.execute(workbench),
         Command::Run(run) => run.execute(workbench),
+        Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),
     }
 }

@@ -1,6 +1,7 @@
 //! `jeton run`.
 
 use super::Exit;
+use super::network_file::NetworkFile;
 use super::output::{Outputs, ProgressLine, counted, figure};
 use crate::sim::Progress;
 use crate::{RunSpec, Workbench};
@@ -16,19 +17,27 @@ pub struct Run {
     spec: RunSpec,
     #[command(flatten)]
     outputs: Outputs,
+    /// Write the tree that was found to a .dot, .graphml, .json or .edgelist file
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    tree: Option<std::path::PathBuf>,
 }
 
 impl Run {
-    pub fn execute(self, workbench: &Workbench) -> Exit {
+    pub fn execute(mut self, workbench: &Workbench) -> Exit {
+        let tree = self.tree.as_deref().map(|path| NetworkFile::new(path, None)).transpose()?;
+        self.spec.setup.lists_parents = tree.is_some();
         let line = ProgressLine::new();
-        let prepared = workbench.prepare(&self.spec)?;
+        let mut prepared = workbench.prepare(&self.spec)?;
         let mut progress = |Progress { events, time }| {
             line.show(|| format!("{}, time {}", counted(events, "event"), figure(time)))
         };
-        let report = self
+        let mut report = self
             .outputs
             .tracing(|trace| Ok(workbench.run_prepared(&prepared, trace, &mut progress)?))?;
         drop(line);
+        if let Some(file) = tree {
+            file.write_tree(&mut report, &mut prepared)?;
+        }
         super::report::conclude(
             &report,
             &prepared.system.scenario,

@@ -1,0 +1,57 @@
+//! Saving a network, or the tree that a run found.
+
+use super::output::write_file;
+use crate::network::End;
+use crate::report::Report;
+use crate::{Json, Port, Prepared, Verdict};
+use anyhow::{Context, Result, bail};
+use jeton_topology::{Export, Format};
+use std::path::Path;
+
+/// A file to write a network to, whose format is settled before any work is done.
+pub struct NetworkFile<'a> {
+    path: &'a Path,
+    format: Format,
+}
+
+impl<'a> NetworkFile<'a> {
+    pub fn new(path: &'a Path, format: Option<Format>) -> Result<Self> {
+        let format = format.map_or_else(|| Format::of_file(&path.to_string_lossy()), Ok)?;
+        Ok(Self { path, format })
+    }
+
+    pub fn write(&self, export: Export) -> Result<()> {
+        let is_gzip = self.path.extension().is_some_and(|last| last.eq_ignore_ascii_case("gz"));
+        write_file(self.path, |file| {
+            let written = if is_gzip {
+                export.write_gzipped(self.format, file)
+            } else {
+                export.write(self.format, file)
+            };
+            written.with_context(|| format!("cannot write {}", self.path.display()))
+        })
+    }
+
+    /// Moves the tree out of `report` and into the file. Nodes keep a file's names, or their ids.
+    pub fn write_tree(&self, report: &mut Report, prepared: &mut Prepared) -> Result<()> {
+        let ports = report.outcome.shift_remove("parent_ports");
+        if report.verdict != Verdict::Holds {
+            let path = self.path.display();
+            prepared.notes.push(format!("{path} is not written, since no sound tree was found"));
+            return Ok(());
+        }
+        let Some(Json::Array(ports)) = ports else {
+            bail!("{} builds no spanning tree, so --tree has nothing to write", report.algorithm);
+        };
+        let upwards = |(node, port): (u32, &Json)| {
+            Some(End { node, port: Port::new(port.as_u64()? as usize) })
+        };
+        let links: Vec<End> = (0..).zip(&ports).filter_map(upwards).collect();
+        let scenario = &prepared.system.scenario;
+        let names = prepared
+            .names
+            .take()
+            .unwrap_or_else(|| scenario.ids.iter().map(ToString::to_string).collect());
+        self.write(Export { network: &scenario.network, names: Some(&names), links: Some(&links) })
+    }
+}
