@@ -111,7 +111,7 @@ impl Algorithm for Franklin {
             Bound::messages(AtMost, "n(2⌊log₂k⌋ + 3)", |f| {
                 Some(f.n * (2.0 * f.k.log2().floor() + 3.0))
             }),
-            Bound::messages(Exactly, "n(2r + 1), in r rounds", |f| {
+            Bound::messages(Exactly, "n(2r + 1) (r rounds)", |f| {
                 f.conditions.early_starts.then(|| f.n * (2.0 * rounds(f.scenario) + 1.0))
             }),
             Bound::time(AtMost, "n(⌊log₂k⌋ + 2)", |f| Some(f.n * (f.k.log2().floor() + 2.0))),

@@ -145,13 +145,13 @@ impl Algorithm for GridElection {
         source: "Butelle, Algorithmes distribués, 2022",
         needs: Needs { topology: Topology::Grid, fifo: true, ..Needs::NOTHING },
         bounds: &[
-            Bound::messages(Exactly, "6(b - 1), on 1×b", |f| {
+            Bound::messages(Exactly, "6(b - 1) (1×b)", |f| {
                 (sides(f).0 == 1.0).then(|| 6.0 * (sides(f).1 - 1.0))
             }),
-            Bound::messages(Exactly, "28b - 20, on 2×b", |f| {
+            Bound::messages(Exactly, "28b - 20 (2×b)", |f| {
                 (sides(f).0 == 2.0).then(|| 28.0 * sides(f).1 - 20.0)
             }),
-            Bound::messages(Exactly, "4m + 4(2a + 2b - 3), on a×b", |f| {
+            Bound::messages(Exactly, "4m + 4(2a + 2b - 3) (a×b)", |f| {
                 let (a, b) = sides(f);
                 (a >= 3.0).then_some(4.0 * f.m + 4.0 * (2.0 * a + 2.0 * b - 3.0))
             }),

@@ -35,11 +35,15 @@ impl Params for Rounds {
 }
 
 impl Phase {
+    pub(crate) fn send_round(&mut self, ctx: &mut impl Context<Self>) {
+        ctx.send_all(Elect(self.best));
+        self.sent += 1;
+    }
+
     fn advance(&mut self, ctx: &mut impl Context<Self>) {
         let Rounds(rounds) = *ctx.params();
         while self.low >= self.sent && self.sent < rounds {
-            ctx.send_all(Elect(self.best));
-            self.sent += 1;
+            self.send_round(ctx);
         }
         if self.low >= rounds {
             ctx.indicate(Elected(self.best));
@@ -94,7 +98,7 @@ impl Algorithm for Phase {
         )],
         bounds: &[
             Bound::messages(Exactly, "2mD", |f| Some(2.0 * f.m * rounds(f)?)),
-            Bound::time(AtMost, "D", |f| rounds(f).filter(|_| f.k == f.n)),
+            Bound::time(AtMost, "D (all start)", |f| rounds(f).filter(|_| f.k == f.n)),
             Bound::time(AtMost, "2D", |f| rounds(f).filter(|_| f.k < f.n).map(|d| 2.0 * d)),
         ],
         example: "all:3 --ids all --initiators any",

@@ -96,7 +96,7 @@ impl Algorithm for TreeElection {
         source: "Butelle, Algorithmes distribués, 2022",
         needs: Needs { topology: Topology::Tree, fifo: true, ..Needs::NOTHING },
         bounds: &[
-            Bound::messages(Exactly, "3n + k - 4", |f| {
+            Bound::messages(Exactly, "3n + k - 4 (early starts)", |f| {
                 f.conditions.early_starts.then_some(3.0 * f.n + f.k - 4.0)
             }),
             Bound::messages(AtMost, "3n + k - 4", |f| {

@@ -2,4 +2,11 @@
 //!
 //! Each reuses the right algorithm and replaces only the faulty handler.
 
-pub(crate) fn register(_catalogue: &mut impl jeton_core::Catalogue) {}
+mod changed;
+mod election;
+
+pub use changed::{Change, Changed};
+
+pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
+    election::register(catalogue);
+}

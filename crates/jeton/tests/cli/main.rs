@@ -1,0 +1,40 @@
+//! The command line, as a user or a script meets it.
+
+mod run;
+
+use std::path::Path;
+use std::process::Command;
+
+/// What a command printed, and its exit code.
+struct Ran {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Ran {
+    fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("no JSON: {}{}", self.stdout, self.stderr))
+    }
+}
+
+/// Runs `jeton WORDS` in `folder`.
+fn jeton_in(folder: &Path, words: &str) -> Ran {
+    let output = Command::new(env!("CARGO_BIN_EXE_jeton"))
+        .args(words.split_whitespace())
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran {
+        code: output.status.code().unwrap(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+/// Runs `jeton WORDS` at the root of the repository.
+fn jeton(words: &str) -> Ran {
+    jeton_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), words)
+}

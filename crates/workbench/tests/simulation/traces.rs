@@ -1,0 +1,105 @@
+//! Traces are the same for one seed, and replay or say why not.
+
+use jeton_core::report::Report;
+use jeton_workbench::Workbench;
+
+/// A trace of format 1. Every later release must replay it as it stands.
+const STORED: &str = include_str!("data/chang-roberts-v1.jsonl");
+
+pub fn record(workbench: &Workbench, words: &str) -> (Report, String) {
+    let (prepared, mut trace) = (workbench.prepare(&words.parse().unwrap()).unwrap(), Vec::new());
+    let report = workbench.run_prepared(&prepared, Some(&mut trace), &mut |_| {}).unwrap();
+    (report, String::from_utf8(trace).unwrap())
+}
+
+/// Checks that recording changes nothing, and that the replay gives the same report.
+pub fn round_trip(workbench: &Workbench, words: &str) -> Report {
+    let comparable =
+        |report: &Report| serde_json::to_value(Report { seconds: 0.0, ..report.clone() }).unwrap();
+    let plain = workbench.run(&words.parse().unwrap()).unwrap();
+    let (recorded, trace) = record(workbench, words);
+    assert_eq!(comparable(&recorded), comparable(&plain), "{words}");
+    assert_eq!(
+        comparable(&workbench.replay(trace.as_bytes()).unwrap().1),
+        comparable(&plain),
+        "{words}"
+    );
+    plain
+}
+
+fn refusal(trace: &str) -> String {
+    Workbench::new().replay(trace.as_bytes()).err().expect("a refusal").0
+}
+
+#[test]
+fn a_seed_gives_the_stored_trace_byte_for_byte() {
+    for _ in 0..2 {
+        assert_eq!(record(&Workbench::new(), "chang-roberts ring:3 --seed 7").1, STORED);
+    }
+    assert_ne!(record(&Workbench::new(), "chang-roberts ring:3 --seed 8").1, STORED);
+}
+
+#[test]
+fn the_stored_trace_replays_however_an_editor_saved_it() {
+    for trace in [
+        STORED.to_owned(),
+        format!("\u{feff}{}\r\n", STORED.replace('\n', "\r\n")),
+        STORED.trim().to_owned(),
+    ] {
+        let (_, report) = Workbench::new().replay(trace.as_bytes()).unwrap();
+        assert_eq!(
+            (report.verdict, &report.outcome["leader"]),
+            (jeton_core::Verdict::Holds, &3.into())
+        );
+    }
+}
+
+#[test]
+fn a_replay_reports_what_the_run_did() {
+    let workbench = Workbench::new();
+    let faults = [
+        "",
+        "--loss 0.05",
+        "--duplicate 0.05",
+        "--crash 2@1.5",
+        "--crash 1",
+        "--max-events 20",
+        "--channels unordered --duplicate 0.1",
+    ];
+    for (seed, faults) in faults.iter().enumerate() {
+        for run in [
+            "franklin ring:9 --ports random",
+            "phase complete:6",
+            "echo random:30,70 --delay weight",
+        ] {
+            round_trip(&workbench, &format!("{run} --seed {seed} {faults}"));
+        }
+    }
+}
+
+#[test]
+fn a_trace_cut_at_any_byte_is_refused() {
+    for length in 15..STORED.trim().len() {
+        assert!(refusal(&STORED[..length]).contains("cut off"), "at byte {length}");
+    }
+    assert_eq!(refusal(""), "the trace is empty");
+    assert!(refusal("1 2\n2 3\n").starts_with("this is not a Jeton trace"));
+    assert!(
+        refusal(&STORED.replace("\"jeton_trace\":1", "\"jeton_trace\":9")).contains("format 9")
+    );
+}
+
+#[test]
+fn a_replay_says_where_it_diverges() {
+    let other_algorithm = STORED.replace("chang-roberts", "franklin");
+    assert!(refusal(&other_algorithm).starts_with("the replay diverges at event 1: "));
+    let mut lines: Vec<&str> = STORED.lines().collect();
+    let twice = [&lines[..5], &lines[4..]].concat().join("\n");
+    assert!(
+        refusal(&twice).starts_with("the replay diverges at event 5: message "),
+        "{}",
+        refusal(&twice)
+    );
+    lines.remove(lines.len() - 2);
+    assert!(refusal(&lines.join("\n")).contains("the run is not over"));
+}
