@@ -2,11 +2,13 @@
 //!
 //! Nodes are named by position, and messages by a number that counts from 0 in sending order.
 
+mod causality;
 mod header;
 mod lasso;
 mod replay;
 mod stream;
 
+pub use causality::Causality;
 pub use header::{Header, Wiring};
 pub use lasso::Lasso;
 pub use replay::{Replay, replay};
