@@ -1,5 +1,6 @@
 //! The catalogue: each problem, then one file for each algorithm. It knows no engine.
 
+pub mod clock;
 pub mod election;
 pub mod errata;
 pub mod link;
@@ -13,6 +14,7 @@ pub fn register(catalogue: &mut impl Catalogue) {
     election::register(catalogue);
     tree::register(catalogue);
     link::register(catalogue);
+    clock::register(catalogue);
     mutex::register(catalogue);
     errata::register(catalogue);
 }
