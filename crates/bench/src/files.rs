@@ -20,7 +20,7 @@ const FILES: [&str; 8] = [
     "network.dot",
 ];
 /// A slower peer is stopped, and counts as having taken this long.
-const PEER_SECONDS: &str = "6";
+const PEER_SECONDS: &str = "4";
 
 pub fn beside_peers(bench: &Bench) -> Result<()> {
     let imports = Command::new("python3").args(["-c", "import igraph, networkx, pydot"]).output();
@@ -50,6 +50,7 @@ pub fn beside_peers(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// Measures the whole command: reading, components, one search and the minimum tree.
 pub fn at_ten_times(bench: &Bench) -> Result<()> {
     for name in FILES {
         let cost = |links, times| {
@@ -58,13 +59,14 @@ pub fn at_ten_times(bench: &Bench) -> Result<()> {
                 let seconds = best_of(times, || {
                     let run = read(bench, path, links)?;
                     bytes = run.peak_bytes;
-                    Ok(run.number("load_seconds"))
+                    Ok(run.processor_seconds)
                 })?;
                 Ok((seconds, bytes))
             })
         };
         let (small, large) = (cost(LINKS, 3)?, cost(10 * LINKS, 1)?);
-        bench.note(&format!("{name}, ten million links"), large.0, "s");
+        bench.note(&format!("{name}, ten million links"), large.0, "s of processor time");
+        bench.note("  peak memory", large.1 / 1e6, "MB");
         // The larger tables outgrow the processor's caches, which may double the cost of a link.
         bench.judge("  time against a million", large.0 / small.0, "times", Target::AtMost(20.0));
         bench.judge("  memory against a million", large.1 / small.1, "times", Target::AtMost(11.0));

@@ -18,6 +18,7 @@ pub struct Bench {
 pub struct Measured {
     pub json: Value,
     pub wall_seconds: f64,
+    pub processor_seconds: f64,
     pub peak_bytes: f64,
 }
 
@@ -87,16 +88,20 @@ pub fn measure(
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) -> Result<Measured> {
     let mut command = Command::new("time");
-    command.args(["-f", "%M"]).arg(program).args(arguments);
+    command.args(["-f", "%U %S %M"]).arg(program).args(arguments);
     let started = Instant::now();
     let output = command.output().context("cannot start GNU time (Debian package `time`)")?;
     let wall_seconds = started.elapsed().as_secs_f64();
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?} failed: {errors}");
-    let kibibytes: f64 = errors.lines().last().unwrap_or_default().parse()?;
+    let costs = errors.lines().last().unwrap_or_default().split(' ').map(str::parse);
+    let [user, system, kibibytes] = costs.collect::<Result<Vec<f64>, _>>()?[..] else {
+        anyhow::bail!("GNU time printed {errors}");
+    };
     Ok(Measured {
         json: serde_json::from_slice(&output.stdout)?,
         wall_seconds,
+        processor_seconds: user + system,
         peak_bytes: kibibytes * 1024.0,
     })
 }

@@ -193,7 +193,7 @@ impl Component {
         let (nodes, links, (least, most)) = (network.nodes(), network.links(), bounds.into_inner());
         let weighted = network.weights != Weights::Unit;
         let mst_weight = match weighted {
-            true => (links <= MAX_WEIGHED_LINKS).then(|| network.minimum_tree_weight()),
+            true => (links <= MAX_WEIGHED_LINKS).then(|| rounded(network.minimum_tree_weight())),
             false => weights_are_known.then_some(nodes as f64 - 1.0),
         };
         let diameter = (least == most).then_some(least);
@@ -203,4 +203,9 @@ impl Component {
 
 fn note_lines(notes: &[String]) -> String {
     printable(&String::from_iter(notes.iter().map(|note| format!("note: {note}\n"))))
+}
+
+/// A sum of decimal weights without the noise in its last binary places.
+fn rounded(sum: f64) -> f64 {
+    if sum.fract() == 0.0 { sum } else { format!("{sum:.12e}").parse().unwrap_or(sum) }
 }
