@@ -352,14 +352,25 @@ impl Stepper {
         self.viewing(|view| self.system.debts(view, situation))
     }
 
+    /// Whether its nodes never rest and its workload is served, which ends a run.
+    pub fn is_served(&self) -> bool {
+        self.system.program.ending == crate::Ending::Forever && self.tally.is_served()
+    }
+
+    /// The call that an application makes once nothing else is left to happen, and where.
+    pub fn call_at_rest(&mut self, rng: &mut crate::Rng) -> Option<(usize, AnyValue)> {
+        let mut tally = self.tally.clone();
+        let call = self.viewing(|view| tally.call_at_rest(view, rng));
+        self.tally = tally;
+        call
+    }
+
     /// How the run ends if it goes no further: complete only if nothing more has to happen, or
     /// its nodes never rest and its workload is served.
     pub fn finish(&self) -> Finish {
-        let is_served =
-            self.system.program.ending == crate::Ending::Forever && self.tally.is_served();
         match &self.violation {
             Some(violation) => Finish::Broke(violation.clone()),
-            None if is_served || self.enabled().iter().all(|enabled| !enabled.due) => {
+            None if self.is_served() || self.enabled().iter().all(|enabled| !enabled.due) => {
                 Finish::owing(self.debts(Situation::AtRest))
             }
             None => Finish::Stopped("the run is not over".to_owned()),
