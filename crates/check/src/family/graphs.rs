@@ -1,0 +1,59 @@
+//! Every connected graph on a few nodes, once up to isomorphism.
+
+use jeton_core::{Network, Result, refuse};
+use std::collections::BTreeSet;
+
+/// Each node's neighbours, as bits.
+type Rows = Vec<u8>;
+
+/// There are 11,117 graphs on so many nodes, and 261,080 on one more.
+const MOST_NODES: usize = 8;
+
+/// Every connected graph on so many `nodes`, sparsest first, with nodes in order of falling degree.
+pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
+    if !(1..=MOST_NODES).contains(&nodes) {
+        refuse!("all:N takes 1 to {MOST_NODES} nodes");
+    }
+    // A connected graph stays connected without some node, so each comes from a smaller one.
+    let mut graphs = BTreeSet::from([vec![0u8]]);
+    for last in 1..nodes {
+        let grown = |rows: &Rows, neighbours: u8| {
+            let linked = rows.iter().enumerate().map(|(node, row)| row | (neighbours >> node & 1) << last);
+            canonical(&linked.chain([neighbours]).collect::<Rows>())
+        };
+        graphs = graphs.iter().flat_map(|rows| (1..1 << last).map(|set| grown(rows, set))).collect();
+    }
+    let network = |rows: Rows| {
+        let pairs = (0..nodes as u32).flat_map(|a| (a + 1..nodes as u32).map(move |b| (a, b)));
+        Network::from_links(nodes, pairs.filter(|&(a, b)| rows[a as usize] >> b & 1 == 1))
+    };
+    let mut networks: Vec<Network> = graphs.into_iter().map(network).collect();
+    networks.sort_by_key(Network::links);
+    Ok(networks)
+}
+
+/// The least renumbering of `rows` among those that list the nodes by falling degree.
+fn canonical(rows: &[u8]) -> Rows {
+    // Any measure that does not depend on the numbering narrows the orders to try.
+    let degree = |node: usize| rows[node].count_ones();
+    let around = |node: usize| (0..rows.len()).filter(|other| rows[node] >> other & 1 == 1).map(degree).sum::<u32>();
+    let ranks: Vec<_> = (0..rows.len()).map(|node| (degree(node), around(node))).collect();
+    let mut best = None;
+    try_orders(rows, &ranks, &mut Vec::new(), &mut best);
+    best.expect("there is an order")
+}
+
+fn try_orders(rows: &[u8], ranks: &[(u32, u32)], order: &mut Vec<usize>, best: &mut Option<Rows>) {
+    let left: Vec<usize> = (0..rows.len()).filter(|node| !order.contains(node)).collect();
+    let Some(top) = left.iter().map(|&node| ranks[node]).max() else {
+        let row = |&node: &usize| order.iter().enumerate().map(|(new, old)| (rows[node] >> old & 1) << new).sum();
+        let renumbered: Rows = order.iter().map(row).collect();
+        *best = best.take().into_iter().chain([renumbered]).min();
+        return;
+    };
+    for node in left.into_iter().filter(|&node| ranks[node] == top) {
+        order.push(node);
+        try_orders(rows, ranks, order, best);
+        order.pop();
+    }
+}

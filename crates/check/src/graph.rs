@@ -1,0 +1,140 @@
+//! A directed graph with labelled edges, and its strongly connected components.
+
+use std::collections::VecDeque;
+
+/// An edge, by its target.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrow {
+    pub to: u32,
+    pub label: u32,
+}
+
+/// An edge, with its source.
+pub type Leg = (u32, Arrow);
+
+/// Edges in compressed rows.
+pub struct Graph {
+    offsets: Vec<usize>,
+    arrows: Vec<Arrow>,
+}
+
+impl Graph {
+    /// The graph on so many `vertices` whose edges `legs` lists, each time it is called.
+    pub fn new<I: Iterator<Item = Leg>>(vertices: usize, legs: impl Fn() -> I) -> Self {
+        let mut offsets = vec![0; vertices + 2];
+        legs().for_each(|(from, _)| offsets[from as usize + 2] += 1);
+        for vertex in 2..offsets.len() {
+            offsets[vertex] += offsets[vertex - 1];
+        }
+        let mut arrows = vec![Arrow { to: 0, label: 0 }; offsets[vertices + 1]];
+        legs().for_each(|(from, arrow)| {
+            arrows[offsets[from as usize + 1]] = arrow;
+            offsets[from as usize + 1] += 1;
+        });
+        offsets.pop();
+        Self { offsets, arrows }
+    }
+
+    pub fn vertices(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline]
+    pub fn from(&self, vertex: u32) -> &[Arrow] {
+        &self.arrows[self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]]
+    }
+
+    /// The components of what `roots` reach by the edges that `keeps` accepts (Tarjan).
+    pub fn components(
+        &self,
+        roots: impl IntoIterator<Item = u32>,
+        keeps: impl Fn(Arrow) -> bool,
+    ) -> Components {
+        const DONE: u32 = u32::MAX;
+        let mut found = Components { of: vec![DONE; self.vertices()], members: Vec::new() };
+        // 0 until a vertex is met, then the least number that it is known to reach.
+        let (mut low, mut count) = (vec![0u32; self.vertices()], 0);
+        let (mut open, mut calls) = (Vec::new(), Vec::new());
+        for root in roots {
+            let mut entering = (low[root as usize] == 0).then_some(root);
+            loop {
+                if let Some(vertex) = entering.take() {
+                    count += 1;
+                    low[vertex as usize] = count;
+                    calls.push((vertex, count, open.len(), self.from(vertex).iter()));
+                    open.push(vertex);
+                }
+                let Some((vertex, number, depth, arrows)) = calls.last_mut() else { break };
+                let (vertex, mut least) = (*vertex as usize, low[*vertex as usize]);
+                for arrow in arrows.filter(|arrow| keeps(**arrow)) {
+                    match low[arrow.to as usize] {
+                        0 => {
+                            entering = Some(arrow.to);
+                            break;
+                        }
+                        reached => least = least.min(reached),
+                    }
+                }
+                low[vertex] = least;
+                if entering.is_some() {
+                    continue;
+                }
+                if least == *number {
+                    for member in open.drain(*depth..) {
+                        (low[member as usize], found.of[member as usize]) = (DONE, least);
+                        found.members.push(member);
+                    }
+                }
+                calls.pop();
+                if let Some(&(caller, ..)) = calls.last() {
+                    low[caller as usize] = low[caller as usize].min(low[vertex]);
+                }
+            }
+        }
+        found
+    }
+
+    /// A shortest path from `start`, by edges that `keeps` accepts, whose last edge `ends` accepts.
+    pub fn path(
+        &self,
+        start: u32,
+        keeps: impl Fn(Arrow) -> bool,
+        mut ends: impl FnMut(Arrow) -> bool,
+    ) -> Option<Vec<Leg>> {
+        let mut reached_by = crate::model::Map::<u32, Leg>::default();
+        let mut queue = VecDeque::from([start]);
+        while let Some(vertex) = queue.pop_front() {
+            for &arrow in self.from(vertex).iter().filter(|arrow| keeps(**arrow)) {
+                if ends(arrow) {
+                    let before = |(from, _): &Leg| reached_by.get(from).copied();
+                    let mut legs: Vec<_> = std::iter::successors(Some((vertex, arrow)), before).collect();
+                    legs.reverse();
+                    return Some(legs);
+                }
+                if arrow.to != start && reached_by.try_insert(arrow.to, (vertex, arrow)).is_ok() {
+                    queue.push_back(arrow.to);
+                }
+            }
+        }
+        None
+    }
+}
+
+/// Strongly connected components.
+pub struct Components {
+    /// For each vertex that was reached, a number that its component shares.
+    of: Vec<u32>,
+    members: Vec<u32>,
+}
+
+impl Components {
+    #[inline]
+    pub fn joins(&self, one: u32, other: u32) -> bool {
+        self.of[one as usize] == self.of[other as usize]
+    }
+
+    /// Each component, after all that it leads to.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &[u32]> {
+        self.members.chunk_by(|&one, &other| self.joins(one, other))
+    }
+}

@@ -1,0 +1,230 @@
+//! The verdict of a check, with what it covered.
+
+use crate::{Family, Faults, Options, Schedule, Tally, Told, Varying};
+use jeton_core::property::{TERMINATES, WITHIN_BOUNDS};
+use jeton_core::report::{BoundReport, PropertyReport, Report, Size, broken_assumptions};
+use jeton_core::{Channels, Id, Result, System, Verdict};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// Every schedule of a family, judged.
+#[derive(Clone, Serialize)]
+pub struct CheckReport {
+    /// The algorithm's name.
+    pub algorithm: &'static str,
+    /// Its layers, innermost first.
+    pub layers: Vec<&'static str>,
+    /// The size of the network, or of the densest one.
+    pub network: Size,
+    /// The worst verdict of any property.
+    pub verdict: Verdict,
+    /// The limit that ended the check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<String>,
+    /// Each property. A check ends at the first violation, which leaves the others inconclusive.
+    pub properties: Vec<PropertyReport>,
+    /// The instances searched.
+    pub instances: u64,
+    /// The instances that a symmetry made needless.
+    pub skipped: u64,
+    /// The states stored.
+    pub states: u64,
+    /// The moves made from them.
+    pub transitions: u64,
+    /// Whether the reduction applied to any instance.
+    pub reduced: bool,
+    /// The engine's wall time.
+    pub seconds: f64,
+    /// What the verdict is about.
+    pub covered: Coverage,
+    /// A run that breaks a property.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
+    /// The costs, if they were asked for and no limit or violation came first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub costs: Option<CostReport>,
+    /// With costs, each bound beside the run that comes closest to breaking it.
+    pub bounds: Vec<BoundReport>,
+    /// The algorithm's assumptions that this check breaks.
+    pub broken_assumptions: Vec<&'static str>,
+}
+
+/// The runs that a verdict is about.
+#[derive(Clone, Debug, Serialize)]
+pub struct Coverage {
+    /// How many networks.
+    pub networks: usize,
+    /// What took every value on each.
+    pub varying: Varying,
+    /// In what order links deliver.
+    pub channels: Channels,
+    /// Whether initiators start before they receive; `None` without initiators.
+    pub early_starts: Option<bool>,
+    /// The most faults in a run.
+    pub faults: Faults,
+    /// Whether an application makes requests.
+    pub has_application: bool,
+    /// The most requests of each node; `None` is for ever.
+    pub requests: Option<u32>,
+    /// The settings.
+    pub params: BTreeMap<String, String>,
+    /// Whether endless runs were judged.
+    pub endless_runs: bool,
+}
+
+/// A run that breaks a property.
+#[derive(Clone, Serialize)]
+pub struct Counterexample {
+    /// The property's name.
+    pub property: String,
+    /// What went wrong.
+    pub detail: String,
+    /// The nodes' ids, by position.
+    pub ids: Vec<Id>,
+    /// The ids of the initiators.
+    pub initiators: Vec<Id>,
+    /// What happens.
+    pub steps: Vec<Told>,
+    /// If the run never ends: how many steps come before those that repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loop_start: Option<usize>,
+    /// The run itself.
+    #[serde(skip)]
+    pub schedule: Schedule,
+}
+
+/// What the runs cost that go on until nothing more can happen.
+#[derive(Clone, Serialize)]
+pub struct CostReport {
+    /// All messages sent.
+    pub messages: Span,
+    /// A run that sends the most.
+    #[serde(skip)]
+    pub dearest: Option<Schedule>,
+}
+
+/// The least and the greatest of a cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Span {
+    /// `None` if no run ends.
+    pub min: Option<u64>,
+    /// `None` if no run ends or there is no greatest.
+    pub max: Option<u64>,
+}
+
+impl Family {
+    /// Checks every instance and judges the whole.
+    pub fn judge(&self, options: &Options) -> Result<CheckReport> {
+        let started = std::time::Instant::now();
+        let tally = self.check(0..self.len(), options)?;
+        CheckReport::new(self, options, tally, started.elapsed().as_secs_f64())
+    }
+}
+
+impl CheckReport {
+    /// Judges the `tally` of all of `family`, which took so many `seconds`.
+    pub fn new(family: &Family, options: &Options, tally: Tally, seconds: f64) -> Result<Self> {
+        let Some(scenario) = family.scenarios.last() else {
+            jeton_core::refuse!("there is no network to check");
+        };
+        let (program, verdict, checked) = (&family.program, tally.checked.verdict(), tally.checked);
+        let broken_assumptions = broken_assumptions(program, scenario, options.conditions());
+        let mut properties = System::new(program, scenario.clone())?.properties();
+        properties.retain(|property| !(options.safety_only && *property == TERMINATES));
+        let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
+        properties.extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
+        let violations = checked.counterexample.as_ref().map(violations).transpose()?.unwrap_or_default();
+        let counterexample = checked.counterexample.zip(violations.first());
+        let otherwise = verdict.min(Verdict::Inconclusive);
+        Ok(Self {
+            algorithm: program.entry.name,
+            layers: program.layers.iter().map(|layer| layer.name).collect(),
+            network: Size { nodes: scenario.nodes(), links: scenario.network.links() },
+            verdict,
+            stopped: checked.stopped,
+            properties: PropertyReport::all(&properties, &violations, otherwise),
+            instances: tally.instances,
+            skipped: tally.skipped,
+            states: checked.states,
+            transitions: checked.transitions,
+            reduced: checked.reduced,
+            seconds,
+            covered: Coverage {
+                networks: family.scenarios.len(),
+                varying: family.varying,
+                channels: scenario.channels,
+                early_starts: (!scenario.initiators.is_empty()).then_some(options.early_starts),
+                faults: options.faults,
+                has_application: program.has_application,
+                requests: scenario.requests,
+                params: scenario.params.clone(),
+                endless_runs: !options.safety_only,
+            },
+            counterexample: counterexample.map(|(run, first)| Counterexample::new(run, first)).transpose()?,
+            costs: checked.costs.filter(|_| verdict == Verdict::Holds).map(|costs| CostReport {
+                messages: Span { min: costs.min, max: costs.max },
+                dearest: costs.dearest,
+            }),
+            bounds,
+            broken_assumptions,
+        })
+    }
+}
+
+/// What `schedule` breaks, judged as a replay would judge it.
+fn violations(schedule: &Schedule) -> Result<Vec<jeton_core::Violation>> {
+    let run = schedule.run()?;
+    let report = Report::new(&schedule.system, &run)?;
+    if !run.finish.violations().is_empty() {
+        return Ok(run.finish.violations().to_vec());
+    }
+    let broken = report.properties.into_iter().filter_map(|property| property.detail);
+    Ok(broken.map(|detail| WITHIN_BOUNDS.broken(detail)).collect())
+}
+
+impl Counterexample {
+    fn new(schedule: Schedule, violation: &jeton_core::Violation) -> Result<Self> {
+        let scenario = &schedule.system.scenario;
+        Ok(Self {
+            property: violation.property.to_string(),
+            detail: violation.detail.clone(),
+            ids: scenario.ids.clone(),
+            initiators: scenario.initiators.iter().map(|&node| scenario.ids[node as usize]).collect(),
+            steps: schedule.story()?,
+            loop_start: schedule.loop_start,
+            schedule,
+        })
+    }
+}
+
+/// Shows the verdict and any counterexample, which is what a failed test should print.
+impl std::fmt::Debug for CheckReport {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { algorithm, verdict, instances, states, .. } = self;
+        write!(f, "{algorithm}: {verdict} after {instances} instances and {states} states")?;
+        self.stopped.iter().try_for_each(|limit| write!(f, " ({limit})"))?;
+        self.counterexample.iter().try_for_each(|counterexample| write!(f, "\n{counterexample}"))
+    }
+}
+
+impl std::fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let list = |ids: &[Id]| ids.iter().map(Id::to_string).collect::<Vec<_>>().join(",");
+        write!(f, "ids {}", list(&self.ids))?;
+        if !self.initiators.is_empty() {
+            write!(f, ", initiators {}", list(&self.initiators))?;
+        }
+        writeln!(f)?;
+        let width = self.steps.len().to_string().len() + 2;
+        for (index, Told { node, event, effects, state }) in self.steps.iter().enumerate() {
+            if self.loop_start == Some(index) {
+                writeln!(f, "and then, again and again:")?;
+            }
+            write!(f, "{:width$}. node {node} {event}", index + 1)?;
+            effects.iter().try_for_each(|effect| write!(f, "; {effect}"))?;
+            writeln!(f)?;
+            state.iter().try_for_each(|state| writeln!(f, "{:width$}    now {state}", ""))?;
+        }
+        write!(f, "\"{}\" is broken: {}", self.property, self.detail)
+    }
+}

@@ -1,0 +1,205 @@
+//! Breadth-first search, one level at a time, on every thread.
+
+mod layout;
+mod packed;
+mod runs;
+mod store;
+mod worker;
+
+use crate::options::{Flow, Stop};
+use crate::reduction::{Reducer, UNSETTLED};
+use crate::shared::Shared;
+use layout::Layout;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use store::{Pen, Store};
+use worker::Worker;
+
+type Batch = Range<u32>;
+
+/// Does `work` on each of `items` at once, the first on this thread.
+pub fn in_parallel<I: Send, T: Send>(items: &mut [I], work: impl Fn(&mut I) -> T + Sync) -> Vec<T> {
+    let Some((first, others)) = items.split_first_mut() else { return Vec::new() };
+    std::thread::scope(|scope| {
+        let others: Vec<_> = others.iter_mut().map(|item| scope.spawn(|| work(item))).collect();
+        let joined = others.into_iter().map(|other| other.join());
+        let results = joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        [work(first)].into_iter().chain(results).collect()
+    })
+}
+
+pub struct Search<'a> {
+    pub shared: &'a Shared<'a>,
+    first: Vec<u32>,
+    layout: Layout,
+    store: Store,
+    workers: Vec<Worker<'a>>,
+    /// Every state stored, level by level.
+    batches: Vec<Batch>,
+    /// How many of the batches have been expanded.
+    expanded: usize,
+    depth: u64,
+    pub states: u64,
+    /// The state whose expansion broke a property.
+    broken: u32,
+}
+
+impl<'a> Search<'a> {
+    /// A thread is started only for at least so many batches.
+    const BATCHES_PER_THREAD: usize = 4;
+
+    /// A search from the state `first`, which must be [started](Self::start).
+    pub fn new(shared: &'a Shared<'a>, first: Vec<u32>) -> Self {
+        Self {
+            shared,
+            first,
+            layout: Layout::new(shared.fields.count()),
+            store: Store::new(0, 1, 0, 0),
+            workers: vec![Worker::new(shared)],
+            batches: Vec::new(),
+            expanded: 0,
+            depth: 0,
+            states: 0,
+            broken: 0,
+        }
+    }
+
+    /// Forgets every state but the first. `used_links` are given for a reduced search.
+    pub fn start(&mut self, used_links: Option<&[bool]>) -> Flow {
+        for worker in &mut self.workers {
+            (worker.pen, worker.transitions) = (Pen::default(), 0);
+            let walker = &mut worker.expander.walker;
+            worker.expander.reducer = used_links.map(|used| Reducer::new(walker, used.to_vec()));
+        }
+        self.first[self.shared.fields.mark] = if used_links.is_some() { UNSETTLED } else { 0 };
+        for (field, value) in self.first.iter().enumerate() {
+            let bits = (0..u32::BITS).filter(|bit| value >> bit & 1 == 1);
+            bits.for_each(|bit| self.layout.place((field as u32, bit)));
+        }
+        let (words, slot_bits) = (self.layout.words(), Store::FEWEST_SLOT_BITS);
+        let hash_mask = self.shared.budget.options.hash_mask;
+        self.store = Store::new(words, slot_bits, 1 << (slot_bits - 1), hash_mask);
+        let mut packed = vec![0; words];
+        self.layout.repack(&mut packed, &vec![0; self.first.len()], &self.first, &mut Vec::new());
+        self.store.insert(&packed, self.store.hash(&packed), 0, &mut self.workers[0].pen)?;
+        (self.batches, self.expanded, self.depth, self.states) = (Vec::new(), 0, 0, 0);
+        self.gather();
+        Ok(())
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.expanded == self.batches.len()
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        self.workers[0].expander.reducer.is_some()
+    }
+
+    pub fn transitions(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.transitions).sum()
+    }
+
+    fn gather(&mut self) {
+        for batch in self.workers.iter_mut().flat_map(|worker| worker.pen.drain()) {
+            self.states += batch.len() as u64;
+            self.batches.push(batch);
+        }
+    }
+
+    /// Expands one level.
+    pub fn advance(&mut self) -> Flow {
+        let options = self.shared.budget.options;
+        if let Some(depth) = options.limits.depth.filter(|&depth| self.depth >= depth) {
+            return Err(format!("the limit of {depth} steps was reached").into());
+        }
+        let mut level = self.batches[self.expanded..].to_vec();
+        self.expanded = self.batches.len();
+        self.depth += 1;
+        while !level.is_empty() {
+            let (left, stops) = self.share(&level, |worker, layout, store, batch| {
+                let most = options.limits.states.filter(|&most| u64::from(batch.end) > most);
+                most.map_or(Ok(()), |most| Err(format!("the limit of {most} states was reached")))?;
+                worker.expand(layout, store, batch.clone())?;
+                options.progress.states.fetch_add(batch.len() as u64, Relaxed);
+                Ok(())
+            });
+            level = left;
+            self.gather();
+            self.recover(stops)?;
+        }
+        Ok(())
+    }
+
+    /// Does `work` on `batches` until a thread has to stop. Returns the batches that are left,
+    /// and why each thread stopped.
+    fn share(
+        &mut self,
+        batches: &[Batch],
+        work: impl Fn(&mut Worker<'a>, &Layout, &Store, Batch) -> Flow + Sync,
+    ) -> (Vec<Batch>, Vec<Flow>) {
+        let threads = (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
+        while self.workers.len() < threads {
+            let mut worker = Worker::new(self.shared);
+            worker.expander.reducer = self.workers[0].expander.reducer.clone();
+            self.workers.push(worker);
+        }
+        let (shared, layout, store) = (self.shared, &self.layout, &self.store);
+        let (taken, is_stopped) = (AtomicUsize::new(0), AtomicBool::new(false));
+        // Neighbouring states share successors, so a thread takes long stretches while it can.
+        let stretch = |first: usize| (batches.len() - first).div_ceil(2 * threads);
+        let take = |first: usize| (first < batches.len()).then(|| first + stretch(first));
+        let results = in_parallel(&mut self.workers[..threads], |worker| {
+            while let Ok(first) = taken.fetch_update(Relaxed, Relaxed, take) {
+                let mine = &batches[first..first + stretch(first)];
+                for (index, batch) in mine.iter().enumerate() {
+                    if is_stopped.load(Relaxed) {
+                        return (&mine[index..], Ok(()));
+                    }
+                    let allowed = shared.allows(store.bytes());
+                    if let Err(stop) = allowed.and_then(|()| work(worker, layout, store, batch.clone())) {
+                        is_stopped.store(true, Relaxed);
+                        return (&mine[index..], Err(stop));
+                    }
+                }
+            }
+            (&[], Ok(()))
+        });
+        let (left, stops): (Vec<_>, _) = results.into_iter().unzip();
+        ([&left.concat(), &batches[taken.into_inner()..]].concat(), stops)
+    }
+
+    /// Makes the room that the threads stopped for, unless one stopped for good.
+    fn recover(&mut self, stops: Vec<Flow>) -> Flow {
+        let (mut is_full, mut fatal) = (false, Ok(()));
+        for (worker, stop) in self.workers.iter_mut().zip(stops) {
+            worker.wanted.drain(..).for_each(|bit| self.layout.place(bit));
+            match stop {
+                Ok(()) | Err(Stop::Narrow) => {}
+                Err(Stop::Full) => is_full = true,
+                Err(Stop::Broken) => (self.broken, fatal) = (worker.current, Err(Stop::Broken)),
+                Err(stop) => fatal = fatal.and(Err(stop)),
+            }
+        }
+        fatal?;
+        if is_full || self.layout.words() != self.store.words { self.grow(is_full) } else { Ok(()) }
+    }
+
+    fn grow(&mut self, is_full: bool) -> Flow {
+        // While the table is small it grows fourfold, which saves copying.
+        const SMALL_SLOT_BITS: u32 = 24;
+        let (budget, words, bits) = (&self.shared.budget, self.layout.words(), self.store.slot_bits());
+        let growth = if !is_full { 0 } else if bits + 2 <= SMALL_SLOT_BITS { 2 } else { 1 };
+        let bits = bits + growth;
+        if bits > Store::MOST_SLOT_BITS {
+            return Err("the limit of 2,147,483,648 states was reached".to_owned().into());
+        }
+        let (held, each) = (self.store.numbers() as u64, Store::bytes_per_state(words));
+        // The old states and their copies exist side by side for a moment.
+        self.shared.allows((4 << bits) + 2 * held * each)?;
+        let capacity = (1u64 << (bits - 1)).min(budget.bytes / each + u64::from(Pen::BATCH));
+        let larger = Store::new(words, bits, capacity as usize, budget.options.hash_mask);
+        let threads = (self.batches.len() / (16 * Self::BATCHES_PER_THREAD)).clamp(1, budget.threads);
+        self.store.resize(larger, &self.batches, threads);
+        Ok(())
+    }
+}
