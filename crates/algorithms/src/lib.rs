@@ -1,10 +1,14 @@
 //! The catalogue: each problem, then one file for each algorithm. It knows no engine.
 
+mod application;
 pub mod clock;
 pub mod election;
 pub mod errata;
+pub mod flow;
 pub mod link;
 pub mod mutex;
+pub mod order;
+pub mod rendezvous;
 pub mod tree;
 
 use jeton_core::Catalogue;
@@ -13,6 +17,9 @@ use jeton_core::Catalogue;
 pub fn register(catalogue: &mut impl Catalogue) {
     election::register(catalogue);
     tree::register(catalogue);
+    flow::register(catalogue);
+    rendezvous::register(catalogue);
+    order::register(catalogue);
     link::register(catalogue);
     clock::register(catalogue);
     mutex::register(catalogue);

@@ -1,0 +1,209 @@
+//! Parts that the applications of several problems share.
+
+use jeton_core::{Id, Json, Place, Result, Rng, Scenario, refuse};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, Error};
+use std::sync::Arc;
+
+/// The id that reports use for the node at `position`.
+pub(crate) fn id_at(place: &Place, position: usize) -> Id {
+    place.scenario().ids[position]
+}
+
+/// Refuses a network in which a node has nobody to talk to.
+pub(crate) fn need_two_nodes(scenario: &Scenario, what: &str) -> Result<()> {
+    if scenario.nodes() < 2 {
+        refuse!("{what} needs at least two nodes");
+    }
+    Ok(())
+}
+
+/// How long an application waits between calls, in largest delays.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pause {
+    mean: f64,
+}
+
+impl Pause {
+    /// Far above any use, and low enough that a simulator's ticks cannot overflow.
+    const LONGEST_MEAN: f64 = 1e9;
+
+    /// The pause whose mean is the setting `name`.
+    pub fn read(scenario: &Scenario, name: &str) -> Result<Self> {
+        match scenario.param(name)? {
+            mean @ 0.0..=Self::LONGEST_MEAN => Ok(Self { mean }),
+            _ => {
+                let typed = &scenario.params[name];
+                refuse!("--param {name}={typed}: give a number from 0 to {}", Self::LONGEST_MEAN)
+            }
+        }
+    }
+
+    /// Uniform rather than exponential: a logarithm may round differently on another platform.
+    #[inline]
+    pub fn draw(self, rng: &mut Rng) -> f64 {
+        2.0 * self.mean * rng.fraction()
+    }
+}
+
+/// How many calls a node may make. Its count of calls also labels what they carry.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quota {
+    limit: Option<u32>,
+    labels: u32,
+}
+
+impl Quota {
+    /// The quota of `scenario`. If that is endless, counts go round `labels` values, so that the
+    /// states stay finite.
+    pub fn new(scenario: &Scenario, labels: u32) -> Self {
+        Self { limit: scenario.requests, labels }
+    }
+
+    /// Whether a node that has `made` so many calls may make another.
+    #[inline]
+    pub fn allows(self, made: u32) -> bool {
+        self.limit.is_none_or(|limit| made < limit)
+    }
+
+    /// The count after one more call.
+    #[inline]
+    pub fn after(self, made: u32) -> u32 {
+        if self.limit.is_some() { made.saturating_add(1) } else { (made + 1) % self.labels }
+    }
+
+    /// Whether `done` is all the calls of so many `nodes`.
+    pub fn is_used_up(self, nodes: usize, done: u64) -> bool {
+        self.limit.is_some_and(|limit| done >= u64::from(limit) * nodes as u64)
+    }
+}
+
+/// A count that rises and falls over time, such as the calls that are waiting.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Gauge {
+    level: u64,
+    /// The highest level.
+    pub peak: u64,
+    /// How often it fell.
+    pub falls: u64,
+    /// When it last changed.
+    pub changed: f64,
+    area: f64,
+}
+
+impl Gauge {
+    #[inline]
+    pub fn rise(&mut self, time: f64, by: u64) {
+        self.area += self.level as f64 * (time - self.changed);
+        self.changed = time;
+        self.level += by;
+        self.peak = self.peak.max(self.level);
+    }
+
+    #[inline]
+    pub fn fall(&mut self, time: f64) {
+        self.rise(time, 0);
+        self.level = self.level.saturating_sub(1);
+        self.falls += 1;
+    }
+
+    /// Its mean level from time 0 to its last change.
+    pub fn mean_level(&self) -> Json {
+        ratio(self.area, self.changed)
+    }
+
+    /// The time spent in it for each unit that left.
+    pub fn mean_stay(&self) -> Json {
+        ratio(self.area, self.falls as f64)
+    }
+
+    /// Falls for each largest delay.
+    pub fn rate(&self) -> Json {
+        ratio(self.falls as f64, self.changed)
+    }
+}
+
+/// A quotient to four decimals, or null if it has no value, as in a run without time.
+pub(crate) fn ratio(amount: f64, per: f64) -> Json {
+    ((amount / per * 1e4).round() / 1e4).into()
+}
+
+/// Calls carry ranks, which nodes can index by, but readers know nodes by id. This translates.
+#[derive(Clone, Debug)]
+pub(crate) struct Roster(Arc<[Id]>);
+
+impl Roster {
+    /// The fields of requests and indications that hold ranks.
+    const FIELDS: [&str; 6] = ["to", "from", "partner", "partners", "producer", "author"];
+
+    pub fn new(scenario: &Scenario) -> Self {
+        Self(scenario.ids.as_slice().into())
+    }
+
+    /// `call` as JSON, with ids for ranks.
+    pub fn show(&self, call: &impl Serialize) -> Json {
+        let mut json = serde_json::to_value(call).expect("calls are plain data");
+        for node in Self::nodes_in(&mut json) {
+            *node = node.as_u64().and_then(|rank| self.0.get(rank as usize).copied()).into();
+        }
+        json
+    }
+
+    /// The call that [`show`](Self::show) writes as `json`.
+    pub fn parse<T: DeserializeOwned>(&self, json: &Json) -> serde_json::Result<T> {
+        let mut json = json.clone();
+        for node in Self::nodes_in(&mut json) {
+            let rank = self.0.iter().position(|&id| Some(id) == node.as_i64());
+            *node = rank.ok_or_else(|| Error::custom(format!("no node has the id {node}")))?.into();
+        }
+        serde_json::from_value(json)
+    }
+
+    fn nodes_in(call: &mut Json) -> impl Iterator<Item = &mut Json> {
+        let variants = call.as_object_mut().into_iter().flat_map(|call| call.values_mut());
+        let fields = variants.filter_map(Json::as_object_mut).flatten();
+        fields.filter(|(name, _)| Self::FIELDS.contains(&name.as_str())).flat_map(|(_, value)| {
+            match value {
+                Json::Array(nodes) => nodes.iter_mut(),
+                node => std::slice::from_mut(node).iter_mut(),
+            }
+        })
+    }
+}
+
+/// The methods of a `Problem` that show and parse calls, through its field `roster`.
+macro_rules! calls_name_nodes_by_id {
+    () => {
+        fn show_request(&self, request: &Self::Request) -> jeton_core::Json {
+            self.roster.show(request)
+        }
+
+        fn parse_request(&self, json: &jeton_core::Json) -> serde_json::Result<Self::Request> {
+            self.roster.parse(json)
+        }
+
+        fn show_indication(&self, indication: &Self::Indication) -> Option<jeton_core::Json> {
+            Some(self.roster.show(indication))
+        }
+
+        fn parse_indication(
+            &self,
+            json: &jeton_core::Json,
+        ) -> serde_json::Result<Self::Indication> {
+            self.roster.parse(json)
+        }
+    };
+}
+pub(crate) use calls_name_nodes_by_id;
+
+/// An outcome with these figures, without those that have no value.
+pub(crate) fn outcome<const N: usize>(figures: [(&str, Json); N]) -> jeton_core::Outcome {
+    let known = figures.into_iter().filter(|(_, value)| !value.is_null());
+    known.map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+/// The port to the node of this `rank`, which must be a neighbour.
+#[inline]
+pub(crate) fn port_to(place: &Place, rank: usize) -> jeton_core::Port {
+    place.port_to(rank).unwrap_or_else(|| panic!("no link leads to the node of rank {rank}"))
+}

@@ -1,0 +1,278 @@
+//! The problem: every item is consumed once and in order, and the buffer never overflows.
+
+use super::{CONSUMER, settings};
+use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{id_at, outcome};
+use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
+use jeton_core::{Property, Result, Rng, Scenario, View, refuse};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+/// The point of flow control.
+pub const NO_OVERFLOW: Property =
+    Property::new("no overflow", "The buffer never holds more items than it has cells.");
+/// Nothing is duplicated or made up.
+pub const NO_REPEAT: Property = Property::new(
+    "no item is repeated",
+    "Each call gets one answer, and each item consumed was produced and not consumed before.",
+);
+/// Nothing is reordered or skipped.
+pub const IN_ORDER: Property =
+    Property::new("items in order", "Each producer's items are consumed in the order produced.");
+/// Liveness.
+pub const NO_STARVATION: Property = Property::new(
+    "no producer starves",
+    "Every item offered is accepted and consumed in the end: none is lost or waits for ever.",
+);
+
+/// What the application asks. A node has at most one call open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Request {
+    /// At a producer: take this item, which may be a handle to something larger.
+    Produce(u64),
+    /// At the consumer: give me the next item. It is due again and again.
+    Consume,
+}
+
+/// What a node tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Indication {
+    /// Answers `Produce`: the producer may offer its next item.
+    Accepted,
+    /// An item has entered the buffer. It answers no call, and lets the problem count the cells.
+    Stored,
+    /// Answers `Consume`, and frees a cell.
+    Item {
+        /// The rank of the node that produced it.
+        producer: usize,
+        /// What that node offered.
+        item: u64,
+    },
+}
+
+/// Sharing one bounded buffer.
+#[derive(Clone, Debug)]
+pub struct FlowControl {
+    capacity: u32,
+    /// How many producers, from the first, have anything to produce.
+    busy: usize,
+    in_order: bool,
+    quota: Quota,
+    think: Pause,
+    work: Pause,
+    roster: Roster,
+    blocked: Gauge,
+    buffered: Gauge,
+}
+
+/// The application at one node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Party {
+    open: bool,
+    produced: u32,
+    buffered: u32,
+}
+
+/// One producer's items that are not consumed yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Backlog {
+    items: VecDeque<u64>,
+    /// Flips with each item consumed: a backlog that moves is no starvation, though never empty.
+    moved: bool,
+}
+
+impl FlowControl {
+    /// The problem with the buffer and the application that the settings of `scenario` describe.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        let capacity = settings::capacity(scenario)?;
+        let producers = settings::producers(scenario);
+        let busy = scenario.optional_param("busy")?.unwrap_or(producers);
+        if !(1..=producers).contains(&busy) {
+            refuse!("--param busy={busy}: give a number of producers from 1 to {producers}");
+        }
+        let in_order = scenario.param("in-order")?;
+        Ok(Self {
+            capacity,
+            busy,
+            in_order,
+            // Items that can overtake each other are at most a bufferful.
+            quota: Quota::new(scenario, if in_order { capacity + 1 } else { 1 }),
+            think: Pause::read(scenario, "think")?,
+            work: Pause::read(scenario, "work")?,
+            roster: Roster::new(scenario),
+            blocked: Gauge::default(),
+            buffered: Gauge::default(),
+        })
+    }
+
+    #[inline]
+    fn call(&self, place: &Place, party: &Party) -> Option<Request> {
+        match place.position() {
+            _ if party.open => None,
+            CONSUMER => Some(Request::Consume),
+            producer => (producer <= self.busy && self.quota.allows(party.produced))
+                .then_some(Request::Produce(party.produced.into())),
+        }
+    }
+
+    fn consume(&self, place: &Place, producer: usize, item: u64, all: &mut [Backlog]) -> Judged {
+        let Some(Backlog { items, moved }) = all.get_mut(producer) else {
+            return Err(NO_REPEAT.broken(format!("no producer has the rank {producer}")));
+        };
+        let named = || format!("item {item} of {}", id_at(place, producer));
+        match items.iter().position(|&waiting| waiting == item) {
+            None => Err(NO_REPEAT.broken(format!("{} is consumed twice, or made up", named()))),
+            Some(1..) if self.in_order => {
+                Err(IN_ORDER.broken(format!("{} is consumed before item {}", named(), items[0])))
+            }
+            Some(index) => {
+                items.remove(index);
+                *moved = !*moved && !items.is_empty();
+                Ok(())
+            }
+        }
+    }
+}
+
+impl Problem for FlowControl {
+    const NAME: &'static str = "flow-control";
+    const PARAMS: &'static [Param] = &[
+        Param::optional("buffer", "cells in the consumer's buffer; by default one for each node"),
+        Param::optional("busy", "how many producers, from the first, produce; by default all"),
+        Param::new("think", "1", "a producer's mean time to make an item, in largest delays"),
+        Param::new("work", "0.1", "the consumer's mean time to use one, in largest delays"),
+        Param::new("in-order", "true", "false judges everything but the order of items"),
+    ];
+    const HAS_APPLICATION: bool = true;
+    type Request = Request;
+    type Indication = Indication;
+    type Record = Party;
+    /// By position.
+    type Monitor = Vec<Backlog>;
+
+    fn properties(&self) -> Vec<Property> {
+        let order = self.in_order.then_some(IN_ORDER);
+        [NO_OVERFLOW, NO_REPEAT].into_iter().chain(order).chain([NO_STARVATION]).collect()
+    }
+
+    fn new_monitor(&self, scenario: &Scenario) -> Vec<Backlog> {
+        vec![Backlog::default(); scenario.nodes()]
+    }
+
+    #[inline]
+    fn note(&self, place: &Place, seen: Observation<Self>, party: &mut Party) -> Judged {
+        match seen {
+            Observation::Requested(request) => {
+                party.open = true;
+                if let Request::Produce(_) = request {
+                    party.produced = self.quota.after(party.produced);
+                }
+            }
+            Observation::Indicated(Indication::Stored) => {
+                party.buffered += 1;
+                if party.buffered > self.capacity {
+                    let (items, cells) = (party.buffered, self.capacity);
+                    return Err(NO_OVERFLOW.broken(format!("{items} items in a buffer of {cells}")));
+                }
+            }
+            Observation::Indicated(answer) => {
+                let is_item = matches!(answer, Indication::Item { .. });
+                if !std::mem::take(&mut party.open) || is_item != (place.position() == CONSUMER) {
+                    let id = id_at(place, place.position());
+                    return Err(
+                        NO_REPEAT.broken(format!("{id} gives an answer that no call awaits"))
+                    );
+                }
+                if is_item && party.buffered == 0 {
+                    return Err(NO_REPEAT.broken("an item is consumed from an empty buffer"));
+                }
+                party.buffered -= u32::from(is_item);
+            }
+            Observation::Did(_) | Observation::WrappedDid(_) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, all: &mut Vec<Backlog>) -> Judged {
+        match seen {
+            Observation::Requested(&Request::Produce(item)) => {
+                all[place.position()].items.push_back(item);
+                Ok(())
+            }
+            Observation::Indicated(&Indication::Item { producer, item }) => {
+                self.consume(place, producer, item, all)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Requested(Request::Produce(_))
+            | Observation::Indicated(Indication::Item { .. }) => Interest::Ordered,
+            _ => Interest::None,
+        }
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        for (node, party) in view.survivors().filter(|&(node, _)| node != CONSUMER) {
+            let (id, Backlog { items, moved }) = (view.scenario.ids[node], &view.monitor[node]);
+            if let Some(item) = items.front() {
+                debts.owe(NO_STARVATION, 3 * node + usize::from(*moved), || {
+                    format!("item {item} of {id} is never consumed")
+                });
+            }
+            if party.open {
+                debts.owe(NO_STARVATION, 3 * node + 2, || {
+                    format!("the item that {id} offers is never accepted")
+                });
+            }
+        }
+    }
+
+    fn outcome(&self, _: &View<Self>) -> Outcome {
+        outcome([
+            ("items", self.buffered.falls.into()),
+            ("throughput", self.buffered.rate()),
+            ("mean_wait", self.blocked.mean_stay()),
+            ("buffer", self.capacity.into()),
+            ("buffer_mean", self.buffered.mean_level()),
+            ("buffer_peak", self.buffered.peak.into()),
+        ])
+    }
+
+    fn calls(&self, place: &Place, party: &Party) -> Vec<Call<Request>> {
+        let call = self.call(place, party);
+        call.map(|request| Call { request, due: request == Request::Consume }).into_iter().collect()
+    }
+
+    #[inline]
+    fn allows(&self, place: &Place, party: &Party, request: &Request) -> bool {
+        self.call(place, party) == Some(*request)
+    }
+
+    #[inline]
+    fn next_call(&self, place: &Place, party: &Party, rng: &mut Rng) -> Option<(f64, Request)> {
+        let request = self.call(place, party)?;
+        let pause = if request == Request::Consume { self.work } else { self.think };
+        Some((pause.draw(rng), request))
+    }
+
+    #[inline]
+    fn measure(&mut self, time: f64, _: &Place, seen: Observation<Self>) {
+        match seen {
+            Observation::Requested(Request::Produce(_)) => self.blocked.rise(time, 1),
+            Observation::Indicated(Indication::Accepted) => self.blocked.fall(time),
+            Observation::Indicated(Indication::Stored) => self.buffered.rise(time, 1),
+            Observation::Indicated(Indication::Item { .. }) => self.buffered.fall(time),
+            _ => {}
+        }
+    }
+
+    fn is_served(&self) -> bool {
+        self.quota.is_used_up(self.busy, self.buffered.falls)
+    }
+
+    calls_name_nodes_by_id!();
+}

@@ -1,0 +1,86 @@
+//! Judges order from sends and deliveries alone, whatever stamps the algorithm uses.
+
+use super::{CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER};
+use crate::application::id_at;
+use jeton_core::{Judged, Place};
+use serde::Serialize;
+use std::collections::{BTreeMap, VecDeque};
+
+/// The messages that are sent and not delivered. A delivered one is forgotten, so memory does not
+/// grow with the run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Undelivered {
+    /// By destination, then by sender, oldest first. No queue is empty.
+    waiting: Vec<BTreeMap<usize, VecDeque<Letter>>>,
+    /// For each node, the past of its next send.
+    pasts: Vec<Past>,
+}
+
+/// How many sends of each node precede an event, itself included. Empty if only FIFO is judged.
+type Past = Vec<u32>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Letter {
+    item: u64,
+    past: Past,
+}
+
+impl Undelivered {
+    pub(super) fn new(nodes: usize, is_causal: bool) -> Self {
+        let past = vec![0; if is_causal { nodes } else { 0 }];
+        Self { waiting: vec![BTreeMap::new(); nodes], pasts: vec![past; nodes] }
+    }
+
+    pub(super) fn send(&mut self, from: usize, to: usize, item: u64) {
+        let past = &mut self.pasts[from];
+        if let Some(own) = past.get_mut(from) {
+            *own += 1;
+        }
+        self.waiting[to].entry(from).or_default().push_back(Letter { item, past: past.clone() });
+    }
+
+    /// The node at `place` delivers `item` as coming from the node `from`.
+    pub(super) fn deliver(&mut self, place: &Place, from: usize, item: u64) -> Judged {
+        let (to, id) = (place.position(), |node| id_at(place, node));
+        if from >= self.waiting.len() {
+            return Err(EXACTLY_ONCE.broken(format!("no sender has the rank {from}")));
+        }
+        let what = || format!("{} delivers item {item} of {}", id(to), id(from));
+        let waiting = &mut self.waiting[to];
+        let queue = waiting.entry(from).or_default();
+        let Some(letter) = queue.pop_front_if(|oldest| oldest.item == item) else {
+            return Err(if queue.iter().any(|letter| letter.item == item) {
+                FIFO_ORDER.broken(format!("{} before its item {}", what(), queue[0].item))
+            } else {
+                waiting.retain(|_, queue| !queue.is_empty());
+                EXACTLY_ONCE.broken(format!("{}, which is not on its way there", what()))
+            });
+        };
+        if queue.is_empty() {
+            waiting.remove(&from);
+        }
+        if letter.past.is_empty() {
+            return Ok(());
+        }
+        for (known, &learnt) in self.pasts[to].iter_mut().zip(&letter.past) {
+            *known = learnt.max(*known);
+        }
+        // If any waiting message of a sender precedes this one, its oldest does.
+        let mut oldest = waiting.iter().map(|(&sender, queue)| (sender, &queue[0]));
+        match oldest.find(|(sender, other)| other.past[*sender] <= letter.past[*sender]) {
+            None => Ok(()),
+            Some((sender, Letter { item, .. })) => Err(CAUSAL_ORDER.broken(format!(
+                "{} before item {item} of {}, which precedes it",
+                what(),
+                id(sender)
+            ))),
+        }
+    }
+
+    /// The oldest item waiting between each two nodes, as (sender, destination, item).
+    pub(super) fn oldest(&self) -> impl Iterator<Item = (usize, usize, u64)> {
+        self.waiting.iter().enumerate().flat_map(|(to, waiting)| {
+            waiting.iter().map(move |(&from, queue)| (from, to, queue[0].item))
+        })
+    }
+}
