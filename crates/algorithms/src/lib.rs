@@ -9,6 +9,7 @@ pub mod link;
 pub mod mutex;
 pub mod order;
 pub mod rendezvous;
+pub mod replication;
 pub mod tree;
 
 use jeton_core::Catalogue;
@@ -20,6 +21,7 @@ pub fn register(catalogue: &mut impl Catalogue) {
     flow::register(catalogue);
     rendezvous::register(catalogue);
     order::register(catalogue);
+    replication::register(catalogue);
     link::register(catalogue);
     clock::register(catalogue);
     mutex::register(catalogue);

@@ -32,6 +32,11 @@ pub trait Change: Value {
     fn request(node: &mut Self::Of, request: Request<Self::Of>, ctx: &mut impl Context<Self::Of>) {
         node.request(request, ctx);
     }
+
+    /// In place of [`Node::timer`].
+    fn timer(node: &mut Self::Of, timer: Timer, ctx: &mut impl Context<Self::Of>) {
+        node.timer(timer, ctx);
+    }
 }
 
 /// The algorithm that the change `C` makes.
@@ -67,7 +72,7 @@ impl<C: Change> Node for Changed<C> {
     }
 
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
-        self.0.timer(timer, &mut Lent::new(ctx));
+        C::timer(&mut self.0, timer, &mut Lent::new(ctx));
     }
 }
 

@@ -4,9 +4,19 @@
 
 mod changed;
 mod election;
+mod flow;
+mod late_wakeup;
+mod order;
+mod rendezvous;
+mod replication;
+mod withdraw;
 
 pub use changed::{Change, Changed};
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     election::register(catalogue);
+    flow::register(catalogue);
+    rendezvous::register(catalogue);
+    order::register(catalogue);
+    replication::register(catalogue);
 }

@@ -1,0 +1,263 @@
+//! The problem: all replicas apply every update, in one order.
+
+use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{id_at, need_two_nodes, outcome};
+use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
+use jeton_core::{Property, Result, Rng, Scenario, View, refuse};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+/// Safety.
+pub const SAME_ORDER: Property = Property::new(
+    "replicas agree",
+    "Of two nodes' sequences of updates, one is a prefix of the other, and each was asked for once.",
+);
+/// Liveness.
+pub const ALL_APPLIED: Property =
+    Property::new("every update is applied", "In the end every node applies every update.");
+
+/// What the application asks. The call is open until its own node applies the update.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Request {
+    /// Have every node apply this.
+    Update(u64),
+}
+
+/// What a node tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Indication {
+    /// Apply this update to the local copy.
+    Apply {
+        /// The rank of the node that asked for it.
+        author: usize,
+        /// What that node asked for.
+        update: u64,
+    },
+    /// This node takes no more updates, as the token has been here for the last time.
+    Closed,
+}
+
+/// Keeping copies alike.
+#[derive(Clone, Debug)]
+pub struct Replication {
+    nodes: usize,
+    /// How many nodes, from the first, make updates.
+    writers: usize,
+    quota: Quota,
+    think: Pause,
+    roster: Roster,
+    /// Updates that wait for their turn.
+    waiting: Gauge,
+    /// One for each update and each node that has not applied it.
+    stale: Gauge,
+}
+
+/// The application at one node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Writer {
+    open: bool,
+    closed: bool,
+    made: u32,
+}
+
+/// The agreed order. An update is forgotten once all have applied it, so memory does not grow.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Log {
+    /// By author, the update that no node has applied yet.
+    asked: Vec<Option<u64>>,
+    entries: VecDeque<Logged>,
+    /// By node, how many of the entries it has applied.
+    applied: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Logged {
+    author: usize,
+    update: u64,
+    /// How many nodes have yet to apply it.
+    missing: usize,
+}
+
+impl Log {
+    fn apply(&mut self, place: &Place, author: usize, update: u64) -> Judged {
+        let (me, nodes, id) = (place.position(), self.applied.len(), |node| id_at(place, node));
+        if author >= nodes {
+            return Err(SAME_ORDER.broken(format!("no author has the rank {author}")));
+        }
+        let what = || format!("{} applies update {update} of {}", id(me), id(author));
+        let index = self.applied[me];
+        if index == self.entries.len() {
+            if self.asked[author].take_if(|asked| *asked == update).is_none() {
+                return Err(SAME_ORDER.broken(format!("{} twice, or unasked", what())));
+            }
+            self.entries.push_back(Logged { author, update, missing: nodes });
+        }
+        let entry = &mut self.entries[index];
+        if (entry.author, entry.update) != (author, update) {
+            let ahead = self.applied.iter().position(|&applied| applied > index).unwrap_or(me);
+            return Err(SAME_ORDER.broken(format!(
+                "{} where {} applied update {} of {}",
+                what(),
+                id(ahead),
+                entry.update,
+                id(entry.author)
+            )));
+        }
+        entry.missing -= 1;
+        self.applied[me] += 1;
+        if self.entries.pop_front_if(|oldest| oldest.missing == 0).is_some() {
+            self.applied.iter_mut().for_each(|applied| *applied -= 1);
+        }
+        Ok(())
+    }
+}
+
+impl Replication {
+    /// The problem with the application that the settings of `scenario` describe.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        need_two_nodes(scenario, "replication")?;
+        let nodes = scenario.nodes();
+        let writers = scenario.optional_param("writers")?.unwrap_or(nodes);
+        if !(1..=nodes).contains(&writers) {
+            refuse!("--param writers={writers}: give a number of nodes from 1 to {nodes}");
+        }
+        Ok(Self {
+            nodes,
+            writers,
+            // Two labels tell an update from its author's last.
+            quota: Quota::new(scenario, 2),
+            think: Pause::read(scenario, "think")?,
+            roster: Roster::new(scenario),
+            waiting: Gauge::default(),
+            stale: Gauge::default(),
+        })
+    }
+
+    #[inline]
+    fn call(&self, place: &Place, writer: &Writer) -> Option<Request> {
+        let is_free = place.position() < self.writers && !writer.open && !writer.closed;
+        (is_free && self.quota.allows(writer.made)).then_some(Request::Update(writer.made.into()))
+    }
+}
+
+impl Problem for Replication {
+    const NAME: &'static str = "replication";
+    const PARAMS: &'static [Param] = &[
+        Param::optional("writers", "how many nodes, from the first, make updates; by default all"),
+        Param::new("think", "1", "mean time from a node's update to its next, in largest delays"),
+    ];
+    const HAS_APPLICATION: bool = true;
+    type Request = Request;
+    type Indication = Indication;
+    type Record = Writer;
+    type Monitor = Log;
+
+    fn properties(&self) -> Vec<Property> {
+        vec![SAME_ORDER, ALL_APPLIED]
+    }
+
+    fn new_monitor(&self, _: &Scenario) -> Log {
+        Log { asked: vec![None; self.nodes], applied: vec![0; self.nodes], ..Log::default() }
+    }
+
+    #[inline]
+    fn note(&self, place: &Place, seen: Observation<Self>, writer: &mut Writer) -> Judged {
+        match seen {
+            Observation::Requested(_) => {
+                (writer.open, writer.made) = (true, self.quota.after(writer.made));
+            }
+            Observation::Indicated(&Indication::Apply { author, .. }) => {
+                writer.open &= author != place.position();
+            }
+            Observation::Indicated(Indication::Closed) => writer.closed = true,
+            Observation::Did(_) | Observation::WrappedDid(_) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, log: &mut Log) -> Judged {
+        match seen {
+            Observation::Requested(&Request::Update(update)) => {
+                log.asked[place.position()] = Some(update);
+                Ok(())
+            }
+            Observation::Indicated(&Indication::Apply { author, update }) => {
+                log.apply(place, author, update)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Requested(_) | Observation::Indicated(Indication::Apply { .. }) => {
+                Interest::Ordered
+            }
+            _ => Interest::None,
+        }
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        let (ids, log) = (&view.scenario.ids, view.monitor);
+        for (node, _) in view.survivors() {
+            // The update's label is in the key: a node that lags but moves on is not starving.
+            if let Some(&Logged { author, update, .. }) = log.entries.get(log.applied[node]) {
+                debts.owe(ALL_APPLIED, 3 * node + update as usize % 2, || {
+                    format!("{} never applies update {update} of {}", ids[node], ids[author])
+                });
+            }
+            if let Some(update) = log.asked[node] {
+                debts.owe(ALL_APPLIED, 3 * node + 2, || {
+                    format!("nobody applies update {update} of {}", ids[node])
+                });
+            }
+        }
+    }
+
+    fn outcome(&self, _: &View<Self>) -> Outcome {
+        outcome([
+            ("updates", self.waiting.falls.into()),
+            ("throughput", self.waiting.rate()),
+            ("mean_wait", self.waiting.mean_stay()),
+            ("mean_latency", self.stale.mean_stay()),
+        ])
+    }
+
+    fn calls(&self, place: &Place, writer: &Writer) -> Vec<Call<Request>> {
+        self.call(place, writer).map(|request| Call { request, due: false }).into_iter().collect()
+    }
+
+    #[inline]
+    fn allows(&self, place: &Place, writer: &Writer, request: &Request) -> bool {
+        self.call(place, writer) == Some(*request)
+    }
+
+    #[inline]
+    fn next_call(&self, place: &Place, writer: &Writer, rng: &mut Rng) -> Option<(f64, Request)> {
+        self.call(place, writer).map(|request| (self.think.draw(rng), request))
+    }
+
+    #[inline]
+    fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {
+        match seen {
+            Observation::Requested(_) => {
+                self.waiting.rise(time, 1);
+                self.stale.rise(time, self.nodes as u64);
+            }
+            Observation::Indicated(&Indication::Apply { author, .. }) => {
+                self.stale.fall(time);
+                if author == place.position() {
+                    self.waiting.fall(time);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn is_served(&self) -> bool {
+        self.quota.is_used_up(self.writers, self.stale.falls / self.nodes as u64)
+    }
+
+    calls_name_nodes_by_id!();
+}
