@@ -1,5 +1,6 @@
 //! The command line, as a user or a script meets it.
 
+mod graph;
 mod run;
 
 use std::path::Path;
