@@ -213,7 +213,7 @@ impl Stepper {
     }
 
     /// What `step` is in a trace, if it is possible.
-    fn admit(&self, &Move { node, ref action, .. }: &Move) -> Result<Happening> {
+    pub fn admit(&self, &Move { node, ref action, .. }: &Move) -> Result<Happening> {
         if let Some(violation) = &self.violation {
             refuse!("the run has already broken \"{}\"", violation.property);
         }

@@ -8,6 +8,8 @@ mod output;
 mod replay;
 mod report;
 mod run;
+mod studio;
+mod view;
 
 use crate::{Verdict, Workbench};
 use clap::Parser;
@@ -24,6 +26,8 @@ enum Command {
     Run(run::Run),
     Graph(graph::Graph),
     Replay(replay::Replay),
+    View(view::View),
+    Studio(studio::Studio),
 }
 
 const AFTER_HELP: &str = "Example:\n  jeton run chang-roberts ring:8\n\n\
@@ -59,6 +63,8 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Run(run) => run.execute(workbench),
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),
+        Command::View(view) => view.execute(workbench),
+        Command::Studio(studio) => studio.execute(workbench),
     }
 }
 

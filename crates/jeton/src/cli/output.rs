@@ -1,6 +1,7 @@
 //! Where commands write: standard output, files and the progress line.
 
-use anyhow::{Context, Result};
+use crate::{Workbench, view::Capture};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::fs::File;
 use std::io::{BufWriter, ErrorKind, Write};
@@ -16,16 +17,48 @@ pub struct Outputs {
     /// Save the run as a trace, for replay and view
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+    /// Save the run as one page to watch in a browser
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
 }
 
 impl Outputs {
     /// Calls `make` with somewhere to write a trace, if one is wanted, and saves what it wrote.
-    pub fn tracing<T>(&self, make: impl FnOnce(Option<&mut dyn Write>) -> Result<T>) -> Result<T> {
+    pub fn tracing<T>(
+        &self,
+        workbench: &Workbench,
+        make: impl FnOnce(Option<&mut dyn Write>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(html) = &self.html else { return self.saving_trace(make) };
+        self.trace.iter().try_for_each(|trace| keep_apart(trace, html))?;
+        let (made, page) = self.saving_trace(|file| {
+            let mut capture = Capture::new(file);
+            Ok((make(Some(&mut capture))?, capture.page(workbench)))
+        })?;
+        page?.iter().try_for_each(|page| write_text(html, page))?;
+        Ok(made)
+    }
+
+    fn saving_trace<T>(&self, make: impl FnOnce(Option<&mut dyn Write>) -> Result<T>) -> Result<T> {
         match &self.trace {
             Some(path) => write_file(path, |file| make(Some(file))),
             None => make(None),
         }
     }
+}
+
+/// Refuses an `output` that would replace `trace`.
+pub fn keep_apart(trace: &Path, output: &Path) -> Result<()> {
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let name = output.display();
+    ensure!(place(trace) != place(output), "{name} is the trace itself; choose another name");
+    Ok(())
+}
+
+/// Saves `text` as [`write_file`] would.
+pub fn write_text(path: &Path, text: &str) -> Result<()> {
+    let failure = || format!("cannot write {}", path.display());
+    write_file(path, |file| file.write_all(text.as_bytes()).with_context(failure))
 }
 
 /// Writes `text` to standard output. A reader that has gone away is no error.

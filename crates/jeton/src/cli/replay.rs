@@ -1,6 +1,7 @@
 //! `jeton replay`.
 
 use super::Exit;
+use super::output::{keep_apart, write_text};
 use crate::Workbench;
 use anyhow::Context;
 use std::{fs::File, io::BufReader, path::PathBuf};
@@ -16,14 +17,24 @@ pub struct Replay {
     /// Print one JSON object and nothing else
     #[arg(long)]
     json: bool,
+    /// Save the run as one page to watch in a browser
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 }
 
 impl Replay {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         let name = self.trace.display().to_string();
-        let file = File::open(&self.trace).with_context(|| format!("cannot open {name}"))?;
-        let (system, report) =
-            workbench.replay(BufReader::new(file)).with_context(|| name.clone())?;
+        let open = || {
+            File::open(&self.trace)
+                .map(BufReader::new)
+                .with_context(|| format!("cannot open {name}"))
+        };
+        let (system, report) = workbench.replay(open()?).with_context(|| name.clone())?;
+        if let Some(html) = &self.html {
+            keep_apart(&self.trace, html)?;
+            write_text(html, &crate::view::page(workbench, open()?)?)?;
+        }
         super::report::conclude(&report, &system.scenario, &name, &[], self.json)
     }
 }

@@ -31,9 +31,9 @@ impl Run {
         let mut progress = |Progress { events, time }| {
             line.show(|| format!("{}, time {}", counted(events, "event"), figure(time)))
         };
-        let mut report = self
-            .outputs
-            .tracing(|trace| Ok(workbench.run_prepared(&prepared, trace, &mut progress)?))?;
+        let mut report = self.outputs.tracing(workbench, |trace| {
+            Ok(workbench.run_prepared(&prepared, trace, &mut progress)?)
+        })?;
         drop(line);
         if let Some(file) = tree {
             file.write_tree(&mut report, &mut prepared)?;

@@ -83,7 +83,12 @@ fn printed_phase_leaves_a_lone_node_undecided() {
 fn a_late_start_breaks_the_unguarded_versions() {
     let cases: [(&str, &str, &[&str], &str); 3] = [
         ("chang-roberts", "ring:2 --ids 1,2", &["1", "2.1 Elect(1)", "2"], "which had halted"),
-        ("franklin", "ring:2 --ids 1,2", &["2", "1.0 Elect(2)", "1.1 Elect(2)", "2.0 Elect(2)", "2.1 Elect(2)", "1"], "which had halted"),
+        (
+            "franklin",
+            "ring:2 --ids 1,2",
+            &["2", "1.0 Elect(2)", "1.1 Elect(2)", "2.0 Elect(2)", "2.1 Elect(2)", "1"],
+            "which had halted",
+        ),
         ("phase", "star:3 --ids 1,2,3", &["2", "1.0 Elect(2)", "1"], "2 names 2, but 3 should win"),
     ];
     for (algorithm, scenario, schedule, detail) in cases {

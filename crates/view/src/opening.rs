@@ -1,0 +1,79 @@
+//! The state of a run before the first step that a page shows.
+
+use jeton_core::Json;
+use jeton_core::trace::{Event, Happening, Sent};
+use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Opening {
+    nodes: Vec<Standing>,
+    /// With their senders, by number.
+    #[serde(serialize_with = "values")]
+    pub in_transit: BTreeMap<u64, (usize, Sent)>,
+    /// How many messages of each kind, in order of first appearance.
+    sent: Vec<(String, u64)>,
+}
+
+#[derive(Debug, Default, Serialize)]
+struct Standing {
+    state: Json,
+    awake: bool,
+    halted: bool,
+    crashed: bool,
+    /// Its latest request or indication of each sort, oldest first.
+    said: Vec<Json>,
+}
+
+fn values<S: Serializer>(map: &BTreeMap<u64, impl Serialize>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(map.values())
+}
+
+/// An enum's variant, or a struct's first field.
+fn sort(word: &Json) -> Option<&str> {
+    word.as_str().or_else(|| word.as_object()?.keys().next().map(String::as_str))
+}
+
+impl Opening {
+    /// Before any event, with nodes in these `states`.
+    pub fn new(states: impl Iterator<Item = Json>) -> Self {
+        let nodes = states.map(|state| Standing { state, ..Standing::default() }).collect();
+        Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new() }
+    }
+
+    /// Moves past `event`.
+    pub fn absorb(&mut self, event: Event) {
+        let node = &mut self.nodes[event.node];
+        let request = match event.happening {
+            Happening::Crash => return node.crashed = true,
+            Happening::Drop { message, .. } => return drop(self.in_transit.remove(&message)),
+            Happening::Duplicate { message, copy, .. } => {
+                if let Some((from, sent)) = self.in_transit.get(&message).cloned() {
+                    self.in_transit.insert(copy, (from, Sent { message: copy, ..sent }));
+                }
+                return;
+            }
+            Happening::Deliver { message, .. } => {
+                self.in_transit.remove(&message);
+                None
+            }
+            Happening::Request { request } => Some(request),
+            Happening::Start | Happening::Timer { .. } => None,
+        };
+        (node.awake, node.halted) = (true, event.halted);
+        if let Some(state) = event.state {
+            node.state = state;
+        }
+        for word in request.into_iter().chain(event.indications) {
+            node.said.retain(|earlier| sort(earlier) != sort(&word));
+            node.said.push(word);
+        }
+        for sent in event.sends {
+            match self.sent.iter_mut().find(|(kind, _)| *kind == sent.kind) {
+                Some((_, count)) => *count += 1,
+                None => self.sent.push((sent.kind.to_string(), 1)),
+            }
+            self.in_transit.insert(sent.message, (event.node, sent));
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! From a trace to what a page shows. `web/src/model/recording.ts` reads its JSON.
+
+use crate::chart::Chart;
+use crate::opening::Opening;
+use crate::{Window, html};
+use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
+use jeton_core::trace::{Event, Header, Line, Reader, Replay};
+use jeton_core::{Error, Json, Knows, Result, Verdict, refuse};
+use jeton_workbench::Workbench;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use std::io::BufRead;
+
+/// A window of a trace, with all that is needed to show it.
+#[derive(Debug, Serialize)]
+pub struct Recording {
+    algorithm: String,
+    layers: Vec<String>,
+    problem: String,
+    origin: String,
+    summary: Option<&'static str>,
+    pub(crate) network: Chart,
+    pub(crate) opening: Opening,
+    /// How many events come before the window, and how many the trace has.
+    pub(crate) skipped: u64,
+    total: u64,
+    /// Kept as text, which takes a tenth of the room.
+    events: Vec<Box<RawValue>>,
+    #[serde(rename = "loop")]
+    pub(crate) loop_start: Option<u64>,
+    pub(crate) finish: Finish,
+    properties: Vec<PropertyReport>,
+    bounds: Vec<BoundReport>,
+}
+
+impl Recording {
+    /// The most steps in one page. With the two limits below, it keeps a browser quick.
+    pub const MAX_STEPS: usize = 250_000;
+    /// The most messages in one page.
+    pub const MAX_MESSAGES: usize = 500_000;
+    /// The most bytes of steps in one page.
+    pub const MAX_BYTES: usize = 100_000_000;
+
+    /// Reads the `window` of `trace`. If `workbench` has the algorithm and the trace replays on
+    /// it, the page also shows first states, every property and the bounds.
+    pub fn read(workbench: &Workbench, trace: impl BufRead, window: Window) -> Result<Self> {
+        let (header, mut lines) = Reader::new(trace)?;
+        let (nodes, conditions) = (header.ids.len(), header.conditions);
+        let (mut recording, mut replay) = Self::before_any_event(workbench, header)?;
+        let (mut messages, mut bytes) = (0, 0);
+        while let Some(line) = lines.next().transpose()? {
+            match replay.as_mut().map(|replay| replay.follow(&line)) {
+                Some(Ok(Some(finish))) if line != Line::End(finish.clone()) => replay = None,
+                Some(Err(_)) => replay = None,
+                Some(Ok(_)) | None => {}
+            }
+            let event = match line {
+                Line::Event(event) => event,
+                Line::Loop(_) => {
+                    recording.loop_start = Some(recording.total);
+                    continue;
+                }
+                Line::End(finish) => {
+                    recording.finish = finish;
+                    continue;
+                }
+            };
+            if event.node >= nodes || event.sends.iter().any(|sent| sent.to >= nodes) {
+                refuse!("line {} of the trace names a node beyond its {nodes}", lines.line());
+            }
+            recording.total += 1;
+            if recording.total < window.first {
+                recording.skipped += 1;
+                recording.opening.absorb(event);
+            } else if recording.total <= window.last {
+                let text = html::json(&event);
+                (messages, bytes) = (messages + event.sends.len(), bytes + text.len());
+                recording.admit(messages, bytes)?;
+                recording.events.push(RawValue::from_string(text).expect("just written"));
+            }
+        }
+        if window.first > recording.total.max(1) {
+            refuse!(
+                "the window starts at step {}, but the trace has {}",
+                window.first,
+                recording.total
+            );
+        }
+        recording.judge(replay, conditions);
+        Ok(recording)
+    }
+
+    fn before_any_event(workbench: &Workbench, header: Header) -> Result<(Self, Option<Replay>)> {
+        let network = header.network.network(header.ids.len());
+        let network = network.map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;
+        Chart::admit(&network)?;
+        // Looking at a trace must never start a program that it names.
+        let is_listed =
+            workbench.programs().iter().any(|known| known.entry.name == header.algorithm);
+        let system = is_listed.then(|| workbench.system_of(&header).ok()).flatten();
+        let replay = system.as_ref().map(Replay::new);
+        let first_state = |node: usize| {
+            let local = replay.as_ref()?.stepper().locals().get(node)?;
+            serde_json::to_value(&local.node).ok()
+        };
+        let weights_matter = match &system {
+            Some(system) => system.program.needs.knows.contains(Knows::WEIGHTS),
+            None => header.problem.contains("minimum"),
+        };
+        let recording = Self {
+            algorithm: header.algorithm.clone(),
+            layers: header.layers.clone(),
+            problem: header.problem.clone(),
+            origin: header.origin.clone(),
+            summary: system.as_ref().map(|system| system.program.entry.summary()),
+            opening: Opening::new(
+                (0..network.nodes()).map(|node| first_state(node).unwrap_or(Json::Null)),
+            ),
+            network: Chart::new(header, &network, weights_matter),
+            skipped: 0,
+            total: 0,
+            events: Vec::new(),
+            loop_start: None,
+            finish: Finish::Completed(Vec::new()),
+            properties: Vec::new(),
+            bounds: Vec::new(),
+        };
+        Ok((recording, replay))
+    }
+
+    /// Refuses one more event if the window would then hold too much.
+    fn admit(&self, messages: usize, bytes: usize) -> Result<()> {
+        let limit = if self.events.len() == Self::MAX_STEPS {
+            format!("{} steps", Self::MAX_STEPS)
+        } else if messages + self.opening.in_transit.len() > Self::MAX_MESSAGES {
+            format!("{} messages", Self::MAX_MESSAGES)
+        } else if bytes > Self::MAX_BYTES {
+            format!("{} MB", Self::MAX_BYTES / 1_000_000)
+        } else {
+            return Ok(());
+        };
+        let first = if self.events.is_empty() { 1 } else { self.skipped + 1 };
+        let last = first + self.events.len().saturating_sub(1) as u64;
+        refuse!(
+            "the run is too large to draw: a page holds {limit}; pick a part of its trace, as in \
+             jeton view TRACE --window {first}..{last}"
+        )
+    }
+
+    fn judge(&mut self, replay: Option<Replay>, conditions: Conditions) {
+        self.properties = PropertyReport::all(&[], self.finish.violations(), Verdict::Inconclusive);
+        let Some(replay) = replay else { return };
+        let system = replay.stepper().system();
+        let run = replay.stepper().run(self.finish.clone(), conditions);
+        if let Ok(report) = Report::new(system, &run) {
+            self.judged_by(&report);
+        }
+        // A report has bounds only once the run is complete, but they are worth seeing before.
+        if report::broken_assumptions(&system.program, &system.scenario, conditions).is_empty() {
+            self.bounds = report::bounds(&system.program, &system.scenario, &run);
+        }
+    }
+
+    /// Shows the properties and bounds of `report`, for a run that was judged by other means.
+    pub fn judged_by(&mut self, report: &Report) {
+        self.properties = report.properties.clone();
+        if report.broken_assumptions.is_empty() {
+            self.bounds = report.bounds.clone();
+        }
+    }
+
+    /// One HTML file that works offline.
+    pub fn page(&self) -> String {
+        html::page("recording", self)
+    }
+
+    /// Whether the window includes the last event.
+    pub(crate) fn reaches_end(&self) -> bool {
+        self.skipped + self.events.len() as u64 == self.total
+    }
+
+    pub(crate) fn events(&self) -> impl Iterator<Item = Event> {
+        self.events.iter().map(|text| serde_json::from_str(text.get()).expect("written from one"))
+    }
+}

@@ -1,0 +1,142 @@
+// Each picture is drawn once, with a pen that makes either pixels or SVG.
+
+import type { Point } from "../model/recording";
+
+export interface Style {
+  fill?: string;
+  stroke?: string;
+  width?: number;
+  dashed?: boolean;
+  opacity?: number;
+}
+
+export interface Lettering {
+  fill: string;
+  size: number;
+  bold?: boolean;
+  anchor?: "start" | "middle" | "end";
+  /** The colour of an outline that keeps it legible over lines. */
+  halo?: string;
+  opacity?: number;
+}
+
+export interface Pen {
+  line(from: Point, to: Point, style: Style): void;
+  circle(centre: Point, radius: number, style: Style): void;
+  box(corner: Point, size: Point, rounding: number, style: Style): void;
+  polygon(points: Point[], style: Style): void;
+  text(at: Point, text: string, lettering: Lettering): void;
+}
+
+const FONT = "system-ui, Helvetica, Arial, sans-serif";
+const DASHES = [6, 5];
+
+/** Close enough to reserve room with. */
+export const textWidth = (text: string, size: number) => text.length * size * 0.6;
+
+export function canvasPen(context: CanvasRenderingContext2D): Pen {
+  context.textBaseline = "middle";
+  context.lineJoin = "round";
+  const paint = (style: Style, trace: () => void) => {
+    context.beginPath();
+    trace();
+    context.globalAlpha = style.opacity ?? 1;
+    if (style.fill) {
+      context.fillStyle = style.fill;
+      context.fill();
+    }
+    if (style.stroke) {
+      context.strokeStyle = style.stroke;
+      context.lineWidth = style.width ?? 1;
+      if (style.dashed) context.setLineDash(DASHES);
+      context.stroke();
+      if (style.dashed) context.setLineDash([]);
+    }
+  };
+  const through = (points: Point[]) => {
+    for (const [x, y] of points) context.lineTo(x, y);
+  };
+  return {
+    line: (from, to, style) => paint(style, () => through([from, to])),
+    circle: ([x, y], radius, style) =>
+      paint(style, () => context.arc(x, y, radius, 0, 2 * Math.PI)),
+    box: (corner, size, rounding, style) =>
+      paint(style, () => context.roundRect(...corner, ...size, rounding)),
+    polygon: (points, style) => paint(style, () => through([...points, ...points.slice(0, 2)])),
+    text([x, y], text, { fill, size, bold, anchor = "middle", halo, opacity = 1 }) {
+      context.font = `${bold ? 700 : 400} ${size}px ${FONT}`;
+      context.textAlign = anchor === "middle" ? "center" : anchor;
+      context.globalAlpha = opacity;
+      if (halo) {
+        context.strokeStyle = halo;
+        context.lineWidth = 4;
+        context.strokeText(text, x, y);
+      }
+      context.fillStyle = fill;
+      context.fillText(text, x, y);
+    },
+  };
+}
+
+/** The SVG file of what `draw` draws. It is built as a document, so text can only be text. */
+export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string {
+  const round = (value: number) => Math.round(value * 100) / 100;
+  const element = (name: string, attributes: Record<string, string | number | undefined>) => {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", name);
+    for (const [key, value] of Object.entries(attributes)) {
+      if (value !== undefined)
+        made.setAttribute(key, String(typeof value === "number" ? round(value) : value));
+    }
+    return made;
+  };
+  const svg = element("svg", {
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+    "font-family": FONT,
+    "stroke-linejoin": "round",
+  });
+  const shape = (name: string, geometry: Record<string, string | number>, style: Style) => {
+    const { fill = "none", stroke, width, dashed, opacity } = style;
+    const dashes = dashed ? DASHES.join(" ") : undefined;
+    svg.append(
+      element(name, {
+        ...geometry,
+        fill,
+        stroke,
+        opacity,
+        "stroke-width": width,
+        "stroke-dasharray": dashes,
+      }),
+    );
+  };
+  draw({
+    line: ([x1, y1], [x2, y2], style) => shape("line", { x1, y1, x2, y2 }, style),
+    circle: ([cx, cy], r, style) => shape("circle", { cx, cy, r }, style),
+    box: ([x, y], [width, height], rx, style) => shape("rect", { x, y, width, height, rx }, style),
+    polygon: (points, style) =>
+      shape("polygon", { points: points.flat().map(round).join(" ") }, style),
+    text([x, y], text, { fill, size, bold, anchor = "middle", halo, opacity }) {
+      const common = {
+        x,
+        y: y + 0.35 * size,
+        opacity,
+        "font-size": size,
+        "font-weight": bold ? 700 : undefined,
+        "text-anchor": anchor,
+      };
+      // The halo is a text of its own, since slide programs ignore `paint-order`.
+      for (const paint of [
+        ...(halo ? [{ fill: halo, stroke: halo, "stroke-width": 4 }] : []),
+        { fill },
+      ]) {
+        // XML has no way to write most control characters.
+        svg.appendChild(element("text", { ...common, ...paint })).textContent = text.replace(
+          /[\p{Cc}\p{Cs}\ufffe\uffff]/gu,
+          " ",
+        );
+      }
+    },
+  });
+  return new XMLSerializer().serializeToString(svg);
+}

@@ -1,0 +1,69 @@
+// The ways to sort a run's nodes into a few classes, each of which gets a colour.
+
+import type { Json } from "./recording";
+import type { Run } from "./run";
+import { activity, type Standing } from "./standing";
+import { flatten, variant } from "./values";
+
+/** So many events are searched for the fields of a state that could give a colour. */
+const SAMPLE = 3000;
+/** A field with more values than this is data, not a phase. */
+const MOST_CLASSES = 12;
+
+export class Colouring {
+  /** The classes met so far, whose order fixes their colours. */
+  readonly classes: string[] = [];
+  private readonly known = new WeakMap<Standing, string>();
+
+  constructor(
+    readonly name: string,
+    private readonly classify: (standing: Standing) => string,
+  ) {}
+
+  classOf(standing: Standing): string {
+    const found = this.known.get(standing) ?? this.classify(standing);
+    this.known.set(standing, found);
+    if (!this.classes.includes(found)) this.classes.push(found);
+    return found;
+  }
+
+  indexOf(standing: Standing): number {
+    return this.classes.indexOf(this.classOf(standing));
+  }
+}
+
+function classOf(value: Json | undefined): string | undefined {
+  return typeof value === "boolean" ? String(value) : variant(value)?.[0];
+}
+
+/** Every useful colouring, the best first: the algorithm's own phase if its state names one. */
+export function colourings(run: Run): Colouring[] {
+  const stride = Math.ceil(run.events.length / SAMPLE);
+  const sample = run.ids.slice(0, SAMPLE).map((_, node) => run.standing(node, 0));
+  for (let index = 0; index < run.events.length; index += stride) {
+    sample.push(run.standing(run.events[index].node, index + 1));
+  }
+  const tables = sample.map(({ state }) => flatten(state));
+  const paths = new Map<string, Set<string>>();
+  for (const [path, value] of tables.flatMap((table) => [...table])) {
+    const found = classOf(value);
+    if (found !== undefined) paths.set(path, (paths.get(path) ?? new Set()).add(found));
+  }
+  const withState = tables.filter((_, index) => sample[index].state !== null);
+  const isPhase = (path: string) => withState.every((table) => variant(table.get(path)));
+  const byField = (path: string) =>
+    new Colouring(path || "state", (standing) => {
+      if (standing.state === null) return activity(standing);
+      return classOf(flatten(standing.state).get(path)) ?? "none";
+    });
+  const usable = [...paths]
+    .filter(([, values]) => values.size <= MOST_CLASSES)
+    .map(([path]) => path);
+  const all = [
+    ...usable.filter(isPhase).map(byField),
+    new Colouring("activity", activity),
+    ...usable.filter((path) => !isPhase(path)).map(byField),
+  ].slice(0, MOST_CLASSES);
+  for (const colouring of all) for (const standing of sample) colouring.classOf(standing);
+  return all;
+}

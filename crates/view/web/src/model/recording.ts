@@ -1,0 +1,97 @@
+// What the Rust side hands to the page: the JSON form of `jeton_view::Recording`.
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+export type Point = [x: number, y: number];
+
+export interface Sent {
+  message: number;
+  to: number;
+  kind: string;
+  body: Json;
+}
+
+export type Happening =
+  | { event: "start" | "crash" }
+  | { event: "deliver" | "drop"; port: number; message: number }
+  | { event: "duplicate"; port: number; message: number; copy: number }
+  | { event: "request"; request: Json }
+  | { event: "timer"; timer: string };
+
+export type Event = Happening & {
+  node: number;
+  time?: number;
+  choices?: number[];
+  sends?: Sent[];
+  indications?: Json[];
+  halted?: boolean;
+  state?: Json;
+};
+
+type Sides = { rows: number; columns: number };
+
+export interface Network {
+  shape: string | { grid: Sides } | { torus: Sides };
+  ids: string[];
+  labels: string[] | null;
+  coordinates: (Point | null)[] | null;
+  /** The node behind each port; null if every node is linked to all others, in order. */
+  neighbours: number[][] | null;
+  weights: number[][] | null;
+}
+
+/** A node before the first event shown. */
+export interface Opening {
+  state: Json;
+  awake: boolean;
+  halted: boolean;
+  crashed: boolean;
+  /** Its latest request or indication of each sort, oldest first. */
+  said: Json[];
+}
+
+export interface Violation {
+  property: string;
+  detail: string;
+}
+
+export type Verdict = "holds" | "violated" | "inconclusive";
+
+export interface Property {
+  name: string;
+  statement: string;
+  verdict: Verdict;
+  detail?: string;
+}
+
+export interface Bound {
+  measure: string;
+  of: string;
+  relation: string;
+  formula: string;
+  value: number;
+  measured: number;
+}
+
+export interface Recording {
+  algorithm: string;
+  layers: string[];
+  problem: string;
+  origin: string;
+  summary: string | null;
+  network: Network;
+  opening: { nodes: Opening[]; in_transit: [from: number, Sent][]; sent: [string, number][] };
+  /** How many events of the trace come before those shown, and how many it has in all. */
+  skipped: number;
+  total: number;
+  events: Event[];
+  /** How many events of the trace come before those that repeat for ever. */
+  loop: number | null;
+  finish: { completed: Violation[] } | { broke: Violation } | { stopped: string };
+  properties: Property[];
+  bounds: Bound[];
+}
+
+export function neighbour(network: Network, node: number, port: number): number | undefined {
+  if (network.neighbours) return network.neighbours[node][port];
+  return port < network.ids.length - 1 ? port + Number(port >= node) : undefined;
+}

@@ -1,0 +1,136 @@
+// A recording, indexed so that any instant of it can be drawn at once.
+//
+// A cursor counts the events that have happened, so event `i` has happened once the cursor is past `i`.
+
+import type { Event, Recording, Sent } from "./recording";
+import { after, initial, type Standing } from "./standing";
+
+export interface Message {
+  number: number;
+  from: number;
+  to: number;
+  kind: string;
+  body: Sent["body"];
+  /** The event that put it on the link; -1 if that is before the first event shown. */
+  sent: number;
+  /** The event of its sender that it stems from, which differs for a duplicate. */
+  cause: number;
+  /** The event that delivers or loses it; infinite if none is shown. */
+  ends: number;
+}
+
+export const isToken = (kind: string) => /token|jeton/i.test(kind);
+
+/** Losses and duplications happen on a link, so they are no part of a node's history. */
+export const isOnLink = ({ event }: Event) => event === "drop" || event === "duplicate";
+
+export class Run {
+  readonly events: Event[];
+  readonly ids: string[];
+  readonly messages: Message[] = [];
+  readonly byNumber = new Map<number, Message>();
+  /** The kinds of message, in order of first appearance. */
+  readonly kinds: string[];
+  /** Each node's events. */
+  readonly lanes: number[][];
+  /** The cursor at which the loop starts, if it is shown whole. */
+  readonly loop: number | null;
+  readonly isTimed: boolean;
+  /** Whether the last event shown is the last of the trace. */
+  readonly reachesEnd: boolean;
+  private readonly first: Standing[];
+  private readonly standings: Standing[];
+
+  constructor(readonly recording: Recording) {
+    const { events, opening, network, skipped, total, loop } = recording;
+    this.events = events;
+    this.ids = network.ids;
+    this.lanes = this.ids.map(() => []);
+    this.reachesEnd = skipped + events.length === total;
+    this.loop = loop !== null && loop >= skipped && this.reachesEnd ? loop - skipped : null;
+    this.isTimed = events.length > 0 && events.every((event) => event.time !== undefined);
+    this.first = opening.nodes.map(initial);
+    for (const [from, sent] of opening.in_transit) this.send(from, sent, -1);
+    const latest = [...this.first];
+    this.standings = events.map((event, index) => {
+      const message = this.subject(index);
+      if (event.event === "duplicate" && message) {
+        this.add({ ...message, number: event.copy, sent: index });
+      } else if (message) {
+        message.ends = index;
+      }
+      if (isOnLink(event)) return latest[event.node];
+      const standing = after(latest[event.node], event);
+      if (message && isToken(message.kind)) standing.hasToken = true;
+      for (const sent of event.sends ?? []) {
+        this.send(event.node, sent, index);
+        if (isToken(sent.kind)) standing.hasToken = false;
+      }
+      this.lanes[event.node].push(index);
+      latest[event.node] = standing;
+      return standing;
+    });
+    const kinds = [...opening.sent.map(([kind]) => kind), ...this.messages.map(({ kind }) => kind)];
+    this.kinds = [...new Set(kinds)];
+    this.placeFirstToken();
+  }
+
+  private send(from: number, { message, to, kind, body }: Sent, sent: number) {
+    this.add({ number: message, from, to, kind, body, sent, cause: sent, ends: Infinity });
+  }
+
+  private add(message: Message) {
+    this.messages.push(message);
+    this.byNumber.set(message.number, message);
+  }
+
+  /** Whoever first sends the token has held it from the start. */
+  private placeFirstToken() {
+    const token = this.messages.find(({ kind }) => isToken(kind));
+    if (!token || token.sent < 0) return;
+    this.first[token.from].hasToken = true;
+    for (const index of this.lanes[token.from]) {
+      if (index < token.sent) this.standings[index].hasToken = true;
+    }
+  }
+
+  /** The message that the event delivers, loses or duplicates. */
+  subject(index: number): Message | undefined {
+    const event = this.events[index];
+    return "message" in event ? this.byNumber.get(event.message) : undefined;
+  }
+
+  /** The last event of `node` that has happened, or -1. */
+  lastEvent(node: number, cursor: number): number {
+    const lane = this.lanes[node];
+    let [low, high] = [0, lane.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (lane[middle] < cursor) low = middle + 1;
+      else high = middle;
+    }
+    return lane[low - 1] ?? -1;
+  }
+
+  standing(node: number, cursor: number): Standing {
+    return this.standings[this.lastEvent(node, cursor)] ?? this.first[node];
+  }
+
+  /** The messages on their way, oldest first. */
+  inTransit(cursor: number): Message[] {
+    return this.messages.filter(({ sent, ends }) => sent < cursor && cursor <= ends);
+  }
+
+  /** How many messages of each kind the nodes have sent. */
+  sentByKind(cursor: number): Map<string, number> {
+    const counts = new Map([
+      ...this.kinds.map((kind) => [kind, 0] as const),
+      ...this.recording.opening.sent,
+    ]);
+    for (const { kind, sent, cause } of this.messages) {
+      if (sent >= cursor) break;
+      if (sent >= 0 && sent === cause) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    }
+    return counts;
+  }
+}

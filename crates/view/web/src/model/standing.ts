@@ -1,0 +1,53 @@
+// What stands out about a node, read from what it asks and indicates.
+
+import type { Event, Json, Opening } from "./recording";
+import { field, variant } from "./values";
+
+export interface Standing {
+  state: Json;
+  awake: boolean;
+  halted: boolean;
+  crashed: boolean;
+  /** Where it is with respect to the critical section. */
+  section: "outside" | "waiting" | "inside";
+  /** The id of the leader that it has named. */
+  leader?: string;
+  /** The port to its parent once it has joined a tree; null at the root. */
+  parent?: number | null;
+  hasToken: boolean;
+}
+
+export function initial({ said, ...opening }: Opening): Standing {
+  const standing: Standing = { ...opening, section: "outside", hasToken: false };
+  for (const word of said) hear(standing, word);
+  return standing;
+}
+
+/** The standing after `event`. Tokens are left to the caller, who knows the messages. */
+export function after(before: Standing, event: Event): Standing {
+  if (event.event === "crash") return { ...before, crashed: true };
+  const { state = before.state, halted = false } = event;
+  const standing = { ...before, state, halted, awake: true };
+  if (event.event === "request") hear(standing, event.request);
+  for (const word of event.indications ?? []) hear(standing, word);
+  return standing;
+}
+
+function hear(standing: Standing, word: Json) {
+  const [name, inside] = variant(word) ?? [];
+  if (name === "Elected") standing.leader = String(inside);
+  if (name === "Acquire") standing.section = "waiting";
+  if (name === "Enter") standing.section = "inside";
+  if (name === "Release") standing.section = "outside";
+  const parent = field(word, "parent");
+  if (parent === null || typeof parent === "number") standing.parent = parent;
+}
+
+/** What any node is doing, whatever its algorithm. */
+export function activity(standing: Standing): string {
+  if (standing.crashed) return "crashed";
+  if (standing.section === "inside") return "in critical section";
+  if (standing.section === "waiting") return "waiting";
+  if (standing.halted) return "halted";
+  return standing.awake ? "awake" : "asleep";
+}

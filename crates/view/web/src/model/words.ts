@@ -1,0 +1,43 @@
+// Events as sentences.
+
+import type { Event } from "./recording";
+import type { Run } from "./run";
+import { show, spell } from "./values";
+
+/** What sets `event` off, whether it has happened or only could. */
+export function describe(run: Run, event: Event): string {
+  const id = run.ids[event.node];
+  const choice = event.choices?.length ? `, choosing ${event.choices.join(", ")}` : "";
+  const message = "message" in event ? run.byNumber.get(event.message) : undefined;
+  const what = message ? `${spell(message)} from ${run.ids[message.from]}` : "a message";
+  switch (event.event) {
+    case "start":
+      return `${id} starts${choice}`;
+    case "crash":
+      return `${id} crashes`;
+    case "request":
+      return `${id} calls ${show(event.request)}${choice}`;
+    case "timer":
+      return `${id} times out on ${event.timer}${choice}`;
+    case "deliver":
+      return `${id} receives ${what}${choice}`;
+    case "drop":
+      return `${what} to ${id} is lost`;
+    case "duplicate":
+      return `${what} to ${id} is duplicated`;
+  }
+}
+
+/** What `event` did, with equal messages on one line. */
+export function effects(run: Run, event: Event): string[] {
+  const receivers = new Map<string, string[]>();
+  for (const sent of event.sends ?? []) {
+    const text = spell(sent);
+    if (!receivers.get(text)?.push(run.ids[sent.to])) receivers.set(text, [run.ids[sent.to]]);
+  }
+  return [
+    ...[...receivers].map(([text, ids]) => `sends ${text} to ${ids.join(", ")}`),
+    ...(event.indications ?? []).map((indication) => `indicates ${show(indication)}`),
+    ...(event.halted ? ["halts"] : []),
+  ];
+}

@@ -1,0 +1,77 @@
+// What the run has cost so far, beside what is proved, and what became of each property.
+
+import type { Scene } from "../draw/scene";
+import { kindColour } from "../draw/theme";
+import type { Bound } from "../model/recording";
+import type { Run } from "../model/run";
+import { count } from "../model/values";
+
+interface Props {
+  scene: Scene;
+  cursor: number;
+  onToggle(kind: string): void;
+}
+
+export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Props) {
+  const { bounds, layers } = run.recording;
+  const sent = run.sentByKind(cursor);
+  const total = [...sent.values()].reduce((sum, value) => sum + value, 0);
+  /** The cost so far, where the events alone tell it. */
+  const soFar = ({ measure }: Bound) => {
+    if (measure === "time")
+      return run.events.slice(0, cursor).findLast(({ event }) => event === "deliver")?.time ?? 0;
+    if (layers.length > 0) return undefined;
+    return measure === "messages" ? total : sent.get(measure.replace(/ messages$/, ""));
+  };
+  return (
+    <section aria-label="Counters">
+      <h2>
+        <span id="sent">{count(total)}</span> messages sent, {count(run.inTransit(cursor).length)}{" "}
+        in transit
+      </h2>
+      <div class="kinds">
+        {run.kinds.slice(0, 60).map((kind) => (
+          <label key={kind} style={{ color: kindColour(theme, run, kind) }}>
+            <input type="checkbox" checked={!hidden.has(kind)} onChange={() => onToggle(kind)} />
+            {kind} <b>{count(sent.get(kind) ?? 0)}</b>
+          </label>
+        ))}
+      </div>
+      {bounds.map((bound) => {
+        const cost = soFar(bound);
+        const subject = layers.length > 0 ? `${bound.measure} of ${bound.of}` : bound.measure;
+        return (
+          <div class="bound" key={`${subject} ${bound.formula}`}>
+            <span>
+              {subject}
+              {cost === undefined && ", in all"} <b>{count(cost ?? bound.measured)}</b>
+            </span>
+            <span class="muted">
+              {bound.relation.replace("-", " ")} {bound.formula} = <b>{count(bound.value)}</b>
+            </span>
+            <progress max={bound.value || 1} value={cost ?? bound.measured} />
+          </div>
+        );
+      })}
+    </section>
+  );
+}
+
+const SIGNS = { holds: "✓", violated: "✗", inconclusive: "?" };
+
+export function Properties({ run }: { run: Run }) {
+  const { properties } = run.recording;
+  if (properties.length === 0) return null;
+  return (
+    <section aria-label="Properties">
+      <h2>Properties of this run</h2>
+      <ul class="properties">
+        {properties.map(({ name, statement, verdict }) => (
+          <li key={name} class={verdict} title={`${verdict}: ${statement}`}>
+            <b>{SIGNS[verdict]}</b> {name}
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}

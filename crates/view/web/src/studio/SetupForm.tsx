@@ -1,0 +1,115 @@
+// Choosing the algorithm and its scenario.
+
+import { useState } from "preact/hooks";
+import type { Menu, Setup } from "./api";
+import { Sketch } from "./Sketch";
+
+const NETWORKS = [
+  "ring:5",
+  "path:4",
+  "star:5",
+  "tree:8",
+  "complete:4",
+  "grid:3x3",
+  "torus:3x3",
+  "hypercube:3",
+  "random:8,12",
+];
+
+export function SetupForm({
+  menu,
+  setup,
+  onChange,
+}: {
+  menu: Menu;
+  setup: Setup;
+  onChange(setup: Setup): void;
+}) {
+  const [isSketching, setSketching] = useState(false);
+  const change = (part: Partial<Setup>) => onChange({ ...setup, ...part });
+  const offer = (name: string) => menu.algorithms.find((offer) => offer.name === name);
+  const drawing = typeof setup.network === "string" ? undefined : setup.network;
+  const group = ({ problem, is_wrong }: Menu["algorithms"][number]) =>
+    is_wrong ? "wrong on purpose" : problem;
+
+  const chooseAlgorithm = (algorithm: string) => {
+    // A network of the user's own is kept, and one that came with the last algorithm is not.
+    const isOwn = setup.network !== offer(setup.algorithm)?.network;
+    const network = isOwn ? {} : { network: offer(algorithm)?.network, ids: "" };
+    change({ algorithm, initiators: "", params: "", ...network });
+  };
+  const input = (label: string, key: keyof Setup, placeholder: string, suggestions: string[]) => {
+    const value = typeof setup[key] === "string" ? setup[key] : "";
+    return (
+      <label>
+        {label}
+        {/* Uncontrolled, since the page is redrawn while the user types. */}
+        <input
+          key={value}
+          name={key}
+          list={`${key}-list`}
+          defaultValue={value}
+          placeholder={placeholder}
+          spellcheck={false}
+          onChange={(event) => change({ [key]: event.currentTarget.value })}
+        />
+        <datalist id={`${key}-list`}>
+          {suggestions.map((text) => (
+            <option key={text} value={text} />
+          ))}
+        </datalist>
+      </label>
+    );
+  };
+  return (
+    <div class="setup">
+      <label title={offer(setup.algorithm)?.summary}>
+        Algorithm
+        <select
+          name="algorithm"
+          value={setup.algorithm}
+          onChange={(event) => chooseAlgorithm(event.currentTarget.value)}
+        >
+          {[...new Set(menu.algorithms.map(group))].map((label) => (
+            <optgroup key={label} label={label}>
+              {menu.algorithms
+                .filter((offer) => group(offer) === label)
+                .map(({ name }) => (
+                  <option key={name}>{name}</option>
+                ))}
+            </optgroup>
+          ))}
+        </select>
+      </label>
+      {input("Network", "network", drawing ? "drawn" : "ring:5", [...menu.files, ...NETWORKS])}
+      <button type="button" onClick={() => setSketching(true)}>
+        Draw
+      </button>
+      {input("Ids", "ids", drawing ? "as drawn" : "default", ["random", "ascending", "descending"])}
+      {input("Initiators", "initiators", "default", ["all", "one"])}
+      <label>
+        Channels
+        <select
+          name="channels"
+          value={setup.channels}
+          onChange={(event) => change({ channels: event.currentTarget.value })}
+        >
+          <option>fifo</option>
+          <option>unordered</option>
+        </select>
+      </label>
+      {input("Requests", "requests", "default", ["1", "2", "forever"])}
+      {input("Layers", "layers", "none", menu.layers)}
+      {input("Parameters", "params", "NAME=VALUE", offer(setup.algorithm)?.params ?? [])}
+      {isSketching && (
+        <Sketch
+          from={drawing}
+          onClose={(network) => {
+            setSketching(false);
+            if (network) change({ network, ids: "", initiators: "" });
+          }}
+        />
+      )}
+    </div>
+  );
+}
