@@ -28,11 +28,16 @@ impl Pause {
     /// Far above any use, and low enough that a simulator's ticks cannot overflow.
     const LONGEST_MEAN: f64 = 1e9;
 
+    /// The pause with this mean, if it is in range.
+    pub const fn with_mean(mean: f64) -> Option<Self> {
+        if 0.0 <= mean && mean <= Self::LONGEST_MEAN { Some(Self { mean }) } else { None }
+    }
+
     /// The pause whose mean is the setting `name`.
     pub fn read(scenario: &Scenario, name: &str) -> Result<Self> {
-        match scenario.param(name)? {
-            mean @ 0.0..=Self::LONGEST_MEAN => Ok(Self { mean }),
-            _ => {
+        match Self::with_mean(scenario.param(name)?) {
+            Some(pause) => Ok(pause),
+            None => {
                 let typed = &scenario.params[name];
                 refuse!("--param {name}={typed}: give a number from 0 to {}", Self::LONGEST_MEAN)
             }

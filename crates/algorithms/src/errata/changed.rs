@@ -83,3 +83,15 @@ impl<C: Change> Algorithm for Changed<C> {
         C::Of::problem(scenario)
     }
 }
+
+/// The entry of a version of `right` that Butelle's lecture prints with this `fault`.
+pub(super) const fn wrong(
+    right: Entry,
+    name: &'static str,
+    idea: &'static str,
+    fault: &'static str,
+    example: &'static str,
+) -> Entry {
+    let source = "Butelle, Algorithmes distribués, 2022";
+    Entry { name, idea, source, fault: Some(fault), bounds: &[], example, ..right }
+}

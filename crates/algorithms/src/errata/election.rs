@@ -1,6 +1,6 @@
 //! The elections as the lecture prints them.
 
-use super::{Change, Changed};
+use super::{Change, Changed, wrong};
 use crate::election::Elected;
 use crate::election::chang_roberts::{ChangRoberts, Message};
 use crate::election::franklin::Franklin;
@@ -16,17 +16,6 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
     catalogue.erratum::<Changed<FranklinUnguarded>>();
     catalogue.erratum::<Changed<PhaseAsPrinted>>();
     catalogue.erratum::<Changed<PhaseUnguarded>>();
-}
-
-const fn wrong(
-    right: Entry,
-    name: &'static str,
-    idea: &'static str,
-    fault: &'static str,
-    example: &'static str,
-) -> Entry {
-    let source = "Butelle, Algorithmes distribués, 2022";
-    Entry { name, idea, source, fault: Some(fault), bounds: &[], example, ..right }
 }
 
 const UNGUARDED: &str = "The wake-up code does not test whether a message has woken the node \

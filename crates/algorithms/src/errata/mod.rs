@@ -10,8 +10,12 @@ mod order;
 mod rendezvous;
 mod replication;
 mod withdraw;
+mod lamport;
+mod permissions;
 
 pub use changed::{Change, Changed};
+
+use changed::wrong;
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     election::register(catalogue);
@@ -19,4 +23,6 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     rendezvous::register(catalogue);
     order::register(catalogue);
     replication::register(catalogue);
+    lamport::register(catalogue);
+    permissions::register(catalogue);
 }

@@ -52,7 +52,7 @@ impl Lamport {
     }
 
     #[inline]
-    fn try_to_enter(&mut self, ctx: &mut impl Context<Self>) {
+    pub(crate) fn try_to_enter(&mut self, ctx: &mut impl Context<Self>) {
         if self.mode == Mode::Waiting && self.has_its_turn(ctx) {
             self.mode.enter(ctx);
         }

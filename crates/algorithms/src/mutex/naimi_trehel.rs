@@ -1,6 +1,7 @@
 //! Naimi-Trehel: requests follow pointers to the last asker, and bend them as they pass.
 
 use super::{Mode, MutualExclusion, Request, is_random_order, per_entry};
+use crate::application::port_to;
 use jeton_core::Relation::{AtMost, OnAverage};
 use jeton_core::{
     Algorithm, Bound, Context, Ending, Entry, Error, Facts, Initiators, Knows, Needs,
@@ -61,8 +62,7 @@ impl NaimiTrehel {
 
 #[inline]
 fn send(to: Rank, message: Message, ctx: &mut impl Context<NaimiTrehel>) {
-    let port = ctx.port_to(to as usize).expect("no node points to itself");
-    ctx.send(port, message);
+    ctx.send(port_to(ctx, to as usize), message);
 }
 
 impl Node for NaimiTrehel {

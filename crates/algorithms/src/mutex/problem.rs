@@ -2,6 +2,7 @@
 
 use super::statistics::Statistics;
 use super::workload::{self, Workload};
+use crate::application::id_at;
 use jeton_core::{Activity, Call, Context, Debts, Interest, Judged, Node, Observation, Outcome};
 use jeton_core::{Param, Place, Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -141,7 +142,7 @@ impl Problem for MutualExclusion {
                     Mode::Idle => "without having asked",
                     Mode::Inside => "again while it is inside",
                 };
-                let id = place.scenario().ids[place.position()];
+                let id = id_at(place, place.position());
                 return Err(ONLY_ON_REQUEST.broken(format!("{id} enters {how}")));
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
@@ -156,7 +157,7 @@ impl Problem for MutualExclusion {
             Observation::Indicated(Enter) => {
                 let node = place.position() as u32;
                 if let Some(other) = inside.replace(node).filter(|&other| other != node) {
-                    let [id, other] = [node, other].map(|at| place.scenario().ids[at as usize]);
+                    let [id, other] = [node, other].map(|at| id_at(place, at as usize));
                     let detail = format!("{id} enters while {other} is inside");
                     return Err(AT_MOST_ONE_INSIDE.broken(detail));
                 }

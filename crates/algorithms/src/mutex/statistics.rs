@@ -1,5 +1,6 @@
 //! What a run measures. Its size does not grow with the number of requests.
 
+use crate::application::ratio;
 use jeton_core::{Outcome, Place};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,14 +20,10 @@ impl Durations {
 
     fn report(&self, name: &str, outcome: &mut Outcome) {
         if self.count > 0 {
-            outcome.insert(format!("{name}_mean"), rounded(self.sum / self.count as f64).into());
-            outcome.insert(format!("{name}_max"), rounded(self.longest).into());
+            outcome.insert(format!("{name}_mean"), ratio(self.sum, self.count as f64));
+            outcome.insert(format!("{name}_max"), ratio(self.longest, 1.0));
         }
     }
-}
-
-fn rounded(value: f64) -> f64 {
-    (value * 1e4).round() / 1e4
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,8 +77,8 @@ impl Statistics {
         let entries = self.waits.count;
         let mut outcome = Outcome::from_iter([("entries".to_owned(), entries.into())]);
         if entries > 0 {
-            let per_entry = rounded(self.messages as f64 / entries as f64);
-            outcome.insert("messages_per_entry".to_owned(), per_entry.into());
+            let per_entry = ratio(self.messages as f64, entries as f64);
+            outcome.insert("messages_per_entry".to_owned(), per_entry);
         }
         if let Some(sent_before) = &self.sent_before {
             let sent_after = sent_before.iter().skip(1).chain([&self.messages]);

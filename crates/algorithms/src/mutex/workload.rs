@@ -1,6 +1,7 @@
 //! When the applications ask, and how long they stay inside.
 
 use super::Request;
+use crate::application::Pause;
 use jeton_core::{Error, Id, Param, Place, Result, Rng, Scenario, refuse};
 use std::collections::BTreeMap;
 
@@ -21,14 +22,12 @@ pub(super) const PARAMS: &[Param] = &[
     ),
 ];
 
-const DEFAULT_THINK: f64 = 1.0;
-/// Far above any use, and low enough that a simulator's ticks cannot overflow.
-const LONGEST_MEAN: f64 = 1e9;
+const DEFAULT_THINK: Pause = Pause::with_mean(1.0).unwrap();
 
 #[derive(Clone, Debug)]
 enum Arrivals {
     /// Each node asks by itself, after thinking this long on average.
-    Concurrent { think: f64 },
+    Concurrent { think: Pause },
     /// Uniformly random nodes ask in turn.
     Random,
     /// The nodes at these positions ask in turn, each as often as its budget says.
@@ -38,7 +37,7 @@ enum Arrivals {
 #[derive(Clone, Debug)]
 pub(super) struct Workload {
     arrivals: Arrivals,
-    hold: f64,
+    hold: Pause,
     /// All the requests of a run; `None` if they never end.
     pub total: Option<u64>,
     turns_taken: u64,
@@ -48,21 +47,23 @@ impl Workload {
     pub fn read(scenario: &Scenario) -> Result<Self> {
         let nodes = scenario.nodes();
         let order = scenario.params.get("order").map(|text| text.trim());
-        let arrivals = match (amount(scenario, "think")?, amount(scenario, "load")?, order) {
-            (think, None, None) => Arrivals::Concurrent { think: think.unwrap_or(DEFAULT_THINK) },
-            (None, Some(load), None) => match nodes as f64 / load {
-                think @ 0.0..=LONGEST_MEAN => Arrivals::Concurrent { think },
-                _ => refuse!("--param load={load}: nobody would ask; give a larger load"),
+        let has_think = scenario.params.contains_key("think");
+        let arrivals = match (has_think, scenario.optional_param::<f64>("load")?, order) {
+            (false, None, None) => Arrivals::Concurrent { think: DEFAULT_THINK },
+            (true, None, None) => Arrivals::Concurrent { think: Pause::read(scenario, "think")? },
+            (false, Some(load), None) => match Pause::with_mean(nodes as f64 / load) {
+                Some(think) => Arrivals::Concurrent { think },
+                None => refuse!("--param load={load}: nobody would ask; give a larger load"),
             },
-            (None, None, Some("random")) => Arrivals::Random,
-            (None, None, Some(list)) => listed(scenario, list)?,
+            (false, None, Some("random")) => Arrivals::Random,
+            (false, None, Some(list)) => listed(scenario, list)?,
             _ => refuse!("--param think, load and order each say when nodes ask; give only one"),
         };
         let total = match &arrivals {
             Arrivals::Listed { order, .. } => Some(order.len() as u64),
             _ => scenario.requests.map(|each| u64::from(each) * nodes as u64),
         };
-        let hold = amount(scenario, "hold")?.unwrap_or(0.0);
+        let hold = Pause::read(scenario, "hold")?;
         Ok(Self { arrivals, hold, total, turns_taken: 0 })
     }
 
@@ -87,13 +88,11 @@ impl Workload {
     /// How long the application waits before `request`, unless it waits for its turn.
     #[inline]
     pub fn wait_before(&self, request: Request, rng: &mut Rng) -> Option<f64> {
-        let mean = match (request, &self.arrivals) {
-            (Request::Release, _) => self.hold,
-            (Request::Acquire, Arrivals::Concurrent { think }) => *think,
-            (Request::Acquire, _) => return None,
-        };
-        // Uniform rather than exponential: a logarithm may round differently on another platform.
-        Some(2.0 * mean * rng.fraction())
+        match (request, &self.arrivals) {
+            (Request::Release, _) => Some(self.hold.draw(rng)),
+            (Request::Acquire, Arrivals::Concurrent { think }) => Some(think.draw(rng)),
+            (Request::Acquire, _) => None,
+        }
     }
 
     /// The next node whose turn it is. One that has crashed or is still waiting loses its turn.
@@ -119,16 +118,6 @@ impl Workload {
             }
         }
         None
-    }
-}
-
-fn amount(scenario: &Scenario, name: &str) -> Result<Option<f64>> {
-    match scenario.optional_param::<f64>(name)? {
-        Some(value) if !(0.0..=LONGEST_MEAN).contains(&value) => {
-            let typed = &scenario.params[name];
-            refuse!("--param {name}={typed}: give a number from 0 to {LONGEST_MEAN}")
-        }
-        value => Ok(value),
     }
 }
 
