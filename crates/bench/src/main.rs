@@ -2,6 +2,7 @@
 
 mod files;
 mod harness;
+mod mutex;
 mod simulator;
 
 use anyhow::Result;
@@ -13,6 +14,7 @@ type Suite = fn(&Bench) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
     ("simulator", simulator::run),
+    ("mutex", mutex::run),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
 ];
