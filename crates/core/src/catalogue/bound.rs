@@ -86,6 +86,26 @@ impl Bound {
         Self { measure: Measure::Messages, relation, formula, value }
     }
 
+    /// A bound on the number of messages of the kind called `name`.
+    pub const fn kind(
+        name: &'static str,
+        relation: Relation,
+        formula: &'static str,
+        value: fn(&Facts) -> Option<f64>,
+    ) -> Self {
+        Self { measure: Measure::Kind(name), relation, formula, value }
+    }
+
+    /// A bound on the number of messages of the stage called `name`.
+    pub const fn part(
+        name: &'static str,
+        relation: Relation,
+        formula: &'static str,
+        value: fn(&Facts) -> Option<f64>,
+    ) -> Self {
+        Self { measure: Measure::Part(name), relation, formula, value }
+    }
+
     /// A bound on time.
     pub const fn time(
         relation: Relation,
