@@ -1,6 +1,7 @@
 //! The catalogue: each problem, then one file for each algorithm. It knows no engine.
 
 mod application;
+pub mod both;
 pub mod clock;
 pub mod election;
 pub mod errata;
@@ -8,9 +9,12 @@ pub mod flow;
 pub mod link;
 pub mod mutex;
 pub mod order;
+pub mod reduction;
 pub mod rendezvous;
 pub mod replication;
+pub mod termination;
 pub mod tree;
+pub mod weight;
 
 use jeton_core::Catalogue;
 
@@ -18,6 +22,8 @@ use jeton_core::Catalogue;
 pub fn register(catalogue: &mut impl Catalogue) {
     election::register(catalogue);
     tree::register(catalogue);
+    termination::register(catalogue);
+    reduction::register(catalogue);
     flow::register(catalogue);
     rendezvous::register(catalogue);
     order::register(catalogue);

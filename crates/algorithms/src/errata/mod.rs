@@ -4,14 +4,17 @@
 
 mod changed;
 mod election;
+mod flawed;
 mod flow;
+mod lamport;
 mod late_wakeup;
 mod order;
+mod permissions;
 mod rendezvous;
 mod replication;
+mod termination;
+mod trees;
 mod withdraw;
-mod lamport;
-mod permissions;
 
 pub use changed::{Change, Changed};
 
@@ -19,6 +22,8 @@ use changed::wrong;
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     election::register(catalogue);
+    trees::register(catalogue);
+    termination::register(catalogue);
     flow::register(catalogue);
     rendezvous::register(catalogue);
     order::register(catalogue);

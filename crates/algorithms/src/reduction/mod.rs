@@ -1,0 +1,36 @@
+//! Reductions: one problem solved by an algorithm for another, with the cost of each part.
+//!
+//! [`Then`] runs any two stages in turn, and [`Adopting`] makes a tree out of a broadcast. The
+//! reduction of termination to an extremum is the layer [`max_wave`](crate::termination::max_wave).
+
+mod adopting;
+mod convergecast;
+mod downcast;
+mod elect;
+mod entries;
+pub mod flood;
+mod problem;
+mod then;
+
+pub use adopting::Adopting;
+pub use convergecast::Convergecast;
+pub use downcast::Downcast;
+pub use elect::Crown;
+pub use entries::{BroadcastToTree, ElectionToTree, ExtremumToElection};
+pub use entries::{TreeToBroadcast, TreeToElection, TreeToExtremum};
+pub use problem::{
+    Broadcast, Extremum, LEARNT_BY_ALL, Learning, Learnt, Query, RIGHT_VALUE, Topic,
+};
+pub use then::{Sequel, Then};
+
+use jeton_core::Program;
+
+pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
+    catalogue.program(Program::of::<flood::Flood>());
+    catalogue.program(Program::of::<ElectionToTree>());
+    catalogue.program(Program::of::<TreeToElection>());
+    catalogue.program(Program::of::<TreeToExtremum>());
+    catalogue.program(Program::of::<ExtremumToElection>());
+    catalogue.program(Program::of::<BroadcastToTree>());
+    catalogue.program(Program::of::<TreeToBroadcast>());
+}

@@ -1,0 +1,151 @@
+//! The problems in which every node must learn one value: broadcast and extremum.
+
+use jeton_core::{Debts, Error, Judged, NoRequest, Observation, Outcome, Param, Params, Place};
+use jeton_core::{Problem, Property, Result, Scenario, View};
+use serde::{Deserialize, Serialize};
+use std::marker::PhantomData;
+
+/// Safety.
+pub const RIGHT_VALUE: Property =
+    Property::new("the right value", "A node learns the value that the problem asks for.");
+/// Liveness.
+pub const LEARNT_BY_ALL: Property =
+    Property::new("learnt by all", "In the end every node has learnt the value.");
+
+/// What a node tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Learnt {
+    /// This is the value.
+    Value(i64),
+}
+
+/// What kind of value is learnt.
+pub trait Topic: Clone + Send + Sync + 'static {
+    /// The name of the problem, and of the value in its outcome.
+    const NAME: &'static str;
+}
+
+/// Every node learns one value, which is known beforehand to the problem alone.
+#[derive(Clone, Debug)]
+pub struct Learning<T> {
+    expected: i64,
+    topic: PhantomData<T>,
+}
+
+#[derive(Clone, Debug)]
+pub struct News;
+
+impl Topic for News {
+    const NAME: &'static str = "broadcast";
+}
+
+/// Every node learns the initiator's id.
+pub type Broadcast = Learning<News>;
+
+impl Broadcast {
+    /// The broadcast from the first initiator of `scenario`.
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { expected: scenario.visible_id(scenario.initiators[0] as usize), topic: PhantomData }
+    }
+}
+
+/// Which extremum is sought, and of what.
+#[derive(Clone, Copy, Debug)]
+pub struct Query {
+    smallest: bool,
+    of_degrees: bool,
+}
+
+impl Query {
+    /// Its settings.
+    pub const PARAMS: &[Param] = &[
+        Param::new("find", "max", "the extremum sought: max or min"),
+        Param::new("of", "id", "each node's value: id or degree"),
+    ];
+
+    /// The better of two values.
+    pub fn better(self, a: i64, b: i64) -> i64 {
+        if self.smallest { a.min(b) } else { a.max(b) }
+    }
+
+    /// The value of the node at `place`.
+    pub fn value(self, place: &Place) -> i64 {
+        self.value_at(place.scenario(), place.position())
+    }
+
+    fn value_at(self, scenario: &Scenario, node: usize) -> i64 {
+        if self.of_degrees {
+            scenario.network.degree(node) as i64
+        } else {
+            scenario.visible_id(node)
+        }
+    }
+
+    /// The extremum over all nodes of `scenario`.
+    pub fn answer(self, scenario: &Scenario) -> i64 {
+        let values = (1..scenario.nodes()).map(|node| self.value_at(scenario, node));
+        values.fold(self.value_at(scenario, 0), |a, b| self.better(a, b))
+    }
+}
+
+impl Params for Query {
+    fn read(scenario: &Scenario) -> Result<Self> {
+        let is_second =
+            |name: &str, words: [&str; 2]| match scenario.optional_param::<String>(name)? {
+                Some(word) if !words.contains(&&*word) => {
+                    Err(Error::unknown(&format!("--param {name}"), &word, words))
+                }
+                word => Ok(word.is_some_and(|word| word == words[1])),
+            };
+        let smallest = is_second("find", ["max", "min"])?;
+        Ok(Self { smallest, of_degrees: is_second("of", ["id", "degree"])? })
+    }
+}
+
+impl Topic for Query {
+    const NAME: &'static str = "extremum";
+}
+
+/// Every node learns the answer to a [`Query`].
+pub type Extremum = Learning<Query>;
+
+impl Extremum {
+    /// The search that the settings of `scenario` ask for.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        Ok(Self { expected: Query::read(scenario)?.answer(scenario), topic: PhantomData })
+    }
+}
+
+impl<T: Topic> Problem for Learning<T> {
+    const NAME: &'static str = T::NAME;
+    type Request = NoRequest;
+    type Indication = Learnt;
+    type Record = Option<i64>;
+    type Monitor = ();
+
+    fn properties(&self) -> Vec<Property> {
+        vec![RIGHT_VALUE, LEARNT_BY_ALL]
+    }
+
+    fn note(&self, place: &Place, seen: Observation<Self>, learnt: &mut Option<i64>) -> Judged {
+        let Observation::Indicated(&Learnt::Value(value)) = seen else { return Ok(()) };
+        *learnt = Some(value);
+        if value != self.expected {
+            let id = place.scenario().ids[place.position()];
+            return Err(RIGHT_VALUE.broken(format!("{id} learns {value}, not {}", self.expected)));
+        }
+        Ok(())
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        for (node, _) in view.survivors().filter(|(_, learnt)| learnt.is_none()) {
+            let id = view.scenario.ids[node];
+            debts.owe(LEARNT_BY_ALL, node, || format!("{id} never learns the value"));
+        }
+    }
+
+    fn outcome(&self, view: &View<Self>) -> Outcome {
+        let value = (0..view.scenario.nodes()).find_map(|node| *view.record(node));
+        Outcome::from_iter([(T::NAME.to_owned(), value.into())])
+    }
+}

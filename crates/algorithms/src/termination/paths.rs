@@ -1,0 +1,114 @@
+//! The problem: every node finds its distance from the initiator.
+
+use crate::weight::Weight;
+use jeton_core::{Debts, Judged, NoRequest, Observation, Outcome, Place, Port, Problem, Property};
+use jeton_core::{Result, Scenario, View, network::Weights, refuse};
+use serde::{Deserialize, Serialize};
+use std::sync::{Arc, OnceLock};
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+/// The distances are those that a sequential algorithm finds.
+pub const SHORTEST: Property = Property::new(
+    "shortest paths",
+    "In the end each node has the distance that Dijkstra's algorithm gives, through its parent.",
+);
+
+/// The best path that a node knows so far, which it tells its application each time it improves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Reached {
+    /// Its length.
+    pub distance: Weight,
+    /// Its first hop towards the source; none at the source.
+    pub parent: Option<Port>,
+}
+
+/// Shortest paths from the initiator.
+#[derive(Clone, Debug)]
+pub struct ShortestPaths {
+    /// Dijkstra's distances, found once for all the final states of a check.
+    expected: Arc<OnceLock<Vec<Weight>>>,
+}
+
+impl ShortestPaths {
+    /// The problem in `scenario`, unless a link weighs less than nothing.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        if let Weights::Listed(weights) = &scenario.network.weights
+            && let Some(negative) = weights.iter().find(|&&weight| weight < 0.0)
+        {
+            refuse!("shortest paths need weights of 0 or more, but a link weighs {negative}");
+        }
+        Ok(Self { expected: Arc::default() })
+    }
+}
+
+fn dijkstra(scenario: &Scenario) -> Vec<Weight> {
+    let (network, source) = (&scenario.network, scenario.initiators[0] as usize);
+    let mut distances = vec![Weight::from(f64::INFINITY); network.nodes()];
+    distances[source] = 0.0.into();
+    let mut frontier = BinaryHeap::from([Reverse((distances[source], source))]);
+    while let Some(Reverse((distance, node))) = frontier.pop() {
+        if distance > distances[node] {
+            continue;
+        }
+        for (port, other) in network.ports(node).zip(network.neighbours(node)) {
+            let further = distance + network.weight(node, port);
+            if further < distances[other] {
+                distances[other] = further;
+                frontier.push(Reverse((further, other)));
+            }
+        }
+    }
+    distances
+}
+
+impl Problem for ShortestPaths {
+    const NAME: &'static str = "shortest-paths";
+    type Request = NoRequest;
+    type Indication = Reached;
+    type Record = Option<Reached>;
+    type Monitor = ();
+
+    fn properties(&self) -> Vec<Property> {
+        vec![SHORTEST]
+    }
+
+    #[inline]
+    fn note(&self, _: &Place, seen: Observation<Self>, record: &mut Option<Reached>) -> Judged {
+        if let Observation::Indicated(reached) = seen {
+            *record = Some(*reached);
+        }
+        Ok(())
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        let (scenario, network) = (view.scenario, &view.scenario.network);
+        let expected = self.expected.get_or_init(|| dijkstra(scenario));
+        let leads_there = |node: usize, parent: Option<Port>| match parent {
+            None => scenario.is_initiator(node),
+            Some(port) if port.index() >= network.degree(node) => false,
+            Some(port) => {
+                let above = expected[network.far_end(node, port).node as usize];
+                above + network.weight(node, port) == expected[node]
+            }
+        };
+        for (node, record) in view.survivors() {
+            let (id, best) = (scenario.ids[node], expected[node]);
+            match *record {
+                None => debts.owe(SHORTEST, node, || format!("{id} is never reached")),
+                Some(Reached { distance, .. }) if distance != best => {
+                    debts.owe(SHORTEST, node, || format!("{id} is at {best:?}, not {distance:?}"));
+                }
+                Some(Reached { parent, .. }) if !leads_there(node, parent) => {
+                    debts.owe(SHORTEST, node, || format!("{id} has a parent on no shortest path"));
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    fn outcome(&self, view: &View<Self>) -> Outcome {
+        let reached = (0..view.scenario.nodes()).filter_map(|node| *view.record(node));
+        let farthest = reached.map(|reached| reached.distance).max();
+        Outcome::from_iter([("largest_distance".to_owned(), farthest.into())])
+    }
+}

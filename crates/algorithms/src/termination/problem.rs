@@ -1,0 +1,204 @@
+//! The problem: every node learns that a computation is over, and none too soon.
+
+use jeton_core::Observation::{Did, Indicated, Requested, WrappedDid};
+use jeton_core::{Activity, Debts, Interest, Judged, LayeredIndication, NoRequest, Observation};
+use jeton_core::{Outcome, Place, Problem, Property, Scenario, View};
+use serde::{Deserialize, Serialize};
+
+/// Safety.
+pub const NEVER_EARLY: Property = Property::new(
+    "never announced early",
+    "When a node announces the end, all nodes are passive and no basic message is in flight.",
+);
+/// Liveness.
+pub const ANNOUNCED: Property =
+    Property::new("announced in the end", "In the end every node has announced termination.");
+/// Non-interference.
+pub const UNDISTURBED: Property = Property::new(
+    "basic algorithm undisturbed",
+    "Basic messages leave in the step that sends them, and as many arrive as were sent.",
+);
+
+/// What a detector tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Announcement {
+    /// The basic algorithm is over everywhere.
+    Terminated,
+}
+
+impl<Inner> From<Announcement> for LayeredIndication<Announcement, Inner> {
+    fn from(announcement: Announcement) -> Self {
+        Self::Own(announcement)
+    }
+}
+
+/// Detecting termination, or only spreading the news of it.
+#[derive(Clone, Debug, Default)]
+pub struct Termination {
+    watches: bool,
+    last_basic_event: f64,
+    first_announcement: Option<f64>,
+}
+
+impl Termination {
+    /// The problem of a layer that watches the algorithm under it.
+    pub fn detected() -> Self {
+        Self { watches: true, ..Self::default() }
+    }
+
+    /// The problem of initiators that know from the outset.
+    pub fn known() -> Self {
+        Self::default()
+    }
+}
+
+/// What the problem remembers of a node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Notice {
+    announced: bool,
+    /// Basic messages that the detector has been handed and has not sent.
+    held: u32,
+}
+
+/// What the basic algorithm has left to do. The rest of the global state determines it, so it
+/// adds no state to a check.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Work {
+    in_flight: u64,
+    /// For each node, its start if that is due and its armed timers; none once it has halted.
+    prompts: Vec<Option<u32>>,
+    all_prompts: u64,
+}
+
+impl Work {
+    #[inline]
+    fn follow(&mut self, place: &Place, activity: Activity) -> Judged {
+        let (node, ids) = (place.position(), &place.scenario().ids);
+        match activity {
+            Activity::Sent(_) => self.in_flight += 1,
+            Activity::Delivered(_) if self.in_flight == 0 => {
+                let detail = format!("{} is handed a basic message too many", ids[node]);
+                return Err(UNDISTURBED.broken(detail));
+            }
+            Activity::Delivered(_) => self.in_flight -= 1,
+            Activity::TimerSet => self.change_prompts(node, |prompts| Some(prompts + 1)),
+            Activity::Started | Activity::TimerFired | Activity::TimerCancelled => {
+                self.change_prompts(node, |prompts| Some(prompts - 1));
+            }
+            Activity::Halted => self.change_prompts(node, |_| None),
+        }
+        Ok(())
+    }
+
+    fn change_prompts(&mut self, node: usize, change: fn(u32) -> Option<u32>) {
+        let prompts = &mut self.prompts[node];
+        self.all_prompts -= u64::from(prompts.unwrap_or(0));
+        *prompts = prompts.and_then(change);
+        self.all_prompts += u64::from(prompts.unwrap_or(0));
+    }
+
+    fn judge_announcement(&self, place: &Place) -> Judged {
+        if self.in_flight == 0 && self.all_prompts == 0 {
+            return Ok(());
+        }
+        let ids = &place.scenario().ids;
+        let left = match self.prompts.iter().position(|prompts| prompts.unwrap_or(0) > 0) {
+            Some(active) => format!("{} is active", ids[active]),
+            None => "a basic message is in flight".to_owned(),
+        };
+        Err(NEVER_EARLY.broken(format!("{} announces the end while {left}", ids[place.position()])))
+    }
+}
+
+fn held_back(scenario: &Scenario, node: usize) -> String {
+    format!("{} holds a basic message back", scenario.ids[node])
+}
+
+impl Problem for Termination {
+    const NAME: &'static str = "termination";
+    type Request = NoRequest;
+    type Indication = Announcement;
+    type Record = Notice;
+    type Monitor = Work;
+
+    fn properties(&self) -> Vec<Property> {
+        if self.watches { vec![NEVER_EARLY, ANNOUNCED, UNDISTURBED] } else { vec![ANNOUNCED] }
+    }
+
+    fn new_monitor(&self, scenario: &Scenario) -> Work {
+        if !self.watches {
+            return Work::default();
+        }
+        let mut prompts = vec![Some(0); scenario.nodes()];
+        scenario.initiators.iter().for_each(|&node| prompts[node as usize] = Some(1));
+        Work { in_flight: 0, prompts, all_prompts: scenario.initiators.len() as u64 }
+    }
+
+    #[inline]
+    fn note(&self, place: &Place, seen: Observation<Self>, notice: &mut Notice) -> Judged {
+        match seen {
+            Indicated(Announcement::Terminated) => notice.announced = true,
+            WrappedDid(Activity::Sent(_)) => notice.held += 1,
+            Did(Activity::Sent(_)) => notice.held = notice.held.saturating_sub(1),
+            Did(Activity::Started | Activity::Delivered(_) | Activity::TimerFired)
+                if notice.held > 0 =>
+            {
+                return Err(UNDISTURBED.broken(held_back(place.scenario(), place.position())));
+            }
+            Did(_) | WrappedDid(_) | Requested(_) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, work: &mut Work) -> Judged {
+        match seen {
+            WrappedDid(activity) => work.follow(place, activity),
+            Indicated(Announcement::Terminated) => work.judge_announcement(place),
+            Did(_) | Requested(_) => Ok(()),
+        }
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            WrappedDid(_) => Interest::Ordered,
+            // Termination is stable: an announcement that is early stays early if it comes sooner.
+            Indicated(_) if self.watches => Interest::MayHasten,
+            Indicated(_) | Did(_) | Requested(_) => Interest::None,
+        }
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        for (node, notice) in view.survivors() {
+            if notice.held > 0 {
+                debts.owe(UNDISTURBED, node, || held_back(view.scenario, node));
+            }
+            if !notice.announced {
+                let id = view.scenario.ids[node];
+                debts.owe(ANNOUNCED, node, || format!("{id} never announces the end"));
+            }
+        }
+        if view.monitor.in_flight > 0 && view.survivors().count() == view.scenario.nodes() {
+            let key = view.scenario.nodes();
+            debts.owe(UNDISTURBED, key, || "a basic message never arrives".to_owned());
+        }
+    }
+
+    #[inline]
+    fn measure(&mut self, time: f64, _: &Place, seen: Observation<Self>) {
+        match seen {
+            WrappedDid(_) => self.last_basic_event = time,
+            Indicated(_) => _ = self.first_announcement.get_or_insert(time),
+            Did(_) | Requested(_) => {}
+        }
+    }
+
+    fn outcome(&self, _: &View<Self>) -> Outcome {
+        // In a run without a clock, every time is 0.
+        let announced = self.first_announcement.filter(|&time| time > 0.0);
+        let times = announced.map(|announced| {
+            [("terminated_at", self.last_basic_event), ("announced_at", announced)]
+        });
+        times.into_iter().flatten().map(|(name, time)| (name.to_owned(), time.into())).collect()
+    }
+}
