@@ -1,8 +1,8 @@
 //! The judgement of one run, whichever engine made it.
 
 use crate::property::{JUDGEABLE, WITHIN_BOUNDS};
+use crate::{Bound, Result, Scenario, System, Verdict, Violation, refuse};
 use crate::{Channels, Entry, Facts, Kind, Measure, Node, Outcome, Program, Property, Relation};
-use crate::{Result, Scenario, System, Verdict, Violation, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -311,6 +311,28 @@ pub fn broken_assumptions(
 
 /// The bounds of the algorithm and of each layer that apply to the complete `run`.
 pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundReport> {
+    let mut reports = Vec::new();
+    for_each_bound(program, scenario, run, |entry, bound, value, measured| {
+        reports.push(BoundReport {
+            measure: bound.measure.to_string(),
+            of: entry.name,
+            relation: bound.relation,
+            formula: bound.formula,
+            value,
+            measured,
+            met: bound.relation.admits(measured, value),
+        })
+    });
+    reports
+}
+
+/// Shows `visit` each of those [`bounds`], with its entry, its value and the run's cost.
+pub fn for_each_bound(
+    program: &Program,
+    scenario: &Scenario,
+    run: &Run,
+    mut visit: impl FnMut(&Entry, &'static Bound, f64, f64),
+) {
     // Level 0 is the algorithm with its stages; level i is its ith layer.
     let level_of = |kind: Kind| {
         program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
@@ -323,9 +345,7 @@ pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundRep
     let conditions =
         Conditions { unit_delays: run.conditions.unit_delays && is_bare, ..run.conditions };
     let mut facts = Facts::new(scenario, conditions, &run.counts, &run.outcome);
-    let mut reports = Vec::new();
-    let entries: Vec<&Entry> = std::iter::once(&program.entry).chain(&program.layers).collect();
-    for (level, entry) in entries.into_iter().enumerate() {
+    for (level, entry) in std::iter::once(&program.entry).chain(&program.layers).enumerate() {
         facts.wrapped_messages = sum(&|kind| level_of(kind) < level);
         for bound in entry.bounds {
             let measured = match bound.measure {
@@ -335,17 +355,9 @@ pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundRep
                 Measure::Time if is_bare && conditions.timed => run.time,
                 Measure::Time => continue,
             };
-            let Some(value) = (bound.value)(&facts) else { continue };
-            reports.push(BoundReport {
-                measure: bound.measure.to_string(),
-                of: entry.name,
-                relation: bound.relation,
-                formula: bound.formula,
-                value,
-                measured,
-                met: bound.relation.admits(measured, value),
-            });
+            if let Some(value) = (bound.value)(&facts) {
+                visit(entry, bound, value, measured);
+            }
         }
     }
-    reports
 }

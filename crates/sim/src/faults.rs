@@ -41,7 +41,8 @@ impl Faults {
         *self != Self::default()
     }
 
-    pub(crate) fn check(&self, scenario: &Scenario) -> Result<()> {
+    /// Refuses faults that make no sense in `scenario`.
+    pub fn check(&self, scenario: &Scenario) -> Result<()> {
         for (name, probability) in [("loss", self.loss), ("duplicate", self.duplicate)] {
             if !(0.0..=1.0).contains(&probability) {
                 refuse!("--{name} is a probability between 0 and 1, not {probability}");

@@ -31,6 +31,8 @@ pub enum Starters {
     One,
     /// The nodes with these ids.
     List(Vec<Id>),
+    /// So many seeded nodes; without a number, that is seeded too.
+    Random(Option<usize>),
     /// In a check, every set that the algorithm allows.
     Any,
 }
@@ -71,7 +73,8 @@ pub struct Setup {
     /// file's own, or random]
     #[arg(long, allow_hyphen_values = true)]
     pub ids: Option<Ids>,
-    /// all, one (the first node) or a list of ids; in check also any [default: all that may]
+    /// all, one (the first node), random, random:K or a list of ids; in check also any [default:
+    /// all that may]
     #[arg(long, allow_hyphen_values = true)]
     pub initiators: Option<Starters>,
     /// How each node's ports are numbered
@@ -126,12 +129,8 @@ impl Setup {
     }
 
     /// The one scenario of `program` that these options give on a `loaded` network.
-    pub fn scenario(&self, program: &Program, loaded: Loaded) -> Result<Scenario> {
-        let own_ids = match loaded.ids {
-            Some(ids) => Ids::List(ids),
-            None if loaded.generated => Ids::Random,
-            None => Ids::Ascending,
-        };
+    pub fn scenario(&self, program: &Program, mut loaded: Loaded) -> Result<Scenario> {
+        let own_ids = Ids::take(&mut loaded);
         self.scenario_on(program, &Arc::new(loaded.network), &own_ids)
     }
 
@@ -194,7 +193,21 @@ impl Setup {
             (Some(Starters::All), _) | (None, Initiators::Any) => {
                 Ok((0..ids.len() as u32).collect())
             }
-            (Some(Starters::One) | None, _) => Ok(vec![0]),
+            (Some(Starters::One) | None, _) | (Some(Starters::Random(None)), Initiators::First) => {
+                Ok(vec![0])
+            }
+            (Some(Starters::Random(count)), allowed) => {
+                let (nodes, mut rng) = (ids.len(), Rng::new(self.seed, "initiators"));
+                let most = if allowed == Initiators::Any { nodes } else { 1 };
+                let count = count.unwrap_or_else(|| 1 + rng.below(most as u64) as usize);
+                if count > nodes {
+                    refuse!("--initiators random:{count}: the network has only {nodes} nodes");
+                }
+                let mut positions: Vec<u32> = (0..nodes as u32).collect();
+                rng.shuffle(&mut positions);
+                positions.truncate(count);
+                Ok(positions)
+            }
             (Some(Starters::List(listed)), _) => {
                 let mut positions: HashMap<Id, Option<u32>> =
                     listed.iter().map(|&id| (id, None)).collect();
@@ -216,6 +229,15 @@ fn only_in_check(option: &str) -> Error {
 }
 
 impl Ids {
+    /// The ids that the nodes of `loaded` get unless the options give others.
+    pub fn take(loaded: &mut Loaded) -> Self {
+        match loaded.ids.take() {
+            Some(ids) => Ids::List(ids),
+            None if loaded.generated => Ids::Random,
+            None => Ids::Ascending,
+        }
+    }
+
     /// The ids of so many nodes.
     pub fn draw(&self, nodes: usize, seed: u64) -> Result<Vec<Id>> {
         let ascending = 1..nodes as Id + 1;
@@ -275,11 +297,17 @@ impl FromStr for Starters {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        word_or_ids(
-            text,
-            &[("all", Starters::All), ("one", Starters::One), ("any", Starters::Any)],
-            Starters::List,
-        )
+        if let Some(count) = text.strip_prefix("random:") {
+            let count = count.parse().map_err(|_| Error("write a count, as in random:3".into()))?;
+            return Ok(Starters::Random(Some(count)));
+        }
+        let named = [
+            ("all", Starters::All),
+            ("one", Starters::One),
+            ("random", Starters::Random(None)),
+            ("any", Starters::Any),
+        ];
+        word_or_ids(text, &named, Starters::List)
     }
 }
 
