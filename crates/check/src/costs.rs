@@ -27,7 +27,8 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
     for (level, entry) in [&program.entry].into_iter().chain(&program.layers).enumerate() {
         for bound in entry.bounds {
             let weights = weigh(&|kind| report::is_measured(program, level, bound.measure, kind));
-            let judges_runs = bound.measure != Measure::Time && bound.relation != Relation::OnAverage;
+            let judges_runs =
+                bound.measure != Measure::Time && bound.relation != Relation::OnAverage;
             if judges_runs && !weightings.contains(&weights) {
                 weightings.push(weights);
             }
@@ -51,7 +52,12 @@ fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
 }
 
 /// The path to one of `finals` on which `sign` times the labels sums to most. No cycle gains.
-fn best_path(graph: &Graph, components: &Components, finals: &[u32], sign: i64) -> Option<Vec<Leg>> {
+fn best_path(
+    graph: &Graph,
+    components: &Components,
+    finals: &[u32],
+    sign: i64,
+) -> Option<Vec<Leg>> {
     let mut gains = vec![i64::MIN; graph.vertices()];
     let mut parents = vec![Search::FIRST; graph.vertices()];
     gains[Search::FIRST as usize] = 0;
@@ -78,7 +84,8 @@ fn best_path(graph: &Graph, components: &Components, finals: &[u32], sign: i64) 
         let parent = parents[state as usize];
         let gained = gains[state as usize] - gains[parent as usize];
         let mut arrows = graph.from(parent).iter();
-        let arrow = arrows.find(|arrow| arrow.to == state && sign * i64::from(arrow.label) == gained);
+        let arrow =
+            arrows.find(|arrow| arrow.to == state && sign * i64::from(arrow.label) == gained);
         legs.push((parent, *arrow.expect("the gain came by an edge")));
         state = parent;
     }

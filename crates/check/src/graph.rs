@@ -107,7 +107,8 @@ impl Graph {
             for &arrow in self.from(vertex).iter().filter(|arrow| keeps(**arrow)) {
                 if ends(arrow) {
                     let before = |(from, _): &Leg| reached_by.get(from).copied();
-                    let mut legs: Vec<_> = std::iter::successors(Some((vertex, arrow)), before).collect();
+                    let mut legs: Vec<_> =
+                        std::iter::successors(Some((vertex, arrow)), before).collect();
                     legs.reverse();
                     return Some(legs);
                 }

@@ -86,7 +86,9 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
         let mut attempt = Attempt { search, options, start: &start, checked: Checked::default() };
         match attempt.decide() {
             Ok(()) => return Ok(attempt.checked),
-            Err(Stop::Limit(limit)) => return Ok(Checked { stopped: Some(limit), ..attempt.checked }),
+            Err(Stop::Limit(limit)) => {
+                return Ok(Checked { stopped: Some(limit), ..attempt.checked });
+            }
             Err(Stop::Refused(error)) => return Err(error),
             Err(Stop::StartMatters) => absorbs_starts = false,
             Err(stop) => unreachable!("the search deals with {stop:?}"),
@@ -199,7 +201,9 @@ impl Attempt<'_> {
     /// Finds the costs, and judges the bounds on the runs that cost least and most.
     fn measure(&mut self) -> Flow {
         let mut costs = Costs::default();
-        for (index, Extremes { cheapest, dearest }) in extremes(&mut self.search)?.into_iter().enumerate() {
+        for (index, Extremes { cheapest, dearest }) in
+            extremes(&mut self.search)?.into_iter().enumerate()
+        {
             for (moves, is_dearest) in [(cheapest, false), (dearest, true)] {
                 let Some(schedule) = moves.map(|moves| self.schedule(moves)) else { continue };
                 let report = Report::new(&schedule.system, &schedule.run()?)?;
@@ -209,7 +213,9 @@ impl Attempt<'_> {
                 }
                 match (index, is_dearest) {
                     (0, false) => costs.min = Some(report.messages),
-                    (0, true) => (costs.max, costs.dearest) = (Some(report.messages), Some(schedule)),
+                    (0, true) => {
+                        (costs.max, costs.dearest) = (Some(report.messages), Some(schedule))
+                    }
                     _ => {}
                 }
             }

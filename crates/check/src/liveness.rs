@@ -78,13 +78,17 @@ impl Cycles<'_, '_> {
         let (views, mut known) = (views(&model), Map::<Vec<u32>, u32>::default());
         for &number in states {
             let state = self.search.state(number);
-            let view = views.iter().zip(&state).map(|(views, &local)| views[crate::model::index_of(local)]);
+            let view = views
+                .iter()
+                .zip(&state)
+                .map(|(views, &local)| views[crate::model::index_of(local)]);
             let key = view.chain([state[model.fields.monitor]]).collect();
             owed[number as usize] = match known.get(&key) {
                 Some(&set) => set,
                 None => {
                     self.search.allows(known.len() as u64 * (64 + 4 * views.len() as u64))?;
-                    let name = |debt: Debt| debts.insert_full((debt.violation.property, debt.key)).0;
+                    let name =
+                        |debt: Debt| debts.insert_full((debt.violation.property, debt.key)).0;
                     let open = model.debts(&state, Situation::BusyCycle).into_iter().map(name);
                     *known.entry(key).or_insert(sets.insert_full(open.collect()).0 as u32)
                 }
@@ -96,8 +100,10 @@ impl Cycles<'_, '_> {
     fn due(&mut self, number: u32) -> Flow<Vec<Duty>> {
         let (state, mut hops) = (self.search.state(number), Vec::new());
         let walker = self.search.walker();
-        (0..walker.shared.fields.nodes).try_for_each(|node| walker.hops_at(&state, node, &mut hops))?;
-        let steps = hops.into_iter().filter(|hop| hop.is_due()).filter_map(|hop| walker.step_of(hop));
+        (0..walker.shared.fields.nodes)
+            .try_for_each(|node| walker.hops_at(&state, node, &mut hops))?;
+        let steps =
+            hops.into_iter().filter(|hop| hop.is_due()).filter_map(|hop| walker.step_of(hop));
         Ok(steps.map(|step| self.duties[step as usize]).collect())
     }
 

@@ -45,8 +45,10 @@ fn balance(model: &Model, steps: &[u32]) -> Vec<bool> {
     };
     let legs = |&to: &u32| sides(to).map(move |side| (side, Arrow { to, label: 0 }));
     let users = Graph::new(2 * model.inputs(), || steps.iter().flat_map(legs));
-    let mut counts: Vec<usize> = (0..users.vertices()).map(|s| users.from(s as u32).len()).collect();
-    let mut empty: Vec<u32> = (0..counts.len() as u32).filter(|&s| counts[s as usize] == 0).collect();
+    let mut counts: Vec<usize> =
+        (0..users.vertices()).map(|s| users.from(s as u32).len()).collect();
+    let mut empty: Vec<u32> =
+        (0..counts.len() as u32).filter(|&s| counts[s as usize] == 0).collect();
     let mut is_left = vec![false; model.steps.len()];
     steps.iter().for_each(|&step| is_left[step as usize] = true);
     while let Some(side) = empty.pop() {

@@ -132,8 +132,10 @@ impl CheckReport {
         let mut properties = System::new(program, scenario.clone())?.properties();
         properties.retain(|property| !(options.safety_only && *property == TERMINATES));
         let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
-        properties.extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
-        let violations = checked.counterexample.as_ref().map(violations).transpose()?.unwrap_or_default();
+        properties
+            .extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
+        let violations =
+            checked.counterexample.as_ref().map(violations).transpose()?.unwrap_or_default();
         let counterexample = checked.counterexample.zip(violations.first());
         let otherwise = verdict.min(Verdict::Inconclusive);
         Ok(Self {
@@ -160,7 +162,9 @@ impl CheckReport {
                 params: scenario.params.clone(),
                 endless_runs: !options.safety_only,
             },
-            counterexample: counterexample.map(|(run, first)| Counterexample::new(run, first)).transpose()?,
+            counterexample: counterexample
+                .map(|(run, first)| Counterexample::new(run, first))
+                .transpose()?,
             costs: checked.costs.filter(|_| verdict == Verdict::Holds).map(|costs| CostReport {
                 messages: Span { min: costs.min, max: costs.max },
                 dearest: costs.dearest,
@@ -189,7 +193,11 @@ impl Counterexample {
             property: violation.property.to_string(),
             detail: violation.detail.clone(),
             ids: scenario.ids.clone(),
-            initiators: scenario.initiators.iter().map(|&node| scenario.ids[node as usize]).collect(),
+            initiators: scenario
+                .initiators
+                .iter()
+                .map(|&node| scenario.ids[node as usize])
+                .collect(),
             steps: schedule.story()?,
             loop_start: schedule.loop_start,
             schedule,

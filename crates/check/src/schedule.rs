@@ -57,7 +57,9 @@ impl Schedule {
         const MOST_MOVES_TRIED: usize = 1_000_000;
         let broken = |run: Run| run.finish.violations().first().map(|first| first.property.clone());
         let Some(property) = self.run().ok().and_then(broken) else {
-            refuse!("a run that broke a property cannot be repeated, so a handler is not a pure function");
+            refuse!(
+                "a run that broke a property cannot be repeated, so a handler is not a pure function"
+            );
         };
         let (mut span, mut tried) = (self.moves.len().div_ceil(2).max(1), 0);
         loop {
@@ -93,7 +95,8 @@ impl Schedule {
                 moves.push(step.clone());
             }
         }
-        let loop_start = loop_start.filter(|&start| start < moves.len() && stepper.violation().is_none());
+        let loop_start =
+            loop_start.filter(|&start| start < moves.len() && stepper.violation().is_none());
         Self { moves, loop_start, ..self.clone() }
     }
 
@@ -103,9 +106,12 @@ impl Schedule {
             Action::Deliver(_) | Action::Request(_) if self.conditions.early_starts => {
                 stepper.locals()[step.node].status != Status::StartDue
             }
-            Action::Timer(timer) if timer.port.is_some() => stepper.enabled().iter().any(|enabled| {
-                enabled.due && (enabled.step.node, &enabled.step.action) == (step.node, &step.action)
-            }),
+            Action::Timer(timer) if timer.port.is_some() => {
+                stepper.enabled().iter().any(|enabled| {
+                    enabled.due
+                        && (enabled.step.node, &enabled.step.action) == (step.node, &step.action)
+                })
+            }
             _ => true,
         }
     }

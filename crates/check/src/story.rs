@@ -35,7 +35,9 @@ impl Schedule {
         let was = stepper.locals()[step.node].status;
         let event = match &step.action {
             Action::Start => "starts".to_owned(),
-            Action::Deliver(parcel) if was.is_crashed() => format!("is down, and misses {}", named(parcel)),
+            Action::Deliver(parcel) if was.is_crashed() => {
+                format!("is down, and misses {}", named(parcel))
+            }
             Action::Deliver(parcel) => format!("receives {}", named(parcel)),
             Action::Request(request) => format!("is asked: {request:?}"),
             Action::Timer(timer) => format!("times out on {timer}"),
@@ -44,7 +46,8 @@ impl Schedule {
             Action::Crash => "crashes".to_owned(),
         };
         let happened = stepper.apply(step, None)?;
-        let mut effects: Vec<String> = happened.choices.iter().map(|picked| format!("chooses {picked}")).collect();
+        let mut effects: Vec<String> =
+            happened.choices.iter().map(|picked| format!("chooses {picked}")).collect();
         let mut sends: Vec<(String, Vec<String>)> = Vec::new();
         for sent in &happened.sends {
             let mut parcels = stepper.arriving(sent.to, behind(sent.port).port);
@@ -56,8 +59,11 @@ impl Schedule {
                 _ => sends.push((message, vec![to])),
             }
         }
-        effects.extend(sends.iter().map(|(message, to)| format!("sends {message} to {}", to.join(", "))));
-        effects.extend(happened.indications.iter().map(|json| format!("indicates {}", plain(json))));
+        effects.extend(
+            sends.iter().map(|(message, to)| format!("sends {message} to {}", to.join(", "))),
+        );
+        effects
+            .extend(happened.indications.iter().map(|json| format!("indicates {}", plain(json))));
         effects.extend((happened.halted && was != Status::Halted).then(|| "halts".to_owned()));
         let state = happened.state.map(|_| format!("{:?}", stepper.locals()[step.node].node));
         Ok(Told { node: scenario.ids[step.node], event, effects, state })

@@ -197,7 +197,9 @@ impl<'a> Walker<'a> {
         for index in self.stance(node, local).own {
             let OwnMove { input, due, silence } = self.own_moves[index as usize];
             let link = silence.map(|link| link as usize);
-            if link.is_none_or(|link| !is_busy(link) && !is_busy(self.shared.fields.link(link).back)) {
+            if link
+                .is_none_or(|link| !is_busy(link) && !is_busy(self.shared.fields.link(link).back))
+            {
                 for jump in self.outcomes(input, local)? {
                     hops.push(Hop::Own { jump, due });
                 }
@@ -286,7 +288,8 @@ impl<'a> Walker<'a> {
             }
             Hop::Duplicate { input, link } => {
                 let queue = &mut state[link as usize];
-                *queue = self.shared.learn(|model| model.insert(link as usize, *queue, input, true));
+                *queue =
+                    self.shared.learn(|model| model.insert(link as usize, *queue, input, true));
                 state[fields.duplicates] += 1;
             }
             Hop::Crash { node } => {

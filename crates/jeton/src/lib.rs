@@ -14,6 +14,7 @@ pub mod cli;
 pub use jeton_algorithms as algorithms;
 pub use jeton_core::*;
 pub use jeton_sim as sim;
+pub use jeton_sweep as sweep;
 pub use jeton_topology as topology;
 pub use jeton_view as view;
 pub use jeton_workbench::*;

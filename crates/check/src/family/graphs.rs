@@ -18,10 +18,12 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
     let mut graphs = BTreeSet::from([vec![0u8]]);
     for last in 1..nodes {
         let grown = |rows: &Rows, neighbours: u8| {
-            let linked = rows.iter().enumerate().map(|(node, row)| row | (neighbours >> node & 1) << last);
+            let linked =
+                rows.iter().enumerate().map(|(node, row)| row | (neighbours >> node & 1) << last);
             canonical(&linked.chain([neighbours]).collect::<Rows>())
         };
-        graphs = graphs.iter().flat_map(|rows| (1..1 << last).map(|set| grown(rows, set))).collect();
+        graphs =
+            graphs.iter().flat_map(|rows| (1..1 << last).map(|set| grown(rows, set))).collect();
     }
     let network = |rows: Rows| {
         let pairs = (0..nodes as u32).flat_map(|a| (a + 1..nodes as u32).map(move |b| (a, b)));
@@ -36,7 +38,9 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
 fn canonical(rows: &[u8]) -> Rows {
     // Any measure that does not depend on the numbering narrows the orders to try.
     let degree = |node: usize| rows[node].count_ones();
-    let around = |node: usize| (0..rows.len()).filter(|other| rows[node] >> other & 1 == 1).map(degree).sum::<u32>();
+    let around = |node: usize| {
+        (0..rows.len()).filter(|other| rows[node] >> other & 1 == 1).map(degree).sum::<u32>()
+    };
     let ranks: Vec<_> = (0..rows.len()).map(|node| (degree(node), around(node))).collect();
     let mut best = None;
     try_orders(rows, &ranks, &mut Vec::new(), &mut best);
@@ -46,7 +50,9 @@ fn canonical(rows: &[u8]) -> Rows {
 fn try_orders(rows: &[u8], ranks: &[(u32, u32)], order: &mut Vec<usize>, best: &mut Option<Rows>) {
     let left: Vec<usize> = (0..rows.len()).filter(|node| !order.contains(node)).collect();
     let Some(top) = left.iter().map(|&node| ranks[node]).max() else {
-        let row = |&node: &usize| order.iter().enumerate().map(|(new, old)| (rows[node] >> old & 1) << new).sum();
+        let row = |&node: &usize| {
+            order.iter().enumerate().map(|(new, old)| (rows[node] >> old & 1) << new).sum()
+        };
         let renumbered: Rows = order.iter().map(row).collect();
         *best = best.take().into_iter().chain([renumbered]).min();
         return;

@@ -80,7 +80,8 @@ impl Family {
 
     fn count(&self, network: &Network) -> u64 {
         let Varying { ids, ports, weights, .. } = self.varying;
-        let degrees = (0..network.nodes()).filter(|_| ports).map(|node| network.degree(node) as u64);
+        let degrees =
+            (0..network.nodes()).filter(|_| ports).map(|node| network.degree(node) as u64);
         let ordered = [ids.then_some(network.nodes() as u64), weights.then(|| network.links())];
         let factors = ordered.into_iter().flatten().chain(degrees).flat_map(|n| 1..=n.min(32));
         factors.fold(self.initiator_sets(network.nodes()), u64::saturating_mul)
@@ -105,7 +106,9 @@ impl Family {
         }
         if self.varying.weights {
             let mut weights = vec![0.0; network.slots() as usize];
-            for ((near, far), rank) in network.all_links().zip(digits.order(network.links() as usize)) {
+            for ((near, far), rank) in
+                network.all_links().zip(digits.order(network.links() as usize))
+            {
                 for end in [near, far] {
                     weights[network.slot(end.node as usize, end.port)] = rank as f64 + 1.0;
                 }
@@ -138,7 +141,8 @@ impl Family {
         let keeps_initiators = |images: Vec<usize>| {
             let mut nodes = 0..images.len();
             self.varying.initiators
-                || nodes.all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
+                || nodes
+                    .all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
         };
         let mut smaller = (1..ids.len()).filter(|&node| ids[node] < ids[0]);
         smaller.any(|image| symmetry(network, image).is_some_and(keeps_initiators))

@@ -87,7 +87,8 @@ impl Family {
         let whole = Budget::new(options);
         let is_many = indices.end - indices.start >= INSTANCES_PER_THREAD * whole.threads as u64;
         let lanes = if is_many { whole.threads } else { 1 };
-        let share = Budget { threads: whole.threads / lanes, bytes: whole.bytes / lanes as u64, ..whole };
+        let share =
+            Budget { threads: whole.threads / lanes, bytes: whole.bytes / lanes as u64, ..whole };
         let (next, end) = (AtomicU64::new(indices.start), AtomicU64::new(indices.end));
         let tally = Ok(Tally::default());
         let merging = Mutex::new(Merging { tally, next: indices.start, waiting: BTreeMap::new() });

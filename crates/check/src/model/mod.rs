@@ -146,9 +146,12 @@ impl Model {
             offers.push((Input::Start, true, None));
         }
         if local.status.is_live() && !is_deaf {
-            offers.extend(local.timers.iter().map(|&timer| (Input::Timer(timer), true, timer.port)));
+            offers
+                .extend(local.timers.iter().map(|&timer| (Input::Timer(timer), true, timer.port)));
             let calls = self.system.problem.calls(&self.system.place(node), &local.record);
-            offers.extend(calls.into_iter().map(|call| (Input::Request(call.request), call.due, None)));
+            offers.extend(
+                calls.into_iter().map(|call| (Input::Request(call.request), call.due, None)),
+            );
         }
         let own = offers.into_iter().map(|(input, due, port)| {
             let silence = port.map(|port| self.fields.arriving(node, port) as u32);

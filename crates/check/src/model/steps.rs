@@ -77,7 +77,8 @@ impl Model {
         let place = self.system.place(node);
         let (first, mut answers) = (self.steps.len(), Vec::new());
         loop {
-            let (after, stepped) = self.run_twice(&place, self.local(node, local), &event, &answers)?;
+            let (after, stepped) =
+                self.run_twice(&place, self.local(node, local), &event, &answers)?;
             let mut choices = stepped.choices.clone();
             let step = self.describe(&place, (input, local), after, stepped)?;
             self.bytes += Self::ENTRY_BYTES + 16 * step.writes.len() as u64;

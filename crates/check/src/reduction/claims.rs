@@ -129,7 +129,9 @@ impl Claims {
             } else if let Some(&other) = model.possible.get(self.seen) {
                 self.seen += 1;
                 let step = &model.steps[other as usize];
-                let Some(watchers) = self.watchers.get_mut(&(step.node, step.from)) else { continue };
+                let Some(watchers) = self.watchers.get_mut(&(step.node, step.from)) else {
+                    continue;
+                };
                 watchers.retain(|&claim| self.claims[claim as usize].state != State::Refuted);
                 for claim in SmallVec::<[u32; 32]>::from_slice(watchers) {
                     self.confront(model, claim, other);

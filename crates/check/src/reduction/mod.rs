@@ -79,7 +79,8 @@ impl Reducer {
     /// One must be due, or a run could rest without any of them.
     fn may_lead(walker: &Walker, hops: &[Hop]) -> bool {
         let may_hasten = |jump: u32| walker.jumps[jump as usize].may_hasten;
-        hops.iter().any(|hop| hop.is_due()) && hops.iter().all(|hop| hop.jump().is_some_and(may_hasten))
+        hops.iter().any(|hop| hop.is_due())
+            && hops.iter().all(|hop| hop.jump().is_some_and(may_hasten))
     }
 
     /// Puts the smallest persistent set of `state` in `best`, and says whether there is one.
@@ -118,7 +119,9 @@ impl Reducer {
             return Ok(Some(only));
         }
         for &hop in &self.hops {
-            let Some(jump) = hop.jump().map(|jump| &mut walker.jumps[jump as usize]) else { continue };
+            let Some(jump) = hop.jump().map(|jump| &mut walker.jumps[jump as usize]) else {
+                continue;
+            };
             let is_safe = match jump.is_safe {
                 Some(known) => known,
                 None => {

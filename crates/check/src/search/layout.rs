@@ -50,7 +50,9 @@ impl Layout {
     pub fn flip(&self, words: &mut [u64], field: usize, bits: u32, wanted: &mut Vec<Bit>) {
         for bit in ones(bits.into()) {
             match self.places[field].get(bit) {
-                Some(&place) if place != UNPLACED => words[place as usize / 64] ^= 1 << (place % 64),
+                Some(&place) if place != UNPLACED => {
+                    words[place as usize / 64] ^= 1 << (place % 64)
+                }
                 _ => wanted.push((field as u32, bit as u32)),
             }
         }
@@ -62,7 +64,8 @@ impl Layout {
         // A mask of the changes first, so that no branch depends on a single field.
         for (block, (before, after)) in before.chunks(64).zip(after.chunks(64)).enumerate() {
             let pairs = before.iter().zip(after).enumerate();
-            let changed = pairs.fold(0, |mask, (index, (old, new))| mask | u64::from(old != new) << index);
+            let changed =
+                pairs.fold(0, |mask, (index, (old, new))| mask | u64::from(old != new) << index);
             for index in ones(changed) {
                 self.flip(words, 64 * block + index, before[index] ^ after[index], wanted);
             }
@@ -82,6 +85,8 @@ impl Layout {
 
     pub fn get(&self, words: &[u64], field: usize) -> u32 {
         let placed = self.places[field].iter().enumerate().filter(|&(_, &place)| place != UNPLACED);
-        placed.map(|(bit, &place)| (words[place as usize / 64] >> (place % 64) & 1) << bit).sum::<u64>() as u32
+        placed
+            .map(|(bit, &place)| (words[place as usize / 64] >> (place % 64) & 1) << bit)
+            .sum::<u64>() as u32
     }
 }

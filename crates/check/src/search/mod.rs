@@ -23,7 +23,8 @@ pub fn in_parallel<I: Send, T: Send>(items: &mut [I], work: impl Fn(&mut I) -> T
     std::thread::scope(|scope| {
         let others: Vec<_> = others.iter_mut().map(|item| scope.spawn(|| work(item))).collect();
         let joined = others.into_iter().map(|other| other.join());
-        let results = joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let results =
+            joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         [work(first)].into_iter().chain(results).collect()
     })
 }
@@ -137,7 +138,8 @@ impl<'a> Search<'a> {
         batches: &[Batch],
         work: impl Fn(&mut Worker<'a>, &Layout, &Store, Batch) -> Flow + Sync,
     ) -> (Vec<Batch>, Vec<Flow>) {
-        let threads = (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
+        let threads =
+            (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
             worker.expander.reducer = self.workers[0].expander.reducer.clone();
@@ -156,7 +158,9 @@ impl<'a> Search<'a> {
                         return (&mine[index..], Ok(()));
                     }
                     let allowed = shared.allows(store.bytes());
-                    if let Err(stop) = allowed.and_then(|()| work(worker, layout, store, batch.clone())) {
+                    if let Err(stop) =
+                        allowed.and_then(|()| work(worker, layout, store, batch.clone()))
+                    {
                         is_stopped.store(true, Relaxed);
                         return (&mine[index..], Err(stop));
                     }
@@ -187,8 +191,15 @@ impl<'a> Search<'a> {
     fn grow(&mut self, is_full: bool) -> Flow {
         // While the table is small it grows fourfold, which saves copying.
         const SMALL_SLOT_BITS: u32 = 24;
-        let (budget, words, bits) = (&self.shared.budget, self.layout.words(), self.store.slot_bits());
-        let growth = if !is_full { 0 } else if bits + 2 <= SMALL_SLOT_BITS { 2 } else { 1 };
+        let (budget, words, bits) =
+            (&self.shared.budget, self.layout.words(), self.store.slot_bits());
+        let growth = if !is_full {
+            0
+        } else if bits + 2 <= SMALL_SLOT_BITS {
+            2
+        } else {
+            1
+        };
         let bits = bits + growth;
         if bits > Store::MOST_SLOT_BITS {
             return Err("the limit of 2,147,483,648 states was reached".to_owned().into());
@@ -198,7 +209,8 @@ impl<'a> Search<'a> {
         self.shared.allows((4 << bits) + 2 * held * each)?;
         let capacity = (1u64 << (bits - 1)).min(budget.bytes / each + u64::from(Pen::BATCH));
         let larger = Store::new(words, bits, capacity as usize, budget.options.hash_mask);
-        let threads = (self.batches.len() / (16 * Self::BATCHES_PER_THREAD)).clamp(1, budget.threads);
+        let threads =
+            (self.batches.len() / (16 * Self::BATCHES_PER_THREAD)).clamp(1, budget.threads);
         self.store.resize(larger, &self.batches, threads);
         Ok(())
     }

@@ -28,7 +28,12 @@ pub trait Sprinter: Send {
     /// Stores the successors of the usual states of `batch`, and counts the transitions.
     fn expand(&mut self, bench: Bench, batch: Range<u32>, pen: &mut Pen) -> Flow<u64>;
     /// Shows `visit` each edge from the usual states of `batch`: its source, step and target.
-    fn edges(&mut self, bench: Bench, batch: Range<u32>, visit: &mut dyn FnMut(u32, u32, u32)) -> Flow;
+    fn edges(
+        &mut self,
+        bench: Bench,
+        batch: Range<u32>,
+        visit: &mut dyn FnMut(u32, u32, u32),
+    ) -> Flow;
 }
 
 /// The hot loop for states of so many words, unless they are too wide to gain from one.
@@ -75,7 +80,11 @@ impl<const W: usize> Bits<W> {
     fn lowest(self) -> Option<usize> {
         let (mut word, mut base) = (0, 0);
         for (index, &candidate) in self.0.iter().enumerate().rev() {
-            (word, base) = std::hint::select_unpredictable(candidate != 0, (candidate, 64 * index), (word, base));
+            (word, base) = std::hint::select_unpredictable(
+                candidate != 0,
+                (candidate, 64 * index),
+                (word, base),
+            );
         }
         (word != 0).then(|| base + word.trailing_zeros() as usize)
     }
@@ -245,7 +254,8 @@ impl<const W: usize> Packed<W> {
                 for write in leap.writes.clone() {
                     let write = bench.walker.writes[write as usize];
                     let key = next.and(self.masks[write.field as usize]);
-                    let is_it = |change: &Change<W>| change.key.equals(key) & (change.write == write);
+                    let is_it =
+                        |change: &Change<W>| change.key.equals(key) & (change.write == write);
                     let flips = match self.changes.find(key.hash(write.letter), is_it) {
                         Some(change) => change.flips,
                         None => Self::learn_change(&mut self.changes, bench, write, key)?,
@@ -290,7 +300,12 @@ impl<const W: usize> Sprinter for Packed<W> {
         Ok(self.successors.len() as u64)
     }
 
-    fn edges(&mut self, mut bench: Bench, batch: Range<u32>, visit: &mut dyn FnMut(u32, u32, u32)) -> Flow {
+    fn edges(
+        &mut self,
+        mut bench: Bench,
+        batch: Range<u32>,
+        visit: &mut dyn FnMut(u32, u32, u32),
+    ) -> Flow {
         self.list_batch(&mut bench, batch)?;
         for next in &self.successors {
             let target = bench.store.find(&next.state.0, next.hash);

@@ -91,7 +91,9 @@ impl<'a> Search<'a> {
             Err(Stop::Broken) => expander.walker.spell(&expander.trail, &mut moves),
             other => {
                 other?;
-                jeton_core::refuse!("a property is not a pure function: it broke once but not twice");
+                jeton_core::refuse!(
+                    "a property is not a pure function: it broke once but not twice"
+                );
             }
         }
         Ok(moves)

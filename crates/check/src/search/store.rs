@@ -144,7 +144,9 @@ impl Store {
             let number = (entry ^ self.tag(hash)).wrapping_sub(1);
             if (number as usize) < last {
                 let pairs = self.cells(number, state.len()).iter().zip(state);
-                if pairs.fold(0, |differing, (cell, word)| differing | cell.load(Relaxed) ^ word) == 0 {
+                if pairs.fold(0, |differing, (cell, word)| differing | cell.load(Relaxed) ^ word)
+                    == 0
+                {
                     return Ok(number);
                 }
             }
@@ -182,7 +184,8 @@ impl Store {
 
     #[cold]
     fn refill(&self, pen: &mut Pen) -> Flow {
-        let room = |first: u32| Some(first + Pen::BATCH).filter(|&end| end as usize <= self.parents.len());
+        let room =
+            |first: u32| Some(first + Pen::BATCH).filter(|&end| end as usize <= self.parents.len());
         let first = self.claimed.fetch_update(Relaxed, Relaxed, room).map_err(|_| Stop::Full)?;
         pen.close_batch();
         (pen.first, pen.free) = (first, first..first + Pen::BATCH);
@@ -233,7 +236,9 @@ fn zeroed<T: Zero>(length: usize) -> Box<[T]> {
         let bytes = span.end.addr().saturating_sub(first) / HUGE_PAGE * HUGE_PAGE;
         if bytes > 0 {
             // SAFETY: the range lies within `zeros`, and the advice changes no contents.
-            unsafe { libc::madvise(span.start.with_addr(first) as *mut _, bytes, libc::MADV_HUGEPAGE) };
+            unsafe {
+                libc::madvise(span.start.with_addr(first) as *mut _, bytes, libc::MADV_HUGEPAGE)
+            };
         }
     }
     zeros

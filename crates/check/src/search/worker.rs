@@ -129,7 +129,8 @@ impl<'a> Worker<'a> {
         keeps: impl Fn(u32) -> bool,
     ) -> Flow {
         let Legs { mut legs, mut finals } = std::mem::take(&mut self.legs);
-        let mut add = |from, label, to| legs.extend(keeps(label).then_some((from, Arrow { to, label })));
+        let mut add =
+            |from, label, to| legs.extend(keeps(label).then_some((from, Arrow { to, label })));
         self.sprint((layout, store), batch.clone(), |sprinter, bench, _| {
             sprinter.edges(bench, batch, &mut |from, step, to| add(from, labels[step as usize], to))
         })?;
@@ -137,10 +138,16 @@ impl<'a> Worker<'a> {
         let list = |from, (walker, hops): (&Walker, &[Hop]), target: &[u64], _: &mut Pen| {
             can_move.set(can_move.get() || hops[0].jump().is_some());
             let to = store.find(target, store.hash(target));
-            add(from, label(walker, hops, labels), to.expect("the search has stored every successor"));
+            add(
+                from,
+                label(walker, hops, labels),
+                to.expect("the search has stored every successor"),
+            );
             Ok(false)
         };
-        self.walk((layout, store), list, |state| finals.extend((!can_move.take()).then_some(state)))?;
+        self.walk((layout, store), list, |state| {
+            finals.extend((!can_move.take()).then_some(state))
+        })?;
         self.legs = Legs { legs, finals };
         Ok(())
     }

@@ -9,6 +9,7 @@ mod replay;
 mod report;
 mod run;
 mod studio;
+mod sweep;
 mod view;
 
 use crate::{Verdict, Workbench};
@@ -24,6 +25,7 @@ enum Command {
     List(list::List),
     Explain(explain::Explain),
     Run(run::Run),
+    Sweep(sweep::Sweep),
     Graph(graph::Graph),
     Replay(replay::Replay),
     View(view::View),
@@ -61,6 +63,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::List(list) => list.execute(workbench),
         Command::Explain(explain) => explain.execute(workbench),
         Command::Run(run) => run.execute(workbench),
+        Command::Sweep(sweep) => sweep.execute(workbench),
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),
         Command::View(view) => view.execute(workbench),

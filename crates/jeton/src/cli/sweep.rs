@@ -1,0 +1,243 @@
+//! `jeton sweep`.
+
+use super::output::{ProgressLine, columns, print, print_json, printable, write_file};
+use super::{Exit, exit_code};
+use crate::sweep::show::{self, Plot, Table, figure};
+use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
+use crate::{Error, Workbench};
+use anyhow::{Context, Result, ensure};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// Measure cost over many runs, as the network grows or an option varies
+#[derive(clap::Args)]
+#[command(
+    about = "Measure cost over many runs, as the network grows or an option varies",
+    after_help = "Examples:\n  \
+    jeton sweep chang-roberts,franklin ring --sizes 8..1024 --plot rings.svg\n  \
+    jeton sweep lamport,naimi-trehel complete:16 --vary load=0.1,1,10 --html locks.html"
+)]
+pub struct Sweep {
+    #[command(flatten)]
+    spec: SweepSpec,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// How many threads to use; the results are the same [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Output")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output", about = None, long_about = None)]
+struct Outputs {
+    /// Print one JSON object and nothing else
+    #[arg(long)]
+    json: bool,
+    /// Write the rows to a CSV file, as they finish
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Plot the first measure beside its formulas
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Write a report with a plot and a table for each measure
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// What to show: messages, time, a kind of message, a layer, or a number that run reports, such
+    /// as waiting_time_mean [default: messages,time]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    measure: Vec<String>,
+    /// What to plot against: nodes, links or a varied option
+    #[arg(long, value_name = "NAME")]
+    against: Option<String>,
+    /// Keep finished work in this file, and resume from it [default: beside the first output file,
+    /// until the sweep ends]
+    #[arg(long, value_name = "FILE")]
+    journal: Option<PathBuf>,
+}
+
+impl Sweep {
+    pub fn execute(self, workbench: &Workbench) -> Exit {
+        let Self { spec, outputs, threads } = self;
+        outputs.check(&spec)?;
+        let plan = Plan::new(workbench, &spec)?;
+        let started = Instant::now();
+        let mut gathering = Gathering::new(&plan, &outputs)?;
+        let (jobs, threads) = (gathering.merger.missing(), threads.unwrap_or_else(every_core));
+        let gathered =
+            on_threads(&jobs, threads, |job| plan.run_job(job), |done| gathering.receive(done));
+        let Gathering { merger, journal, resumed, line, .. } = gathering;
+        drop(line);
+        let (results, seconds) = (merger.results(), started.elapsed().as_secs_f64());
+        let written = gathered.and_then(|()| outputs.write(&results, resumed, seconds));
+        let is_spent = written.is_ok() || merger.runs() == 0;
+        if let Some(journal) = journal.filter(|_| is_spent && outputs.journal.is_none()) {
+            journal.remove()?;
+        }
+        written.map(|()| exit_code(results.verdict))
+    }
+}
+
+/// What is done with each finished job, wherever it ran.
+struct Gathering<'a> {
+    plan: &'a Plan<'a>,
+    merger: Merger<'a>,
+    journal: Option<Journal<'a>>,
+    /// The runs that the journal held already.
+    resumed: u64,
+    csv: Option<&'a Path>,
+    has_unsaved_rows: bool,
+    next_save: Instant,
+    line: ProgressLine,
+}
+
+impl<'a> Gathering<'a> {
+    fn new(plan: &'a Plan, outputs: &'a Outputs) -> Result<Self> {
+        let mut merger = Merger::new(plan);
+        let beside = outputs.files().find(|path| is_replaceable(path));
+        let path =
+            outputs.journal.clone().or(beside.map(|path| path.with_added_extension("journal")));
+        let journal = path.map(|path| Journal::open(&path, plan, &build(), &mut merger));
+        Ok(Self {
+            plan,
+            journal: journal.transpose()?,
+            resumed: merger.runs(),
+            merger,
+            csv: outputs.csv.as_deref().filter(|path| is_replaceable(path)),
+            has_unsaved_rows: false,
+            next_save: Instant::now(),
+            line: ProgressLine::new(),
+        })
+    }
+
+    fn receive(&mut self, done: Option<(usize, crate::Result<Tally>)>) -> Result<()> {
+        if let Some((job, tally)) = done {
+            let tally = tally?;
+            if let Some(journal) = &mut self.journal {
+                journal.record(job, &tally)?;
+            }
+            self.has_unsaved_rows |= self.merger.add(job, tally);
+        }
+        let now = Instant::now();
+        if let Some(path) = self.csv.filter(|_| self.has_unsaved_rows && now >= self.next_save) {
+            write_csv(path, &self.merger.results())?;
+            // The file is rewritten whole, so a long one is saved less often.
+            self.next_save = now + Duration::from_millis(100).max(20 * now.elapsed());
+            self.has_unsaved_rows = false;
+        }
+        let (done, all) = (self.merger.runs() as f64, self.plan.runs() as f64);
+        self.line.show(|| format!("{} of {} runs", figure(done), figure(all)));
+        Ok(())
+    }
+}
+
+/// Tells this program from one whose algorithms may have been edited since.
+fn build() -> String {
+    let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
+    format!("{:?}", program.map(|file| (file.len(), file.modified().ok())))
+}
+
+/// Whether `path` is no link, pipe or device.
+fn is_replaceable(path: &Path) -> bool {
+    path.symlink_metadata().ok().is_none_or(|existing| existing.is_file())
+}
+
+fn write_csv(path: &Path, results: &Results) -> Result<()> {
+    let failure = || format!("cannot write {}", path.display());
+    write_file(path, |file| show::csv(results, file).with_context(failure))
+}
+
+impl Outputs {
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.csv, &self.plot, &self.html].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    /// Refuses before the work what would fail after it.
+    fn check(&self, spec: &SweepSpec) -> Result<()> {
+        let mut taken: Vec<PathBuf> =
+            spec.networks.iter().filter_map(|name| Path::new(name).canonicalize().ok()).collect();
+        for path in self.files().chain(self.journal.as_deref()) {
+            let name = path.display();
+            let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            ensure!(!whole.is_dir(), "cannot write {name}: it is a folder");
+            ensure!(
+                whole.parent().is_some_and(Path::is_dir),
+                "cannot write {name}: no such folder"
+            );
+            ensure!(!taken.contains(&whole), "cannot write {name}: the sweep uses it already");
+            taken.push(whole);
+        }
+        if let Some(ending) = self.plot.as_deref().and_then(Path::extension) {
+            ensure!(ending.eq_ignore_ascii_case("svg"), "--plot writes SVG; name a .svg file");
+        }
+        let is_number = |value: &String| value.parse::<f64>().is_ok();
+        let numbers = spec.vary.iter().filter(|varied| varied.values.iter().all(is_number));
+        let axes: Vec<&str> =
+            ["nodes", "links"].into_iter().chain(numbers.map(|varied| &*varied.name)).collect();
+        match self.against.as_deref().filter(|axis| !axes.contains(axis)) {
+            Some(axis) => Err(Error::unknown("numeric axis", axis, axes).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn write(&self, results: &Results, resumed: u64, seconds: f64) -> Result<()> {
+        #[derive(serde::Serialize)]
+        struct Timed<'a> {
+            #[serde(flatten)]
+            results: &'a Results,
+            resumed: u64,
+            seconds: f64,
+        }
+        if let Some(path) = &self.csv {
+            write_csv(path, results)?;
+        }
+        if results.rows.iter().any(|row| row.messages.is_some()) {
+            self.measure.iter().try_for_each(|name| results.check_measure(name))?;
+        }
+        let measures =
+            if self.measure.is_empty() { &results.usual_measures() } else { &self.measure };
+        let axis = self.against.as_deref().unwrap_or(results.usual_axis());
+        let save = |path: &Path, text: String| {
+            let failure = || format!("cannot write {}", path.display());
+            write_file(path, |file| file.write_all(text.as_bytes()).with_context(failure))
+        };
+        if let Some(path) = &self.plot {
+            save(path, Plot::of(results, &measures[0], axis).svg())?;
+        }
+        if let Some(path) = &self.html {
+            save(path, show::html(results, measures, axis))?;
+        }
+        if self.json {
+            print_json(&Timed { results, resumed, seconds })
+        } else {
+            print(&printable(&describe(results, measures, resumed)))
+        }
+    }
+}
+
+fn describe(results: &Results, measures: &[String], resumed: u64) -> String {
+    let mut text: String = results.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    if resumed > 0 {
+        text += &format!("note: {} runs come from the journal\n", figure(resumed as f64));
+    }
+    for measure in measures {
+        text += &format!("{}\n{}", show::title(measure), aligned(Table::of(results, measure)));
+        let growth = results.growth_of(measure);
+        text.extend(growth.iter().map(|growth| format!("  {}\n", show::describe_growth(growth))));
+        text += "\n";
+    }
+    for (verdict, failure) in results.rows.iter().flat_map(Row::failures) {
+        text += &format!("{verdict}: {}\n  {}\n", failure.cause, failure.command);
+    }
+    text + &show::verdict(results) + "\n"
+}
+
+/// `table` with its numbers set to the right.
+fn aligned(Table { header, words, mut rows }: Table) -> String {
+    rows.insert(0, header);
+    for column in words..rows[0].len() {
+        let width = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        rows.iter_mut().for_each(|row| row[column] = format!("{:>width$}", row[column]));
+    }
+    columns("  ", &rows)
+}

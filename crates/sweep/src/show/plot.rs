@@ -1,0 +1,239 @@
+//! Measured points beside their formulas, as SVG. Shapes and dashes repeat what the colours say,
+//! so that a plot reads in black and white.
+
+use super::axis::Axis;
+use super::title;
+use crate::{Results, Row, Standing, Summary};
+use jeton_core::Relation;
+use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
+use plotters::prelude::*;
+
+/// Okabe and Ito's colours, which people with any colour blindness tell apart.
+const COLOURS: [RGBColor; 6] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+    RGBColor(86, 180, 233),
+];
+/// The corners of each marker.
+const SHAPES: [&[(i32, i32)]; 5] = [
+    &[(8, 3), (3, 8), (-3, 8), (-8, 3), (-8, -3), (-3, -8), (3, -8), (8, -3)],
+    &[(7, 7), (-7, 7), (-7, -7), (7, -7)],
+    &[(0, -10), (10, 7), (-10, 7)],
+    &[(0, -10), (10, 0), (0, 10), (-10, 0)],
+    &[(0, 10), (10, -7), (-10, -7)],
+];
+const WIDTH: u32 = 1200;
+const CHART_HEIGHT: u32 = 720;
+const LEGEND_LINE: u32 = 34;
+const FONT: (&str, u32) = ("sans-serif", 28);
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+type Pixel = (i32, i32);
+
+/// One measure against one axis.
+#[derive(Clone, Debug)]
+pub struct Plot {
+    /// What runs along the bottom.
+    pub across: String,
+    /// What is measured.
+    pub up: String,
+    /// The measurements.
+    pub series: Vec<Series>,
+    /// The formulas.
+    pub curves: Vec<Curve>,
+}
+
+/// Measurements that belong together.
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// What the legend calls them.
+    pub name: String,
+    /// From left to right.
+    pub points: Vec<Point>,
+}
+
+/// Where a measurement lies along the bottom, and its figures.
+pub type Point = (f64, Summary);
+
+/// A formula's values.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    /// What the legend calls it.
+    pub name: String,
+    /// What it claims, which sets its dashes.
+    pub standing: Standing,
+    /// The series that it is about, if only one.
+    pub series: Option<usize>,
+    /// From left to right.
+    pub points: Vec<(f64, f64)>,
+}
+
+impl Results {
+    /// What to plot against unless told: the nodes or, at one size, a varied number.
+    pub fn usual_axis(&self) -> &str {
+        let has_sizes = self.rows.windows(2).any(|pair| pair[0].nodes != pair[1].nodes);
+        let mut varied = self.rows.iter().take(1).flat_map(|row| row.varied.keys());
+        let numeric = varied.find(|name| self.rows.iter().all(|row| row.position(name).is_some()));
+        numeric.filter(|_| !has_sizes).map_or("nodes", String::as_str)
+    }
+}
+
+impl Plot {
+    /// The plot of `measure` against `axis`, with every formula that applies.
+    pub fn of(results: &Results, measure: &str, axis: &str) -> Self {
+        let (across, up) = (axis.to_owned(), title(measure));
+        let mut plot = Self { across, up, series: Vec::new(), curves: Vec::new() };
+        for (name, rows) in results.series(axis) {
+            let placed = |row: &&'_ Row| Some((row.position(axis)?, *row.measure(measure)?));
+            let mut rows: Vec<(Point, &Row)> =
+                rows.iter().filter_map(|row| Some((placed(row)?, *row))).collect();
+            rows.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
+            if !rows.is_empty() {
+                plot.add_curves(&rows, measure);
+                plot.series.push(Series { name, points: rows.iter().map(|row| row.0).collect() });
+            }
+        }
+        plot
+    }
+
+    /// Adds the formulas of the next series. One that is there already is shared.
+    fn add_curves(&mut self, rows: &[(Point, &Row)], measure: &str) {
+        let mut curves: Vec<Curve> = Vec::new();
+        for &((x, _), row) in rows {
+            for claim in row.claims(measure) {
+                let (standing, point) = (claim.relation, (x, claim.value));
+                let name = format!("{} {}", standing.describe(), claim.formula);
+                let series = (standing != Standing::LowerBound).then_some(self.series.len());
+                match curves.iter_mut().find(|curve| curve.name == name) {
+                    Some(curve) => curve.points.push(point),
+                    None => curves.push(Curve { name, standing, series, points: vec![point] }),
+                }
+            }
+        }
+        for curve in curves {
+            let is_same =
+                |other: &&mut Curve| other.name == curve.name && other.points == curve.points;
+            match self.curves.iter_mut().find(is_same) {
+                Some(shared) => shared.series = None,
+                None => self.curves.push(curve),
+            }
+        }
+    }
+
+    /// It as an SVG document.
+    pub fn svg(&self) -> String {
+        let lines = (self.series.len() + self.curves.len() + 2) as u32;
+        let mut svg = String::new();
+        let size = (WIDTH, CHART_HEIGHT + lines * LEGEND_LINE);
+        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
+        self.draw(&area).and_then(|()| area.present()).expect("drawing into a string cannot fail");
+        drop(area);
+        // XML has no way to write these, even escaped.
+        svg.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    }
+
+    fn draw(&self, area: &Area) -> Drawn {
+        area.fill(&WHITE)?;
+        let points = || self.series.iter().flat_map(|series| &series.points);
+        let formulas = self.curves.iter().flat_map(|curve| &curve.points).map(|&(_, y)| y);
+        let extremes = points().flat_map(|(_, y)| [y.min, y.max]).chain(formulas);
+        // A stray 0 sits at the foot of a logarithmic axis; a mean of 0 makes the axis linear.
+        let heights = extremes.filter(|&y| y != 0.0).chain(points().map(|(_, y)| y.mean));
+        let up = Axis::round(&heights.collect::<Vec<_>>());
+        let across = Axis::marking(&points().map(|&(x, _)| x).collect::<Vec<_>>());
+        let label = |name: &str, axis: &Axis| {
+            format!("{name}{}", if axis.is_logarithmic { " (log scale)" } else { "" })
+        };
+        let (top, bottom) = area.split_vertically(CHART_HEIGHT);
+        let mut chart = ChartBuilder::on(&top)
+            .margin(24)
+            .margin_right(50)
+            .x_label_area_size(80)
+            .y_label_area_size(170)
+            .build_cartesian_2d(across.clone(), up.clone())?;
+        chart
+            .configure_mesh()
+            .bold_line_style(RGBColor(225, 225, 225))
+            .label_style(FONT)
+            .x_desc(label(&self.across, &across))
+            .y_desc(label(&self.up, &up))
+            .draw()?;
+        let pixel = |x: f64, y: f64| chart.backend_coord(&(x, y));
+        for curve in &self.curves {
+            stroke(area, curve, curve.points.iter().map(|&(x, y)| pixel(x, y)).collect())?;
+        }
+        for (index, series) in self.series.iter().enumerate() {
+            let means: Vec<Pixel> = series.points.iter().map(|(x, y)| pixel(*x, y.mean)).collect();
+            area.draw(&PathElement::new(means.clone(), colour(Some(index)).mix(0.5)))?;
+            for (&(x, y), mean) in series.points.iter().zip(means) {
+                let margin = y.ci95.unwrap_or(0.0);
+                let interval = [y.mean - margin, y.mean + margin].map(|y| pixel(x, y));
+                mark(area, index, mean, interval, [y.min, y.max].map(|y| pixel(x, y)))?;
+            }
+        }
+        self.legend(&bottom)
+    }
+
+    fn legend(&self, area: &Area) -> Drawn {
+        let mut heights = (0..).map(|line| (line * LEGEND_LINE + 12) as i32);
+        let mut write = |text: &str| {
+            let y = heights.next().unwrap_or_default();
+            area.draw(&Text::new(text, (280, y - 10), FONT)).map(|()| y)
+        };
+        for index in (0..self.series.len()).map(Some).chain([None]) {
+            if let Some(index) = index {
+                let at = (230, write(&self.series[index].name)?);
+                mark(area, index, at, [at; 2], [at; 2])?;
+            }
+            for curve in self.curves.iter().filter(|curve| curve.series == index) {
+                let y = write(&format!(
+                    "{}{}",
+                    if index.is_some() { "\u{2003}" } else { "" },
+                    curve.name
+                ))?;
+                stroke(area, curve, vec![(195, y), (265, y)])?;
+            }
+        }
+        let key = "Marks are means, thick bars their 95% intervals, thin bars least to greatest.";
+        let y = heights.next().unwrap_or_default();
+        area.draw(&Text::new(key, (195, y), (FONT.0, 24).into_font().color(&colour(None))))
+    }
+}
+
+fn colour(series: Option<usize>) -> RGBColor {
+    series.map_or(RGBColor(70, 70, 70), |index| COLOURS[index % COLOURS.len()])
+}
+
+fn stroke(area: &Area, curve: &Curve, mut path: Vec<Pixel>) -> Drawn {
+    if let [(x, y)] = path[..] {
+        path = vec![(x - 35, y), (x + 35, y)];
+    }
+    let style = colour(curve.series).stroke_width(3);
+    let (dash, gap) = match curve.standing {
+        Standing::Proved(Relation::Exactly | Relation::OnAverage) => {
+            return area.draw(&PathElement::new(path, style));
+        }
+        Standing::Proved(Relation::AtMost) => (22, 10),
+        Standing::Proved(Relation::AtLeast) => (10, 12),
+        Standing::LowerBound => (4, 8),
+    };
+    area.draw(&DashedPathElement::new(path, dash, gap, style))
+}
+
+fn mark(area: &Area, series: usize, mean: Pixel, interval: [Pixel; 2], range: [Pixel; 2]) -> Drawn {
+    let colour = colour(Some(series));
+    if range[0] != range[1] {
+        area.draw(&PathElement::new(range, colour.stroke_width(2)))?;
+        area.draw(&PathElement::new(interval, colour.stroke_width(7)))?;
+        for (x, y) in range {
+            area.draw(&PathElement::new([(x - 6, y), (x + 6, y)], colour.stroke_width(2)))?;
+        }
+    }
+    let corners = SHAPES[series % SHAPES.len()].iter().map(|(x, y)| (mean.0 + x, mean.1 + y));
+    area.draw(&Polygon::new(corners.collect::<Vec<_>>(), colour.filled()))
+}

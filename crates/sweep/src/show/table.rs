@@ -1,0 +1,119 @@
+//! One measure as a table of text, for a terminal or a page.
+
+use crate::{Growth, Results, Row, Standing, Summary};
+use jeton_core::Verdict;
+
+/// Cells of text.
+pub struct Table {
+    /// The heading of each column.
+    pub header: Vec<String>,
+    /// How many of the first columns hold words. The others hold numbers.
+    pub words: usize,
+    /// The rows.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// Each row's figures for `measure`, beside the formulas' values.
+    pub fn of(results: &Results, measure: &str) -> Self {
+        let rows = &results.rows;
+        let mut table = Self { header: Vec::new(), words: 0, rows: vec![Vec::new(); rows.len()] };
+        let mut column = |heading: &str, cell: &dyn Fn(&Row) -> Option<String>| {
+            table.header.push(heading.to_owned());
+            for (cells, row) in table.rows.iter_mut().zip(rows) {
+                cells.push(cell(row).unwrap_or_else(|| "-".to_owned()));
+            }
+            table.header.len()
+        };
+        column("algorithm", &|row| Some(row.algorithm.into()));
+        let mut words = column("network", &|row| Some(row.network.clone()));
+        for option in rows.iter().take(1).flat_map(|row| row.varied.keys()) {
+            words = column(option, &|row| row.varied.get(option).cloned());
+        }
+        column("nodes", &|row| Some(figure(row.nodes as f64)));
+        let figures: [(&str, fn(&Summary) -> Option<f64>); 4] = [
+            ("mean", |summary| Some(summary.mean)),
+            ("± 95%", |summary| summary.ci95),
+            ("least", |summary| Some(summary.min)),
+            ("greatest", |summary| Some(summary.max)),
+        ];
+        for (heading, value) in figures {
+            column(heading, &|row| value(row.measure(measure)?).map(figure));
+        }
+        use jeton_core::Relation::{AtLeast, AtMost, Exactly, OnAverage};
+        for relation in [Exactly, OnAverage, AtLeast, AtMost] {
+            let tightest = |row: &Row| {
+                let claims = row.claims(measure).into_iter();
+                let alike = claims.filter(|claim| claim.relation == Standing::Proved(relation));
+                let tighter = if relation == AtLeast { f64::max } else { f64::min };
+                alike.map(|claim| claim.value).reduce(tighter).map(figure)
+            };
+            if rows.iter().any(|row| tightest(row).is_some()) {
+                column(relation.describe(), &tightest);
+            }
+        }
+        for verdict in [Verdict::Violated, Verdict::Inconclusive] {
+            let failed = |row: &Row| {
+                let (_, failure) = row.failures().find(|(way, _)| *way == verdict)?;
+                Some(format!("{} of {}", failure.runs, row.runs))
+            };
+            if rows.iter().any(|row| failed(row).is_some()) {
+                column(&verdict.to_string(), &failed);
+            }
+        }
+        Self { words, ..table }
+    }
+}
+
+/// `value` with thousands separated, and four digits or so.
+pub fn figure(value: f64) -> String {
+    let decimals = match value.abs() {
+        1000.0.. => 0,
+        100.0.. => 1,
+        10.0.. => 2,
+        0.1.. => 3,
+        _ => 5,
+    };
+    let text = format!("{:.decimals$}", value.abs());
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    let groups = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    let (whole, fraction) = (groups.collect::<Vec<_>>().join(","), fraction.trim_end_matches('0'));
+    let (sign, point) =
+        (if value < 0.0 { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
+    format!("{sign}{whole}{point}{fraction}")
+}
+
+/// What people call `measure`.
+pub fn title(measure: &str) -> String {
+    match measure {
+        "time" => "time, in largest delays".to_owned(),
+        kind if kind.starts_with(char::is_uppercase) => format!("{kind} messages"),
+        other => other.replace('_', " "),
+    }
+}
+
+/// `growth` as a sentence.
+pub fn describe_growth(Growth { series, fit, .. }: &Growth) -> String {
+    let trend = match fit.rate {
+        "1" => format!("stays near {}", figure(fit.factor)),
+        rate => format!("grows like {} {rate}", figure(fit.factor)),
+    };
+    format!("{series} {trend} (error {:.1}%, log-log slope {:.2})", 100.0 * fit.error, fit.exponent)
+}
+
+/// The verdict of a sweep as a sentence.
+pub fn verdict(results: &Results) -> String {
+    let runs = figure(results.rows.iter().map(|row| row.runs).sum::<u64>() as f64);
+    let failures = results.rows.iter().flat_map(Row::failures);
+    let failed =
+        failures.filter(|(way, _)| *way == results.verdict).map(|(_, failure)| failure.runs);
+    let failed = figure(failed.sum::<u64>() as f64);
+    let left_out = "runs that were cut short are left out of the figures";
+    match results.verdict {
+        Verdict::Holds => format!("holds: every run keeps every property ({runs} in all)"),
+        Verdict::Violated => format!("violated: {failed} of {runs} break a property; {left_out}"),
+        Verdict::Inconclusive => {
+            format!("inconclusive: {failed} of {runs} met a limit; {left_out}")
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Means and their confidence intervals, in constant memory.
+
+use jeton_core::report::number;
+use serde::{Deserialize, Serialize};
+
+/// What is kept of a sample that is not empty.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Moments {
+    pub count: u64,
+    sum: f64,
+    /// The sum of squared distances from the mean.
+    spread: f64,
+    min: f64,
+    pub max: f64,
+}
+
+impl Moments {
+    /// `count` times the same `value`.
+    pub fn of(value: f64, count: u64) -> Self {
+        Self { count, sum: value * count as f64, spread: 0.0, min: value, max: value }
+    }
+
+    /// Takes in another sample, by Chan, Golub and LeVeque's pairwise update.
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        let (ours, theirs) = (self.count as f64, other.count as f64);
+        let gap = other.sum * ours - self.sum * theirs;
+        self.spread += other.spread + gap * gap / (ours * theirs * (ours + theirs));
+        self.count += other.count;
+        self.sum += other.sum;
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+    }
+
+    pub fn summary(&self) -> Summary {
+        let Self { count, min, max, .. } = *self;
+        // Rounding must not give a constant a spread, or a mean other than itself.
+        let spread = if min == max { 0.0 } else { self.spread };
+        let mean = (self.sum / count as f64).clamp(min, max);
+        let deviation = (count > 1).then(|| (spread / (count - 1) as f64).sqrt());
+        let margin = |deviation: f64| student(count - 1) * deviation / (count as f64).sqrt();
+        Summary { mean, ci95: deviation.map(margin), min, max, deviation, runs: count }
+    }
+}
+
+/// One measure over the runs of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Summary {
+    /// The mean.
+    #[serde(serialize_with = "number")]
+    pub mean: f64,
+    /// Half the width of the mean's 95% confidence interval. One run gives none.
+    pub ci95: Option<f64>,
+    /// The least.
+    #[serde(serialize_with = "number")]
+    pub min: f64,
+    /// The greatest.
+    #[serde(serialize_with = "number")]
+    pub max: f64,
+    /// The sample's standard deviation.
+    pub deviation: Option<f64>,
+    /// How many runs it covers.
+    pub runs: u64,
+}
+
+impl Summary {
+    /// Whether `value` lies within the confidence interval.
+    pub fn agrees_with(&self, value: f64) -> bool {
+        (self.mean - value).abs() <= self.ci95.unwrap_or(0.0) + 1e-12 * value.abs()
+    }
+}
+
+/// The 97.5% point of Student's t, to within 0.01%.
+fn student(freedom: u64) -> f64 {
+    const FIRST: [f64; 5] = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706];
+    // The Cornish-Fisher expansion round the normal law's point, in powers of 1 / freedom.
+    const SERIES: [f64; 5] = [1.959_964, 2.372_271, 2.822_499, 2.555_850, 1.589_534];
+    let expansion = || SERIES.iter().rfold(0.0, |sum, term| sum / freedom as f64 + term);
+    FIRST.get(freedom as usize - 1).copied().unwrap_or_else(expansion)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn student_agrees_with_printed_tables() {
+        for (freedom, point) in [(2, 4.303), (6, 2.447), (10, 2.228), (30, 2.042), (120, 1.980)] {
+            assert!((student(freedom) - point).abs() < 6e-4, "{freedom}");
+        }
+    }
+
+    #[test]
+    fn a_large_offset_does_not_swamp_the_spread() {
+        let mut moments = Moments::of(1e12 + 4.0, 1);
+        [7.0, 13.0, 16.0].iter().for_each(|value| moments.merge(&Moments::of(1e12 + value, 1)));
+        let summary = moments.summary();
+        assert_eq!((summary.mean, summary.deviation), (1e12 + 10.0, Some(30f64.sqrt())));
+    }
+}
