@@ -4,6 +4,7 @@ pub mod carvalho_roucairol;
 pub mod central;
 pub mod lamport;
 pub mod naimi_trehel;
+pub mod on_built_tree;
 mod problem;
 pub mod ricart_agrawala;
 mod statistics;
@@ -13,7 +14,9 @@ mod workload;
 pub use problem::{AT_MOST_ONE_INSIDE, EVERY_REQUEST_SERVED, ONLY_ON_REQUEST};
 pub use problem::{Client, Enter, Mode, MutualExclusion, Request};
 
-use jeton_core::{Facts, Initiators, Knows, Needs, Topology};
+use crate::tree::{dfs::Dfs, echo::Echo, ghs::Ghs};
+use jeton_core::{Facts, Initiators, Knows, Needs, Program, Topology};
+use on_built_tree::OnBuiltTree;
 
 /// What the algorithms that ask everyone for permission assume.
 const PERMISSION_NEEDS: Needs = Needs {
@@ -38,6 +41,9 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<ricart_agrawala::RicartAgrawala>();
     catalogue.algorithm::<carvalho_roucairol::CarvalhoRoucairol>();
     catalogue.algorithm::<naimi_trehel::NaimiTrehel>();
+    catalogue.program(Program::of::<OnBuiltTree<Echo>>());
+    catalogue.program(Program::of::<OnBuiltTree<Dfs>>());
+    catalogue.program(Program::of::<OnBuiltTree<Ghs>>());
     catalogue.algorithm::<token_ring::TokenRing>();
     catalogue.algorithm::<central::Central>();
 }

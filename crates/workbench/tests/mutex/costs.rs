@@ -142,3 +142,21 @@ fn naimi_trehel_runs_on_a_hundred_thousand_nodes() {
     let report = holds("naimi-trehel complete:100000 --requests 1");
     assert_eq!((figure(&report, "entries"), report.network.links), (1e5, 4_999_950_000));
 }
+
+#[test]
+fn naimi_trehel_starts_from_a_built_tree() {
+    for builder in ["echo", "dfs", "ghs"] {
+        for seed in 0..20 {
+            let n = 1 + seed * 2;
+            let report = holds(&format!("naimi-trehel-on-{builder} complete:{n} --seed {seed}"));
+            assert_eq!(figure(&report, "entries"), 10.0 * f64::from(n));
+        }
+    }
+    // Echo with equal delays builds the star, and a depth-first search the path.
+    for (builder, tree) in [("echo", "star"), ("dfs", "path")] {
+        let built = holds(&format!("naimi-trehel-on-{builder} {IN_TURN} --delay unit"));
+        let given = holds(&format!("naimi-trehel {IN_TURN} --param tree={tree}"));
+        assert_eq!(built.outcome["messages_by_entry"], given.outcome["messages_by_entry"]);
+        assert_eq!(built.messages_by_part[builder], 12);
+    }
+}
