@@ -17,6 +17,7 @@ mod networks;
 mod options;
 mod plan;
 mod results;
+pub mod search;
 pub mod show;
 mod spec;
 mod statistics;

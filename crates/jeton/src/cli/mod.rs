@@ -8,6 +8,7 @@ mod output;
 mod replay;
 mod report;
 mod run;
+mod search;
 mod studio;
 mod sweep;
 mod view;
@@ -26,6 +27,7 @@ enum Command {
     Explain(explain::Explain),
     Run(run::Run),
     Sweep(sweep::Sweep),
+    Search(search::Search),
     Graph(graph::Graph),
     Replay(replay::Replay),
     View(view::View),
@@ -64,6 +66,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Explain(explain) => explain.execute(workbench),
         Command::Run(run) => run.execute(workbench),
         Command::Sweep(sweep) => sweep.execute(workbench),
+        Command::Search(search) => search.execute(workbench),
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),
         Command::View(view) => view.execute(workbench),

@@ -28,7 +28,8 @@ pub fn conclude(
     Ok(exit_code(report.verdict))
 }
 
-fn describe(report: &Report, scenario: &Scenario, network: &str, notes: &[String]) -> String {
+/// `report` as text.
+pub fn describe(report: &Report, scenario: &Scenario, network: &str, notes: &[String]) -> String {
     let layers: String = report.layers.iter().map(|layer| format!(" with {layer}")).collect();
     let size =
         [counted(report.network.nodes as u64, "node"), counted(report.network.links, "link")];

@@ -1,6 +1,6 @@
 //! `jeton sweep`.
 
-use super::output::{ProgressLine, columns, print, print_json, printable, write_file};
+use super::output::{ProgressLine, columns, print, print_json, printable, write_file, write_text};
 use super::{Exit, exit_code};
 use crate::sweep::show::{self, Plot, Table, figure};
 use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
@@ -197,15 +197,11 @@ impl Outputs {
         let measures =
             if self.measure.is_empty() { &results.usual_measures() } else { &self.measure };
         let axis = self.against.as_deref().unwrap_or(results.usual_axis());
-        let save = |path: &Path, text: String| {
-            let failure = || format!("cannot write {}", path.display());
-            write_file(path, |file| file.write_all(text.as_bytes()).with_context(failure))
-        };
         if let Some(path) = &self.plot {
-            save(path, Plot::of(results, &measures[0], axis).svg())?;
+            write_text(path, &Plot::of(results, &measures[0], axis).svg())?;
         }
         if let Some(path) = &self.html {
-            save(path, show::html(results, measures, axis))?;
+            write_text(path, &show::html(results, measures, axis))?;
         }
         if self.json {
             print_json(&Timed { results, resumed, seconds })

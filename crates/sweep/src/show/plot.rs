@@ -67,8 +67,8 @@ pub struct Curve {
     pub name: String,
     /// What it claims, which sets its dashes.
     pub standing: Standing,
-    /// The series that it is about, if only one.
-    pub series: Option<usize>,
+    /// The series that it is about; none for a lower bound.
+    pub series: Vec<usize>,
     /// From left to right.
     pub points: Vec<(f64, f64)>,
 }
@@ -101,7 +101,7 @@ impl Plot {
         plot
     }
 
-    /// Adds the formulas of the next series. One that is there already is shared.
+    /// Adds the formulas of the next series.
     fn add_curves(&mut self, rows: &[(Point, &Row)], measure: &str) {
         let mut curves: Vec<Curve> = Vec::new();
         for &((x, _), row) in rows {
@@ -109,25 +109,29 @@ impl Plot {
                 let (standing, point) = (claim.relation, (x, claim.value));
                 let name = format!("{} {}", standing.describe(), claim.formula);
                 let series = (standing != Standing::LowerBound).then_some(self.series.len());
+                let series = Vec::from_iter(series);
                 match curves.iter_mut().find(|curve| curve.name == name) {
                     Some(curve) => curve.points.push(point),
                     None => curves.push(Curve { name, standing, series, points: vec![point] }),
                 }
             }
         }
-        for curve in curves {
-            let is_same =
-                |other: &&mut Curve| other.name == curve.name && other.points == curve.points;
-            match self.curves.iter_mut().find(is_same) {
-                Some(shared) => shared.series = None,
-                None => self.curves.push(curve),
-            }
+        curves.into_iter().for_each(|curve| self.add_curve(curve));
+    }
+
+    /// Adds `curve`, or lets its series share an equal one.
+    pub fn add_curve(&mut self, curve: Curve) {
+        let is_same = |other: &&mut Curve| other.name == curve.name && other.points == curve.points;
+        match self.curves.iter_mut().find(is_same) {
+            Some(shared) => shared.series.extend(curve.series),
+            None => self.curves.push(curve),
         }
     }
 
     /// It as an SVG document.
     pub fn svg(&self) -> String {
-        let lines = (self.series.len() + self.curves.len() + 2) as u32;
+        let listed = self.curves.iter().map(|curve| curve.series.len().max(1)).sum::<usize>();
+        let lines = (self.series.len() + listed + 2) as u32;
         let mut svg = String::new();
         let size = (WIDTH, CHART_HEIGHT + lines * LEGEND_LINE);
         let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
@@ -165,7 +169,7 @@ impl Plot {
             .draw()?;
         let pixel = |x: f64, y: f64| chart.backend_coord(&(x, y));
         for curve in &self.curves {
-            stroke(area, curve, curve.points.iter().map(|&(x, y)| pixel(x, y)).collect())?;
+            self.stroke(area, curve, curve.points.iter().map(|&(x, y)| pixel(x, y)).collect())?;
         }
         for (index, series) in self.series.iter().enumerate() {
             let means: Vec<Pixel> = series.points.iter().map(|(x, y)| pixel(*x, y.mean)).collect();
@@ -181,27 +185,51 @@ impl Plot {
 
     fn legend(&self, area: &Area) -> Drawn {
         let mut heights = (0..).map(|line| (line * LEGEND_LINE + 12) as i32);
-        let mut write = |text: &str| {
+        let mut write = |text: &str, x| {
             let y = heights.next().unwrap_or_default();
-            area.draw(&Text::new(text, (280, y - 10), FONT)).map(|()| y)
+            area.draw(&Text::new(text, (x, y - 10), FONT)).map(|()| y)
         };
         for index in (0..self.series.len()).map(Some).chain([None]) {
             if let Some(index) = index {
-                let at = (230, write(&self.series[index].name)?);
+                let at = (205, write(&self.series[index].name, 230)?);
                 mark(area, index, at, [at; 2], [at; 2])?;
             }
-            for curve in self.curves.iter().filter(|curve| curve.series == index) {
-                let y = write(&format!(
-                    "{}{}",
-                    if index.is_some() { "\u{2003}" } else { "" },
-                    curve.name
-                ))?;
-                stroke(area, curve, vec![(195, y), (265, y)])?;
+            let is_about = |curve: &&Curve| match index {
+                Some(index) => curve.series.contains(&index),
+                None => curve.series.is_empty(),
+            };
+            for curve in self.curves.iter().filter(is_about) {
+                let left = if index.is_some() { 230 } else { 195 };
+                let y = write(&curve.name, left + 115)?;
+                self.stroke(area, curve, vec![(left, y), (left + 76, y)])?;
             }
         }
         let key = "Marks are means, thick bars their 95% intervals, thin bars least to greatest.";
         let y = heights.next().unwrap_or_default();
         area.draw(&Text::new(key, (195, y), (FONT.0, 24).into_font().color(&colour(None))))
+    }
+
+    fn stroke(&self, area: &Area, curve: &Curve, mut path: Vec<Pixel>) -> Drawn {
+        if let [(x, y)] = path[..] {
+            path = vec![(x - 35, y), (x + 35, y)];
+        }
+        let owner = curve.series.first().copied().filter(|_| curve.series.len() == 1);
+        if let Some((owner, &(x, y))) = owner.zip(path.last()).filter(|_| self.series.len() > 1) {
+            // Without colour, this hollow mark says whose formula it is.
+            let mut outline = corners(owner, (x + 22, y));
+            outline.push(outline[0]);
+            area.draw(&PathElement::new(outline, colour(Some(owner)).stroke_width(2)))?;
+        }
+        let style = colour(owner).stroke_width(3);
+        let (dash, gap) = match curve.standing {
+            Standing::Proved(Relation::Exactly | Relation::OnAverage) => {
+                return area.draw(&PathElement::new(path, style));
+            }
+            Standing::Proved(Relation::AtMost) => (22, 10),
+            Standing::Proved(Relation::AtLeast) => (10, 12),
+            Standing::LowerBound => (4, 8),
+        };
+        area.draw(&DashedPathElement::new(path, dash, gap, style))
     }
 }
 
@@ -209,20 +237,8 @@ fn colour(series: Option<usize>) -> RGBColor {
     series.map_or(RGBColor(70, 70, 70), |index| COLOURS[index % COLOURS.len()])
 }
 
-fn stroke(area: &Area, curve: &Curve, mut path: Vec<Pixel>) -> Drawn {
-    if let [(x, y)] = path[..] {
-        path = vec![(x - 35, y), (x + 35, y)];
-    }
-    let style = colour(curve.series).stroke_width(3);
-    let (dash, gap) = match curve.standing {
-        Standing::Proved(Relation::Exactly | Relation::OnAverage) => {
-            return area.draw(&PathElement::new(path, style));
-        }
-        Standing::Proved(Relation::AtMost) => (22, 10),
-        Standing::Proved(Relation::AtLeast) => (10, 12),
-        Standing::LowerBound => (4, 8),
-    };
-    area.draw(&DashedPathElement::new(path, dash, gap, style))
+fn corners(series: usize, centre: Pixel) -> Vec<Pixel> {
+    SHAPES[series % SHAPES.len()].iter().map(|(x, y)| (centre.0 + x, centre.1 + y)).collect()
 }
 
 fn mark(area: &Area, series: usize, mean: Pixel, interval: [Pixel; 2], range: [Pixel; 2]) -> Drawn {
@@ -234,6 +250,5 @@ fn mark(area: &Area, series: usize, mean: Pixel, interval: [Pixel; 2], range: [P
             area.draw(&PathElement::new([(x - 6, y), (x + 6, y)], colour.stroke_width(2)))?;
         }
     }
-    let corners = SHAPES[series % SHAPES.len()].iter().map(|(x, y)| (mean.0 + x, mean.1 + y));
-    area.draw(&Polygon::new(corners.collect::<Vec<_>>(), colour.filled()))
+    area.draw(&Polygon::new(corners(series, mean), colour.filled()))
 }

@@ -1,0 +1,129 @@
+//! The worst run that a search met, made as plain as it can be.
+
+use super::case::{Case, Prepared};
+use super::climber::{Breach, Round, Scored, Terrain, cost};
+use super::shrink::shrink;
+use super::walk::Walk;
+use jeton_core::report::{Conditions, Finish, Report};
+use jeton_core::stepper::Move;
+use jeton_core::trace::{Header, Recorder};
+use jeton_core::{Result, System};
+use jeton_sim::Watchers;
+use jeton_workbench::Workbench;
+use std::io::Write;
+
+/// A longer counterexample is not shrunk, since its moves would fill the memory.
+const MAX_SHRUNK_EVENTS: u64 = 1_000_000;
+
+/// One run.
+pub struct Found {
+    /// What ran, with the ids and initiators that were found.
+    pub system: System,
+    /// Its judgement.
+    pub report: Report,
+    /// The `jeton run` command that repeats it, unless only a trace can hold its schedule.
+    pub command: Option<String>,
+    /// How many events the counterexample had before it was shrunk.
+    pub shrunk_from: Option<u64>,
+    conditions: Conditions,
+    finish: Finish,
+    schedule: Schedule,
+}
+
+enum Schedule {
+    Simulated(Box<Prepared>),
+    Moves(Vec<Move>),
+}
+
+impl Found {
+    pub(super) fn simulated(terrain: &Terrain, case: &Case) -> Result<Self> {
+        let (prepared, system) = (terrain.space.prepare(case)?, terrain.space.system(case)?);
+        let run =
+            terrain.workbench.simulate(&prepared.system, &prepared.options, Watchers::default())?;
+        Ok(Self {
+            report: Report::new(&system, &run)?,
+            command: terrain.space.command(case),
+            shrunk_from: None,
+            conditions: run.conditions,
+            finish: run.finish,
+            schedule: Schedule::Simulated(Box::new(prepared)),
+            system,
+        })
+    }
+
+    /// `best` with every change undone that its `measure` does not need.
+    pub(super) fn costliest(terrain: &Terrain, measure: &str, mut best: Scored) -> Result<Self> {
+        for simplify in terrain.space.simplifications() {
+            let case = simplify(&best.case, terrain.space.first_case());
+            let run = terrain.attempt(&case, &mut Round::default())?;
+            if let Some(cost) = run.map(|run| cost(measure, &run)).filter(|&cost| cost >= best.cost)
+            {
+                best = Scored { case, cost };
+            }
+        }
+        Self::simulated(terrain, &best.case)
+    }
+
+    pub(super) fn shrunk(terrain: &Terrain, Breach { case, walk, events }: Breach) -> Result<Self> {
+        let whole = match walk {
+            Some(walk) => Self::walked(walk)?,
+            None => Self::simulated(terrain, &case)?,
+        };
+        let broken = whole.report.properties.iter().find(|property| property.detail.is_some());
+        let Some(broken) = broken.filter(|_| events <= MAX_SHRUNK_EVENTS) else { return Ok(whole) };
+        let mut moves = Vec::new();
+        whole.follow(terrain.workbench, &mut |step, _| {
+            moves.push(step.clone());
+            Ok(())
+        })?;
+        match shrink(&whole.system, &moves, &broken.name) {
+            Some(short) if short.moves.len() < moves.len() => {
+                Ok(Self { shrunk_from: Some(events), ..Self::walked(short)? })
+            }
+            _ => Ok(whole),
+        }
+    }
+
+    fn walked(walk: Walk) -> Result<Self> {
+        let (system, run) = (walk.stepper.system().clone(), walk.run());
+        Ok(Self {
+            report: Report::new(&system, &run)?,
+            command: None,
+            shrunk_from: None,
+            conditions: run.conditions,
+            finish: run.finish,
+            schedule: Schedule::Moves(walk.moves),
+            system,
+        })
+    }
+
+    /// Shows `visit` each move, with its time if the run is timed.
+    pub fn follow(
+        &self,
+        workbench: &Workbench,
+        visit: &mut dyn FnMut(&Move, Option<f64>) -> Result<()>,
+    ) -> Result<()> {
+        match &self.schedule {
+            Schedule::Moves(moves) => moves.iter().try_for_each(|step| visit(step, None)),
+            Schedule::Simulated(prepared) => {
+                let mut options = prepared.options.clone();
+                // Watching is slower, and must end where the run did.
+                options.limits.seconds = f64::INFINITY;
+                if let Finish::Stopped(_) = self.finish {
+                    options.limits.events = Some(self.report.events);
+                }
+                let moves = &mut |step: &Move, time| visit(step, Some(time));
+                let watchers = Watchers { moves: Some(moves), progress: None };
+                workbench.simulate(&prepared.system, &options, watchers).map(drop)
+            }
+        }
+    }
+
+    /// Writes its trace.
+    pub fn record(&self, workbench: &Workbench, output: &mut dyn Write) -> Result<()> {
+        let header = Header::new(&self.system, self.conditions, "found by a search");
+        let mut recorder = Recorder::new(&self.system, &header, output)?;
+        self.follow(workbench, &mut |step, time| recorder.record(step, time))?;
+        recorder.end(self.finish.clone()).map(drop)
+    }
+}

@@ -1,0 +1,243 @@
+//! The search for bad cases, at sizes where no check can cover them all.
+//!
+//! A fixed number of climbers work in rounds of fixed effort, each with its own seeded generator,
+//! so the threads decide only how soon a round ends.
+
+mod adversary;
+mod case;
+mod climber;
+mod found;
+mod shrink;
+mod walk;
+
+pub use found::Found;
+
+use crate::{TypedOptions, on_threads};
+use case::Space;
+use climber::{Breach, Round, Scored, Terrain, cost};
+use jeton_core::report::Run;
+use jeton_core::{Error, Result, Rng};
+use jeton_workbench::Workbench;
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+/// The share of its cost that each climber may give up in one step.
+const SLACKS: [f64; 8] = [0.0, 0.0, 0.0, 0.002, 0.005, 0.01, 0.03, 0.1];
+/// A climb ends after so many rounds and tries with no gain, unless its gains took longer.
+const PATIENT_ROUNDS: u64 = 40;
+const PATIENT_TRIES: u64 = 300_000;
+/// After a violation, the search goes on for so many rounds in the hope of a shorter one.
+const ROUNDS_FOR_A_SHORTER: u64 = 4;
+const VIOLATION: &str = "violation";
+
+/// What `jeton search` takes. It parses from the same words: `"franklin ring:64".parse()`.
+#[derive(Clone, Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+#[command(mut_arg("max_seconds", |limit| limit.default_value(DEFAULT_SECONDS).help("Stop searching after so many seconds")))]
+#[command(mut_arg("delay", |delay| delay.hide_default_value(true)))]
+pub struct SearchSpec {
+    /// An algorithm from `jeton list`
+    pub algorithm: String,
+    /// A file, or a network such as ring:64
+    pub network: String,
+    /// What to seek: a violation, or the most messages, time or other measure of a sweep [default:
+    /// violation if the algorithm is wrong or its assumptions are broken, else messages]
+    #[arg(long = "for", value_name = "GOAL")]
+    pub goal: Option<String>,
+    /// Stop after the round that reaches so many runs, which makes the result repeatable
+    #[arg(long, value_name = "N")]
+    pub tries: Option<u64>,
+    /// What is given here is held fixed.
+    #[command(flatten)]
+    pub options: TypedOptions,
+}
+
+const DEFAULT_SECONDS: &str = "5";
+
+impl std::str::FromStr for SearchSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        jeton_workbench::parse_words(text.split_whitespace())
+    }
+}
+
+/// How a search stands.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Progress {
+    /// What it seeks.
+    pub goal: String,
+    /// The runs made.
+    pub tries: u64,
+    /// Those that met a limit.
+    pub unfinished: u64,
+    /// The cost of the run that `jeton run` makes, if a cost is sought.
+    pub first: Option<f64>,
+    /// The greatest so far.
+    pub greatest: Option<f64>,
+}
+
+/// What a search ends with.
+pub struct Searched {
+    /// How far it came.
+    pub progress: Progress,
+    /// A run that breaks a property, or else the costliest, if a cost was sought.
+    pub found: Option<Found>,
+    /// What the user should know about the network, a line each.
+    pub notes: Vec<String>,
+}
+
+/// Searches as `spec` says, and tells `watch` how it stands after each round.
+pub fn search(
+    workbench: &Workbench,
+    spec: &SearchSpec,
+    threads: NonZeroUsize,
+    watch: &mut dyn FnMut(&Progress),
+) -> Result<Searched> {
+    let mut options = spec.options.clone();
+    if !options.has("max-seconds") && spec.tries.is_none() {
+        options.set("max-seconds", DEFAULT_SECONDS);
+    }
+    let space = Space::new(workbench, [&spec.algorithm, &spec.network], &options)?;
+    // A year is as good as for ever, and cannot overflow the clock.
+    let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));
+    let mut terrain = Terrain { workbench, space: &space, deadline, usual_events: 0 };
+    let mut opening = Round::default();
+    let first = terrain.attempt(&space.first_case(), &mut opening)?;
+    let breach_events = opening.breach.as_ref().map(|breach| breach.events);
+    terrain.usual_events = first.as_ref().map(|run| run.events).or(breach_events).unwrap_or(0);
+    let goal = goal(spec, &space, first.as_ref())?;
+    let measure = Some(goal.clone()).filter(|goal| goal != VIOLATION);
+    let first = measure.as_ref().zip(first).map(|(measure, run)| cost(measure, &run));
+    let progress = Progress { goal, first, greatest: first, ..Progress::default() };
+    let mut search =
+        Search { terrain, threads, tries: spec.tries, progress, rounds: 0, breach: None, watch };
+    search.note(opening);
+    let best = measure.as_ref().map(|measure| search.climb(measure)).transpose()?.flatten();
+    if measure.is_none() || search.breach.is_some() {
+        search.hunt()?;
+    }
+    let found = match (search.breach, measure.zip(best)) {
+        (Some(breach), _) => Some(Found::shrunk(&search.terrain, breach)?),
+        (None, Some((measure, best))) => Some(Found::costliest(&search.terrain, &measure, best)?),
+        (None, None) => None,
+    };
+    Ok(Searched { progress: search.progress, found, notes: space.notes.clone() })
+}
+
+fn goal(spec: &SearchSpec, space: &Space, first: Option<&Run>) -> Result<String> {
+    let Some(goal) = &spec.goal else {
+        let (system, conditions) = (&space.first.system, space.first.options.conditions());
+        let broken =
+            jeton_core::report::broken_assumptions(&system.program, &system.scenario, conditions);
+        let is_suspect = system.program.entry.fault.is_some() || !broken.is_empty();
+        return Ok(if is_suspect { VIOLATION } else { "messages" }.into());
+    };
+    let mut known = vec!["messages", "time", VIOLATION];
+    if let Some(run) = first {
+        known.extend(
+            run.outcome.iter().filter(|(_, value)| value.is_number()).map(|(name, _)| &**name),
+        );
+        known.extend(run.counts.iter().flat_map(|count| [count.kind.name, count.kind.part]));
+        known.retain(|name| !name.is_empty());
+    }
+    if known.contains(&&**goal) {
+        Ok(goal.clone())
+    } else {
+        Err(Error::unknown("goal", goal, known))
+    }
+}
+
+struct Search<'a> {
+    terrain: Terrain<'a>,
+    threads: NonZeroUsize,
+    tries: Option<u64>,
+    progress: Progress,
+    rounds: u64,
+    /// The shortest violation so far.
+    breach: Option<Breach>,
+    watch: &'a mut dyn FnMut(&Progress),
+}
+
+impl Search<'_> {
+    fn has_time(&self) -> bool {
+        Instant::now() < self.terrain.deadline
+            && self.tries.is_none_or(|tries| self.progress.tries < tries)
+    }
+
+    fn note(&mut self, round: Round) {
+        self.progress.tries += round.tries;
+        self.progress.unfinished += round.unfinished;
+        let both = self.breach.take().into_iter().chain(round.breach);
+        self.breach = both.min_by_key(|breach| breach.events);
+    }
+
+    /// Gives each climber a round of `work`, and returns what else they made, in their order.
+    fn round<T: Send>(
+        &mut self,
+        work: impl Fn(&Terrain, usize, &mut Rng) -> Result<(Round, T)> + Sync,
+    ) -> Result<Vec<T>> {
+        let (terrain, seed, rounds) =
+            (&self.terrain, self.terrain.space.run.setup.seed, self.rounds);
+        let rng = |climber| Rng::new(seed, &format!("round {rounds} of climber {climber}"));
+        let (climbers, mut done) = (Vec::from_iter(0..SLACKS.len()), Vec::new());
+        let work = |climber| work(terrain, climber, &mut rng(climber));
+        on_threads(&climbers, self.threads, work, |result| {
+            done.extend(result);
+            Ok::<(), Error>(())
+        })?;
+        done.sort_by_key(|(climber, _)| *climber);
+        self.rounds += 1;
+        let made = done.into_iter().map(|(_, result)| {
+            let (round, made) = result?;
+            self.note(round);
+            Ok(made)
+        });
+        let made = made.collect();
+        (self.watch)(&self.progress);
+        made
+    }
+
+    /// The costliest case, unless no run came to its end.
+    fn climb(&mut self, measure: &str) -> Result<Option<Scored>> {
+        let cost = self.progress.first.unwrap_or(f64::NEG_INFINITY);
+        let mut best = Scored { case: self.terrain.space.first_case(), cost };
+        let (mut climbers, mut last_gain) = (vec![best.clone(); SLACKS.len()], (0, 0));
+        while self.has_time() && self.breach.is_none() {
+            let ends = self.round(|terrain, climber, rng| {
+                let mut at = climbers[climber].clone();
+                let (round, peak) = terrain.climb(measure, &mut at, SLACKS[climber], rng)?;
+                Ok((round, (at, peak)))
+            })?;
+            let peaks: Vec<Scored>;
+            (climbers, peaks) = ends.into_iter().unzip();
+            for peak in peaks {
+                if peak.cost > best.cost {
+                    (best, last_gain) = (peak, (self.rounds, self.progress.tries));
+                    self.progress.greatest = Some(best.cost);
+                }
+            }
+            // The first climber always works on the best case; the others join it in turn.
+            for climber in [0, self.rounds as usize % SLACKS.len()] {
+                if climbers[climber].cost < best.cost {
+                    climbers[climber] = best.clone();
+                }
+            }
+            let is_stale = self.rounds > PATIENT_ROUNDS.max(4 * last_gain.0) + last_gain.0
+                && self.progress.tries > PATIENT_TRIES + last_gain.1;
+            if is_stale && self.tries.is_none() {
+                break;
+            }
+        }
+        Ok(self.progress.greatest.map(|_| best))
+    }
+
+    fn hunt(&mut self) -> Result<()> {
+        let mut rounds_left = ROUNDS_FOR_A_SHORTER;
+        while self.has_time() && rounds_left > 0 {
+            self.round(|terrain, climber, rng| Ok((terrain.hunt(climber % 4 != 0, rng)?, ())))?;
+            rounds_left -= u64::from(self.breach.is_some());
+        }
+        Ok(())
+    }
+}
