@@ -156,7 +156,7 @@ impl Attempt<'_> {
 
     /// Searches in passes until one keeps its assumptions. False if the reduction does not apply.
     fn explore_reduced(&mut self) -> Flow<bool> {
-        let (search, shared) = (&mut self.search, self.search.shared);
+        let (shared, search) = (self.search.shared, &mut self.search);
         // A pass that is spoilt goes on for a while, since it still teaches the next.
         let mut patience = 1000;
         loop {

@@ -309,6 +309,21 @@ pub fn broken_assumptions(
     assumptions.into_iter().filter_map(|(broken, text)| broken.then_some(text)).collect()
 }
 
+/// Level 0 is the algorithm with its stages; level i is its ith layer.
+fn level_of(program: &Program, kind: Kind) -> usize {
+    program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
+}
+
+/// Whether `measure` counts messages of `kind`, in a bound of the algorithm (`level` 0) or of a layer.
+pub fn is_measured(program: &Program, level: usize, measure: Measure, kind: Kind) -> bool {
+    match measure {
+        Measure::Messages => level_of(program, kind) == level,
+        Measure::Kind(name) => level_of(program, kind) == level && kind.name == name,
+        Measure::Part(part) => kind.part == part,
+        Measure::Time => false,
+    }
+}
+
 /// The bounds of the algorithm and of each layer that apply to the complete `run`.
 pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundReport> {
     let mut reports = Vec::new();
@@ -333,10 +348,6 @@ pub fn for_each_bound(
     run: &Run,
     mut visit: impl FnMut(&Entry, &'static Bound, f64, f64),
 ) {
-    // Level 0 is the algorithm with its stages; level i is its ith layer.
-    let level_of = |kind: Kind| {
-        program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
-    };
     let sum = |counted: &dyn Fn(Kind) -> bool| {
         run.counts.iter().filter(|count| counted(count.kind)).map(|count| count.sent).sum::<u64>()
             as f64
@@ -346,14 +357,12 @@ pub fn for_each_bound(
         Conditions { unit_delays: run.conditions.unit_delays && is_bare, ..run.conditions };
     let mut facts = Facts::new(scenario, conditions, &run.counts, &run.outcome);
     for (level, entry) in std::iter::once(&program.entry).chain(&program.layers).enumerate() {
-        facts.wrapped_messages = sum(&|kind| level_of(kind) < level);
+        facts.wrapped_messages = sum(&|kind| level_of(program, kind) < level);
         for bound in entry.bounds {
             let measured = match bound.measure {
-                Measure::Messages => sum(&|kind| level_of(kind) == level),
-                Measure::Kind(name) => sum(&|kind| level_of(kind) == level && kind.name == name),
-                Measure::Part(part) => sum(&|kind| kind.part == part),
                 Measure::Time if is_bare && conditions.timed => run.time,
                 Measure::Time => continue,
+                measure => sum(&|kind| is_measured(program, level, measure, kind)),
             };
             if let Some(value) = (bound.value)(&facts) {
                 visit(entry, bound, value, measured);

@@ -17,6 +17,9 @@ use std::sync::Arc;
 pub struct Varying {
     /// Every order of the ids 1 to n.
     pub ids: bool,
+    /// With those, the initiators are the nodes of certain ids, wherever they are.
+    #[serde(skip)]
+    pub initiators_follow_ids: bool,
     /// Every set of initiators that the program allows.
     pub initiators: bool,
     /// Every numbering of each node's ports.
@@ -96,6 +99,12 @@ impl Family {
         let (network, nodes) = (scenario.network.clone(), scenario.nodes());
         if self.varying.ids {
             scenario.ids = digits.order(nodes).into_iter().map(|id| id as Id + 1).collect();
+            if self.varying.initiators_follow_ids {
+                let base = &self.scenarios[which];
+                let moved = |&node: &u32| Ok(scenario.position_of(base.ids[node as usize])? as u32);
+                scenario.initiators = base.initiators.iter().map(moved).collect::<Result<_>>()?;
+                scenario.initiators.sort_unstable();
+            }
         }
         if self.varying.initiators {
             let set = digits.take(self.initiator_sets(nodes));
@@ -141,8 +150,8 @@ impl Family {
         let keeps_initiators = |images: Vec<usize>| {
             let mut nodes = 0..images.len();
             self.varying.initiators
-                || nodes
-                    .all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
+                || self.varying.initiators_follow_ids
+                || nodes.all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
         };
         let mut smaller = (1..ids.len()).filter(|&node| ids[node] < ids[0]);
         smaller.any(|image| symmetry(network, image).is_some_and(keeps_initiators))
