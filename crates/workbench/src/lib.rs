@@ -7,12 +7,14 @@
 //! ```
 
 mod catalogue;
+mod check;
 mod faults;
 mod run;
 mod setup;
 mod words;
 
 pub use catalogue::Workbench;
+pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
 pub use faults::FaultOptions;
 pub use run::{Prepared, RunOptions, RunSpec};
 pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters};

@@ -1,0 +1,250 @@
+//! A check of every schedule, from its options to its report.
+
+use crate::words::{non_negative, parse_words};
+use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
+use jeton_check::{CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs};
+use jeton_core::network::Weights;
+use jeton_core::{Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
+use std::sync::Arc;
+
+/// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
+#[derive(Clone, Debug, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct CheckSpec {
+    /// An algorithm from `jeton list`
+    pub algorithm: String,
+    /// A file, a network such as ring:4, or all:5 for every connected graph on five nodes
+    pub network: String,
+    /// The scenario.
+    #[command(flatten)]
+    pub setup: Setup,
+    /// The search.
+    #[command(flatten)]
+    pub options: CheckOptions,
+}
+
+/// When initiators start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Starts {
+    /// A message may reach an initiator before its start
+    #[default]
+    Late,
+    /// An initiator starts before anything else happens to it
+    Early,
+}
+
+/// The options that say which schedules a check explores, and how.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Search", about = None, long_about = None)]
+pub struct CheckOptions {
+    /// When initiators start
+    #[arg(long, value_enum, default_value_t)]
+    pub starts: Starts,
+    /// Lose at most so many messages, anywhere
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub losses: u32,
+    /// Double at most so many messages, anywhere
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub duplicates: u32,
+    /// Crash at most so many nodes, at any moment
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    pub crashes: u32,
+    /// Find the least and greatest number of messages, and judge the bounds
+    #[arg(long)]
+    pub costs: bool,
+    /// Do not judge endless runs
+    #[arg(long)]
+    pub safety_only: bool,
+    /// Visit every state, even where steps commute
+    #[arg(long)]
+    pub no_reduction: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Stop as inconclusive after so many seconds
+    #[arg(long, value_name = "S", value_parser = non_negative)]
+    pub max_seconds: Option<f64>,
+    /// Stop as inconclusive at so much memory, such as 500M or 8G [default: half of what is free]
+    #[arg(long, value_name = "SIZE", value_parser = bytes)]
+    pub max_memory: Option<u64>,
+    /// Stop as inconclusive after so many states of one instance
+    #[arg(long, value_name = "N")]
+    pub max_states: Option<u64>,
+}
+
+fn bytes(text: &str) -> Result<u64> {
+    let config = parse_size::Config::new().with_byte_suffix(parse_size::ByteSuffix::Allow);
+    config.parse_size(text).map_err(|_| Error("write a size such as 500M or 8G".to_owned()))
+}
+
+impl std::str::FromStr for CheckSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        parse_words(text.split_whitespace())
+    }
+}
+
+impl CheckOptions {
+    /// These options as the checker takes them.
+    pub fn for_checker(&self) -> Options {
+        let usual = Options::default();
+        Options {
+            faults: Faults { losses: self.losses, duplicates: self.duplicates, crashes: self.crashes },
+            early_starts: self.starts == Starts::Early,
+            reduction: !self.no_reduction,
+            safety_only: self.safety_only,
+            costs: self.costs,
+            threads: self.threads.map_or(usual.threads, usize::from),
+            limits: Limits {
+                seconds: self.max_seconds,
+                bytes: self.max_memory.unwrap_or(usual.limits.bytes),
+                states: self.max_states,
+                depth: None,
+            },
+            ..usual
+        }
+    }
+}
+
+/// A check that is ready to be made, with [`Family::judge`].
+pub struct PreparedCheck {
+    /// The instances.
+    pub family: Family,
+    /// How they are searched.
+    pub options: Options,
+    /// What the user should know, a line each.
+    pub notes: Vec<String>,
+}
+
+impl Workbench {
+    /// Explores and judges every schedule that `spec` describes.
+    ///
+    /// ```
+    /// let report = jeton_workbench::Workbench::new().check(&"echo all:4 --initiators any".parse()?)?;
+    /// assert_eq!((report.verdict, report.instances), (jeton_core::Verdict::Holds, 24));
+    /// # Ok::<(), jeton_core::Error>(())
+    /// ```
+    pub fn check(&self, spec: &CheckSpec) -> Result<CheckReport> {
+        let PreparedCheck { family, options, .. } = self.prepare_check(spec)?;
+        family.judge(&options)
+    }
+
+    /// Builds the family of `spec`, or says what is wrong with it.
+    pub fn prepare_check(&self, spec: &CheckSpec) -> Result<PreparedCheck> {
+        spec.prepare(&self.resolve(&spec.algorithm, &spec.setup.layers)?)
+    }
+}
+
+impl CheckSpec {
+    /// The check of `program`, in place of the algorithm and layers that are named.
+    pub fn prepare(&self, program: &Program) -> Result<PreparedCheck> {
+        let mut notes = Vec::new();
+        let (one, varying) = self.split();
+        let mut scenarios = match self.network.strip_prefix("all:") {
+            Some(nodes) => every_graph(program, &one, nodes)?,
+            None => {
+                let mut loaded = one.load(program, &self.network, false)?;
+                if varying.weights && !loaded.generated {
+                    refuse!("--draw-weights is for generated networks; a file keeps its own");
+                }
+                notes.append(&mut loaded.notes);
+                vec![one.scenario(program, loaded)?]
+            }
+        };
+        let requests = self.requests(program, &mut notes);
+        for scenario in &mut scenarios {
+            scenario.requests = requests;
+            for param in &program.params {
+                if let Some(value) = param.check_default {
+                    scenario.params.entry(param.name.to_owned()).or_insert_with(|| value.to_owned());
+                }
+            }
+        }
+        let weights = varying.weights && program.needs.knows.contains(Knows::WEIGHTS);
+        let family = Family::new(program, scenarios, Varying { weights, ..varying })?;
+        Ok(PreparedCheck { family, options: self.options.for_checker(), notes })
+    }
+
+    /// The options of one instance, and what differs in the others.
+    fn split(&self) -> (Setup, Varying) {
+        let mut one = Setup { requests: None, ..self.setup.clone() };
+        let varying = Varying {
+            ids: one.ids == Some(Ids::All),
+            initiators_follow_ids: matches!(one.initiators, Some(Starters::List(_))),
+            initiators: one.initiators.take_if(|starters| *starters == Starters::Any).is_some(),
+            ports: one.ports == Ports::All,
+            weights: one.draw_weights == DrawWeights::All,
+        };
+        if varying.ids {
+            one.ids = Some(Ids::Ascending);
+        }
+        if varying.ports {
+            one.ports = Ports::Sorted;
+        }
+        if varying.weights {
+            one.draw_weights = DrawWeights::Equal;
+        }
+        (one, varying)
+    }
+
+    fn requests(&self, program: &Program, notes: &mut Vec<String>) -> Option<u32> {
+        match (self.setup.requests, program.check_requests) {
+            _ if !program.has_application => Some(0),
+            (Some(Requests(given)), _) => given,
+            (None, None) if !self.options.costs => None,
+            (None, bound) => {
+                let why = if bound.is_some() { "the states" } else { "the costs" };
+                let bound = bound.unwrap_or(1);
+                notes.push(format!("--requests {bound} is assumed, which keeps {why} finite"));
+                Some(bound)
+            }
+        }
+    }
+}
+
+/// A scenario on each connected graph with so many `nodes` that `program` accepts.
+fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scenario>> {
+    let Ok(nodes) = nodes.parse() else { refuse!("write all:N with a number of nodes, as in all:4") };
+    let (mut networks, mut overlays): (Vec<Arc<Network>>, _) = (Vec::new(), Vec::new());
+    for mut graph in connected_graphs(nodes)? {
+        if setup.draw_weights == DrawWeights::Random {
+            graph.weights = Weights::Drawn(setup.seed);
+        }
+        match program.fit(&Arc::new(graph.clone())) {
+            // A ring or star cut out of the complete graph is one that the list has already.
+            Ok(fitted) if fitted.links() != graph.links() => overlays.push(fitted),
+            Ok(fitted) => networks.push(fitted),
+            Err(_) => {}
+        }
+    }
+    if networks.is_empty() {
+        networks = overlays;
+    }
+    if networks.is_empty() {
+        let (name, kind) = (program.name(), program.needs.topology.describe());
+        refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
+    }
+    if program.needs.initiators == Initiators::First {
+        networks = networks.iter().flat_map(|network| rooted(program, network)).collect();
+    }
+    networks.iter().map(|network| setup.scenario_on(program, network, &Ids::Random)).collect()
+}
+
+/// `network` with each of its nodes listed first, where that makes a difference and is allowed.
+fn rooted(program: &Program, network: &Arc<Network>) -> Vec<Arc<Network>> {
+    let mut all = vec![network.clone()];
+    if program.needs.topology.is_oriented() {
+        return all;
+    }
+    for root in 1..network.nodes() as u32 {
+        let swap = |node: u32| if node == root { 0 } else if node == 0 { root } else { node };
+        let ends = network.all_links().map(|(a, b)| (swap(a.node), swap(b.node)));
+        let mut links: Vec<_> = ends.map(|(a, b)| (a.min(b), a.max(b))).collect();
+        links.sort_unstable();
+        let mut swapped = Network::from_links(network.nodes(), links.into_iter());
+        swapped.weights = network.weights.clone();
+        all.extend(program.fit(&Arc::new(swapped)).ok().filter(|new| !all.contains(new)));
+    }
+    all
+}
