@@ -95,6 +95,20 @@ pub trait Host<N: Node> {
 /// Lets `node` handle `input`, if it still takes such an event. A panic becomes a violation.
 #[inline(always)]
 pub fn step<N: Node>(node: &mut N, status: &mut Status, input: Input<N>, host: &mut impl Host<N>) {
+    let cause = Cause::of(&input, host.params());
+    if let Err(text) = guarded(|| step_unguarded(node, status, input, host)) {
+        host.violate(cause.failure(host.place(), &text));
+    }
+}
+
+/// [`step`] for a hot loop, which is [`guarded`] as a whole and finds the [`Cause`] afterwards.
+#[inline(always)]
+pub fn step_unguarded<N: Node>(
+    node: &mut N,
+    status: &mut Status,
+    input: Input<N>,
+    host: &mut impl Host<N>,
+) {
     if !status.is_live() {
         if let (Status::Halted, Input::Receive(port, message)) = (*status, input) {
             host.violate(left_over(host.place(), port, message));
@@ -112,28 +126,45 @@ pub fn step<N: Node>(node: &mut N, status: &mut Status, input: Input<N>, host: &
         Input::Timer(timer) if !host.disarm(*timer) => return,
         Input::Timer(_) => host.did(Activity::TimerFired),
     }
-    let cause = match &input {
-        Input::Start => Cause::Start,
-        Input::Receive(port, message) => {
-            Cause::Message(*port, N::kind(message, host.params()).name)
-        }
-        Input::Request(_) => Cause::Request,
-        Input::Timer(timer) => Cause::Timer(timer.name),
-    };
-    let mut acting = Acting { host, status, node: std::marker::PhantomData };
-    if let Err(text) = guarded(
-        #[inline(always)]
-        || input.dispatch(node, &mut acting),
-    ) {
-        host.violate(failure(host.place(), cause, &text));
-    }
+    input.dispatch(node, &mut Acting { host, status, node: std::marker::PhantomData });
 }
 
-enum Cause {
+/// Enough of an event to name it once its handler has consumed it.
+pub enum Cause {
+    /// A start.
     Start,
+    /// A message of this kind on this port.
     Message(Port, &'static str),
+    /// A request.
     Request,
+    /// The timer of this name.
     Timer(&'static str),
+}
+
+impl Cause {
+    /// What `input` is.
+    #[inline]
+    pub fn of<N: Node>(input: &Input<N>, params: &N::Params) -> Self {
+        match input {
+            Input::Start => Cause::Start,
+            Input::Receive(port, message) => Cause::Message(*port, N::kind(message, params).name),
+            Input::Request(_) => Cause::Request,
+            Input::Timer(timer) => Cause::Timer(timer.name),
+        }
+    }
+
+    /// The violation for a panic with `text` while the node at `place` handled this event.
+    #[cold]
+    pub fn failure(self, place: &Place, text: &str) -> Violation {
+        let event = match self {
+            Cause::Start => "its start".to_owned(),
+            Cause::Message(port, kind) => format!("{kind} from {}", ends(place, port).1),
+            Cause::Request => "a request".to_owned(),
+            Cause::Timer(name) => format!("its timer {name}"),
+        };
+        let id = place.scenario().ids[place.position()];
+        NO_FAILURE.broken(format!("{id} panicked on {event}: {text}"))
+    }
 }
 
 /// The ids of the node at `place` and of its neighbour behind `port`.
@@ -146,18 +177,6 @@ fn ends(place: &Place, port: Port) -> (crate::Id, crate::Id) {
 fn left_over(place: &Place, port: Port, message: impl std::fmt::Debug) -> Violation {
     let (to, from) = ends(place, port);
     NO_MESSAGE_LEFT.broken(format!("{message:?} from {from} reached {to}, which had halted"))
-}
-
-#[cold]
-fn failure(place: &Place, cause: Cause, text: &str) -> Violation {
-    let event = match cause {
-        Cause::Start => "its start".to_owned(),
-        Cause::Message(port, kind) => format!("{kind} from {}", ends(place, port).1),
-        Cause::Request => "a request".to_owned(),
-        Cause::Timer(name) => format!("its timer {name}"),
-    };
-    let id = place.scenario().ids[place.position()];
-    NO_FAILURE.broken(format!("{id} panicked on {event}: {text}"))
 }
 
 thread_local! {

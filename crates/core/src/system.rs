@@ -163,6 +163,7 @@ impl<N: Node> System<N> {
     }
 
     /// What is still owed in the state that `view` shows.
+    #[inline(always)]
     pub fn debts(&self, view: &View<N::Problem>, situation: Situation) -> Vec<Debt> {
         let mut debts = Debts::default();
         self.problem.debts(view, &mut debts);
@@ -176,6 +177,7 @@ impl<N: Node> System<N> {
     }
 }
 
+#[inline(always)]
 pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
     for node in (0..view.scenario.nodes()).filter(|&node| view.status(node).is_live()) {
         debts.owe(ALL_HALT, node, || format!("{} never halts", view.scenario.ids[node]));

@@ -9,8 +9,10 @@
 //!
 //! To write an algorithm, start at [`Node`] and [`Algorithm`].
 
+mod allocator;
 pub mod cli;
 
+pub use allocator::HugePages;
 pub use jeton_algorithms as algorithms;
 pub use jeton_core::*;
 pub use jeton_sim as sim;

@@ -1,5 +1,8 @@
 //! The `jeton` command.
 
+#[global_allocator]
+static ALLOCATOR: jeton::HugePages = jeton::HugePages;
+
 fn main() -> std::process::ExitCode {
     jeton::cli::main(jeton::Workbench::new())
 }

@@ -4,6 +4,7 @@ mod agenda;
 mod calendar;
 mod delay;
 mod faults;
+mod hot;
 mod limits;
 mod simulation;
 mod world;

@@ -3,12 +3,13 @@
 use crate::agenda::{Agenda, Due};
 use crate::calendar::Calendar;
 use crate::delay::Delays;
+use crate::hot::{deliver_until_eventful, fetch_ahead};
 use crate::limits::{OUT_OF_MEMORY, Warden};
 use crate::world::World;
 use crate::{Options, Progress, Watchers};
 use jeton_core::network::End;
 use jeton_core::report::{Counter, Finish, Run};
-use jeton_core::step::step;
+use jeton_core::step::{Cause, guarded, step};
 use jeton_core::stepper::{Action, Move, Parcel};
 use jeton_core::{
     AnyValue, Channels, Ending, Error, Input, Node, Outcome, Problem, Record, Result,
@@ -72,9 +73,6 @@ pub(crate) fn simulate<N: Node>(
 }
 
 impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
-    /// From this many nodes on, they outgrow the cache and are worth fetching ahead.
-    const PREFETCH_FROM: usize = 1 << 15;
-
     fn new(system: &'a System<N>, options: &'a Options, watchers: Watchers<'w>) -> Result<Self> {
         let (scenario, seed) = (&*system.scenario, options.seed);
         let nodes = scenario.nodes();
@@ -155,10 +153,10 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
                 (Some(tick), _) if appointment.is_none_or(|later| tick <= later) => {
                     self.advance(tick)?;
                     self.world.calendar.take(tick, &mut batch);
-                    if is_plain {
+                    if is_plain && !std::mem::needs_drop::<N::Message>() {
                         self.deliver(&mut batch)?
                     } else {
-                        self.deliver_watched(&mut batch)?
+                        self.deliver_singly(&mut batch)?
                     }
                 }
                 (_, Some(tick)) => {
@@ -182,7 +180,7 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
         }
         for &node in &self.system.scenario.initiators {
             if self.statuses[node as usize].is_live() && !self.world.calendar.overflowed {
-                self.handle_watched(node as usize, Input::Start)?;
+                self.handle(node as usize, Input::Start)?;
             }
         }
         (0..self.calling.len()).for_each(|node| self.plan_call(node));
@@ -209,49 +207,51 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
             .map_or(Ok(()), |limit| Err(Interruption::Limit(limit).into()))
     }
 
-    /// The hot loop.
-    #[inline(never)]
+    /// Delivers messages that are free to copy, when nothing goes wrong and nobody watches.
     fn deliver(&mut self, batch: &mut Vec<Transit<N::Message>>) -> Going {
         self.last_delivery = self.world.time;
-        self.events += batch.len() as u64;
-        let prefetches = self.nodes.len() >= Self::PREFETCH_FROM;
-        let mut arrivals = batch.drain(..);
-        while let Some(Transit { to, message }) = arrivals.next() {
-            if prefetches {
-                self.prefetch(arrivals.as_slice());
+        let mut delivered = 0;
+        // One guard for the batch: one for each message would cost as much as its handler.
+        let going = guarded(|| -> Going {
+            while delivered < batch.len() {
+                deliver_until_eventful(
+                    batch,
+                    &mut delivered,
+                    &mut self.nodes,
+                    &mut self.statuses,
+                    &mut self.world,
+                );
+                if self.world.eventful {
+                    self.follow_up(self.world.place.position())?;
+                }
             }
-            let node = to.node as usize;
-            self.world.place.move_to(node);
-            let input = Input::Receive(to.port, message);
-            step(&mut self.nodes[node], &mut self.statuses[node], input, &mut self.world);
-            if self.world.eventful {
-                self.follow_up(node).inspect_err(|_| self.events -= arrivals.len() as u64)?;
-            }
-        }
+            Ok(())
+        });
+        self.events += delivered as u64;
+        going.unwrap_or_else(|text| {
+            let Transit { to, message } = batch.swap_remove(delivered - 1);
+            let cause = Cause::of::<N>(&Input::Receive(to.port, message), &self.world.params);
+            let earlier = self.world.violation.take();
+            Err(Interruption::Broke(
+                earlier.unwrap_or_else(|| cause.failure(&self.world.place, &text)),
+            )
+            .into())
+        })?;
+        batch.clear();
         Ok(())
     }
 
-    /// Fetches a node well ahead, and its links once its row's offset has had time to arrive.
-    #[inline(always)]
-    fn prefetch(&self, coming: &[Transit<N::Message>]) {
-        const FAR: usize = 15;
-        const NEAR: usize = 7;
-        let Some(far) = coming.get(FAR) else { return };
-        let (offsets, ends) = self.world.place.scenario().network.adjacency();
-        let (far, near) = (far.to.node as usize, coming[NEAR].to.node as usize);
-        prefetch(&self.nodes, far);
-        prefetch(&self.statuses, far);
-        prefetch(offsets, far);
-        prefetch(&self.world.records, near);
-        if let Some(&first) = offsets.get(near) {
-            prefetch(ends, first as usize);
-            prefetch(&self.world.delays.last_arrivals, first as usize);
-        }
-    }
-
-    fn deliver_watched(&mut self, batch: &mut Vec<Transit<N::Message>>) -> Going {
+    fn deliver_singly(&mut self, batch: &mut Vec<Transit<N::Message>>) -> Going {
         let (faults, scenario) = (&self.options.faults, &*self.system.scenario);
-        for Transit { to: End { node, port }, message } in batch.drain(..) {
+        let has_faults = faults.any();
+        let mut arrivals = batch.drain(..);
+        while let Some(Transit { to: End { node, port }, message }) = arrivals.next() {
+            fetch_ahead(arrivals.as_slice(), &self.nodes, &self.statuses, &self.world);
+            if !has_faults {
+                self.last_delivery = self.world.time;
+                self.handle(node as usize, Input::Receive(port, message))?;
+                continue;
+            }
             let (node, from) = (node as usize, scenario.network.far_end(node as usize, port));
             let parcel = || Parcel { port, message: AnyValue::new(message.clone()), number: None };
             if self.statuses[node].is_crashed()
@@ -265,15 +265,13 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
             if self.fault_rng.chance(faults.duplicate) {
                 self.tell(node, || Action::Duplicate(parcel()))?;
                 match scenario.channels {
-                    Channels::Fifo => {
-                        self.handle_watched(node, Input::Receive(port, message.clone()))?
-                    }
+                    Channels::Fifo => self.handle(node, Input::Receive(port, message.clone()))?,
                     Channels::Unordered => {
                         self.world.post(from.node as usize, from.port, message.clone())
                     }
                 }
             }
-            self.handle_watched(node, Input::Receive(port, message))?;
+            self.handle(node, Input::Receive(port, message))?;
         }
         Ok(())
     }
@@ -283,13 +281,13 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
         match due {
             Due::Crash => self.crash(node),
             _ if !self.statuses[node].is_live() => Ok(()),
-            Due::Timer(timer) => self.handle_watched(node, Input::Timer(timer)),
+            Due::Timer(timer) => self.handle(node, Input::Timer(timer)),
             Due::Call(request) => {
                 self.calling[node] = false;
                 self.world.place.move_to(node);
                 if self.world.problem.allows(&self.world.place, &self.world.records[node], &request)
                 {
-                    return self.handle_watched(node, Input::Request(request));
+                    return self.handle(node, Input::Request(request));
                 }
                 // Counted, so that an application that only plans refused calls meets the limit.
                 self.events += 1;
@@ -307,7 +305,7 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
     }
 
     #[inline(never)]
-    fn handle_watched(&mut self, node: usize, input: Input<N>) -> Going {
+    fn handle(&mut self, node: usize, input: Input<N>) -> Going {
         let action = self.watchers.moves.is_some().then(|| match input.clone() {
             Input::Start => Action::Start,
             Input::Request(request) => Action::Request(AnyValue::new(request)),
@@ -387,17 +385,5 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
             snapshot.nodes.len() + snapshot.in_transit.len() + self.world.delays.longest as usize;
         self.next_invariant_check = self.events + (size / STATE_READ_PER_EVENT) as u64;
         invariants(&snapshot).map_err(|violation| Interruption::Broke(violation).into())
-    }
-}
-
-/// Asks the processor to fetch `items[index]`, which need not exist.
-#[inline(always)]
-#[allow(unused_variables)]
-fn prefetch<T>(items: &[T], index: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint that reads nothing, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
     }
 }

@@ -44,7 +44,7 @@ impl Node for ChangRoberts {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn receive(&mut self, _: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Elect(id) if id > ctx.id() => {

@@ -1,0 +1,54 @@
+//! Huge pages for large arrays.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+/// The system's allocator, asking Linux for huge pages under large blocks. A large network or
+/// state space is read all over, so that address translation otherwise costs more than the work.
+/// The `jeton` binary uses it; a program that uses the library may:
+///
+/// ```
+/// #[global_allocator]
+/// static ALLOCATOR: jeton::HugePages = jeton::HugePages;
+/// ```
+pub struct HugePages;
+
+#[inline]
+#[allow(unused_variables)]
+fn advised(block: *mut u8, size: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    if size >= 2 << 20 && !block.is_null() {
+        // SAFETY: the range is mapped, and this advice changes none of its contents.
+        unsafe {
+            let into_page = block.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::madvise(
+                block.wrapping_sub(into_page).cast(),
+                into_page + size,
+                libc::MADV_HUGEPAGE,
+            );
+        }
+    }
+    block
+}
+
+// SAFETY: every call goes to the system's allocator with its arguments unchanged.
+unsafe impl GlobalAlloc for HugePages {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        advised(unsafe { System.realloc(block, layout, size) }, size)
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
