@@ -9,6 +9,7 @@ use std::sync::Arc;
 pub struct Place {
     scenario: Arc<Scenario>,
     position: usize,
+    degree: usize,
 }
 
 impl Place {
@@ -17,7 +18,7 @@ impl Place {
 
     /// The place of the node at `position`.
     pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {
-        Self { scenario, position }
+        Self { degree: scenario.network.degree(position), scenario, position }
     }
 
     /// This node's id.
@@ -29,16 +30,17 @@ impl Place {
     /// How many ports it has.
     #[inline]
     pub fn degree(&self) -> usize {
-        self.scenario.network.degree(self.position)
+        self.degree
     }
 
     /// Its ports, in order.
     #[inline]
     pub fn ports(&self) -> impl ExactSizeIterator<Item = Port> + Clone + use<> {
-        self.scenario.network.ports(self.position)
+        (0..self.degree).map(Port::new)
     }
 
     /// Whether it is given [`Node::start`](crate::Node::start).
+    #[inline]
     pub fn is_initiator(&self) -> bool {
         self.scenario.is_initiator(self.position)
     }
@@ -107,7 +109,13 @@ impl Place {
     /// Becomes the place of another node, so that an engine needs only one.
     #[inline]
     pub fn move_to(&mut self, position: usize) {
-        self.position = position;
+        self.move_to_known(position, self.scenario.network.degree(position));
+    }
+
+    /// [`move_to`](Self::move_to) for a hot loop that has the node's `degree` at hand.
+    #[inline]
+    pub fn move_to_known(&mut self, position: usize, degree: usize) {
+        (self.position, self.degree) = (position, degree);
     }
 
     /// `port`, which must be one of this node's.

@@ -15,7 +15,7 @@ impl Port {
     pub const PREVIOUS: Port = Port::new(1);
 
     /// The port with this number.
-    #[inline]
+    #[inline(always)]
     pub const fn new(index: usize) -> Self {
         match NonMaxU32::new(index as u32) {
             Some(index) => Self(index),

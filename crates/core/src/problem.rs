@@ -99,8 +99,9 @@ impl<'a, P: Problem> View<'a, P> {
     /// The nodes that have not crashed, which alone can owe anything, with their records.
     #[inline]
     pub fn survivors(&self) -> impl Iterator<Item = (usize, &'a P::Record)> {
-        let alive = (0..self.scenario.nodes()).filter(|&node| !self.status(node).is_crashed());
-        alive.map(|node| (node, self.record(node)))
+        let View { records, statuses, .. } = *self;
+        let alive = move |node| (!statuses(node).is_crashed()).then(|| (node, records(node)));
+        (0..self.scenario.nodes()).filter_map(alive)
     }
 }
 

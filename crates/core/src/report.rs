@@ -31,39 +31,50 @@ pub struct Count {
 /// Counts messages by kind.
 #[derive(Clone, Debug, Default)]
 pub struct Counter {
-    sent: Vec<u64>,
+    /// The first few kinds, which a hot loop reaches without a pointer, then the rest.
+    few: [u64; Self::FEW],
+    more: Vec<u64>,
     kinds: Vec<Kind>,
 }
 
 impl Counter {
+    const FEW: usize = 16;
+
     /// Counts one message.
     #[inline(always)]
     pub fn count(&mut self, kind: Kind) {
-        match self.sent.get_mut(kind.index as usize) {
+        match self.few.get_mut(kind.index as usize) {
             Some(sent) if *sent > 0 => *sent += 1,
-            _ => self.count_first(kind.index, kind.name, kind.part),
+            _ => self.count_rare(kind.index, kind.name, kind.part),
         }
     }
 
     // Takes the fields apart so that the hot path never builds a `Kind`.
     #[cold]
-    fn count_first(&mut self, index: u32, name: &'static str, part: &'static str) {
-        self.sent.resize(self.sent.len().max(index as usize + 1), 0);
-        self.sent[index as usize] = 1;
-        self.kinds.push(Kind { index, name, part });
+    fn count_rare(&mut self, index: u32, name: &'static str, part: &'static str) {
+        let sent = match (index as usize).checked_sub(Self::FEW) {
+            None => &mut self.few[index as usize],
+            Some(beyond) => {
+                self.more.resize(self.more.len().max(beyond + 1), 0);
+                &mut self.more[beyond]
+            }
+        };
+        *sent += 1;
+        if *sent == 1 {
+            self.kinds.push(Kind { index, name, part });
+        }
     }
 
     /// All messages so far.
     pub fn total(&self) -> u64 {
-        self.sent.iter().sum()
+        self.few.iter().chain(&self.more).sum()
     }
 
     /// The counts, in order of first appearance.
     pub fn counts(&self) -> Vec<Count> {
-        self.kinds
-            .iter()
-            .map(|&kind| Count { kind, sent: self.sent[kind.index as usize] })
-            .collect()
+        let sent =
+            |index: usize| *self.few.get(index).unwrap_or_else(|| &self.more[index - Self::FEW]);
+        self.kinds.iter().map(|&kind| Count { kind, sent: sent(kind.index as usize) }).collect()
     }
 }
 

@@ -18,12 +18,13 @@ pub(crate) fn deliver_until_eventful<N: Node>(
     world: &mut World<N>,
 ) {
     let statuses = &mut statuses[..nodes.len()];
-    for index in *delivered..batch.len() {
-        fetch_ahead(&batch[index..], nodes, statuses, world);
-        let Transit { to, message } = batch[index].clone();
+    let mut coming = batch[*delivered..].iter();
+    while let Some(arriving) = coming.next() {
+        fetch_ahead(coming.as_slice(), nodes, statuses, world);
+        let Transit { to, message } = arriving.clone();
         let node = to.node as usize;
-        *delivered = index + 1;
-        world.place.move_to(node);
+        *delivered += 1;
+        world.enter(node);
         step_unguarded(
             &mut nodes[node],
             &mut statuses[node],
@@ -44,33 +45,38 @@ pub(crate) fn fetch_ahead<N: Node>(
     statuses: &[Status],
     world: &World<N>,
 ) {
-    const FAR: usize = 16;
-    const NEAR: usize = 8;
+    const FAR: usize = 48;
+    const NEAR: usize = 24;
     if nodes.len() < PREFETCH_FROM || coming.len() <= FAR {
         return;
     }
-    let (offsets, ends) = world.place.scenario().network.adjacency();
+    let (offsets, ends) = (world.offsets, world.ends);
     let (far, near) = (coming[FAR].to.node as usize, coming[NEAR].to.node as usize);
-    prefetch(nodes, far);
-    prefetch(statuses, far);
-    prefetch(offsets, far);
-    prefetch(&world.records, near);
-    if let Some(&first) = offsets.get(near) {
-        prefetch(ends, first as usize);
+    prefetch(nodes, far..far + 1);
+    prefetch(statuses, far..far + 1);
+    prefetch(offsets, far..far + 2);
+    prefetch(&world.records, near..near + 1);
+    if let Some(row) = offsets.get(near..near + 2) {
+        let slots = row[0] as usize..row[1] as usize;
+        prefetch(ends, slots.clone());
         if !world.delays.last_arrivals.is_empty() {
-            prefetch(&world.delays.last_arrivals, first as usize);
+            prefetch(&world.delays.last_arrivals, slots);
         }
     }
 }
 
-/// Asks the processor to fetch `items[index]`, which need not exist.
+/// Asks the processor for both ends of `items[range]`, which may lie in two cache lines.
 #[inline(always)]
 #[allow(unused_variables)]
-fn prefetch<T>(items: &[T], index: usize) {
+fn prefetch<T>(items: &[T], range: std::ops::Range<usize>) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that reads nothing, whatever the address.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+        let byte = |index| items.as_ptr().wrapping_add(index).cast::<i8>();
+        _mm_prefetch::<_MM_HINT_T0>(byte(range.start));
+        if size_of::<T>() > 1 {
+            _mm_prefetch::<_MM_HINT_T0>(byte(range.end).wrapping_sub(1));
+        }
     }
 }

@@ -32,7 +32,7 @@ struct Simulation<'a, 'w, N: Node> {
     warden: Warden,
     nodes: Vec<N>,
     statuses: Vec<Status>,
-    world: World<N>,
+    world: World<'a, N>,
     /// For each node, whether its application's next call is on the agenda.
     calling: Vec<bool>,
     application_rng: Rng,
@@ -81,8 +81,13 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
         jeton_topology::ensure_fits("this run", nodes as u128 * node_bytes as u128)?;
         let delays = Delays::new(options.delay, scenario, seed)?;
         let has_application = system.program.has_application;
+        let (offsets, ends) = scenario.network.adjacency();
         let world = World {
             place: system.place(0),
+            first_slot: 0,
+            network: &scenario.network,
+            offsets,
+            ends,
             params: system.params.clone(),
             now: 0,
             time: 0.0,
@@ -267,7 +272,8 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
                 match scenario.channels {
                     Channels::Fifo => self.handle(node, Input::Receive(port, message.clone()))?,
                     Channels::Unordered => {
-                        self.world.post(from.node as usize, from.port, message.clone())
+                        self.world.enter(from.node as usize);
+                        self.world.post(from.port, message.clone());
                     }
                 }
             }
@@ -284,7 +290,7 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
             Due::Timer(timer) => self.handle(node, Input::Timer(timer)),
             Due::Call(request) => {
                 self.calling[node] = false;
-                self.world.place.move_to(node);
+                self.world.enter(node);
                 if self.world.problem.allows(&self.world.place, &self.world.records[node], &request)
                 {
                     return self.handle(node, Input::Request(request));
@@ -314,7 +320,7 @@ impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
                 Action::Deliver(Parcel { port, message: AnyValue::new(message), number: None })
             }
         });
-        self.world.place.move_to(node);
+        self.world.enter(node);
         step(&mut self.nodes[node], &mut self.statuses[node], input, &mut self.world);
         self.tell(node, || action.expect("made for the watcher"))?;
         if self.world.eventful { self.follow_up(node) } else { Ok(()) }

@@ -3,14 +3,20 @@
 use crate::agenda::Agenda;
 use crate::calendar::Calendar;
 use crate::delay::Delays;
+use jeton_core::network::{End, Network};
 use jeton_core::report::Counter;
 use jeton_core::step::Host;
 use jeton_core::{Activity, Indication, Node, Observation, Place, Port, Problem, Record, Request};
 use jeton_core::{Rng, Timer, Transit, Violation};
 
-pub(crate) struct World<N: Node> {
-    /// The node whose handler runs.
+pub(crate) struct World<'a, N: Node> {
+    /// The node whose handler runs, and the slot of its first port.
     pub place: Place,
+    pub first_slot: usize,
+    /// The network, and its adjacency without the pointers that lead there.
+    pub network: &'a Network,
+    pub offsets: &'a [u32],
+    pub ends: &'a [End],
     pub params: N::Params,
     pub now: u64,
     /// `now` in largest delays.
@@ -33,7 +39,18 @@ pub(crate) struct World<N: Node> {
     pub eventful: bool,
 }
 
-impl<N: Node> World<N> {
+impl<N: Node> World<'_, N> {
+    /// Makes `node` the one whose handler runs.
+    #[inline(always)]
+    pub fn enter(&mut self, node: usize) {
+        let (first_slot, degree) = match self.offsets.get(node..node + 2) {
+            Some(row) => (row[0] as usize, (row[1] - row[0]) as usize),
+            None => (self.network.slot(node, Port::new(0)), self.network.degree(node)),
+        };
+        self.first_slot = first_slot;
+        self.place.move_to_known(node, degree);
+    }
+
     /// The tick that lies so many largest `delays` ahead.
     pub fn tick_after(&self, delays: f64) -> u64 {
         // Far enough that nothing else matters, and near enough that ticks cannot overflow.
@@ -41,15 +58,16 @@ impl<N: Node> World<N> {
         self.now + ((delays * f64::from(self.delays.longest)).round() as u64).min(FARTHEST)
     }
 
-    /// Puts `message` on the link at `port` of `node`.
+    /// Puts `message` on the link at `port` of the node last entered.
     #[inline(always)]
-    pub fn post(&mut self, node: usize, port: Port, message: N::Message) {
-        let network = &*self.place.scenario().network;
-        let to = network.far_end(node, port);
+    pub fn post(&mut self, port: Port, message: N::Message) {
+        let (node, slot) = (self.place.position(), self.first_slot + port.index());
+        let to = self.ends.get(slot).copied().unwrap_or_else(|| self.network.far_end(node, port));
         if self.calendar.is_unit() {
             self.calendar.push_next(Transit { to, message });
         } else {
-            let delay = self.delays.draw(network, node, port, self.now);
+            let network = self.network;
+            let delay = self.delays.draw(slot, self.now, move || network.weight(node, port));
             self.calendar.push(self.now + u64::from(delay), Transit { to, message });
         }
     }
@@ -69,7 +87,7 @@ impl<N: Node> World<N> {
     }
 }
 
-impl<N: Node> Host<N> for World<N> {
+impl<N: Node> Host<N> for World<'_, N> {
     #[inline(always)]
     fn place(&self) -> &Place {
         &self.place
@@ -83,7 +101,7 @@ impl<N: Node> Host<N> for World<N> {
     #[inline(always)]
     fn send(&mut self, port: Port, message: N::Message) {
         let kind = N::kind(&message, &self.params);
-        self.post(self.place.position(), port, message);
+        self.post(port, message);
         self.counter.count(kind);
     }
 

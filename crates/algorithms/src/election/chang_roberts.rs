@@ -37,6 +37,7 @@ impl Node for ChangRoberts {
         Self::Passive
     }
 
+    #[inline(always)]
     fn start(&mut self, ctx: &mut impl Context<Self>) {
         if *self == Self::Passive {
             *self = Self::Candidate;

@@ -48,7 +48,7 @@ impl Problem for SpanningTree {
         vec![ONE_TREE, BOTH_ENDS_AGREE]
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
         let Observation::Indicated(Joined { parent, children }) = seen else { return Ok(()) };
         let id = || place.scenario().ids[place.position()];
@@ -66,6 +66,7 @@ impl Problem for SpanningTree {
         Ok(())
     }
 
+    #[inline(always)]
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (network, ids) = (&*view.scenario.network, &view.scenario.ids);
         let mut parents: Vec<u32> = (0..network.nodes() as u32).collect();
@@ -105,6 +106,7 @@ impl Problem for SpanningTree {
         }
     }
 
+    #[inline(always)]
     fn outcome(&self, view: &View<Self>) -> Outcome {
         let (mut root, mut links) = (None, 0);
         for node in 0..view.scenario.nodes() {
