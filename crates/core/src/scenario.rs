@@ -4,7 +4,7 @@ use crate::{Id, Knows, Network, Place, Result, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
-use std::{fmt::Display, str::FromStr};
+use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
 /// In what order a link delivers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,6 +94,23 @@ impl Scenario {
     /// The network's diameter, computed once.
     pub fn diameter(&self) -> u32 {
         *self.diameter.get_or_init(|| self.network.diameter())
+    }
+
+    /// [`diameter`](Self::diameter), or the range that it lies in if finding it would take
+    /// minutes, as on a random network with millions of links.
+    pub fn affordable_diameter(&self) -> Result<u32, RangeInclusive<u32>> {
+        const LINK_VISITS: u64 = 200_000_000;
+        const LEAST_SEARCHES: u64 = 32;
+        if let Some(&known) = self.diameter.get() {
+            return Ok(known);
+        }
+        let mut searches = 0..LEAST_SEARCHES.max(LINK_VISITS / self.network.links().max(1));
+        match self.network.diameter_bounds(|_| searches.next().is_some()) {
+            range if range.start() == range.end() => {
+                Ok(*self.diameter.get_or_init(|| *range.end()))
+            }
+            range => Err(range),
+        }
     }
 
     /// The setting `name`, unless it was neither given nor has a default.

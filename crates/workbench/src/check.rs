@@ -90,7 +90,11 @@ impl CheckOptions {
     pub fn for_checker(&self) -> Options {
         let usual = Options::default();
         Options {
-            faults: Faults { losses: self.losses, duplicates: self.duplicates, crashes: self.crashes },
+            faults: Faults {
+                losses: self.losses,
+                duplicates: self.duplicates,
+                crashes: self.crashes,
+            },
             early_starts: self.starts == Starts::Early,
             reduction: !self.no_reduction,
             safety_only: self.safety_only,
@@ -157,7 +161,10 @@ impl CheckSpec {
             scenario.requests = requests;
             for param in &program.params {
                 if let Some(value) = param.check_default {
-                    scenario.params.entry(param.name.to_owned()).or_insert_with(|| value.to_owned());
+                    scenario
+                        .params
+                        .entry(param.name.to_owned())
+                        .or_insert_with(|| value.to_owned());
                 }
             }
         }
@@ -205,7 +212,9 @@ impl CheckSpec {
 
 /// A scenario on each connected graph with so many `nodes` that `program` accepts.
 fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scenario>> {
-    let Ok(nodes) = nodes.parse() else { refuse!("write all:N with a number of nodes, as in all:4") };
+    let Ok(nodes) = nodes.parse() else {
+        refuse!("write all:N with a number of nodes, as in all:4")
+    };
     let (mut networks, mut overlays): (Vec<Arc<Network>>, _) = (Vec::new(), Vec::new());
     for mut graph in connected_graphs(nodes)? {
         if setup.draw_weights == DrawWeights::Random {
@@ -238,7 +247,15 @@ fn rooted(program: &Program, network: &Arc<Network>) -> Vec<Arc<Network>> {
         return all;
     }
     for root in 1..network.nodes() as u32 {
-        let swap = |node: u32| if node == root { 0 } else if node == 0 { root } else { node };
+        let swap = |node: u32| {
+            if node == root {
+                0
+            } else if node == 0 {
+                root
+            } else {
+                node
+            }
+        };
         let ends = network.all_links().map(|(a, b)| (swap(a.node), swap(b.node)));
         let mut links: Vec<_> = ends.map(|(a, b)| (a.min(b), a.max(b))).collect();
         links.sort_unstable();

@@ -3,7 +3,7 @@
 use super::{Elected, Election};
 use jeton_core::Relation::{AtMost, Exactly};
 use jeton_core::{Algorithm, Bound, Context, Entry, Facts, Id, Knows, Needs, Node, Param, Params};
-use jeton_core::{Place, Port, Result, Scenario};
+use jeton_core::{Place, Port, Result, Scenario, refuse};
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
@@ -30,7 +30,15 @@ pub struct Rounds(u32);
 
 impl Params for Rounds {
     fn read(scenario: &Scenario) -> Result<Self> {
-        Ok(Self(scenario.optional_param("diameter")?.unwrap_or_else(|| scenario.diameter())))
+        let told = scenario.optional_param("diameter")?;
+        match told.map_or_else(|| scenario.affordable_diameter(), Ok) {
+            Ok(rounds) => Ok(Self(rounds)),
+            Err(range) => refuse!(
+                "the diameter is between {} and {}, and too costly to find exactly; an upper bound serves: add --param diameter={1}",
+                range.start(),
+                range.end()
+            ),
+        }
     }
 }
 

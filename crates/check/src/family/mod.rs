@@ -151,7 +151,8 @@ impl Family {
             let mut nodes = 0..images.len();
             self.varying.initiators
                 || self.varying.initiators_follow_ids
-                || nodes.all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
+                || nodes
+                    .all(|node| scenario.is_initiator(node) == scenario.is_initiator(images[node]))
         };
         let mut smaller = (1..ids.len()).filter(|&node| ids[node] < ids[0]);
         smaller.any(|image| symmetry(network, image).is_some_and(keeps_initiators))

@@ -3,6 +3,7 @@
 mod explain;
 mod graph;
 mod list;
+mod manuals;
 mod network_file;
 mod output;
 mod replay;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 /// Simulate, check, measure, watch and run distributed algorithms
 #[derive(Parser)]
 #[command(name = "jeton", version, after_help = AFTER_HELP)]
+#[allow(clippy::large_enum_variant, reason = "one is made in the life of the process")]
 enum Command {
     List(list::List),
     Explain(explain::Explain),
@@ -32,6 +34,8 @@ enum Command {
     Replay(replay::Replay),
     View(view::View),
     Studio(studio::Studio),
+    Completions(manuals::Completions),
+    Man(manuals::Man),
 }
 
 const AFTER_HELP: &str = "Example:\n  jeton run chang-roberts ring:8\n\n\
@@ -71,6 +75,8 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Replay(replay) => replay.execute(workbench),
         Command::View(view) => view.execute(workbench),
         Command::Studio(studio) => studio.execute(workbench),
+        Command::Completions(completions) => completions.execute(workbench),
+        Command::Man(man) => man.execute(),
     }
 }
 

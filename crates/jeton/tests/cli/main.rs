@@ -1,6 +1,7 @@
 //! The command line, as a user or a script meets it.
 
 mod graph;
+mod help;
 mod run;
 
 use std::path::Path;

@@ -1,0 +1,44 @@
+//! Help, completions, the man page, and output that nobody reads.
+
+use crate::{jeton, jeton_in};
+use std::process::{Command, Stdio};
+
+fn commands() -> Vec<String> {
+    let help = jeton("--help").stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = listed.map_while(|line| line.split_whitespace().next());
+    names.filter(|name| *name != "help").map(str::to_owned).collect()
+}
+
+#[test]
+fn every_command_has_an_example_and_a_man_page() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(jeton_in(folder.path(), "man pages").code, 0);
+    assert!(commands().len() > 5);
+    for command in commands() {
+        let help = jeton(&format!("{command} --help")).stdout;
+        let example = help.split_once("\nExample").map_or("", |(_, example)| example);
+        assert!(example.contains(&format!("jeton {command}")), "{command}");
+        assert!(folder.path().join(format!("pages/jeton-{command}.1")).exists());
+    }
+}
+
+#[test]
+fn completions_know_the_catalogue() {
+    let script = jeton("completions bash").stdout;
+    assert!(script.contains("hirschberg-sinclair") && script.contains("dijkstra-scholten"));
+}
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    for words in
+        ["list", "run echo ring:9", "graph ring:9", "sweep echo ring --sizes 4 --runs 2", "man"]
+    {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jeton"));
+        let output =
+            command.args(words.split(' ')).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{words}");
+    }
+}
