@@ -10,7 +10,7 @@ use std::time::Instant;
 
 pub struct Bench {
     pub jeton: PathBuf,
-    peers: Option<PathBuf>,
+    pub peers: Option<PathBuf>,
     missed: Cell<bool>,
 }
 

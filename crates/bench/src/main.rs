@@ -4,6 +4,7 @@ mod files;
 mod harness;
 mod mutex;
 mod simulator;
+mod viewer;
 
 use anyhow::Result;
 use clap::Parser;
@@ -17,6 +18,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("mutex", mutex::run),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
+    ("viewer", viewer::run),
 ];
 
 /// Time Jeton beside its peers. Exits with 1 if a target is missed.

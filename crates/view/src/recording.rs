@@ -5,7 +5,7 @@ use crate::opening::Opening;
 use crate::{Window, html};
 use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
 use jeton_core::trace::{Event, Header, Line, Reader, Replay};
-use jeton_core::{Error, Json, Knows, Result, Verdict, refuse};
+use jeton_core::{Error, Json, Knows, Program, Result, Verdict, refuse};
 use jeton_workbench::Workbench;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -18,7 +18,7 @@ pub struct Recording {
     layers: Vec<String>,
     problem: String,
     origin: String,
-    summary: Option<&'static str>,
+    summary: Option<String>,
     pub(crate) network: Chart,
     pub(crate) opening: Opening,
     /// How many events come before the window, and how many the trace has.
@@ -112,7 +112,7 @@ impl Recording {
             layers: header.layers.clone(),
             problem: header.problem.clone(),
             origin: header.origin.clone(),
-            summary: system.as_ref().map(|system| system.program.entry.summary()),
+            summary: system.as_ref().map(|system| summary(&system.program)),
             opening: Opening::new(
                 (0..network.nodes()).map(|node| first_state(node).unwrap_or(Json::Null)),
             ),
@@ -182,4 +182,10 @@ impl Recording {
     pub(crate) fn events(&self) -> impl Iterator<Item = Event> {
         self.events.iter().map(|text| serde_json::from_str(text.get()).expect("written from one"))
     }
+}
+
+/// What the algorithm does, and what each layer adds.
+fn summary(Program { entry, layers, .. }: &Program) -> String {
+    let layers = layers.iter().map(|layer| format!(" With {}: {}", layer.name, layer.summary()));
+    std::iter::once(entry.summary().to_owned()).chain(layers).collect()
 }

@@ -50,13 +50,51 @@ impl Form {
     /// What the page opens with.
     pub fn first(workbench: &Workbench, options: &Options) -> Result<Self> {
         let algorithm = options.algorithm.as_deref().unwrap_or(FIRST_ALGORITHM);
-        let usual = usual_network(&listed(workbench, algorithm, &[])?);
-        Ok(Self {
-            algorithm: algorithm.to_owned(),
-            network: Source::Named(options.networks.first().cloned().unwrap_or(usual)),
-            channels: "fifo".to_owned(),
-            ..Self::default()
+        let usual = Self::usual(&listed(workbench, algorithm, &[])?);
+        Ok(match options.networks.first() {
+            Some(name) => Self {
+                network: Source::Named(name.clone()),
+                ids: String::new(),
+                initiators: String::new(),
+                ..usual
+            },
+            None => usual,
         })
+    }
+
+    /// A small scenario for `program`. Where a check is to refute it or its workload needs
+    /// settings, that is its entry's example, less the options that stand for many runs.
+    fn usual(program: &Program) -> Self {
+        let Entry { name, example, fault, .. } = program.entry;
+        let words = Vec::from_iter(example.split(' '));
+        let follows_example =
+            family(words[0]).is_some() && (fault.is_some() || program.has_application);
+        let given = |option: &str| {
+            let values = words.windows(2).filter(|pair| pair[0] == option).map(|pair| pair[1]);
+            Vec::from_iter(
+                values.filter(|value| follows_example && !["all", "any"].contains(value)),
+            )
+            .join(" ")
+        };
+        let general = program.needs.topology.example();
+        let network = match family(general) {
+            _ if follows_example => words[0],
+            Some("random") => "random:6,8",
+            Some("ring") => "ring:5",
+            Some("tree") => "tree:7",
+            Some("grid") => "grid:2x3",
+            _ => general,
+        };
+        Self {
+            algorithm: name.to_owned(),
+            network: Source::Named(network.to_owned()),
+            ids: given("--ids"),
+            initiators: given("--initiators"),
+            channels: given("--channels"),
+            requests: given("--requests"),
+            layers: given("--with"),
+            params: given("--param"),
+        }
     }
 
     /// The same options that the command line would take.
@@ -93,23 +131,6 @@ fn listed(workbench: &Workbench, name: &str, layers: &[String]) -> Result<Progra
         return Err(Error::unknown("algorithm", name, names()));
     }
     workbench.resolve(name, layers)
-}
-
-/// A small network that `program` runs on.
-fn usual_network(program: &Program) -> String {
-    let Entry { example, fault, .. } = program.entry;
-    let own = example.split(' ').next().filter(|name| family(name).is_some());
-    let general = program.needs.topology.example();
-    let prefers_own = fault.is_some() || program.has_application;
-    match (own, family(general)) {
-        (Some(own), _) if prefers_own => own,
-        (_, Some("random")) => "random:6,8",
-        (_, Some("ring")) => "ring:5",
-        (_, Some("tree")) => "tree:7",
-        (_, Some("grid")) => "grid:2x3",
-        _ => general,
-    }
-    .to_owned()
 }
 
 /// The generator that `name` calls for, if it is no file.
@@ -155,7 +176,7 @@ impl<'a> Shelf<'a> {
                 "problem": program.problem,
                 "summary": program.entry.summary(),
                 "is_wrong": program.entry.fault.is_some(),
-                "network": usual_network(program),
+                "setup": Form::usual(program),
                 "params": Vec::from_iter(program.params.iter().map(param)),
             })
         };

@@ -2,16 +2,20 @@
 
 use super::form::{Form, Shelf};
 use crate::{Recording, Window};
-use jeton_core::report::{Conditions, Finish};
+use jeton_check::{Limits, Options, Schedule};
+use jeton_core::report::Conditions;
 use jeton_core::stepper::{Action, Move, Stepper};
-use jeton_core::trace::{Event, Happening, Header, Recorder};
-use jeton_core::{Error, Input, Result, System, Verdict, refuse};
+use jeton_core::trace::{Event, Happening};
+use jeton_core::{Error, Input, Result, Verdict, refuse};
 use serde::{Deserialize, Serialize};
 
 /// Each request makes all its moves again, so their number bounds its work.
 const MAX_MOVES: usize = 2000;
 /// The most ways to answer one handler's choices that are offered.
 const MAX_ANSWERS: usize = 32;
+/// Where a check gives up as inconclusive.
+const CHECK_SECONDS: f64 = 10.0;
+const CHECK_BYTES: u64 = 1_000_000_000;
 
 #[derive(Deserialize)]
 struct Question {
@@ -43,8 +47,8 @@ struct Checked {
     stopped: Option<String>,
 }
 
-/// The system and the moves that a request's `body` holds, and the state that they lead to.
-fn read(shelf: &Shelf, body: &[u8]) -> Result<(Stepper, Vec<Move>)> {
+/// The run that a request's `body` holds.
+fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
     let Question { setup, moves } = serde_json::from_slice(body)
         .map_err(|cause| Error(format!("the request is malformed: {cause}")))?;
     if moves.len() > MAX_MOVES {
@@ -57,52 +61,53 @@ fn read(shelf: &Shelf, body: &[u8]) -> Result<(Stepper, Vec<Move>)> {
         let step = stepper.move_of(event)?;
         stepper.apply(&step, None).map(|_| step)
     };
-    let moves = moves.iter().map(make).collect::<Result<_>>()?;
-    Ok((stepper, moves))
-}
-
-pub fn step(shelf: &Shelf, body: &[u8]) -> Result<Position> {
-    let (stepper, moves) = read(shelf, body)?;
-    position(shelf, stepper.system(), &moves, None, stepper.finish())
-}
-
-pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
-    step(shelf, body)
-}
-
-/// The run that makes `moves`, of which those from `loop_start` on repeat for ever.
-fn position(
-    shelf: &Shelf,
-    system: &System,
-    moves: &[Move],
-    loop_start: Option<usize>,
-    finish: Finish,
-) -> Result<Position> {
+    let moves: Vec<Move> = moves.iter().map(make).collect::<Result<_>>()?;
     let is_fault =
         |step: &Move| matches!(step.action, Action::Drop(_) | Action::Duplicate(_) | Action::Crash);
     let conditions = Conditions { faults: moves.iter().any(is_fault), ..Conditions::default() };
-    let header = Header::new(system, conditions, "driven in the studio");
-    let mut recorder = Recorder::new(system, &header, Vec::new())?;
-    for (index, step) in moves.iter().enumerate() {
-        if loop_start == Some(index) {
-            recorder.start_loop()?;
-        }
-        recorder.record(step, None)?;
-    }
-    let stepper = recorder.stepper();
+    Ok(Schedule { system: stepper.system().clone(), conditions, moves, loop_start: None })
+}
+
+pub fn step(shelf: &Shelf, body: &[u8]) -> Result<Position> {
+    position(shelf, &read(shelf, body)?)
+}
+
+/// Checks every schedule that begins with the moves, and goes on to a counterexample if any.
+pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
+    let start = read(shelf, body)?;
+    let usual = Limits::default();
+    let limits =
+        Limits { seconds: Some(CHECK_SECONDS), bytes: usual.bytes.min(CHECK_BYTES), ..usual };
+    let options = Options { prefix: start.moves.clone(), limits, ..Options::default() };
+    let checked = jeton_check::check(&start.system, &options)?;
+    let check = Some(Checked {
+        verdict: checked.verdict(),
+        states: checked.states,
+        stopped: checked.stopped,
+    });
+    let conditions = start.conditions;
+    let shown = Schedule { conditions, ..checked.counterexample.unwrap_or(start) };
+    Ok(Position { check, ..position(shelf, &shown)? })
+}
+
+fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
+    let mut stepper = Stepper::new(&schedule.system);
+    schedule.moves.iter().try_for_each(|step| stepper.apply(step, None).map(drop))?;
     let mut enabled = Vec::new();
     for possible in stepper.enabled() {
         let Move { node, action, .. } = &possible.step;
         let event = Event::new(None, *node, stepper.admit(&possible.step)?);
         let offer =
             |choices| Offer { event: Event { choices, ..event.clone() }, due: possible.due };
-        enabled.extend(answers(stepper, *node, action).into_iter().map(offer));
+        enabled.extend(answers(&stepper, *node, action).into_iter().map(offer));
     }
     let losses = stepper.in_transit().filter_map(|(node, parcel)| {
         Some(Event::new(None, node, Happening::Drop { port: parcel.port, message: parcel.number? }))
     });
     let losses = losses.collect();
-    let trace = String::from_utf8(recorder.end(finish)?).expect("JSON is UTF-8");
+    let mut trace = Vec::new();
+    schedule.write_trace("driven in the studio", &mut trace)?;
+    let trace = String::from_utf8(trace).expect("JSON is UTF-8");
     let recording = Recording::read(shelf.workbench, trace.as_bytes(), Window::ALL)?;
     Ok(Position { recording, trace, enabled, losses, check: None })
 }

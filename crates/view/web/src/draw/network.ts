@@ -8,12 +8,14 @@ import type { Layout } from "./layout";
 import { type Pen, textWidth } from "./pen";
 import type { Camera, Scene, Spot } from "./scene";
 import { along, arrow, clamp, cross, crown, distance, Room, token } from "./shapes";
-import { BLACK, classColour, GOLD, kindColour } from "./theme";
+import { BLACK, GOLD, kindColour, nodeColour } from "./theme";
 
 /** With more messages in view than this, they are drawn without their text. */
 const MOST_LABELS = 40;
 /** Below this radius a node has no room for text. */
 const LEGIBLE = 9;
+/** Below this one it has none for an outline or an arrowhead either. */
+const SPECK = 5;
 
 /** One drawing of the network. Returns what can be clicked in it. */
 export function drawNetwork(
@@ -26,8 +28,10 @@ export function drawNetwork(
   const picture = new NetworkPicture(pen, size, camera, scene, layout);
   picture.drawLinks();
   picture.drawTree();
+  // Where nodes are mere dots, a crowd of messages would bury them.
+  if (picture.radius < LEGIBLE) picture.drawMessages();
   picture.drawNodes();
-  picture.drawMessages();
+  if (picture.radius >= LEGIBLE) picture.drawMessages();
   picture.drawCaptions();
   return picture.spots;
 }
@@ -54,7 +58,7 @@ function project(
 class NetworkPicture {
   readonly spots: Spot[] = [];
   private readonly points: Point[];
-  private readonly radius: number;
+  readonly radius: number;
   private readonly cursor: number;
   private readonly standings: Standing[];
   private readonly room = new Room();
@@ -73,11 +77,7 @@ class NetworkPicture {
     const short = lengths.sort()[lengths.length >> 2] ?? distance(points[0], points[1] ?? [0, 0]);
     const share = camera.zoom * Math.sqrt((size[0] * size[1]) / points.length);
     this.points = points;
-    this.radius = clamp(
-      Math.min(0.27 * short, 0.2 * share),
-      points.length > 60 ? 2.5 : LEGIBLE,
-      23,
-    );
+    this.radius = clamp(Math.min(0.27 * short, 0.2 * share), points.length > 60 ? 3 : LEGIBLE, 23);
     this.cursor = Math.floor(scene.position);
     this.standings = points.map((_, node) => scene.run.standing(node, this.cursor));
     this.shown = [...points.keys()].filter((node) => this.isInView(points[node]));
@@ -113,7 +113,7 @@ class NetworkPicture {
       if (parent === undefined) continue;
       const width = clamp(radius / (dashed ? 7 : 4.5), dashed ? 1 : 1.75, 4.5);
       const style = { stroke: scene.theme.ink, width, dashed: dashed && radius >= LEGIBLE };
-      if (radius < 5) {
+      if (radius < SPECK) {
         pen.line(points[node], this.heading(node, parent), style);
         continue;
       }
@@ -131,19 +131,21 @@ class NetworkPicture {
 
   drawNodes() {
     const { pen, radius } = this;
-    const { run, theme, colouring, node: picked } = this.scene;
+    const { run, theme, node: picked } = this.scene;
     const acting = run.events[this.cursor - 1]?.node;
     for (const node of this.shown) {
       const [at, standing, id] = [this.points[node], this.standings[node], run.ids[node]];
+      if (node === acting) pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
       if (standing.section === "inside")
         pen.circle(at, radius + 7, { fill: GOLD, stroke: theme.ink, width: 1.5 });
-      if (node === acting) pen.circle(at, radius + 10, { fill: theme.past, opacity: 0.25 });
+
       if (node === picked)
         pen.circle(at, radius + 10, { stroke: theme.ink, width: 2, dashed: true });
-      const fill = classColour(theme, colouring.indexOf(standing));
-      const stroke = theme.name === "dark" ? theme.paper : BLACK;
+      const fill = nodeColour(this.scene, standing);
+      const isSpeck = radius < SPECK;
+      const stroke = isSpeck ? undefined : theme.name === "dark" ? theme.paper : BLACK;
       pen.circle(at, radius, {
-        fill,
+        fill: isSpeck && fill === theme.blank ? theme.link : fill,
         stroke,
         width: radius < LEGIBLE ? 0.75 : 1.75,
         opacity: standing.crashed ? 0.4 : 1,
@@ -198,7 +200,8 @@ class NetworkPicture {
       const { from, to } = message;
       const queue = queues.get(from * points.length + to) ?? { length: 0, last: Infinity };
       const heading = this.heading(from, to);
-      const free = Math.max(0, distance(points[from], heading) - 2 * radius);
+      const ends = this.layout.wraps(from, to) ? 1 : 2;
+      const free = Math.max(0, distance(points[from], heading) - ends * radius);
       let covered = this.progress(message, queue.length) * free;
       if (Math.abs(queue.last - covered) < 12) covered = Math.max(0, queue.last - 12);
       queues.set(from * points.length + to, { length: queue.length + 1, last: covered });
@@ -207,7 +210,7 @@ class NetworkPicture {
       const towards = along(points[from], heading, radius + covered + 10, aside);
       if (this.isInView(at)) placed.push({ message, at, towards });
     }
-    const size = clamp(radius * 0.55, 3.5, 10);
+    const size = clamp(radius * 0.55, placed.length > 200 ? 2.2 : 4, 10);
     for (const { message, at, towards } of placed) {
       const fill = kindColour(scene.theme, scene.run, message.kind);
       const dart = [
@@ -217,6 +220,8 @@ class NetworkPicture {
         along(at, towards, -size, -size * 0.85),
       ];
       if (isToken(message.kind)) token(this.pen, at, Math.max(8, size * 1.3));
+      else if (size < 3)
+        this.pen.box([Math.round(at[0]) - 1, Math.round(at[1]) - 1], [3, 3], 0, { fill });
       else
         this.pen.polygon(dart, { fill, stroke: radius < LEGIBLE ? undefined : scene.theme.paper });
       this.spots.push({ at, radius: size + 4, target: { message: message.number } });
@@ -225,11 +230,8 @@ class NetworkPicture {
     if (placed.length > MOST_LABELS || radius < LEGIBLE) return;
     for (const { message, at, towards } of placed) {
       const text = abridge(message);
-      const [dx, dy] = along([0, 0], [towards[0] - at[0], towards[1] - at[1]], 0, 1);
-      const [reachX, reachY] = [textWidth(text, 14) / 2 + size + 2, size + 11];
-      const reach = Math.min(reachX / Math.abs(dx), reachY / Math.abs(dy));
-      const sides = [1, -1.3].map(
-        (side): Point => [at[0] + side * dx * reach, at[1] + side * dy * reach],
+      const sides = [0.5, -0.5, 0.25, 0.75].map((turn) =>
+        beside(at, bearing(at, towards) + turn * Math.PI, size + 2, text, 14),
       );
       this.label(sides, text, kindColour(scene.theme, scene.run, message.kind), 14, true);
     }
@@ -237,7 +239,10 @@ class NetworkPicture {
 
   /** Writes `text` at the first of `places` that is free, if any is. */
   private label(places: Point[], text: string, fill: string, size: number, bold = false) {
-    const at = places.find((place) => this.room.claim(place, textWidth(text, size), size));
+    const width = textWidth(text, size);
+    const fits = ([x, y]: Point) =>
+      x > width / 2 && x < this.size[0] - width / 2 && y > size / 2 && y < this.size[1] - size / 2;
+    const at = places.find((place) => fits(place) && this.room.claim(place, width, size));
     if (at) this.pen.text(at, text, { fill, size, bold, halo: this.scene.theme.paper });
   }
 
@@ -252,25 +257,41 @@ class NetworkPicture {
       if (weight !== undefined && this.isInView(places[0]))
         this.label(places, count(weight), theme.muted, 13);
     }
-    const [middleX, middleY] = [this.size[0] / 2, this.size[1] / 2];
-    for (const node of this.shown) {
-      const [x, y] = points[node];
+    const bearings = new Map(this.shown.map((node) => [node, [] as number[]]));
+    for (const { a, b } of this.layout.links) {
+      bearings.get(a)?.push(bearing(points[a], this.heading(a, b)));
+      bearings.get(b)?.push(bearing(points[b], this.heading(b, a)));
+    }
+    for (const [node, taken] of bearings) {
       const name = run.recording.network.labels?.[node];
       const text = clip(
         name && name !== run.ids[node] ? name : colouring.classOf(this.standings[node]),
         20,
       );
-      const [dx, dy] = [
-        Math.sign(x - middleX || 1) * (radius + 8 + textWidth(text, 13) / 2),
-        radius + 14,
-      ];
-      const places: Point[] = [
-        [x, y + dy],
-        [x + dx, y],
-        [x, y - dy],
-      ];
-      if (y < middleY && this.layout.links.length === points.length) places.reverse();
+      const places = clearings(taken).map((angle) =>
+        beside(points[node], angle, radius + 9, text, 13),
+      );
       this.label(places, text, theme.muted, 13);
     }
   }
+}
+
+const bearing = (from: Point, to: Point) => Math.atan2(to[1] - from[1], to[0] - from[0]);
+
+/** Directions that keep clear of the `taken` ones, the clearest first. */
+function clearings(taken: number[]): number[] {
+  const closeness = (angle: number) =>
+    Math.max(0, ...taken.map((other) => Math.cos(other - angle)));
+  const eighths = [0, 4, 2, 6, 1, 3, 7, 5].map((eighth) => (eighth * Math.PI) / 4);
+  return eighths.sort((a, b) => Math.round(100 * (closeness(a) - closeness(b)))).slice(0, 5);
+}
+
+/** The middle of a text whose nearest edge is `gap` from a point, in this direction. */
+function beside([x, y]: Point, angle: number, gap: number, text: string, size: number): Point {
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  const [halfWidth, halfHeight] = [textWidth(text, size) / 2, size / 2];
+  return [
+    x + cos * gap + clamp(2 * cos, -1, 1) * halfWidth,
+    y + sin * gap + clamp(2 * sin, -1, 1) * halfHeight,
+  ];
 }

@@ -3,11 +3,11 @@
 import { type Causality, type Cone, Relation } from "../model/causality";
 import type { Point } from "../model/recording";
 import { isOnLink, isToken, type Message, type Run } from "../model/run";
-import { abridge, clip, count } from "../model/values";
+import { abridge, clip, count, variant } from "../model/values";
 import { type Pen, textWidth } from "./pen";
 import type { Camera, Scene, Spot } from "./scene";
 import { along, arrow, clamp, cross, crown, distance, Room } from "./shapes";
-import { BLACK, classColour, GOLD, kindColour } from "./theme";
+import { BLACK, GOLD, kindColour, nodeColour } from "./theme";
 
 export type AxisName = "steps" | "time" | "Lamport time";
 
@@ -41,9 +41,11 @@ export function makeAxis(name: AxisName, run: Run, causality: Causality): Axis {
 }
 
 const RULER = 24;
-const NOT_YET = 0.25;
+const NOT_YET = 0.3;
 /** With more arrows in view than this, they are drawn without their text. */
 const MOST_LABELS = 90;
+/** With more than this, they are drawn thin and plain. */
+const CROWD = 200;
 
 /** One drawing of the diagram, with the causal `cone` of the last event if one is given. */
 export function drawSpaceTime(
@@ -59,6 +61,7 @@ export function drawSpaceTime(
   for (const node of diagram.lanes) diagram.drawLane(node);
   diagram.drawMessages();
   diagram.drawEvents();
+  diagram.drawLabels();
   diagram.drawMargins();
   return diagram.spots;
 }
@@ -73,6 +76,8 @@ class Diagram {
   private readonly column: number;
   private readonly row: number;
   private readonly dot: number;
+  private readonly room = new Room();
+  private readonly labels: [at: Point, text: string, fill: string][] = [];
 
   constructor(
     private readonly pen: Pen,
@@ -87,8 +92,10 @@ class Diagram {
     const units = (axis.last - axis.first) / axis.unit + 1.6;
     this.cursor = Math.floor(scene.position);
     this.gutter = 22 + 9 * run.ids.reduce((most, id) => Math.max(most, Math.min(id.length, 10)), 1);
+    // By steps a column holds one event, and otherwise up to one on every line.
+    const narrowest = axis.name === "steps" ? 22 : 56;
     const fitting = (width - this.gutter) / units;
-    this.column = Math.max(Math.min(fitting, 90), clamp(fitting, 22, 90) * camera.zoom);
+    this.column = Math.max(Math.min(fitting, 90), clamp(fitting, narrowest, 90) * camera.zoom);
     this.row = clamp((height - RULER - 6) / run.ids.length, 17, 90);
     this.dot = clamp(Math.min(this.row, this.column) / 4, 2, 6.5);
     this.follow();
@@ -142,6 +149,14 @@ class Diagram {
     return relation === Relation.Future ? future : relation ? past : undefined;
   }
 
+  /** The colour of a stretch from one event to a later one, if it lies wholly in the past or the future. */
+  private tintBetween(from: number, to: number): string | undefined {
+    const { past, future } = this.scene.theme;
+    const [first, second] = [this.cone?.relations[from], this.cone?.relations[to]];
+    if (first === Relation.Future || first === Relation.Itself) return future;
+    return second === Relation.Past || second === Relation.Itself ? past : undefined;
+  }
+
   drawGround() {
     const { pen, size, axis } = this;
     const { run, theme } = this.scene;
@@ -165,7 +180,7 @@ class Diagram {
   /** A node's line, in the colour of its class between each event and the next. */
   drawLane(node: number) {
     const { pen, size } = this;
-    const { run, theme, colouring } = this.scene;
+    const { run, theme } = this.scene;
     const [y, lane] = [this.y(node), run.lanes[node]];
     pen.line([0, y], [size[0], y], { stroke: theme.link });
     for (let rank = -1; rank < lane.length; rank++) {
@@ -176,21 +191,19 @@ class Diagram {
       ];
       if (right <= left) continue;
       const standing = run.standing(node, event + 1);
-      const index = colouring.indexOf(standing);
-      const opacity = this.cone ? NOT_YET : this.opacity(event);
-      if (standing.section === "inside") {
+      const [stroke, opacity] = [nodeColour(this.scene, standing), this.opacity(event)];
+      if (this.cone) {
+        const tint = this.tintBetween(event, lane[rank + 1] ?? Infinity);
+        if (tint && event >= 0) pen.line([left, y], [right, y], { stroke: tint, width: 3 });
+      } else if (standing.section === "inside") {
         const height = Math.min(18, this.row - 3);
         pen.box([left, y - height / 2], [right - left, height], 3, {
           fill: GOLD,
           stroke: theme.ink,
           opacity,
         });
-      } else if (index > 0 && !standing.crashed) {
-        pen.line([left, y], [right, y], {
-          stroke: classColour(theme, index),
-          width: this.dot,
-          opacity,
-        });
+      } else if (stroke !== theme.blank && !standing.crashed) {
+        pen.line([left, y], [right, y], { stroke, width: this.dot, opacity });
       }
     }
   }
@@ -204,54 +217,91 @@ class Diagram {
   drawMessages() {
     const { pen, size, cone } = this;
     const { run, theme, hidden } = this.scene;
-    const shown = run.messages.filter(
-      ({ from, to, cause, ends, kind }) =>
-        (this.isLaneInView(from) || this.isLaneInView(to)) &&
-        this.x(cause) < size[0] &&
-        this.x(ends) > this.gutter &&
-        !hidden.has(kind),
+    const shown = this.lanes.flatMap((node) =>
+      run.traffic[node].filter(
+        ({ from, cause, ends, kind }) =>
+          (from === node || !this.isLaneInView(from)) &&
+          this.x(cause) < size[0] &&
+          this.x(ends) > this.gutter &&
+          !hidden.has(kind),
+      ),
     );
-    const labels: (() => void)[] = [];
-    const room = new Room();
+
+    const isCrowded = shown.length > CROWD;
     for (const message of shown) {
       const { cause, ends, kind } = message;
-      const [from, to]: Point[] = [[this.x(cause), this.y(message.from)], this.tip(message)];
-      const inFuture = cone && cone.relations[cause] >= Relation.Future;
-      const tint = inFuture
-        ? theme.future
-        : cone?.relations[ends] === Relation.Future
-          ? undefined
-          : this.tint(ends);
+      let [from, to]: Point[] = [[this.x(cause), this.y(message.from)], this.tip(message)];
+      // In a crowd, an arrow from or to a line that is out of view is cut to a stub.
+      if (isCrowded && !this.isLaneInView(message.from)) from = along(to, from, this.row);
+      if (isCrowded && !this.isLaneInView(message.to)) to = along(from, to, this.row);
+      const tint = this.tintBetween(cause, ends);
       const stroke = cone ? (tint ?? theme.muted) : kindColour(theme, run, kind);
       const opacity = cone ? (tint ? 1 : NOT_YET) : this.opacity(message.sent);
       const isDelivered = run.events[ends]?.event === "deliver";
       const dashed = !isDelivered || (!cone && message.sent < this.cursor && ends >= this.cursor);
-      const width = shown.length > 400 ? 1 : isToken(kind) ? 3 : 1.75;
+      const width = isCrowded ? 1 : isToken(kind) ? 3 : 1.75;
       arrow(pen, from, to, this.dot, this.dot * 1.1 + 3, {
         stroke,
         width,
         opacity,
-        dashed: dashed && shown.length <= 400,
+        dashed: dashed && !isCrowded,
       });
       if (shown.length > MOST_LABELS || this.row < 24 || opacity < 1) continue;
       const text = abridge(message);
       const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
       const isClear = ([, y]: Point) =>
         Math.abs(((y + this.camera.y - RULER) % this.row) - this.row / 2) > 9;
-      const at = places.find(
-        (place) => isClear(place) && room.claim(place, textWidth(text, 13), 14),
-      );
-      if (at) labels.push(() => pen.text(at, text, { fill: stroke, size: 13, halo: theme.paper }));
+      this.label(places.filter(isClear), text, stroke);
     }
-    for (const label of labels) label();
+  }
+
+  /** Reserves the first of `places` that is free, if any is, for `text`. */
+  private label(places: Point[], text: string, fill: string) {
+    const width = textWidth(text, 13);
+    const at = places.find(
+      (place) => place[0] - width / 2 > this.gutter && this.room.claim(place, width, 14),
+    );
+    if (at) this.labels.push([at, text, fill]);
+  }
+
+  /** What each application asks and is told, where the lines are far enough apart. */
+  private annotate(index: number, [x, y]: Point) {
+    const { run, theme } = this.scene;
+    const event = run.events[index];
+    const said = [
+      ...(event.event === "request" ? [event.request] : []),
+      ...(event.indications ?? []),
+    ];
+    const text = said
+      .filter(variant)
+      .map((body) => abridge({ kind: variant(body)?.[0] ?? "", body }))
+      .join(" ");
+    if (!text || this.row < 44 || this.opacity(index) < 1) return;
+    const clear = Math.max(x, this.gutter + textWidth(text, 13) / 2 + 1);
+    this.label(
+      [
+        [clear, y - 18],
+        [clear, y + 19],
+      ],
+      text,
+      theme.muted,
+    );
+  }
+
+  drawLabels() {
+    const halo = this.scene.theme.paper;
+    for (const [at, text, fill] of this.labels) this.pen.text(at, text, { fill, size: 13, halo });
   }
 
   drawEvents() {
     const { pen, dot } = this;
-    const { run, theme, colouring } = this.scene;
-    run.events.forEach((event, index) => {
-      const x = this.x(index);
-      if (x < this.gutter || x > this.size[0] + dot || !this.isLaneInView(event.node)) return;
+    const { run, theme } = this.scene;
+    const mishaps = run.mishaps.filter((index) => this.isLaneInView(run.events[index].node));
+    const shown = [...this.lanes.flatMap((node) => run.lanes[node]), ...mishaps].filter(
+      (index) => this.x(index) >= this.gutter && this.x(index) < this.size[0] + dot,
+    );
+    for (const index of shown.sort((a, b) => a - b)) {
+      const event = run.events[index];
       const message = run.subject(index);
       const at = event.event === "drop" && message ? this.tip(message) : this.at(index);
       const [standing, opacity] = [run.standing(event.node, index + 1), this.opacity(index)];
@@ -268,8 +318,7 @@ class Diagram {
         });
       } else {
         const fill =
-          this.tint(index) ??
-          (this.cone ? theme.paper : classColour(theme, colouring.indexOf(standing)));
+          this.tint(index) ?? (this.cone ? theme.paper : nodeColour(this.scene, standing));
         const style = {
           fill,
           stroke: theme.name === "dark" && !this.cone ? BLACK : theme.ink,
@@ -283,8 +332,9 @@ class Diagram {
           crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
         }
       }
+      this.annotate(index, at);
       this.spots.push({ at, radius: dot + 5, target: { event: index } });
-    });
+    }
   }
 
   /** The nodes' ids and the ruler, over whatever has scrolled beneath them. */

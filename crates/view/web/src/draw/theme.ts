@@ -1,6 +1,8 @@
 // The pictures' colours. The hues are Okabe and Ito's, which the colour-blind can tell apart.
 
 import { isToken, type Run } from "../model/run";
+import type { Standing } from "../model/standing";
+import type { Scene } from "./scene";
 
 export interface Theme {
   name: "light" | "dark";
@@ -19,7 +21,9 @@ export interface Theme {
 export const GOLD = "#f5c211";
 /** For text on a node or on gold. */
 export const BLACK = "#14181f";
-const FILLS = ["#56b4e9", "#e69f00", "#2fbf96", "#d98fb8", "#f0e442", "#f0804a", "#a9a0f0"];
+const FILLS = ["#56b4e9", "#e8743b", "#2fbf96", "#cc79a7", "#a9a0f0", "#b5c95a", "#b08968"];
+/** The classes that everyone is looking for. */
+const PRIZED = /^(leader|inside|in critical section)$/i;
 
 export const LIGHT: Theme = {
   name: "light",
@@ -47,8 +51,15 @@ export const DARK: Theme = {
   kinds: ["#56b4e9", "#f0a02e", "#3ecfa5", "#e59cc5", "#b3aaf7", "#f0e442", "#c3c9d4"],
 };
 
-export function classColour(theme: Theme, index: number): string {
+/** The colour of the class `name`, one of `classes`. */
+export function classColour(theme: Theme, classes: string[], name: string): string {
+  if (PRIZED.test(name)) return GOLD;
+  const index = classes.filter((other) => !PRIZED.test(other)).indexOf(name);
   return index === 0 ? theme.blank : FILLS[(index - 1) % FILLS.length];
+}
+
+export function nodeColour({ theme, colouring }: Scene, standing: Standing): string {
+  return classColour(theme, colouring.classes, colouring.classOf(standing));
 }
 
 export function kindColour(theme: Theme, run: Run, kind: string): string {

@@ -26,10 +26,6 @@ export class Colouring {
     if (!this.classes.includes(found)) this.classes.push(found);
     return found;
   }
-
-  indexOf(standing: Standing): number {
-    return this.classes.indexOf(this.classOf(standing));
-  }
 }
 
 function classOf(value: Json | undefined): string | undefined {
@@ -50,7 +46,9 @@ export function colourings(run: Run): Colouring[] {
     if (found !== undefined) paths.set(path, (paths.get(path) ?? new Set()).add(found));
   }
   const withState = tables.filter((_, index) => sample[index].state !== null);
-  const isPhase = (path: string) => withState.every((table) => variant(table.get(path)));
+  // A layer's note of whether the wrapped node runs says less than the activity does.
+  const isPhase = (path: string) =>
+    !path.endsWith("inner.status") && withState.every((table) => variant(table.get(path)));
   const byField = (path: string) =>
     new Colouring(path || "state", (standing) => {
       if (standing.state === null) return activity(standing);

@@ -33,6 +33,10 @@ export class Run {
   readonly kinds: string[];
   /** Each node's events. */
   readonly lanes: number[][];
+  /** The messages from or to each node. */
+  readonly traffic: Message[][];
+  /** The losses and duplications. */
+  readonly mishaps: number[] = [];
   /** The cursor at which the loop starts, if it is shown whole. */
   readonly loop: number | null;
   readonly isTimed: boolean;
@@ -40,12 +44,14 @@ export class Run {
   readonly reachesEnd: boolean;
   private readonly first: Standing[];
   private readonly standings: Standing[];
+  private lastAsked?: { cursor: number; messages: Message[] };
 
   constructor(readonly recording: Recording) {
     const { events, opening, network, skipped, total, loop } = recording;
     this.events = events;
     this.ids = network.ids;
     this.lanes = this.ids.map(() => []);
+    this.traffic = this.ids.map(() => []);
     this.reachesEnd = skipped + events.length === total;
     this.loop = loop !== null && loop >= skipped && this.reachesEnd ? loop - skipped : null;
     this.isTimed = events.length > 0 && events.every((event) => event.time !== undefined);
@@ -59,7 +65,10 @@ export class Run {
       } else if (message) {
         message.ends = index;
       }
-      if (isOnLink(event)) return latest[event.node];
+      if (isOnLink(event)) {
+        this.mishaps.push(index);
+        return latest[event.node];
+      }
       const standing = after(latest[event.node], event);
       if (message && isToken(message.kind)) standing.hasToken = true;
       for (const sent of event.sends ?? []) {
@@ -81,6 +90,8 @@ export class Run {
 
   private add(message: Message) {
     this.messages.push(message);
+    this.traffic[message.from].push(message);
+    if (message.to !== message.from) this.traffic[message.to].push(message);
     this.byNumber.set(message.number, message);
   }
 
@@ -118,7 +129,11 @@ export class Run {
 
   /** The messages on their way, oldest first. */
   inTransit(cursor: number): Message[] {
-    return this.messages.filter(({ sent, ends }) => sent < cursor && cursor <= ends);
+    if (this.lastAsked?.cursor !== cursor) {
+      const messages = this.messages.filter(({ sent, ends }) => sent < cursor && cursor <= ends);
+      this.lastAsked = { cursor, messages };
+    }
+    return this.lastAsked.messages;
   }
 
   /** How many messages of each kind the nodes have sent. */

@@ -84,5 +84,4 @@ export function field(value: Json | undefined, name: string): Json | undefined {
   return undefined;
 }
 
-export const count = (value: number): string =>
-  value.toLocaleString("en", { maximumFractionDigits: 2 });
+export const count = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;

@@ -23,11 +23,11 @@ export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Pr
     if (layers.length > 0) return undefined;
     return measure === "messages" ? total : sent.get(measure.replace(/ messages$/, ""));
   };
+  const subject = ({ measure, of }: Bound) => (layers.length > 0 ? `${measure} of ${of}` : measure);
   return (
     <section aria-label="Counters">
       <h2>
-        <span id="sent">{count(total)}</span> messages sent, {count(run.inTransit(cursor).length)}{" "}
-        in transit
+        <span id="sent">{count(total)}</span> sent, {count(run.inTransit(cursor).length)} in transit
       </h2>
       <div class="kinds">
         {run.kinds.slice(0, 60).map((kind) => (
@@ -37,19 +37,24 @@ export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Pr
           </label>
         ))}
       </div>
-      {bounds.map((bound) => {
-        const cost = soFar(bound);
-        const subject = layers.length > 0 ? `${bound.measure} of ${bound.of}` : bound.measure;
+      {[...new Set(bounds.map(subject))].map((name) => {
+        const claims = bounds.filter((bound) => subject(bound) === name);
+        const cost = soFar(claims[0]);
+        const limit = claims.find(
+          ({ relation }) => relation === "at-most" || relation === "exactly",
+        );
         return (
-          <div class="bound" key={`${subject} ${bound.formula}`}>
-            <span>
-              {subject}
-              {cost === undefined && ", in all"} <b>{count(cost ?? bound.measured)}</b>
-            </span>
-            <span class="muted">
-              {bound.relation.replace("-", " ")} {bound.formula} = <b>{count(bound.value)}</b>
-            </span>
-            <progress max={bound.value || 1} value={cost ?? bound.measured} />
+          <div class="bound" key={name}>
+            <p>
+              {name}
+              {cost === undefined && ", in all"} <b>{count(cost ?? claims[0].measured)}</b>
+            </p>
+            {limit && <progress max={limit.value || 1} value={cost ?? limit.measured} />}
+            {claims.map(({ relation, formula, value }) => (
+              <p class="muted" key={`${relation} ${formula}`}>
+                {relation.replace("-", " ")} {formula} = <b>{count(value)}</b>
+              </p>
+            ))}
           </div>
         );
       })}
@@ -64,7 +69,7 @@ export function Properties({ run }: { run: Run }) {
   if (properties.length === 0) return null;
   return (
     <section aria-label="Properties">
-      <h2>Properties of this run</h2>
+      <h2>Over the whole run</h2>
       <ul class="properties">
         {properties.map(({ name, statement, verdict }) => (
           <li key={name} class={verdict} title={`${verdict}: ${statement}`}>

@@ -10,6 +10,7 @@ import { describe, effects } from "../model/words";
 /** Longer lists and texts are cut, since nobody reads them and they would slow each step. */
 const MOST_ITEMS = 40;
 const LONGEST_TEXT = 400;
+const LONGEST_VECTOR = 100;
 
 interface StepProps {
   run: Run;
@@ -32,7 +33,6 @@ export function Step({ run, cursor, lamport, cone }: StepProps) {
   const known = cone.vector.flatMap((value, node) =>
     value > 0 || run.ids.length <= 12 ? [`${run.ids[node]}:${value}`] : [],
   );
-  const more = known.length > MOST_ITEMS ? ` and ${known.length - MOST_ITEMS} more` : "";
   return (
     <section aria-label="Last step">
       <h2>
@@ -53,8 +53,8 @@ export function Step({ run, cursor, lamport, cone }: StepProps) {
           <dd id="lamport">{lamport}</dd>
           <dt>Vector time{skipped > 0 && " in window"}</dt>
           <dd id="vector">
-            {known.slice(0, MOST_ITEMS).join(" ")}
-            {more}
+            {known.slice(0, LONGEST_VECTOR).join(" ")}
+            {known.length > LONGEST_VECTOR && " …"}
           </dd>
         </dl>
       )}
@@ -73,10 +73,11 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
   const degree = network.neighbours?.[node].length ?? run.ids.length - 1;
   const ports = Array.from(
     { length: Math.min(degree, MOST_ITEMS) },
-    (_, port) => `${port}→${run.ids[neighbour(network, node, port) ?? node]}`,
+    (_, port) => `${port}\u00a0to\u00a0${run.ids[neighbour(network, node, port) ?? node]}`,
   );
   const name = network.labels?.[node];
   const facts = [
+    `rank ${node}`,
     activity(standing),
     standing.leader !== undefined && `names ${standing.leader} leader`,
     standing.hasToken && "holds the token",
@@ -93,7 +94,7 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
         {paths.map((path) => {
           const [was, is] = [text(before.get(path)), text(now.get(path))];
           return [
-            <dt key={`${path} name`}>{path || "state"}</dt>,
+            <dt key={`${path} name`}>{path.replaceAll(".", ".\u200b") || "state"}</dt>,
             <dd key={path}>
               {was === is ? (
                 is
@@ -107,7 +108,7 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
         })}
         <dt class="muted">ports</dt>
         <dd class="muted">
-          {ports.join(" ")}
+          {ports.join(", ")}
           {degree > MOST_ITEMS && " …"}
         </dd>
       </dl>

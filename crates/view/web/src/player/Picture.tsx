@@ -31,7 +31,7 @@ export function Picture({ name, title, paper, leastZoom, draw, explain, onPick, 
     spots.current = draw(pen, size, camera);
   };
   const paint = () => {
-    const context = canvas.current?.getContext("2d");
+    const context = canvas.current?.getContext("2d", { alpha: false });
     if (!context || size[0] === 0) return;
     const [width, height] = size.map((side) => Math.round(side * devicePixelRatio));
     if (context.canvas.width !== width || context.canvas.height !== height) {

@@ -134,9 +134,9 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
             ))}
           </select>
           <span class="legend">
-            {colouring.classes.map((name, index) => (
+            {colouring.classes.map((name) => (
               <span key={name}>
-                <i style={{ background: classColour(theme, index) }} />
+                <i style={{ background: classColour(theme, colouring.classes, name) }} />
                 {name}
               </span>
             ))}

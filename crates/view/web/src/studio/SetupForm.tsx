@@ -34,9 +34,11 @@ export function SetupForm({
 
   const chooseAlgorithm = (algorithm: string) => {
     // A network of the user's own is kept, and one that came with the last algorithm is not.
-    const isOwn = setup.network !== offer(setup.algorithm)?.network;
-    const network = isOwn ? {} : { network: offer(algorithm)?.network, ids: "" };
-    change({ algorithm, initiators: "", params: "", ...network });
+    const isOwn = setup.network !== offer(setup.algorithm)?.setup.network;
+    change({
+      ...offer(algorithm)?.setup,
+      ...(isOwn && { network: setup.network, ids: setup.ids }),
+    });
   };
   const input = (label: string, key: keyof Setup, placeholder: string, suggestions: string[]) => {
     const value = typeof setup[key] === "string" ? setup[key] : "";
@@ -91,7 +93,7 @@ export function SetupForm({
         Channels
         <select
           name="channels"
-          value={setup.channels}
+          value={setup.channels || "fifo"}
           onChange={(event) => change({ channels: event.currentTarget.value })}
         >
           <option>fifo</option>

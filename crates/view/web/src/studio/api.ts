@@ -24,8 +24,8 @@ export interface Offer {
   problem: string;
   summary: string;
   is_wrong: boolean;
-  /** A network that it runs on. */
-  network: string;
+  /** A small scenario that suits it. */
+  setup: Setup;
   params: string[];
 }
 

@@ -1,0 +1,72 @@
+use crate::{read, trace};
+use jeton_core::trace::Causality;
+use std::collections::BTreeMap;
+
+/// The host and the clock of each event of a ShiViz log.
+fn clocks(log: &str) -> Vec<(&str, BTreeMap<String, u64>)> {
+    let lines = log.lines().skip(3).step_by(2).map(|line| line.split_once(' ').unwrap());
+    lines.map(|(host, clock)| (host, serde_json::from_str(clock).unwrap())).collect()
+}
+
+const FAULTY: &str = "echo grid:3x3 --ids ascending --with reliable --loss 0.2 --duplicate 0.2";
+
+#[test]
+fn shiviz_clocks_are_the_vector_times_of_the_trace() {
+    let trace = trace(FAULTY);
+    assert!(trace.contains(r#""event":"drop""#) && trace.contains(r#""event":"duplicate""#));
+    let order = Causality::read(trace.as_bytes()).unwrap();
+    let named = |vector: Vec<u64>| {
+        let known = (1..).zip(vector).filter(|&(_, count)| count > 0);
+        known.map(|(id, count)| (format!("n{id}"), count)).collect::<BTreeMap<_, _>>()
+    };
+    let at_nodes = (0..order.len()).filter(|&event| order.lamport(event) > 0);
+    let expected: Vec<_> = at_nodes.map(|event| named(order.vector(event))).collect();
+    let log = read(&trace, "..").unwrap().shiviz().unwrap();
+    assert!(log.starts_with("(?<event>.*)\\n(?<host>\\S*) (?<clock>{.*})\n\n"));
+    assert_eq!(Vec::from_iter(clocks(&log).into_iter().map(|(_, clock)| clock)), expected);
+}
+
+#[test]
+fn a_window_for_shiviz_counts_each_host_from_one() {
+    let log = read(&trace(FAULTY), "20..70").unwrap().shiviz().unwrap();
+    let mut counts = BTreeMap::new();
+    for (host, clock) in clocks(&log) {
+        *counts.entry(host).or_insert(0) += 1;
+        assert_eq!(clock[host], counts[host]);
+        assert!(clock.iter().all(|(other, known)| (1..=counts[other.as_str()]).contains(known)));
+    }
+    assert!(counts.len() > 3);
+}
+
+#[test]
+fn mermaid_has_an_arrow_for_each_delivery() {
+    let diagram = read(&trace("chang-roberts ring:2 --ids 7,3 --initiators 7"), "..").unwrap();
+    let expected = "sequenceDiagram
+  participant n0 as 7
+  participant n1 as 3
+  Note over n0: starts
+  n0->>n1: Elect(7)
+  n1->>n0: Elect(7)
+  n0->>n1: Fin(7)
+  Note over n1: indicates Elected(7), halts
+  n1->>n0: Fin(7)
+  Note over n0: indicates Elected(7), halts
+";
+    assert_eq!(diagram.mermaid().unwrap(), expected);
+}
+
+#[test]
+fn text_cannot_break_out_of_an_export() {
+    let trace = trace("echo path:2 --ids 1,2").replace("Question", r"<b>;#\nend");
+    let recording = read(&trace, "..").unwrap();
+    assert!(recording.mermaid().unwrap().contains("n0->>n1: #60;b#62;#59;#35;#10;end\n"));
+    assert_eq!(clocks(&recording.shiviz().unwrap()).len(), 3);
+}
+
+#[test]
+fn a_diagram_too_large_for_mermaid_names_a_window_that_fits() {
+    let trace = trace("chang-roberts ring:80 --ids descending");
+    let refusal = read(&trace, "..").unwrap().mermaid().unwrap_err().0;
+    let (_, window) = refusal.split_once("--window ").unwrap();
+    assert!((45_000..=50_000).contains(&read(&trace, window).unwrap().mermaid().unwrap().len()));
+}

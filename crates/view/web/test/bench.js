@@ -1,0 +1,54 @@
+// Times the page of 100,000 events on the network given, a name or an absolute path, and prints one JSON object.
+
+import { addressOf, jeton, launch } from "./harness.js";
+
+const recorded = jeton("run phase --max-events 100000 --trace run.jsonl", process.argv[2]);
+if (recorded.status !== 3)
+  throw new Error(`the run did not reach 100,000 events ${recorded.stderr}`);
+const started = performance.now();
+const written = jeton("view run.jsonl --window ..100000 --html page.html");
+if (written.status !== 0) throw new Error(written.stderr);
+const writeSeconds = (performance.now() - started) / 1000;
+
+const browser = await launch();
+const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+await page.goto(addressOf("page.html"));
+const timings = await page.evaluate(async () => {
+  const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const canvases = () => [...document.querySelectorAll("canvas")];
+  // A new canvas is 300 wide and black. Reading a pixel back makes the browser finish drawing.
+  const drawn = () =>
+    canvases().every(
+      (canvas) => canvas.width !== 300 && canvas.getContext("2d")?.getImageData(0, 0, 1, 1).data[0],
+    );
+  while (canvases().length < 2 || !drawn()) await frame();
+  await frame();
+  const openSeconds = performance.now() / 1000;
+  /** @param {string} key */
+  const press = async (key) => {
+    const [before, shown] = [performance.now(), document.body.textContent];
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    await frame();
+    drawn();
+    if (document.body.textContent === shown) throw new Error(`${key} changed nothing`);
+    return performance.now() - before;
+  };
+  const steps = [];
+  for (let tenth = 0; tenth < 9; tenth++) {
+    await press("PageDown");
+    await press("c");
+    for (let step = 0; step < 12; step++)
+      steps.push(await press(step < 8 ? "ArrowRight" : "ArrowLeft"));
+  }
+  steps.sort((a, b) => a - b);
+  const share = (/** @type {number[]} */ sorted, /** @type {number} */ part) =>
+    sorted[Math.floor(part * (sorted.length - 1))];
+  return {
+    open_seconds: openSeconds,
+    median_step_ms: share(steps, 0.5),
+    slow_step_ms: share(steps, 0.95),
+    slowest_step_ms: share(steps, 1),
+  };
+});
+await browser.close();
+console.log(JSON.stringify({ write_seconds: writeSeconds, ...timings }));
