@@ -14,6 +14,7 @@ pub mod cli;
 
 pub use allocator::HugePages;
 pub use jeton_algorithms as algorithms;
+pub use jeton_check as check;
 pub use jeton_core::*;
 pub use jeton_sim as sim;
 pub use jeton_sweep as sweep;

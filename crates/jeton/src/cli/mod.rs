@@ -1,5 +1,6 @@
 //! The command line: parse, call the library, print.
 
+mod check;
 mod explain;
 mod graph;
 mod list;
@@ -28,6 +29,7 @@ enum Command {
     List(list::List),
     Explain(explain::Explain),
     Run(run::Run),
+    Check(check::Check),
     Sweep(sweep::Sweep),
     Search(search::Search),
     Graph(graph::Graph),
@@ -69,6 +71,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::List(list) => list.execute(workbench),
         Command::Explain(explain) => explain.execute(workbench),
         Command::Run(run) => run.execute(workbench),
+        Command::Check(check) => check.execute(workbench),
         Command::Sweep(sweep) => sweep.execute(workbench),
         Command::Search(search) => search.execute(workbench),
         Command::Graph(graph) => graph.execute(),

@@ -1,0 +1,176 @@
+//! `jeton check`.
+
+use super::output::{Outputs, ProgressLine, columns, counted, figure, print, print_json, printable};
+use super::{Exit, exit_code};
+use crate::check::{CheckReport, Coverage, Progress, Span};
+use crate::{Channels, CheckSpec, PreparedCheck, Verdict, Workbench};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+/// Judge every schedule
+#[derive(clap::Args)]
+#[command(
+    about = "Judge every schedule",
+    after_help = "Examples:\n  jeton check franklin ring:5 --ids all --initiators any --costs\n  \
+        jeton check chang-roberts ring:3 --channels unordered --trace overtaken.jsonl\n\n\
+        --trace and --html save the counterexample or, with --costs, the run that costs most."
+)]
+pub struct Check {
+    #[command(flatten)]
+    spec: CheckSpec,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+impl Check {
+    pub fn execute(self, workbench: &Workbench) -> Exit {
+        let mut prepared = workbench.prepare_check(&self.spec)?;
+        let report = watched(&prepared, || prepared.family.judge(&prepared.options))??;
+        prepared.notes.extend(self.save(workbench, &report)?);
+        conclude(&report, &self.spec.network, &prepared.notes, self.outputs.json)
+    }
+
+    /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
+    fn save(&self, workbench: &Workbench, report: &CheckReport) -> anyhow::Result<Option<String>> {
+        let refuting = report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
+        let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
+        let Some((run, what)) = refuting.or(dearest.map(|run| (run, "the run that costs most"))) else {
+            let is_wanted = self.outputs.trace.is_some() || self.outputs.html.is_some();
+            let note = "no file was written: there is no counterexample and no run that costs most";
+            return Ok(is_wanted.then(|| note.to_owned()));
+        };
+        let origin = format!("{what}, found by check");
+        self.outputs.tracing(workbench, |trace| {
+            trace.map(|trace| run.write_trace(&origin, trace)).transpose()?;
+            Ok(None)
+        })
+    }
+}
+
+/// Does `work` while its progress is shown, and lets Ctrl-C end it as inconclusive.
+fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result<T> {
+    const REFRESH: Duration = Duration::from_millis(200);
+    const KILLED_BY_CTRL_C: i32 = 130;
+    let (progress, instances) = (&*check.options.progress, check.family.len());
+    let flag = check.options.progress.clone();
+    ctrlc::set_handler(move || {
+        // A second press ends even a handler that never returns.
+        if flag.interrupted.swap(true, Relaxed) {
+            std::process::exit(KILLED_BY_CTRL_C);
+        }
+    })?;
+    Ok(std::thread::scope(|scope| {
+        let (_working, done) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let line = ProgressLine::new();
+            while done.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                line.show(|| so_far(progress, instances));
+            }
+        });
+        work()
+    }))
+}
+
+fn so_far(progress: &Progress, instances: u64) -> String {
+    let states = counted(progress.states.load(Relaxed), "state");
+    let done = figure(progress.instances.load(Relaxed) as f64);
+    if instances > 1 { format!("{done} of {}, {states}", counted(instances, "instance")) } else { states }
+}
+
+/// Prints `report`, of a check on the network called `network`, and gives its exit code.
+pub fn conclude(report: &CheckReport, network: &str, notes: &[String], json: bool) -> Exit {
+    #[derive(serde::Serialize)]
+    struct Noted<'a> {
+        #[serde(flatten)]
+        report: &'a CheckReport,
+        notes: &'a [String],
+    }
+    if json {
+        print_json(&Noted { report, notes })?;
+    } else {
+        print(&printable(&describe(report, network, notes)))?;
+    }
+    Ok(exit_code(report.verdict))
+}
+
+fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
+    let layers: String = report.layers.iter().map(|layer| format!(" with {layer}")).collect();
+    let mut text = format!("{}{layers} on {network}\n", report.algorithm);
+    text.extend(notes.iter().map(|note| format!("note: {note}\n")));
+    let properties = super::report::properties(&report.properties);
+    text += &format!("\n{}\n{properties}\n", columns("  ", &measurements(report)));
+    text.extend(report.counterexample.iter().map(|run| format!("A counterexample, with {run}\n\n")));
+    if !report.broken_assumptions.is_empty() {
+        text += &format!("Its proof assumes {}.\n", report.broken_assumptions.join(" and "));
+    }
+    text + &match (&report.counterexample, &report.stopped) {
+        (Some(run), _) => format!("violated, in {}\n", counted(run.steps.len() as u64, "step")),
+        (None, Some(limit)) => format!("inconclusive: {limit}; nothing explored breaks a property\n"),
+        (None, None) if report.covered.endless_runs => "holds: on every schedule\n".to_owned(),
+        (None, None) => "holds: on every schedule, but endless runs were not judged\n".to_owned(),
+    }
+}
+
+fn measurements(report: &CheckReport) -> Vec<Vec<String>> {
+    let mut explored = vec![counted(report.instances, "instance")];
+    if report.skipped > 0 {
+        explored[0] += &format!(" (and {} by symmetry)", figure(report.skipped as f64));
+    }
+    explored.extend([counted(report.states, "state"), counted(report.transitions, "transition")]);
+    let reduced = if report.reduced { " after reduction" } else { "" };
+    let scope = if report.verdict == Verdict::Holds { "covered" } else { "asked" };
+    let mut rows = vec![
+        vec![scope.into(), coverage(&report.covered).join(", ")],
+        vec!["explored".into(), format!("{}{reduced}, in {:.2} s", explored.join(", "), report.seconds)],
+    ];
+    rows.extend(report.costs.iter().map(|costs| vec!["messages".into(), span(costs.messages)]));
+    rows.extend(report.bounds.iter().map(|bound| {
+        let subject = if report.layers.is_empty() { String::new() } else { format!("{}: ", bound.of) };
+        let (relation, value) = (bound.relation.describe(), figure(bound.value));
+        let claim = format!("{subject}{relation} {} = {value} {}", bound.formula, bound.measure);
+        let judged = if bound.met { "closest" } else { "not met" };
+        vec![String::new(), format!("  {claim} ({judged}: {})", figure(bound.measured))]
+    }));
+    rows
+}
+
+fn span(Span { min, max }: Span) -> String {
+    match (min.map(|min| figure(min as f64)), max.map(|max| figure(max as f64))) {
+        (None, _) => "no run ends".to_owned(),
+        (Some(min), None) => format!("{min} or more, without bound"),
+        (Some(min), Some(max)) if min == max => format!("{min} on every schedule"),
+        (Some(min), Some(max)) => format!("{min} to {max}"),
+    }
+}
+
+fn coverage(covered: &Coverage) -> Vec<String> {
+    let Coverage { varying, faults, .. } = covered;
+    let flags = [
+        (varying.ids, "all ids"),
+        (varying.initiators, "any initiators"),
+        (varying.ports, "all port numberings"),
+        (varying.weights, "all orders of weights"),
+        (covered.channels == Channels::Fifo, "FIFO links"),
+        (covered.channels == Channels::Unordered, "unordered links"),
+        (covered.early_starts == Some(true), "early starts"),
+        (covered.early_starts == Some(false), "late starts"),
+        (!faults.any(), "no faults"),
+    ];
+    let mut parts = Vec::new();
+    parts.extend((covered.networks > 1).then(|| counted(covered.networks as u64, "network")));
+    parts.extend(flags.into_iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text.to_owned()));
+    let counts = [
+        (faults.losses, "lost message"),
+        (faults.duplicates, "doubled message"),
+        (faults.crashes, "crashed node"),
+    ];
+    let allowed = counts.into_iter().filter(|(most, _)| *most > 0);
+    parts.extend(allowed.map(|(most, what)| format!("up to {}", counted(most.into(), what))));
+    parts.extend(covered.has_application.then(|| match covered.requests {
+        Some(most) => format!("up to {} a node", counted(most.into(), "request")),
+        None => "requests for ever".to_owned(),
+    }));
+    parts.extend(covered.params.iter().map(|(name, value)| format!("{name}={value}")));
+    parts
+}
