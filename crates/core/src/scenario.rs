@@ -91,6 +91,11 @@ impl Scenario {
             || self.initiators.binary_search(&(node as u32)).is_ok()
     }
 
+    /// What its nodes may read from their [`Place`], once a program has been put on it.
+    pub fn knows(&self) -> Knows {
+        self.knows
+    }
+
     /// The network's diameter, computed once.
     pub fn diameter(&self) -> u32 {
         *self.diameter.get_or_init(|| self.network.diameter())

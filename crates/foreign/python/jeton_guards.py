@@ -1,0 +1,139 @@
+"""Names what keeps a handler from being a pure function. It catches mistakes, not malice."""
+
+from __future__ import annotations
+
+import builtins
+import datetime
+import io
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from enum import Enum
+from importlib import import_module
+from types import FrameType, FunctionType, ModuleType
+from typing import Any, NoReturn
+
+RANDOM = "uses randomness, which a check cannot follow; call ctx.choose(k)"
+CLOCK = "uses the clock, which a check cannot follow; call ctx.set_timer(name, delays)"
+OUTSIDE = "reaches outside the node; all that it learns must come in a message"
+CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
+CONSTANT = (int, float, str, bytes, range, type(None), Enum, type, ModuleType, FunctionType)
+TICKS = 4
+
+
+class Abandoned(BaseException):
+    """Unwinds a handler whose step will not count. `except Exception` lets it through."""
+
+
+class Guard:
+    """Watches the user's code while `is_on`, and keeps its first offence."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.is_on = False
+        self.is_loading = True
+        self.ticks = 0
+        self.offence: tuple[str, Abandoned | None] | None = None
+
+    def abandon(self, offence: str) -> NoReturn:
+        unwinding = Abandoned()
+        self.offence = self.offence or (offence, unwinding)
+        raise unwinding
+
+    def install(self) -> None:
+        """Wraps the sources of impurity, before the user's file can take its own names for them."""
+        for name in (*CLOCKS, *(name + "_ns" for name in CLOCKS), "sleep", "localtime", "gmtime"):
+            setattr(time, name, self.forbid(getattr(time, name), CLOCK))
+        for cls, names in ((datetime.datetime, ("now", "utcnow")), (datetime.date, ("today",))):
+            methods = {name: staticmethod(self.forbid(getattr(cls, name), CLOCK)) for name in names}
+            setattr(datetime, cls.__name__, type(cls.__name__, (cls,), methods))
+        # Every generator of `random` derives from this class; `secrets` and `uuid` use urandom.
+        core: Any = import_module("_random")
+        draws = {n: self.forbid(getattr(core.Random, n), RANDOM) for n in ("random", "getrandbits")}
+        core.Random = type("Random", (core.Random,), draws)
+        sys.modules.pop("random", None)
+        os.urandom = self.forbid(os.urandom, RANDOM)
+        builtins.input = self.forbid(input, OUTSIDE)
+        builtins.open = io.open = self.forbid(open, OUTSIDE, may_load=True)
+        # Processor time, so that a busy machine makes no handler look endless.
+        signal.signal(signal.SIGVTALRM, self.tick)
+        signal.setitimer(signal.ITIMER_VIRTUAL, self.seconds / TICKS, self.seconds / TICKS)
+
+    def forbid(self, function: Callable[..., Any], offence: str, may_load: bool = False) -> Any:
+        def guarded(*args: Any, **named: Any) -> Any:
+            if self.is_on and not (may_load and self.is_loading) and not is_excused():
+                self.abandon(offence)
+            return function(*args, **named)
+
+        return guarded
+
+    def tick(self, *_: object) -> None:
+        self.ticks += 1
+        if self.is_on and self.ticks > TICKS:
+            self.abandon(f"is still running after {self.seconds:g} s, as in an endless loop")
+
+
+def is_excused() -> bool:
+    """Whether the caller is a library that is being imported, or one that only stamps a log."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if frame.f_globals.get("__name__", "").startswith(("importlib.", "logging", "linecache")):
+            return True
+        frame = frame.f_back
+    return False
+
+
+class Shared:
+    """The globals, class attributes, default arguments and closures of the user's modules."""
+
+    def __init__(self, modules: list[ModuleType]) -> None:
+        self.modules = {module.__name__ for module in modules}
+        self.classes: list[type] = []
+        self.spaces: list[tuple[str, Mapping[str, Any], dict[str, Any]]] = []
+        self.objects: list[tuple[str, object, str]] = []
+        self.labels: dict[int, str] = {}
+        self.visited: set[int] = set()
+        for module in modules:
+            self.watch_space("the global ", vars(module))
+
+    def watch_space(self, prefix: str, space: Mapping[str, Any]) -> None:
+        self.spaces.append((prefix, space, dict(space)))
+        for name, value in list(space.items()):
+            if not name.startswith("__") or isinstance(value, FunctionType):
+                self.watch(prefix + name, getattr(value, "__func__", value))
+
+    def watch(self, label: str, value: Any) -> None:
+        if id(value) in self.visited:
+            return
+        self.visited.add(id(value))
+        is_users = getattr(value, "__module__", None) in self.modules
+        if isinstance(value, type) and is_users:
+            self.classes.append(value)
+            if not issubclass(value, (Enum, tuple)):
+                self.watch_space(f"the class attribute {value.__name__}.", vars(value))
+        elif isinstance(value, FunctionType) and is_users:
+            self.spaces.append((f"the attribute {value.__name__}.", vars(value), dict(vars(value))))
+            for default in (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()):
+                self.watch(f"a default argument of {value.__name__}", default)
+        elif isinstance(value, (tuple, frozenset)):
+            for item in value:
+                self.watch(label, item)
+        elif not isinstance(value, CONSTANT) and not callable(value):
+            self.labels[id(value)] = label
+            self.objects.append((label, value, self.fingerprint(value)))
+
+    def fingerprint(self, value: object) -> str:
+        is_users = type(value).__module__ in self.modules
+        return repr(getattr(value, "__dict__", value) if is_users else value)
+
+    def changes(self) -> Iterator[str]:
+        for prefix, space, before in self.spaces:
+            if space != before:
+                # Python itself caches things under such names.
+                names = (name for name in {**before, **space} if not name.startswith("__"))
+                yield from (prefix + n for n in names if space.get(n, ...) is not before.get(n, ...))
+        for label, value, fingerprint in self.objects:
+            if self.fingerprint(value) != fingerprint:
+                yield label

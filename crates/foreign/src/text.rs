@@ -1,0 +1,118 @@
+//! JSON that Jeton holds without reading it: states, messages and places.
+
+use jeton_core::{Json, Result, refuse};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex};
+
+/// One JSON value on one line. Two are equal if they are written alike.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Text {
+    hash: u64,
+    json: Arc<str>,
+}
+
+impl Text {
+    pub fn new(json: &str) -> Self {
+        Self { hash: foldhash::fast::FixedState::default().hash_one(json), json: json.into() }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.json
+    }
+
+    /// The word that a message begins with, past any tags and a key `type` or `kind`.
+    pub fn first_word(&self) -> Option<&str> {
+        let mut rest = self.as_str();
+        loop {
+            let opened = rest.trim_start_matches(['[', '{', ':', ',', ' ']).strip_prefix('"')?;
+            let string;
+            (string, rest) = opened.split_once('"')?;
+            if !string.starts_with('$') && string != "type" && string != "kind" {
+                let is_letter = |c: char| c.is_alphabetic() || c == '_' || c == '-';
+                return string.split(|c| !is_letter(c)).next().filter(|word| !word.is_empty());
+            }
+        }
+    }
+
+    /// The value as people should see it, or the bare text if it is too deep to read.
+    fn shown(&self) -> Json {
+        serde_json::from_str(&self.json).map_or_else(|_| self.as_str().into(), untagged)
+    }
+}
+
+/// An object whose one key begins with `$` stands for its value.
+fn untagged(value: Json) -> Json {
+    match value {
+        Json::Array(items) => items.into_iter().map(untagged).collect(),
+        Json::Object(fields) => {
+            let mut fields: Vec<_> = fields.into_iter().map(|(k, v)| (k, untagged(v))).collect();
+            match &mut fields[..] {
+                [(tag, content)] if tag.starts_with('$') => content.take(),
+                _ => fields.into_iter().collect(),
+            }
+        }
+        plain => plain,
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.hash);
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let shown = self.shown();
+        let only = shown.as_object().filter(|named| named.len() == 1).and_then(|o| o.iter().next());
+        match only {
+            Some((class, Json::Object(fields))) if class.starts_with(char::is_uppercase) => {
+                let fields: Vec<_> = fields.iter().map(|(k, v)| format!("{k}={v}")).collect();
+                write!(f, "{class}({})", fields.join(", "))
+            }
+            _ => write!(f, "{shown}"),
+        }
+    }
+}
+
+impl Serialize for Text {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => self.shown().serialize(serializer),
+            false => serializer.serialize_str(&self.json),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            return Ok(Self::new(<&RawValue>::deserialize(deserializer)?.get()));
+        }
+        // It comes from a peer, and will be written into a line of the protocol.
+        let json = String::deserialize(deserializer)?.replace(['\n', '\r'], " ");
+        let checked: &RawValue = serde_json::from_str(&json).map_err(serde::de::Error::custom)?;
+        Ok(Self::new(checked.get()))
+    }
+}
+
+/// `name`, kept for good, as timers and kinds of message need theirs.
+pub(crate) fn lasting(name: &str) -> Result<&'static str> {
+    /// Far above what an algorithm with a timer for each neighbour needs.
+    const MOST: usize = 1 << 20;
+    static KEPT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut kept = KEPT.lock().expect("nothing panics while it is held");
+    if let Some(known) = kept.get(name) {
+        return Ok(known);
+    }
+    if kept.len() >= MOST {
+        refuse!("it has made up over {MOST} names for timers; use the same few again");
+    }
+    let name = &*name.to_owned().leak();
+    kept.insert(name);
+    Ok(name)
+}
