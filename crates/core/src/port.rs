@@ -2,7 +2,7 @@
 
 use nonmax::NonMaxU32;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 /// One of a node's links, numbered from 0. `Option<Port>` takes no more room than `Port`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -53,49 +53,58 @@ impl fmt::Display for Port {
 #[serde(from = "Vec<Port>", into = "Vec<Port>")]
 pub struct PortSet {
     low: u64,
-    /// Never empty, so that equal sets compare equal. Boxed to keep nodes small.
+    /// The other words of 64 ports, by number. Neither it nor a word is ever empty, so that equal
+    /// sets compare equal. Boxed to keep nodes small.
     #[allow(clippy::box_collection)]
-    high: Option<Box<std::collections::BTreeSet<Port>>>,
+    high: Option<Box<BTreeMap<u32, u64>>>,
 }
 
 impl PortSet {
     /// Adds `port`; false if it was there already.
     #[inline]
     pub fn insert(&mut self, port: Port) -> bool {
-        match bit(port) {
-            Some(bit) => {
-                let added = self.low & bit == 0;
-                self.low |= bit;
-                added
-            }
-            None => self.high.get_or_insert_default().insert(port),
-        }
+        let (number, bit) = locate(port);
+        let word = match number {
+            0 => &mut self.low,
+            _ => self.high.get_or_insert_default().entry(number).or_default(),
+        };
+        let added = *word & bit == 0;
+        *word |= bit;
+        added
     }
 
     /// Takes `port` out; false if it was not there.
     #[inline]
     pub fn remove(&mut self, port: Port) -> bool {
-        let present = self.contains(port);
-        match bit(port) {
-            Some(bit) => self.low &= !bit,
-            None => drop(self.high.take_if(|high| high.remove(&port) && high.is_empty())),
+        let (number, bit) = locate(port);
+        let word = match number {
+            0 => Some(&mut self.low),
+            _ => self.high.as_mut().and_then(|high| high.get_mut(&number)),
+        };
+        let Some(word) = word.filter(|word| **word & bit != 0) else { return false };
+        *word &= !bit;
+        if *word == 0 && number > 0 {
+            self.high.take_if(|high| high.remove(&number).is_some() && high.is_empty());
         }
-        present
+        true
     }
 
     /// Whether `port` is in the set.
     #[inline]
     pub fn contains(&self, port: Port) -> bool {
-        match bit(port) {
-            Some(bit) => self.low & bit != 0,
-            None => self.high.as_ref().is_some_and(|high| high.contains(&port)),
-        }
+        let (number, bit) = locate(port);
+        let word = match number {
+            0 => Some(&self.low),
+            _ => self.high.as_ref().and_then(|high| high.get(&number)),
+        };
+        word.is_some_and(|word| word & bit != 0)
     }
 
     /// How many ports it holds.
     #[inline]
     pub fn len(&self) -> usize {
-        self.low.count_ones() as usize + self.high.as_ref().map_or(0, |high| high.len())
+        let count = |word: &u64| word.count_ones() as usize;
+        count(&self.low) + self.high.as_ref().map_or(0, |high| high.values().map(count).sum())
     }
 
     /// Whether it holds none.
@@ -113,28 +122,37 @@ impl PortSet {
     /// The highest port.
     #[inline]
     pub fn last(&self) -> Option<Port> {
-        match &self.high {
-            Some(high) => high.last().copied(),
-            None => self.low.checked_ilog2().map(|index| Port::new(index as usize)),
-        }
+        let highest = self.high.as_ref().and_then(|high| high.last_key_value());
+        let (&number, word) = highest.unwrap_or((&0, &self.low));
+        word.checked_ilog2().map(|index| port_at(number, index))
     }
 
     /// The ports, lowest first.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Port> + '_ {
-        let mut rest = self.low;
-        let low = std::iter::from_fn(move || {
-            let lowest = (rest != 0).then(|| Port::new(rest.trailing_zeros() as usize));
-            rest &= rest.wrapping_sub(1);
-            lowest
-        });
-        low.chain(self.high.iter().flat_map(|high| high.iter().copied()))
+        let high = self.high.iter().flat_map(|high| high.iter());
+        ports_of(0, self.low).chain(high.flat_map(|(&number, &word)| ports_of(number, word)))
     }
 }
 
 #[inline]
-fn bit(port: Port) -> Option<u64> {
-    1u64.checked_shl(port.index() as u32)
+fn ports_of(number: u32, mut word: u64) -> impl Iterator<Item = Port> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| port_at(number, word.trailing_zeros()));
+        word &= word.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// The number of the word that holds `port`, and its bit there.
+#[inline]
+fn locate(port: Port) -> (u32, u64) {
+    (port.0.get() / u64::BITS, 1 << (port.0.get() % u64::BITS))
+}
+
+#[inline]
+fn port_at(number: u32, bit: u32) -> Port {
+    Port::new((number * u64::BITS + bit) as usize)
 }
 
 impl FromIterator<Port> for PortSet {

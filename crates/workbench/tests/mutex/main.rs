@@ -3,6 +3,7 @@
 mod clocks;
 mod costs;
 mod errata;
+mod port_sets;
 mod script;
 mod workloads;
 
