@@ -1,5 +1,6 @@
 //! Mutual exclusion and logical clocks, against formulas and values worked out by hand.
 
+mod checks;
 mod clocks;
 mod costs;
 mod errata;
