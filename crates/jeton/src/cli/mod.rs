@@ -1,11 +1,19 @@
 //! The command line: parse, call the library, print.
 
 mod check;
+#[cfg(unix)]
+mod cluster;
 mod explain;
 mod graph;
+#[cfg(unix)]
+mod init;
 mod list;
+#[cfg(unix)]
+mod lock;
 mod manuals;
 mod network_file;
+#[cfg(unix)]
+mod node;
 mod output;
 mod replay;
 mod report;
@@ -36,6 +44,17 @@ enum Command {
     Replay(replay::Replay),
     View(view::View),
     Studio(studio::Studio),
+    #[cfg(unix)]
+    Cluster(cluster::Cluster),
+    #[cfg(unix)]
+    #[command(hide = true)]
+    ClusterNode,
+    #[cfg(unix)]
+    Init(init::Init),
+    #[cfg(unix)]
+    Node(node::Node),
+    #[cfg(unix)]
+    Lock(lock::Lock),
     Completions(manuals::Completions),
     Man(manuals::Man),
 }
@@ -78,6 +97,16 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Replay(replay) => replay.execute(workbench),
         Command::View(view) => view.execute(workbench),
         Command::Studio(studio) => studio.execute(workbench),
+        #[cfg(unix)]
+        Command::Cluster(cluster) => cluster.execute(workbench),
+        #[cfg(unix)]
+        Command::ClusterNode => cluster::work(workbench),
+        #[cfg(unix)]
+        Command::Init(init) => init.execute(workbench),
+        #[cfg(unix)]
+        Command::Node(node) => node.execute(workbench),
+        #[cfg(unix)]
+        Command::Lock(lock) => lock.execute(),
         Command::Completions(completions) => completions.execute(workbench),
         Command::Man(man) => man.execute(),
     }

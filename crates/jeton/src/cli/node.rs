@@ -1,0 +1,112 @@
+//! `jeton node`.
+
+use super::Exit;
+use super::output::{print, printable};
+use crate::algorithms::mutex::MutualExclusion;
+use crate::net::lock::{Server, socket_path};
+use crate::net::{self, Cluster, Seat, Workload};
+use crate::{Id, Problem, Workbench};
+use anyhow::{Context, Result, ensure};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use tokio::signal::unix::{SignalKind, signal};
+
+pub const CLUSTER_FILE: &str = "cluster.toml";
+const INTERRUPTED: &str = "it was told to end";
+
+/// Run one node of a cluster file
+#[derive(clap::Args)]
+#[command(
+    about = "Run one node of a cluster file",
+    after_help = "Example:\n  jeton node 2 --cluster cluster.toml\n\n\
+    A node for mutual exclusion serves `jeton lock`. Any other prints its indications as JSON lines.\n\
+    Exit codes: 0 all have halted or it was told to end, 1 a property is violated, 2 bad input,\n\
+    3 the cluster stopped or never formed."
+)]
+pub struct Node {
+    /// The node's id in the cluster file
+    #[arg(allow_negative_numbers = true)]
+    id: Id,
+    /// The file that `jeton init` wrote
+    #[arg(long, value_name = "FILE", default_value = CLUSTER_FILE)]
+    cluster: PathBuf,
+    /// Where to listen, such as 0.0.0.0:7100 [default: the node's address]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+    /// Where to serve `jeton lock` [default: beside the cluster file]
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+}
+
+impl Node {
+    pub fn execute(self, workbench: &Workbench) -> Exit {
+        let resolve = |name: &str, layers: &[String]| workbench.resolve(name, layers);
+        let cluster = Cluster::load_with(&self.cluster, &resolve)?;
+        let serves_lock = cluster.system.program.problem == MutualExclusion::NAME
+            && cluster.system.scenario.requests.is_none();
+        ensure!(
+            serves_lock || self.socket.is_none(),
+            "--socket is for a node that serves the lock"
+        );
+        let seat = match &self.listen {
+            Some(address) => cluster.seat_at(self.id, address)?,
+            None => cluster.seat(self.id)?,
+        };
+        let seat = seat.with_notices(log);
+        let socket = self.socket.unwrap_or_else(|| socket_path(&self.cluster, self.id));
+        let ended = net::block_on(async {
+            if serves_lock { serve_lock(seat, &socket).await } else { run_workload(seat).await }
+        });
+        let Err(error) = ended? else { return Ok(ExitCode::SUCCESS) };
+        let code = match error.downcast_ref() {
+            Some(net::Error::Broken(_)) => 1,
+            Some(net::Error::Stopped(_)) => 3,
+            _ => return Err(error),
+        };
+        log(&format!("error: {error}"));
+        Ok(ExitCode::from(code))
+    }
+}
+
+/// Writes a line to standard error, if that is still open.
+pub fn log(line: &str) {
+    writeln!(std::io::stderr(), "{}", printable(line)).ok();
+}
+
+/// Takes over the signals that ask a service to end, and waits for one.
+fn interruption() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).context("cannot listen for signals");
+    let (mut interrupt, mut terminate) =
+        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    })
+}
+
+async fn serve_lock(seat: Seat, socket: &Path) -> Result<()> {
+    let (interruption, id) = (interruption()?, seat.id());
+    let server = Server::start(seat, socket)?;
+    let ready = || log(&format!("node {id} is ready, and serves the lock at {}", socket.display()));
+    tokio::select! {
+        failure = server.serve(ready) => return Err(failure.into()),
+        () = interruption => server.stop(INTERRUPTED).await,
+    }
+    Ok(())
+}
+
+async fn run_workload(seat: Seat) -> Result<()> {
+    let interruption = interruption()?;
+    let workload = Workload::start(seat)?;
+    let printed = async {
+        while let Some(indications) = workload.indications().await? {
+            print(&indications.iter().map(|told| format!("{told}\n")).collect::<String>())?;
+        }
+        Ok(())
+    };
+    tokio::select! {
+        printed = printed => return printed,
+        () = interruption => workload.stop(INTERRUPTED).await,
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! A cluster, and one node's seat in it.
+
+use crate::Key;
+use jeton_core::{Algorithm, AnyNode, Catalogue, Error, Id, Layer, Network, Program, Result};
+use jeton_core::{Scenario, System, refuse};
+use serde::{Deserialize, Serialize};
+use std::net::{Ipv4Addr, TcpListener};
+use std::{sync::Arc, time::Duration};
+
+/// How long nodes wait. All nodes of a cluster must agree on `timeout`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timing {
+    /// A neighbour that is silent for this long is lost, and the cluster stops.
+    pub timeout: Duration,
+    /// How long a node waits for a neighbour that it has never heard from.
+    pub join_timeout: Duration,
+    /// What the algorithm's timers call one largest delay.
+    pub delay: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        let seconds = Duration::from_secs;
+        Self { timeout: seconds(10), join_timeout: seconds(120), delay: Duration::from_millis(10) }
+    }
+}
+
+/// A system whose nodes have addresses.
+#[derive(Clone)]
+pub struct Cluster {
+    /// What runs, and on which network.
+    pub system: System,
+    /// Where this machine reaches each node, by position, as `host:port`.
+    pub addresses: Vec<String>,
+    /// The shared secret.
+    pub key: Key,
+    /// How long nodes wait.
+    pub timing: Timing,
+}
+
+impl Cluster {
+    /// The seat of the node `id`, listening at its address.
+    pub fn seat(&self, id: Id) -> Result<Seat> {
+        self.seat_at(id, &self.addresses[self.system.scenario.position_of(id)?])
+    }
+
+    /// The seat of the node `id`, listening at `address`, such as `0.0.0.0:7100`.
+    pub fn seat_at(&self, id: Id, address: &str) -> Result<Seat> {
+        let position = self.system.scenario.position_of(id)?;
+        match TcpListener::bind(address) {
+            Ok(listener) => Ok(Seat::new(self.clone(), position, listener)),
+            Err(cause) => refuse!("node {id} cannot listen at {address}: {cause}"),
+        }
+    }
+
+    /// Every seat of a new cluster on free ports of this machine, for tests and examples. It runs
+    /// the built-in `algorithm` with `params` on `N` linked nodes with ids from 1.
+    pub fn loopback<const N: usize>(algorithm: &str, params: &[(&str, &str)]) -> Result<[Seat; N]> {
+        let mut scenario = Scenario::new(Network::complete(N));
+        scenario.params.extend(params.iter().map(|&(name, value)| (name.into(), value.into())));
+        scenario.requests = None;
+        let program = built_in(algorithm)?;
+        scenario.initiators.truncate(default_initiators(&program, N));
+        let seats = Self::loopback_of(&System::new(&program, scenario)?)?;
+        Ok(seats.try_into().unwrap_or_else(|_| unreachable!("one seat for each node")))
+    }
+
+    /// Every seat of a new cluster of `system`, on free ports of this machine.
+    pub fn loopback_of(system: &System) -> Result<Vec<Seat>> {
+        let bound: Result<Vec<_>> = (0..system.scenario.nodes()).map(|_| free_port()).collect();
+        let (listeners, addresses): (Vec<_>, _) = bound?.into_iter().unzip();
+        let (key, timing) = (Key::generate(), Timing::default());
+        let cluster = Self { system: system.clone(), addresses, key, timing };
+        let seat = |(position, listener)| Seat::new(cluster.clone(), position, listener);
+        Ok(listeners.into_iter().enumerate().map(seat).collect())
+    }
+}
+
+/// A listener on a free port of this machine, with its address.
+pub(crate) fn free_port() -> Result<(TcpListener, String)> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        .and_then(|listener| listener.local_addr().map(|address| (listener, address.to_string())))
+        .map_err(|cause| Error(format!("cannot listen on this machine: {cause}")))
+}
+
+/// How many of the first `nodes` start unless the user says.
+pub(crate) fn default_initiators(program: &Program, nodes: usize) -> usize {
+    if program.needs.initiators == jeton_core::Initiators::Any { nodes } else { 1 }
+}
+
+pub(crate) type Notices = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// One node's right to join a cluster. It listens already, and a service takes it to start.
+pub struct Seat {
+    /// The cluster as this node sees it.
+    pub cluster: Cluster,
+    /// Seeds the algorithm's choices. Random unless set.
+    pub seed: u64,
+    pub(crate) position: usize,
+    pub(crate) listener: TcpListener,
+    pub(crate) notices: Notices,
+}
+
+impl Seat {
+    /// The seat at `position`, whose neighbours reach it through `listener`.
+    pub fn new(cluster: Cluster, position: usize, listener: TcpListener) -> Self {
+        let seed = u64::from_le_bytes(crate::key::random());
+        Self { cluster, seed, position, listener, notices: Arc::new(|_| {}) }
+    }
+
+    /// The node's id.
+    pub fn id(&self) -> Id {
+        self.cluster.system.scenario.ids[self.position]
+    }
+
+    /// Calls `tell` with a line for the log when a connection breaks or is turned away.
+    pub fn with_notices(self, tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { notices: Arc::new(tell), ..self }
+    }
+}
+
+/// The algorithm of Jeton's own catalogue that is called `name`.
+// Inlined, so that only programs that use it compile the whole catalogue.
+#[inline]
+pub(crate) fn built_in(name: &str) -> Result<Program> {
+    struct Programs(Vec<Program>);
+
+    impl Catalogue for Programs {
+        fn algorithm<A: Algorithm>(&mut self) {
+            self.0.push(Program::of::<A>());
+        }
+
+        fn program(&mut self, program: Program) {
+            self.0.push(program);
+        }
+
+        fn layer<L: Layer<AnyNode>>(&mut self) {}
+
+        fn erratum<A: Algorithm>(&mut self) {}
+    }
+
+    let mut all = Programs(Vec::new());
+    jeton_algorithms::register(&mut all);
+    let names = all.0.iter().map(|program| program.entry.name);
+    let found = all.0.iter().find(|program| program.entry.name == name);
+    found.cloned().ok_or_else(|| Error::unknown("algorithm", name, names))
+}

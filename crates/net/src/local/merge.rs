@@ -1,0 +1,92 @@
+//! The steps of all nodes, put in one order and repeated.
+
+use crate::workload::{Cause, Step, digest};
+use jeton_core::report::Finish;
+use jeton_core::stepper::{Action, Move, Stepper};
+use jeton_core::trace::{Event, Happening, Header, Line, Writer};
+use jeton_core::{Error, Result, System, refuse};
+use std::collections::VecDeque;
+use std::io::Write;
+
+pub(super) struct Merge<'a> {
+    pub stepper: Stepper,
+    pub events: u64,
+    /// Each node's steps that are not repeated yet.
+    waiting: Vec<VecDeque<Step>>,
+    trace: Option<Writer<&'a mut dyn Write>>,
+}
+
+impl<'a> Merge<'a> {
+    pub fn new(system: &System, header: &Header, trace: Option<&'a mut dyn Write>) -> Result<Self> {
+        Ok(Self {
+            stepper: Stepper::new(system),
+            events: 0,
+            waiting: header.ids.iter().map(|_| VecDeque::new()).collect(),
+            trace: trace.map(|output| Writer::new(output, header)).transpose()?,
+        })
+    }
+
+    pub fn add(&mut self, node: usize, steps: Vec<Step>) {
+        self.waiting[node].extend(steps);
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.stepper.violation().is_some() || self.stepper.is_served()
+    }
+
+    /// Whether every step is repeated and every message has arrived.
+    pub fn is_silent(&self) -> bool {
+        self.waiting.iter().all(VecDeque::is_empty) && self.stepper.in_transit().next().is_none()
+    }
+
+    /// Repeats the steps made up to the time `until`, earliest first. Whatever the clock says, a
+    /// message is sent before it arrives.
+    pub fn advance(&mut self, until: u64) -> Result<()> {
+        while !self.is_over() {
+            let heads = self.waiting.iter().enumerate();
+            let heads = heads.filter_map(|(node, steps)| Some((node, steps.front()?)));
+            let ready = heads.filter(|(node, step)| match step.cause {
+                Cause::Message(port, _) => self.stepper.arriving(*node, port).next().is_some(),
+                Cause::Start | Cause::Request(_) | Cause::Timer(_) => true,
+            });
+            let Some((_, node)) =
+                ready.map(|(node, it)| (it.at, node)).min().filter(|it| it.0 <= until)
+            else {
+                break;
+            };
+            let step = self.waiting[node].pop_front().expect("it was just seen");
+            self.events += 1;
+            let event = self.repeat(node, step).map_err(|cause| {
+                Error(format!(
+                    "event {} cannot be repeated, so a handler is not a pure function: {cause}",
+                    self.events
+                ))
+            })?;
+            if let Some(trace) = &mut self.trace {
+                trace.write(&Line::Event(event))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat(&mut self, node: usize, Step { cause, choices, .. }: Step) -> Result<Event> {
+        let action_of = |it| self.stepper.move_of(&Event::new(None, node, it)).map(|it| it.action);
+        let action = match cause {
+            Cause::Start => Action::Start,
+            Cause::Request(request) => action_of(Happening::Request { request })?,
+            Cause::Timer(timer) => action_of(Happening::Timer { timer })?,
+            Cause::Message(port, arrived) => {
+                let parcel = self.stepper.arriving(node, port).next().expect("the step is ready");
+                if digest(&parcel.message) != arrived {
+                    refuse!("{:?} should have arrived, but another message did", parcel.message);
+                }
+                Action::Deliver(parcel)
+            }
+        };
+        self.stepper.apply(&Move { node, action, choices }, None)
+    }
+
+    pub fn end(self, finish: Finish) -> Result<()> {
+        self.trace.map_or(Ok(()), |trace| trace.end(finish).map(drop))
+    }
+}

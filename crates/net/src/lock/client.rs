@@ -1,0 +1,114 @@
+//! A client's side of the socket. Its calls block.
+
+use super::GREETING;
+use crate::{Error, Result};
+use jeton_core::refuse;
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// How long a node may take to greet, before it has told its own timeout.
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_LINE: u64 = 4096;
+
+/// A connection to the local node. Dropping it releases the lock.
+pub struct Client {
+    stream: BufReader<UnixStream>,
+    /// A node that is silent for this long is lost.
+    timeout: Duration,
+    /// The read timeout that the socket has now.
+    patience: Duration,
+    line: String,
+}
+
+impl Client {
+    /// Connects to the node that serves the lock at `path`.
+    pub fn connect(path: &Path) -> Result<Self> {
+        match UnixStream::connect(path) {
+            Ok(stream) => Ok(Self {
+                stream: BufReader::new(stream),
+                timeout: GREETING_TIMEOUT,
+                patience: Duration::ZERO,
+                line: String::new(),
+            }),
+            Err(cause) => refuse!("no node serves the lock at {}: {cause}", path.display()),
+        }
+    }
+
+    /// Waits for the lock and returns its [fence](crate::MutexGuard::fence). After `wait`, if that
+    /// is given, it returns `None` and the connection is closed.
+    pub fn lock(&mut self, wait: Option<Duration>) -> Result<Option<u64>> {
+        let deadline = wait.and_then(|wait| Instant::now().checked_add(wait));
+        // If the node has hung up, the line that it left says why.
+        self.socket().write_all(b"lock\n").ok();
+        let Some(line) = self.news(deadline)? else {
+            self.socket().shutdown(Shutdown::Both).ok();
+            return Ok(None);
+        };
+        match line.strip_prefix("held ").map(str::parse) {
+            Some(Ok(fence)) => Ok(Some(fence)),
+            _ => refuse!("the socket is not served by a node of this release: it says {line:?}"),
+        }
+    }
+
+    /// Releases the lock.
+    pub fn unlock(&mut self) -> Result<()> {
+        self.socket().write_all(b"unlock\n").map_err(|_| ended())
+    }
+
+    /// Blocks until the lock that this client holds is lost.
+    pub fn failure(&mut self) -> Error {
+        loop {
+            if let Err(failure) = self.news(None) {
+                return failure;
+            }
+        }
+    }
+
+    pub(super) fn socket(&self) -> &UnixStream {
+        self.stream.get_ref()
+    }
+
+    /// The next line that is more than a sign of life, unless `deadline` comes first.
+    fn news(&mut self, deadline: Option<Instant>) -> Result<Option<&str>> {
+        loop {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let patience = left.map_or(self.timeout, |left| left.min(self.timeout));
+            if patience.is_zero() {
+                return Ok(None);
+            }
+            if std::mem::replace(&mut self.patience, patience) != patience {
+                self.socket().set_read_timeout(Some(patience)).map_err(|_| ended())?;
+            }
+            self.line.clear();
+            match (&mut self.stream).take(LONGEST_LINE).read_line(&mut self.line) {
+                Ok(1..) => {}
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock && patience < self.timeout => {
+                    continue;
+                }
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+                    return Err(Error::Stopped(format!(
+                        "the local node is silent for {patience:?}"
+                    )));
+                }
+                Ok(0) | Err(_) => return Err(ended()),
+            }
+            let line = self.line.trim_end();
+            if let Some(cause) = line.strip_prefix("lost ") {
+                return Err(Error::Stopped(cause.to_owned()));
+            }
+            match line.strip_prefix(GREETING).and_then(|rest| rest.strip_prefix(' ')?.parse().ok())
+            {
+                Some(timeout_ms) => self.timeout = Duration::from_millis(timeout_ms),
+                None if line == "alive" => {}
+                None => return Ok(Some(self.line.trim_end())),
+            }
+        }
+    }
+}
+
+fn ended() -> Error {
+    Error::Stopped("the local node has ended".to_owned())
+}

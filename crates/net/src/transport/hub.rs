@@ -1,0 +1,215 @@
+//! The lock that a node shares with its links, and the task that runs them.
+
+use super::hello::Terms;
+use super::keeper::keep;
+use super::link::Tag;
+use super::listener::listen;
+use super::mesh::Mesh;
+use crate::cluster::Notices;
+use crate::{Cluster, Result, Seat};
+use jeton_core::Port;
+use std::future::poll_fn;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
+use std::time::Duration;
+use tokio::net::TcpListener;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::{sleep_until, timeout};
+
+/// How long a failed node tries to tell its neighbours, who otherwise learn it by its silence.
+const FAREWELL: Duration = Duration::from_millis(250);
+
+/// What the links carry records for. An error stops the cluster.
+pub(crate) trait Station: Send + 'static {
+    /// All nodes are present. Nothing else is called before this.
+    fn open(&mut self, mesh: &mut Mesh) -> Result<()>;
+    /// A record arrives.
+    fn receive(&mut self, port: Port, tag: Tag, body: &[u8], mesh: &mut Mesh) -> Result<()>;
+    /// The alarm rings.
+    fn ring(&mut self, mesh: &mut Mesh) -> Result<()>;
+}
+
+pub(crate) struct State<S: ?Sized> {
+    pub mesh: Mesh,
+    pub station: S,
+}
+
+pub(crate) struct Hub<S: ?Sized = dyn Station> {
+    pub cluster: Cluster,
+    pub(super) notices: Notices,
+    ended: watch::Receiver<()>,
+    state: Mutex<State<S>>,
+}
+
+impl<S: Station> Hub<S> {
+    /// Starts to connect the node in `seat`, which only meets nodes that give the same `service`.
+    pub fn start(seat: Seat, service: &str, station: S) -> Result<Arc<Self>> {
+        let Seat { cluster, position, listener, notices, .. } = seat;
+        let nodes = cluster.system.scenario.nodes();
+        if cluster.addresses.len() != nodes {
+            jeton_core::refuse!(
+                "{} addresses are given for {nodes} nodes",
+                cluster.addresses.len()
+            );
+        }
+        let listener = listener
+            .set_nonblocking(true)
+            .and_then(|()| TcpListener::from_std(listener))
+            .map_err(|cause| jeton_core::Error(format!("cannot listen: {cause}")))?;
+        let mesh = Mesh::new(cluster.system.place(position), Terms::new(&cluster, service));
+        let (running, ended) = watch::channel(());
+        let state = Mutex::new(State { mesh, station });
+        let hub = Arc::new(Self { cluster, notices, ended, state });
+        tokio::spawn(Supervisor { hub: hub.clone(), _running: running }.run(listener));
+        Ok(hub)
+    }
+}
+
+impl<S: ?Sized> Hub<S> {
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, State<S>> {
+        // Only a user's `Serialize` or `Deserialize` can panic in here, and it changes nothing first.
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Tries `attempt` after every change until it gives an answer or the node fails.
+    pub async fn until<T>(
+        &self,
+        mut attempt: impl FnMut(&mut S, &mut Mesh) -> Result<Option<T>>,
+    ) -> Result<T> {
+        // A loop of calls that never wait must still let the links run.
+        tokio::task::coop::consume_budget().await;
+        poll_fn(|cx| {
+            let State { mesh, station } = &mut *self.lock();
+            if let Some(failure) = mesh.failure() {
+                return Poll::Ready(Err(failure.clone()));
+            }
+            attempt(station, mesh).transpose().map_or_else(
+                || {
+                    mesh.wait(cx.waker());
+                    Poll::Pending
+                },
+                Poll::Ready,
+            )
+        })
+        .await
+    }
+
+    /// Waits until the last connection is gone.
+    pub async fn ended(&self) {
+        self.ended.clone().changed().await.ok();
+    }
+}
+
+impl State<dyn Station> {
+    /// Takes in a frame from the link at `port`.
+    pub(super) fn accept(&mut self, port: Port, frame: &[u8]) {
+        self.mesh.links[port.index()].accept(frame);
+        self.drain(port);
+        self.open();
+        self.mesh.wake();
+    }
+
+    fn open(&mut self) {
+        if self.mesh.open() {
+            self.act(|station, mesh| station.open(mesh));
+            self.mesh.place.ports().for_each(|port| self.drain(port));
+            self.mesh.wake();
+        }
+    }
+
+    /// Hands over the whole records of a link. A neighbour that opened sooner has to wait.
+    fn drain(&mut self, port: Port) {
+        let mut inbox = std::mem::take(&mut self.mesh.links[port.index()].inbox);
+        let is_sound = inbox.drain(|tag, body| {
+            match tag {
+                Tag::Opening | Tag::Closing | Tag::Abort => {
+                    self.mesh.hear(port, tag, body).unwrap_or_else(|error| self.mesh.fail(error))
+                }
+                _ if !self.mesh.is_open() && !self.mesh.is_over() => return false,
+                _ => self.act(|station, mesh| station.receive(port, tag, body, mesh)),
+            }
+            true
+        });
+        self.mesh.links[port.index()].inbox = inbox;
+        if !is_sound {
+            let cause = format!("node {} sent a malformed record", self.mesh.neighbour(port));
+            self.mesh.fail(crate::Error::Stopped(cause));
+        }
+    }
+
+    fn act(&mut self, action: impl FnOnce(&mut dyn Station, &mut Mesh) -> Result<()>) {
+        if !self.mesh.is_over()
+            && let Err(error) = action(&mut self.station, &mut self.mesh)
+        {
+            self.mesh.fail(error);
+        }
+    }
+}
+
+/// Owns a node's tasks. However it ends, pending calls get an answer.
+struct Supervisor {
+    hub: Arc<Hub>,
+    _running: watch::Sender<()>,
+}
+
+impl Supervisor {
+    async fn run(self, listener: TcpListener) {
+        let hub = &self.hub;
+        let ports = hub.lock().mesh.place.ports();
+        let (mut keepers, mut doors) = (JoinSet::new(), Vec::new());
+        for port in ports {
+            let (door, arrivals) = mpsc::channel(1);
+            doors.push(door);
+            keepers.spawn(keep(hub.clone(), port, arrivals));
+        }
+        // A node without links has nobody to wait for.
+        hub.lock().open();
+        let links = async { while let Some(Ok(())) = keepers.join_next().await {} };
+        let life = async {
+            let mut links = std::pin::pin!(links);
+            tokio::select! {
+                () = self.ring_alarms() => {}
+                () = &mut links, if !doors.is_empty() => return,
+            }
+            if hub.lock().mesh.failure().is_some() {
+                timeout(FAREWELL, links).await.ok();
+            } else {
+                links.await;
+            }
+        };
+        tokio::select! {
+            () = life => {}
+            () = listen(hub, listener, &doors) => {}
+        }
+    }
+
+    /// Returns when the algorithm is over.
+    async fn ring_alarms(&self) {
+        loop {
+            let alarm = self.hub.lock().mesh.alarm;
+            let is_over = poll_fn(|cx| {
+                let mesh = &mut self.hub.lock().mesh;
+                if mesh.is_over() || mesh.alarm != alarm {
+                    return Poll::Ready(mesh.is_over());
+                }
+                mesh.supervisor = Some(cx.waker().clone());
+                Poll::Pending
+            });
+            tokio::select! {
+                is_over = is_over => if is_over { return },
+                Some(()) = async { Some(sleep_until(alarm?).await) } => {
+                    self.hub.lock().act(|station, mesh| station.ring(mesh));
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        let cause = "its tasks were cancelled or panicked".to_owned();
+        self.hub.lock().mesh.fail(crate::Error::Stopped(cause));
+    }
+}

@@ -1,0 +1,144 @@
+//! Any algorithm, driven by its problem's own application as in a simulated run.
+
+use crate::runtime::{Application, Member, after};
+use crate::transport::Mesh;
+use crate::{Result, Seat};
+use jeton_core::{AnyNode, AnyProblem, AnyValue, Input, Json, Judged, Observation, Place, Port};
+use jeton_core::{Problem, Rng};
+use serde::{Deserialize, Serialize};
+use std::hash::{DefaultHasher, Hasher};
+use std::time::{Duration, SystemTime};
+use tokio::time::Instant;
+
+/// Steps kept until they are fetched. A node that gets this far ahead of its reader stops.
+const MOST_STEPS: usize = 1 << 20;
+
+/// One node of any program, whose requests come from its problem's own application.
+pub struct Workload(pub(crate) Member<AnyNode, Script>);
+
+impl Workload {
+    /// Starts the node in `seat`. It runs once every node is present.
+    pub fn start(seat: Seat) -> Result<Self> {
+        let system = seat.cluster.system.clone();
+        let script = Script {
+            record: system.problem.new_record(&system.place(seat.position)),
+            problem: system.problem.clone(),
+            has_application: system.program.has_application,
+            rng: Rng::new(seat.seed, &format!("application at {}", seat.position)),
+            delay: seat.cluster.timing.delay,
+            planned: None,
+            may_plan: true,
+            steps: Vec::new(),
+        };
+        Member::start(seat, &system, "workload", script).map(Self)
+    }
+
+    /// What the node has told its application since the last call, as a trace would show it.
+    /// `None` once the node has halted, and all the others too.
+    pub async fn indications(&self) -> Result<Option<Vec<Json>>> {
+        let next = self.0.until(|engine, _| {
+            let told: Vec<_> = engine.app.steps.drain(..).flat_map(|step| step.told).collect();
+            Ok(if told.is_empty() { engine.has_halted().then_some(None) } else { Some(Some(told)) })
+        });
+        let told = self.0.or_leave(next.await).await?;
+        if told.is_none() {
+            self.0.close().await?;
+        }
+        Ok(told)
+    }
+
+    /// Stops the whole cluster, giving the other nodes `cause`.
+    pub async fn stop(&self, cause: &str) {
+        self.0.stop(cause).await;
+    }
+}
+
+/// One step of a node, with enough to repeat it.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Step {
+    /// By [`clock`].
+    pub at: u64,
+    pub cause: Cause,
+    pub choices: Vec<usize>,
+    #[serde(skip)]
+    told: Vec<Json>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Cause {
+    Start,
+    /// The [`digest`] of a message that arrived on this port.
+    Message(Port, u64),
+    Request(Json),
+    Timer(String),
+}
+
+/// A time that the processes of one machine share, in nanoseconds.
+pub(crate) fn clock() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+}
+
+/// The same for a message and for the bytes that it arrives as.
+pub(crate) fn digest(message: &AnyValue) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&postcard::to_stdvec(message).unwrap_or_default());
+    hasher.finish()
+}
+
+pub(crate) struct Script {
+    pub problem: AnyProblem,
+    record: AnyValue,
+    has_application: bool,
+    rng: Rng,
+    delay: Duration,
+    planned: Option<(Instant, AnyValue)>,
+    /// Whether there has been a request or an indication since the application was last asked.
+    may_plan: bool,
+    pub steps: Vec<Step>,
+}
+
+impl Application<AnyNode> for Script {
+    fn begin(&mut self, input: &Input<AnyNode>) {
+        let cause = match input {
+            Input::Start => Cause::Start,
+            Input::Receive(port, message) => Cause::Message(*port, digest(message)),
+            Input::Request(request) => Cause::Request(self.problem.show_request(request)),
+            Input::Timer(timer) => Cause::Timer(timer.to_string()),
+        };
+        self.steps.push(Step { at: clock(), cause, choices: Vec::new(), told: Vec::new() });
+    }
+
+    fn chose(&mut self, picked: usize) {
+        self.steps.last_mut().expect("a step has begun").choices.push(picked);
+    }
+
+    fn observe(&mut self, place: &Place, seen: Observation<AnyProblem>) -> Judged {
+        if let Observation::Indicated(indication) = seen {
+            let step = self.steps.last_mut().expect("a step has begun");
+            step.told.extend(self.problem.show_indication(indication));
+        }
+        self.may_plan |= matches!(seen, Observation::Indicated(_) | Observation::Requested(_));
+        self.problem.note(place, seen, &mut self.record)
+    }
+
+    fn settle(&mut self, mesh: &mut Mesh) -> Result<Option<AnyValue>> {
+        if self.steps.len() > MOST_STEPS {
+            return Err(crate::Error::Stopped("it makes steps faster than they are read".into()));
+        }
+        if let Some((_, request)) = self.planned.take_if(|(due, _)| *due <= Instant::now()) {
+            if self.problem.allows(&mesh.place, &self.record, &request) {
+                return Ok(Some(request));
+            }
+            self.may_plan = true;
+        }
+        if std::mem::take(&mut self.may_plan) && self.has_application && self.planned.is_none() {
+            let call = self.problem.next_call(&mesh.place, &self.record, &mut self.rng);
+            self.planned = call.map(|(wait, request)| (after(wait, self.delay), request));
+        }
+        Ok(None)
+    }
+
+    fn alarm(&self) -> Option<Instant> {
+        self.planned.as_ref().map(|(due, _)| *due)
+    }
+}
