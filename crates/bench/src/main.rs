@@ -3,6 +3,8 @@
 mod files;
 mod harness;
 mod mutex;
+#[cfg(unix)]
+mod network;
 mod simulator;
 mod viewer;
 
@@ -16,6 +18,8 @@ type Suite = fn(&Bench) -> Result<()>;
 const SUITES: &[(&str, Suite)] = &[
     ("simulator", simulator::run),
     ("mutex", mutex::run),
+    #[cfg(unix)]
+    ("network", network::run),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
     ("viewer", viewer::run),

@@ -1,7 +1,13 @@
 //! The command line, as a user or a script meets it.
 
+#[cfg(target_os = "linux")]
+mod cluster;
 mod graph;
 mod help;
+#[cfg(target_os = "linux")]
+mod lock;
+#[cfg(target_os = "linux")]
+mod processes;
 mod run;
 
 use std::path::Path;
