@@ -125,7 +125,11 @@ test("a counterexample opens at the broken property, in words", async (t) => {
 });
 
 test("a starvation's loop is marked, and play goes round it", async (t) => {
-  const page = await open(t, "check credit-ring-eager-mark complete:3 --param buffer=1 --param outbox=2,1", 1);
+  const page = await open(
+    t,
+    "check credit-ring-eager-mark complete:3 --param buffer=1 --param outbox=2,1",
+    1,
+  );
   const [, first, last] =
     (await page.getByRole("alert").innerText()).match(/Steps (\d+) to (\d+) repeat for ever/) ?? [];
   await reaches(page, `${last} / ${last}`);

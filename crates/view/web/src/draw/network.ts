@@ -16,6 +16,8 @@ const MOST_LABELS = 40;
 const LEGIBLE = 9;
 /** Below this one it has none for an outline or an arrowhead either. */
 const SPECK = 5;
+/** The least distance between two messages on one link. */
+const SPACING = 19;
 
 /** One drawing of the network. Returns what can be clicked in it. */
 export function drawNetwork(
@@ -203,7 +205,7 @@ class NetworkPicture {
       const ends = this.layout.wraps(from, to) ? 1 : 2;
       const free = Math.max(0, distance(points[from], heading) - ends * radius);
       let covered = this.progress(message, queue.length) * free;
-      if (Math.abs(queue.last - covered) < 12) covered = Math.max(0, queue.last - 12);
+      if (Math.abs(queue.last - covered) < SPACING) covered = Math.max(0, queue.last - SPACING);
       queues.set(from * points.length + to, { length: queue.length + 1, last: covered });
       const aside = Math.min(7, radius / 2);
       const at = along(points[from], heading, radius + covered, aside);

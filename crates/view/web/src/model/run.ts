@@ -81,7 +81,7 @@ export class Run {
     });
     const kinds = [...opening.sent.map(([kind]) => kind), ...this.messages.map(({ kind }) => kind)];
     this.kinds = [...new Set(kinds)];
-    this.placeFirstToken();
+    this.placeToken();
   }
 
   private send(from: number, { message, to, kind, body }: Sent, sent: number) {
@@ -95,9 +95,14 @@ export class Run {
     this.byNumber.set(message.number, message);
   }
 
-  /** Whoever first sends the token has held it from the start. */
-  private placeFirstToken() {
-    const token = this.messages.find(({ kind }) => isToken(kind));
+  /** Whoever first sends the token has held it from the start. Of several, none is followed. */
+  private placeToken() {
+    const tokens = this.messages.filter(({ kind, sent, cause }) => isToken(kind) && sent === cause);
+    if (tokens.some(({ from }, rank) => rank > 0 && from !== tokens[rank - 1].to)) {
+      for (const standing of this.standings) standing.hasToken = false;
+      return;
+    }
+    const [token] = tokens;
     if (!token || token.sent < 0) return;
     this.first[token.from].hasToken = true;
     for (const index of this.lanes[token.from]) {

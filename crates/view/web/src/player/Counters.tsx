@@ -1,5 +1,6 @@
 // What the run has cost so far, beside what is proved, and what became of each property.
 
+import { useMemo } from "preact/hooks";
 import type { Scene } from "../draw/scene";
 import { kindColour } from "../draw/theme";
 import type { Bound } from "../model/recording";
@@ -15,13 +16,16 @@ interface Props {
 export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Props) {
   const { bounds, layers } = run.recording;
   const sent = run.sentByKind(cursor);
+  const final = useMemo(() => run.sentByKind(Infinity), [run]);
   const total = [...sent.values()].reduce((sum, value) => sum + value, 0);
   /** The cost so far, where the events alone tell it. */
-  const soFar = ({ measure }: Bound) => {
+  const soFar = ({ measure, measured }: Bound) => {
     if (measure === "time")
       return run.events.slice(0, cursor).findLast(({ event }) => event === "deliver")?.time ?? 0;
-    if (layers.length > 0) return undefined;
-    return measure === "messages" ? total : sent.get(measure.replace(/ messages$/, ""));
+    if (measure === "messages") return layers.length === 0 ? total : undefined;
+    // Two layers may have a kind of the same name, which the trace does not tell apart.
+    const kind = measure.replace(/ messages$/, "");
+    return layers.length === 0 || final.get(kind) === measured ? sent.get(kind) : undefined;
   };
   const subject = ({ measure, of }: Bound) => (layers.length > 0 ? `${measure} of ${of}` : measure);
   return (
