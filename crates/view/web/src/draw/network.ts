@@ -215,7 +215,7 @@ class NetworkPicture {
     const size = clamp(radius * 0.55, placed.length > 200 ? 2.2 : 4, 10);
     for (const { message, at, towards } of placed) {
       const fill = kindColour(scene.theme, scene.run, message.kind);
-      const dart = [
+      const dart = () => [
         along(at, towards, size * 1.2),
         along(at, towards, -size, size * 0.85),
         along(at, towards, -size * 0.45),
@@ -225,7 +225,10 @@ class NetworkPicture {
       else if (size < 3)
         this.pen.box([Math.round(at[0]) - 1, Math.round(at[1]) - 1], [3, 3], 0, { fill });
       else
-        this.pen.polygon(dart, { fill, stroke: radius < LEGIBLE ? undefined : scene.theme.paper });
+        this.pen.polygon(dart(), {
+          fill,
+          stroke: radius < LEGIBLE ? undefined : scene.theme.paper,
+        });
       this.spots.push({ at, radius: size + 4, target: { message: message.number } });
       if (placed.length <= MOST_LABELS) this.room.claim(at, size * 1.4, size * 1.4);
     }

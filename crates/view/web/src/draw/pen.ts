@@ -28,55 +28,11 @@ export interface Pen {
   text(at: Point, text: string, lettering: Lettering): void;
 }
 
-const FONT = "system-ui, Helvetica, Arial, sans-serif";
-const DASHES = [6, 5];
+export const FONT = "system-ui, Helvetica, Arial, sans-serif";
+export const DASHES = [6, 5];
 
 /** Close enough to reserve room with. */
 export const textWidth = (text: string, size: number) => text.length * size * 0.6;
-
-export function canvasPen(context: CanvasRenderingContext2D): Pen {
-  context.textBaseline = "middle";
-  context.lineJoin = "round";
-  const paint = (style: Style, trace: () => void) => {
-    context.beginPath();
-    trace();
-    context.globalAlpha = style.opacity ?? 1;
-    if (style.fill) {
-      context.fillStyle = style.fill;
-      context.fill();
-    }
-    if (style.stroke) {
-      context.strokeStyle = style.stroke;
-      context.lineWidth = style.width ?? 1;
-      if (style.dashed) context.setLineDash(DASHES);
-      context.stroke();
-      if (style.dashed) context.setLineDash([]);
-    }
-  };
-  const through = (points: Point[]) => {
-    for (const [x, y] of points) context.lineTo(x, y);
-  };
-  return {
-    line: (from, to, style) => paint(style, () => through([from, to])),
-    circle: ([x, y], radius, style) =>
-      paint(style, () => context.arc(x, y, radius, 0, 2 * Math.PI)),
-    box: (corner, size, rounding, style) =>
-      paint(style, () => context.roundRect(...corner, ...size, rounding)),
-    polygon: (points, style) => paint(style, () => through([...points, ...points.slice(0, 2)])),
-    text([x, y], text, { fill, size, bold, anchor = "middle", halo, opacity = 1 }) {
-      context.font = `${bold ? 700 : 400} ${size}px ${FONT}`;
-      context.textAlign = anchor === "middle" ? "center" : anchor;
-      context.globalAlpha = opacity;
-      if (halo) {
-        context.strokeStyle = halo;
-        context.lineWidth = 4;
-        context.strokeText(text, x, y);
-      }
-      context.fillStyle = fill;
-      context.fillText(text, x, y);
-    },
-  };
-}
 
 /** The SVG file of what `draw` draws. It is built as a document, so text can only be text. */
 export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string {

@@ -7,12 +7,13 @@ import { BLACK, GOLD } from "./theme";
 export const clamp = (value: number, low: number, high: number) =>
   Math.max(low, Math.min(high, value));
 
-export const distance = (a: Point, b: Point) => Math.hypot(b[0] - a[0], b[1] - a[1]);
+export const distance = (a: Point, b: Point) => Math.sqrt((b[0] - a[0]) ** 2 + (b[1] - a[1]) ** 2);
 
 /** The point so far from `from` towards `to`, and so far to the right of that line. */
 export function along(from: Point, to: Point, ahead: number, aside = 0): Point {
   const length = distance(from, to) || 1;
-  const [dx, dy] = [(to[0] - from[0]) / length, (to[1] - from[1]) / length];
+  const dx = (to[0] - from[0]) / length;
+  const dy = (to[1] - from[1]) / length;
   return [from[0] + dx * ahead - dy * aside, from[1] + dy * ahead + dx * aside];
 }
 

@@ -21,7 +21,9 @@ export class Colouring {
   ) {}
 
   classOf(standing: Standing): string {
-    const found = this.known.get(standing) ?? this.classify(standing);
+    const known = this.known.get(standing);
+    if (known !== undefined) return known;
+    const found = this.classify(standing);
     this.known.set(standing, found);
     if (!this.classes.includes(found)) this.classes.push(found);
     return found;

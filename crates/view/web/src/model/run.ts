@@ -44,6 +44,8 @@ export class Run {
   readonly reachesEnd: boolean;
   private readonly first: Standing[];
   private readonly standings: Standing[];
+  /** For each kind, the event that sent each of its messages. */
+  private readonly sendings = new Map<string, number[]>();
   private lastAsked?: { cursor: number; messages: Message[] };
 
   constructor(readonly recording: Recording) {
@@ -86,6 +88,7 @@ export class Run {
 
   private send(from: number, { message, to, kind, body }: Sent, sent: number) {
     this.add({ number: message, from, to, kind, body, sent, cause: sent, ends: Infinity });
+    if (sent >= 0 && !this.sendings.get(kind)?.push(sent)) this.sendings.set(kind, [sent]);
   }
 
   private add(message: Message) {
@@ -119,13 +122,7 @@ export class Run {
   /** The last event of `node` that has happened, or -1. */
   lastEvent(node: number, cursor: number): number {
     const lane = this.lanes[node];
-    let [low, high] = [0, lane.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (lane[middle] < cursor) low = middle + 1;
-      else high = middle;
-    }
-    return lane[low - 1] ?? -1;
+    return lane[countBelow(lane, cursor) - 1] ?? -1;
   }
 
   standing(node: number, cursor: number): Standing {
@@ -143,14 +140,20 @@ export class Run {
 
   /** How many messages of each kind the nodes have sent. */
   sentByKind(cursor: number): Map<string, number> {
-    const counts = new Map([
-      ...this.kinds.map((kind) => [kind, 0] as const),
-      ...this.recording.opening.sent,
-    ]);
-    for (const { kind, sent, cause } of this.messages) {
-      if (sent >= cursor) break;
-      if (sent >= 0 && sent === cause) counts.set(kind, (counts.get(kind) ?? 0) + 1);
-    }
-    return counts;
+    const before = new Map(this.recording.opening.sent);
+    const count = (kind: string) =>
+      (before.get(kind) ?? 0) + countBelow(this.sendings.get(kind) ?? [], cursor);
+    return new Map(this.kinds.map((kind) => [kind, count(kind)]));
   }
+}
+
+/** How many of the `sorted` numbers are less than `limit`. */
+function countBelow(sorted: number[], limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

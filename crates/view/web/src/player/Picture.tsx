@@ -2,7 +2,8 @@
 
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { canvasPen, type Pen, toSvg } from "../draw/pen";
+import { canvasPen } from "../draw/canvas";
+import { type Pen, toSvg } from "../draw/pen";
 import type { Camera, Spot, Target } from "../draw/scene";
 import { clamp, distance } from "../draw/shapes";
 import type { Point } from "../model/recording";
@@ -37,8 +38,7 @@ export function Picture({ name, title, paper, leastZoom, draw, explain, onPick, 
     if (context.canvas.width !== width || context.canvas.height !== height) {
       Object.assign(context.canvas, { width, height });
     }
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    drawOnPaper(canvasPen(context));
+    drawOnPaper(canvasPen(context, devicePixelRatio));
   };
   useLayoutEffect(paint);
   useLayoutEffect(() => {
