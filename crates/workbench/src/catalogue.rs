@@ -51,6 +51,26 @@ impl Catalogue for Workbench {
     }
 }
 
+/// Adds algorithms without a simulator each, which would more than double a debug build. Runs are
+/// the same, only slower.
+#[cfg(debug_assertions)]
+struct Untuned<'a>(&'a mut Workbench);
+
+#[cfg(debug_assertions)]
+impl Catalogue for Untuned<'_> {
+    fn algorithm<A: Algorithm>(&mut self) {
+        self.0.program(Program::of::<A>());
+    }
+
+    fn program(&mut self, program: Program) {
+        self.0.program(program);
+    }
+
+    fn layer<L: Layer<AnyNode>>(&mut self) {
+        self.0.layer::<L>();
+    }
+}
+
 fn simulate_erased(system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
     simulate(system, options, watchers)
 }
@@ -66,6 +86,9 @@ impl Workbench {
     pub fn new() -> Self {
         let mut workbench =
             Self { programs: Vec::new(), layers: Vec::new(), tuned: BTreeMap::new() };
+        #[cfg(debug_assertions)]
+        jeton_algorithms::register(&mut Untuned(&mut workbench));
+        #[cfg(not(debug_assertions))]
         jeton_algorithms::register(&mut workbench);
         workbench
     }
