@@ -5,6 +5,7 @@ use jeton_core::trace::Header;
 use jeton_core::{
     Algorithm, AnyNode, Catalogue, Entry, Error, Layer, Problem, Program, Result, System, refuse,
 };
+use jeton_foreign::is_file_name;
 use jeton_sim::{Options, Watchers, simulate};
 use std::collections::BTreeMap;
 
@@ -108,9 +109,23 @@ impl Workbench {
         self.layers.iter().find(|layer| layer.entry.name == name).map_or("", |layer| layer.problem)
     }
 
-    /// The algorithm called `name` under these layers, innermost first.
+    /// This catalogue and, if the user has named a file as the `algorithm`, the one in that file.
+    /// Only then may a trace or the studio run it.
+    pub fn with_file(&self, algorithm: Option<&str>) -> Result<Self> {
+        let mut workbench = self.clone();
+        if let Some(file) = algorithm.filter(|name| is_file_name(name)) {
+            workbench.program(self.resolve(file, &[])?);
+        }
+        Ok(workbench)
+    }
+
+    /// The algorithm called `name` under these layers, innermost first. The name of a Python file
+    /// or of an executable runs that file, so it must come from the user.
     pub fn resolve(&self, name: &str, layers: &[String]) -> Result<Program> {
         let Some(program) = self.programs.iter().find(|program| program.entry.name == name) else {
+            if is_file_name(name) {
+                return self.stack(jeton_foreign::load(name, Default::default())?, layers);
+            }
             if self.layers().any(|layer| layer.name == name) {
                 refuse!("{name} is a layer: name an algorithm, and add --with {name}");
             }
@@ -121,7 +136,26 @@ impl Workbench {
                 programs.chain(self.layers().map(|layer| layer.name)),
             ));
         };
-        layers.iter().try_fold(program.clone(), |program, name| {
+        self.stack(program.clone(), layers)
+    }
+
+    /// Like [`resolve`](Self::resolve) for a `name` that was read from a file, so that it starts
+    /// nothing. The file given to [`with_file`](Self::with_file) stands in for any that is named.
+    pub fn resolve_stored(&self, name: &str, layers: &[String]) -> Result<Program> {
+        if !is_file_name(name) {
+            return self.resolve(name, layers);
+        }
+        match self.programs.iter().rfind(|program| is_file_name(program.entry.name)) {
+            Some(named) => self.stack(named.clone(), layers),
+            None => refuse!(
+                "its algorithm is the file {name:?}, which is run only if you name it with --algorithm"
+            ),
+        }
+    }
+
+    /// `program` under these layers, innermost first.
+    pub fn stack(&self, program: Program, layers: &[String]) -> Result<Program> {
+        layers.iter().try_fold(program, |program, name| {
             match self.layers.iter().find(|layer| layer.entry.name == name) {
                 Some(layer) => (layer.wrap)(&program),
                 None => Err(Error::unknown("layer", name, self.layers().map(|layer| layer.name))),
@@ -133,7 +167,7 @@ impl Workbench {
     pub fn system_of(&self, header: &Header) -> Result<System> {
         let scenario =
             header.scenario().map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;
-        System::new(&self.resolve(&header.algorithm, &header.layers)?, scenario)
+        System::new(&self.resolve_stored(&header.algorithm, &header.layers)?, scenario)
     }
 
     /// Simulates `system` on the fastest path that there is for it.
