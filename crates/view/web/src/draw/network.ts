@@ -79,7 +79,11 @@ class NetworkPicture {
     const short = lengths.sort()[lengths.length >> 2] ?? distance(points[0], points[1] ?? [0, 0]);
     const share = camera.zoom * Math.sqrt((size[0] * size[1]) / points.length);
     this.points = points;
-    this.radius = clamp(Math.min(0.27 * short, 0.2 * share), points.length > 60 ? 3 : LEGIBLE, 23);
+    this.radius = clamp(
+      Math.min(0.27 * short, 0.2 * share),
+      points.length > 60 ? 3 : points.length > 24 ? 6 : LEGIBLE,
+      23,
+    );
     this.cursor = Math.floor(scene.position);
     this.standings = points.map((_, node) => scene.run.standing(node, this.cursor));
     this.shown = [...points.keys()].filter((node) => this.isInView(points[node]));

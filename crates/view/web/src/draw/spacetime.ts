@@ -168,8 +168,10 @@ class Diagram {
         opacity: 0.1,
       });
       pen.line([left, RULER], [left, size[1]], { stroke: theme.danger, width: 2, dashed: true });
-      const lettering = { fill: theme.danger, size: 14, bold: true, anchor: "start" } as const;
-      pen.text([Math.max(left, this.gutter) + 8, RULER + 11], "repeats for ever", lettering);
+      const text = "repeats for ever";
+      const at: Point = [Math.max(left, this.gutter) + textWidth(text, 14) / 2 + 6, size[1] - 10];
+      this.room.claim(at, textWidth(text, 14), 14);
+      pen.text(at, text, { fill: theme.danger, size: 14, bold: true });
     }
     if (this.cursor > 0) {
       const x = this.x(this.cursor - 1);
@@ -210,8 +212,8 @@ class Diagram {
 
   /** Where the arrow of `message` ends: on its receiver's line only if it gets there. */
   private tip({ from, to, ends }: Message): Point {
-    const share = this.scene.run.events[ends]?.event === "deliver" ? 1 : 0.6;
-    return [this.x(ends), this.y(from) + (this.y(to) - this.y(from)) * share];
+    const short = this.scene.run.events[ends]?.event === "deliver" ? 0 : 0.3 * this.row;
+    return [this.x(ends), this.y(to) - Math.sign(to - from) * short];
   }
 
   drawMessages() {

@@ -46,7 +46,9 @@ export function Moves({ run, position: { enabled, losses }, node, onMove }: Prop
   const alive = [...run.ids.keys()].filter((other) => !run.standing(other, Infinity).crashed);
   return (
     <>
-      {"completed" in finish && <p class="lead">Nothing more has to happen.</p>}
+      {"completed" in finish && run.loop === null && (
+        <p class="lead">Nothing more has to happen.</p>
+      )}
       {node !== null && <p class="muted">Moves at node {run.ids[node]} only. Esc shows all.</p>}
       <ul class="moves">
         {enabled

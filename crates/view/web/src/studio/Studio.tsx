@@ -11,13 +11,17 @@ import { ask, type Menu, type Position, type Setup } from "./api";
 import { Moves } from "./Moves";
 import { SetupForm } from "./SetupForm";
 
-function verdictText({ verdict, states, stopped }: NonNullable<Position["check"]>): string {
-  const searched = `${count(states)} states`;
+function verdictText(
+  { verdict, states, stopped }: NonNullable<Position["check"]>,
+  trace: string,
+): string {
+  const { requests }: { requests: number | null } = JSON.parse(trace.split("\n", 1)[0]);
+  const searched = `${count(states)} states${requests ? `; requests per node: ${requests}` : ""}`;
   if (verdict === "holds")
     return `Every property holds on every schedule from here, with no further fault (${searched}).`;
   if (verdict === "violated")
     return `Some schedule from here breaks a property, and is now shown (${searched}).`;
-  return `Inconclusive after ${searched}: ${stopped}. Make more moves first, or use jeton check.`;
+  return `Inconclusive: ${stopped} (${searched}). Make more moves first, or use jeton check.`;
 }
 
 export function Studio({ menu }: { menu: Menu }) {
@@ -87,7 +91,7 @@ export function Studio({ menu }: { menu: Menu }) {
         {refusal}
         {position.check && (
           <p class={`notice ${position.check.verdict}`} id="check">
-            {verdictText(position.check)}
+            {verdictText(position.check, position.trace)}
           </p>
         )}
       </>
