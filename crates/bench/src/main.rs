@@ -7,6 +7,7 @@ mod mutex;
 mod network;
 mod simulator;
 mod viewer;
+mod trees;
 
 use anyhow::Result;
 use clap::Parser;
@@ -17,6 +18,8 @@ type Suite = fn(&Bench) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
     ("simulator", simulator::run),
+    ("ghs", trees::beside_echo),
+    ("degrees", trees::at_high_degree),
     ("mutex", mutex::run),
     #[cfg(unix)]
     ("network", network::run),

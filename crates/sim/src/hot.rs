@@ -6,6 +6,9 @@ use jeton_core::{Input, Node, Status, Transit};
 
 /// From this many nodes on, they outgrow the cache and are worth fetching ahead.
 const PREFETCH_FROM: usize = 1 << 15;
+/// How many messages ahead a node is fetched, and how many its links.
+const FAR: usize = 48;
+const NEAR: usize = 24;
 
 /// Delivers `batch` from `delivered` on, until a step needs following up. `delivered` counts a
 /// message before its handler runs, so that it names the one that panicked.
@@ -18,6 +21,9 @@ pub(crate) fn deliver_until_eventful<N: Node>(
     world: &mut World<N>,
 ) {
     let statuses = &mut statuses[..nodes.len()];
+    if nodes.len() >= PREFETCH_FROM && *delivered == 0 && batch.len() > 1 {
+        fetch_first(batch, nodes, statuses, world);
+    }
     let mut coming = batch[*delivered..].iter();
     while let Some(arriving) = coming.next() {
         fetch_ahead(coming.as_slice(), nodes, statuses, world);
@@ -45,20 +51,47 @@ pub(crate) fn fetch_ahead<N: Node>(
     statuses: &[Status],
     world: &World<N>,
 ) {
-    const FAR: usize = 48;
-    const NEAR: usize = 24;
-    if nodes.len() < PREFETCH_FROM || coming.len() <= FAR {
+    if nodes.len() < PREFETCH_FROM {
         return;
     }
-    let (offsets, ends) = (world.offsets, world.ends);
-    let (far, near) = (coming[FAR].to.node as usize, coming[NEAR].to.node as usize);
-    prefetch(nodes, far..far + 1);
-    prefetch(statuses, far..far + 1);
-    prefetch(offsets, far..far + 2);
-    prefetch(&world.records, near..near + 1);
-    if let Some(row) = offsets.get(near..near + 2) {
+    if let Some(far) = coming.get(FAR) {
+        fetch_node(far.to.node as usize, nodes, statuses, world);
+    }
+    if let Some(near) = coming.get(NEAR) {
+        fetch_links(near.to.node as usize, world);
+    }
+}
+
+/// Fetches for the first messages of a batch, which nothing comes before. They are a good part of
+/// all messages when a run is spread thinly over time.
+#[inline(never)]
+fn fetch_first<N: Node>(
+    batch: &[Transit<N::Message>],
+    nodes: &[N],
+    statuses: &[Status],
+    world: &World<N>,
+) {
+    for arriving in batch.iter().take(FAR + 1) {
+        fetch_node(arriving.to.node as usize, nodes, statuses, world);
+    }
+    for arriving in batch.iter().take(NEAR + 1) {
+        fetch_links(arriving.to.node as usize, world);
+    }
+}
+
+#[inline(always)]
+fn fetch_node<N: Node>(node: usize, nodes: &[N], statuses: &[Status], world: &World<N>) {
+    prefetch(nodes, node..node + 1);
+    prefetch(statuses, node..node + 1);
+    prefetch(world.offsets, node..node + 2);
+}
+
+#[inline(always)]
+fn fetch_links<N: Node>(node: usize, world: &World<N>) {
+    prefetch(&world.records, node..node + 1);
+    if let Some(row) = world.offsets.get(node..node + 2) {
         let slots = row[0] as usize..row[1] as usize;
-        prefetch(ends, slots.clone());
+        prefetch(world.ends, slots.clone());
         if !world.delays.last_arrivals.is_empty() {
             prefetch(&world.delays.last_arrivals, slots);
         }
@@ -75,6 +108,10 @@ fn prefetch<T>(items: &[T], range: std::ops::Range<usize>) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         let byte = |index| items.as_ptr().wrapping_add(index).cast::<i8>();
         _mm_prefetch::<_MM_HINT_T0>(byte(range.start));
+        // A large node has cache lines between its first and its last.
+        for line in 1..(size_of::<T>() / 64).min(4) {
+            _mm_prefetch::<_MM_HINT_T0>(byte(range.start).wrapping_add(64 * line));
+        }
         if size_of::<T>() > 1 {
             _mm_prefetch::<_MM_HINT_T0>(byte(range.end).wrapping_sub(1));
         }

@@ -50,7 +50,7 @@ impl Change for StaleUpdate {
              the token still marks what has become the port to the parent, and the nodes \
              deadlock. The repair is to heed an Update only from a child.",
         ),
-        example: "all:4 --ids ascending --starts early",
+        example: "all:4 --ids all",
         ..Acx::ENTRY
     };
 

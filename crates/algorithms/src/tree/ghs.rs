@@ -17,12 +17,6 @@ use std::{cmp::Reverse, mem::take};
 pub struct Key(pub Weight, pub Id, pub Id);
 
 impl Key {
-    #[inline]
-    fn of(port: Port, place: &Place) -> Self {
-        let (own, other) = (place.id(), place.neighbour_id(port));
-        Self(place.weight(port).into(), own.min(other), own.max(other))
-    }
-
     /// Whether it comes before `other`, where none stands for infinity.
     #[inline]
     fn beats(self, other: Option<Key>) -> bool {
@@ -39,9 +33,13 @@ enum State {
     Halted,
 }
 
-/// A node of any network.
+/// A node of any network. It fills three cache lines, and on a sparse network seldom needs more.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[repr(align(64))]
 pub struct Ghs {
+    /// A copy, since reading it from the context is a cache miss on a large network.
+    #[serde(skip)]
+    id: Id,
     state: State,
     level: u8,
     /// The larger id on its fragment's core link, which names the fragment as well as the link's
@@ -60,7 +58,7 @@ pub struct Ghs {
     best: Option<Key>,
     best_port: Option<Port>,
     /// Messages that came too early, oldest first.
-    deferred: Vec<(Port, Message)>,
+    deferred: SmallVec<[(Port, Message); 1]>,
     /// Whether this event has changed what they wait for. That happens at most three times on
     /// each level, so a long backlog is not searched for each message.
     #[serde(skip)]
@@ -77,8 +75,8 @@ pub enum Message {
     Initiate { level: u8, fragment: Id, finding: bool },
     /// Are you in another fragment than this?
     Test { level: u8, fragment: Id },
-    /// I am.
-    Accept,
+    /// I am, and this is my id.
+    Accept(Id),
     /// I am not.
     Reject,
     /// The lightest link out of my subtree, if there is one.
@@ -116,7 +114,7 @@ impl Ghs {
             Message::Connect { .. } if self.is_basic(port) => self.deferred.push((port, message)),
             // Both fragments chose this link, which is the core of their union.
             Message::Connect { .. } => {
-                let (level, Key(_, _, fragment)) = (self.level + 1, Key::of(port, ctx));
+                let (level, fragment) = (self.level + 1, self.id.max(ctx.neighbour_id(port)));
                 ctx.send(port, Message::Initiate { level, fragment, finding: true });
             }
             Message::Initiate { level, fragment, finding } => {
@@ -136,7 +134,7 @@ impl Ghs {
                 self.deferred.push((port, message));
             }
             Message::Test { fragment, .. } if fragment != self.fragment => {
-                ctx.send(port, Message::Accept);
+                ctx.send(port, Message::Accept(self.id));
             }
             // Two tests that cross reject each other.
             Message::Test { .. } if self.testing != Some(port) => {
@@ -147,9 +145,10 @@ impl Ghs {
                 self.rejected.insert(port);
                 self.test(ctx);
             }
-            Message::Accept => {
+            Message::Accept(other) => {
                 self.testing = None;
-                self.consider(Some(Key::of(port, ctx)), port, ctx);
+                let link = Key(ctx.weight(port).into(), self.id.min(other), self.id.max(other));
+                self.consider(Some(link), port, ctx);
             }
             Message::Report(best) if Some(port) != self.parent => {
                 self.pending -= 1;
@@ -162,7 +161,7 @@ impl Ghs {
             }
             Message::Report(Some(_)) => {}
             Message::Report(None) => {
-                self.parent.take_if(|_| self.fragment == ctx.id());
+                self.parent.take_if(|_| self.fragment == self.id);
                 self.finish(self.fragment, Some(port), ctx);
             }
             Message::ChangeRoot => self.change_root(ctx),
@@ -218,10 +217,11 @@ impl Ghs {
     }
 
     /// Offers the deferred messages again, from the oldest each time that something changes.
+    #[inline]
     fn retry(&mut self, ctx: &mut impl Context<Self>) {
         while take(&mut self.unblocked) && !self.deferred.is_empty() {
             if self.state == State::Halted {
-                let detail = format!("{} halts with {:?} deferred", ctx.id(), self.deferred);
+                let detail = format!("{} halts with {:?} deferred", self.id, self.deferred);
                 return ctx.violate(NO_MESSAGE_LEFT.broken(detail));
             }
             let mut backlog = take(&mut self.deferred).into_iter();
@@ -242,15 +242,21 @@ impl Node for Ghs {
 
     fn new(place: &Place, _: &()) -> Self {
         let mut links: SmallVec<[_; 32]> =
-            place.ports().map(|port| (Key::of(port, place), port)).collect();
-        links.sort_unstable_by_key(|&link| Reverse(link));
-        Self { untried: links.iter().map(|&(_, port)| port).collect(), ..Self::default() }
+            place.ports().map(|port| (Weight::from(place.weight(port)), port)).collect();
+        links.sort_unstable_by_key(|&(weight, _)| Reverse(weight));
+        // Among one node's links of equal weight, the keys are in the order of the neighbours' ids.
+        for equals in links.chunk_by_mut(|a, b| a.0 == b.0) {
+            equals.sort_by_key(|&(_, port)| Reverse(place.neighbour_id(port)));
+        }
+        let untried = links.iter().map(|&(_, port)| port).collect();
+        Self { id: place.id(), untried, ..Self::default() }
     }
 
+    #[inline]
     fn start(&mut self, ctx: &mut impl Context<Self>) {
         if self.state == State::Sleeping {
             self.state = State::Found;
-            let Some(port) = self.lightest_basic() else { return self.finish(ctx.id(), None, ctx) };
+            let Some(port) = self.lightest_basic() else { return self.finish(self.id, None, ctx) };
             self.branches.insert(port);
             ctx.send(port, Message::Connect { level: 0 });
         }

@@ -1,0 +1,54 @@
+//! GHS beside echo, and what a message costs at nodes of high degree.
+
+use crate::harness::{Bench, Target, best_of};
+use anyhow::Result;
+
+const ALGORITHMS: [&str; 8] = [
+    "ac1",
+    "ac1-lean",
+    "echo",
+    "dfs",
+    "parallel-trees --initiators 1,2",
+    "extinction",
+    "acx",
+    "ghs",
+];
+const LAYERED: [&str; 6] = [
+    "bellman-ford",
+    "echo --with dijkstra-scholten",
+    "echo --with shavit-francez",
+    "echo --with max-wave",
+    "echo --with tree-wave",
+    "tree-to-extremum",
+];
+
+/// The engine's time for each message of `jeton run WORDS`, judging included.
+fn nanoseconds(bench: &Bench, words: &str, times: usize) -> Result<f64> {
+    best_of(times, || {
+        let run = bench.jeton(&format!("run {words}"))?;
+        Ok(run.number("seconds") / run.number("messages") * 1e9)
+    })
+}
+
+pub fn beside_echo(bench: &Bench) -> Result<()> {
+    let network = "random:1000000,4000000";
+    let echo = nanoseconds(bench, &format!("echo {network}"), 3)?;
+    let ghs = nanoseconds(bench, &format!("ghs {network}"), 2)?;
+    bench.note(&format!("echo {network}"), 1e3 / echo, "million messages a second");
+    bench.note(&format!("ghs {network}"), 1e3 / ghs, "million messages a second");
+    bench.judge("  rate against echo", echo / ghs, "times", Target::AtLeast(0.334));
+    Ok(())
+}
+
+/// A cost in proportion to the degree would grow tenfold. Caches alone can triple it.
+pub fn at_high_degree(bench: &Bench) -> Result<()> {
+    for algorithm in ALGORITHMS.iter().chain(&LAYERED) {
+        for (small, large) in [("star:10000", "star:100000"), ("complete:100", "complete:1000")] {
+            let before = nanoseconds(bench, &format!("{algorithm} {small}"), 2)?;
+            let after = nanoseconds(bench, &format!("{algorithm} {large}"), 2)?;
+            bench.note(&format!("{algorithm} {large}"), after, "ns a message");
+            bench.judge(&format!("  against {small}"), after / before, "times", Target::AtMost(4.0));
+        }
+    }
+    Ok(())
+}
