@@ -6,8 +6,8 @@ mod mutex;
 #[cfg(unix)]
 mod network;
 mod simulator;
-mod viewer;
 mod trees;
+mod viewer;
 
 use anyhow::Result;
 use clap::Parser;

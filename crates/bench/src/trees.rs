@@ -40,14 +40,19 @@ pub fn beside_echo(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// A cost in proportion to the degree would grow tenfold. Caches alone can triple it.
+/// A cost in proportion to the degree would grow at least threefold.
 pub fn at_high_degree(bench: &Bench) -> Result<()> {
     for algorithm in ALGORITHMS.iter().chain(&LAYERED) {
-        for (small, large) in [("star:10000", "star:100000"), ("complete:100", "complete:1000")] {
+        for (small, large) in [("star:10000", "star:100000"), ("complete:300", "complete:1000")] {
             let before = nanoseconds(bench, &format!("{algorithm} {small}"), 2)?;
             let after = nanoseconds(bench, &format!("{algorithm} {large}"), 2)?;
             bench.note(&format!("{algorithm} {large}"), after, "ns a message");
-            bench.judge(&format!("  against {small}"), after / before, "times", Target::AtMost(4.0));
+            bench.judge(
+                &format!("  against {small}"),
+                after / before,
+                "times",
+                Target::AtMost(2.0),
+            );
         }
     }
     Ok(())

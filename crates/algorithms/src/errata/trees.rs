@@ -48,9 +48,9 @@ impl Change for StaleUpdate {
         fault: Some(
             "It is acx-as-printed with only its first fault repaired. An Update that crosses \
              the token still marks what has become the port to the parent, and the nodes \
-             deadlock. The repair is to heed an Update only from a child.",
+             deadlock or halt too soon. The repair is to heed an Update only from a child.",
         ),
-        example: "all:4 --ids all",
+        example: "all:4 --ids ascending",
         ..Acx::ENTRY
     };
 

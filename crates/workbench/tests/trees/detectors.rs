@@ -5,7 +5,7 @@ use crate::{cost, holds, random_network, system, try_run};
 use jeton_core::stepper::{Action, Move, Stepper};
 use jeton_core::trace::{Event, Happening};
 
-pub const DETECTORS: [&str; 5] =
+const DETECTORS: [&str; 5] =
     ["dijkstra-scholten", "shavit-francez", "safra", "max-wave", "tree-wave"];
 
 /// A random network and the weakest assumptions that `detector` accepts.

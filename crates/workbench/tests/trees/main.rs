@@ -2,6 +2,7 @@
 
 mod detectors;
 mod errata;
+mod every_schedule;
 mod problems;
 mod reductions;
 mod schedule;

@@ -8,7 +8,7 @@ use jeton_algorithms::tree::{ElectedTree, SpanningTree, ac1_lean::Ac1Lean};
 use jeton_core::{Algorithm, Catalogue, Entry, Parts, Program, Verdict};
 use jeton_workbench::Workbench;
 
-pub const REDUCTIONS: [&str; 6] = [
+const REDUCTIONS: [&str; 6] = [
     "election-to-tree",
     "tree-to-election",
     "tree-to-extremum",

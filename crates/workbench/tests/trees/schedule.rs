@@ -71,3 +71,13 @@ pub fn broken(stepper: &Stepper) -> Vec<String> {
     assert!(!matches!(finish, Finish::Stopped(_)), "the run is not over");
     finish.violations().iter().map(|violation| violation.property.to_string()).collect()
 }
+
+/// The leaders that a few hundred random schedules elect, smallest first.
+pub fn leaders(system: &System) -> Vec<i64> {
+    let leader = |seed| {
+        let mut stepper = Stepper::new(system);
+        wander(&mut stepper, seed);
+        stepper.run(stepper.finish(), Conditions::default()).outcome["leader"].as_i64().unwrap()
+    };
+    (0..300).map(leader).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
