@@ -39,7 +39,10 @@ impl Schedule {
                 format!("is down, and misses {}", named(parcel))
             }
             Action::Deliver(parcel) => format!("receives {}", named(parcel)),
-            Action::Request(request) => format!("is asked: {request:?}"),
+            Action::Request(request) => {
+                let shown = jeton_core::Problem::show_request(&self.system.problem, request);
+                format!("is asked: {}", plain(&shown))
+            }
             Action::Timer(timer) => format!("times out on {timer}"),
             Action::Drop(parcel) => format!("never gets {}: it is lost", named(parcel)),
             Action::Duplicate(parcel) => format!("will get {} twice", named(parcel)),
