@@ -1,5 +1,6 @@
 //! Times the release binary beside its peers, and prints each figure beside its target.
 
+mod communication;
 mod files;
 mod harness;
 mod mutex;
@@ -21,6 +22,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("ghs", trees::beside_echo),
     ("degrees", trees::at_high_degree),
     ("mutex", mutex::run),
+    ("communication", communication::run),
     #[cfg(unix)]
     ("network", network::run),
     ("files", files::beside_peers),
