@@ -4,8 +4,8 @@ use crate::costs::{Extremes, extremes};
 use crate::liveness::fair_lasso;
 use crate::model::{Fields, Model};
 use crate::options::{Budget, Flow, Options, Stop};
+use crate::passes::{explore, explore_fully};
 use crate::recurrence::recurrent_steps;
-use crate::reduction::used_links;
 use crate::{Schedule, search::Search, shared::Shared};
 use jeton_core::report::{BoundReport, Report};
 use jeton_core::stepper::{Move, Stepper};
@@ -105,7 +105,7 @@ struct Attempt<'a> {
 
 impl Attempt<'_> {
     fn decide(&mut self) -> Flow {
-        let explored = self.explore();
+        let explored = explore(&mut self.search);
         self.checked.states = self.search.states;
         self.checked.transitions = self.search.transitions();
         self.checked.reduced = self.search.is_reduced();
@@ -143,59 +143,12 @@ impl Attempt<'_> {
         Ok(())
     }
 
-    fn explore(&mut self) -> Flow {
-        if self.options.reduction && !self.search.shared.has_invariants && self.explore_reduced()? {
-            return Ok(());
-        }
-        self.search.start(None)?;
-        while !self.search.is_complete() {
-            self.search.advance()?;
-        }
-        Ok(())
-    }
-
-    /// Searches in passes until one keeps its assumptions. False if the reduction does not apply.
-    fn explore_reduced(&mut self) -> Flow<bool> {
-        let (shared, search) = (self.search.shared, &mut self.search);
-        // A pass that is spoilt goes on for a while, since it still teaches the next.
-        let mut patience = 1000;
-        loop {
-            let used = used_links(&shared.model());
-            shared.with_claims(|claims, _| claims.start_pass());
-            search.start(Some(&used))?;
-            loop {
-                search.advance()?;
-                if !search.is_complete() && search.transitions() < patience {
-                    continue;
-                }
-                patience = patience.max(2 * search.transitions());
-                let stand = shared.with_claims(|claims, model| claims.stand(model))?;
-                let model = shared.model();
-                if model.has_silence_timers || recurrent_steps(&model).contains(&true) {
-                    return Ok(false);
-                }
-                if !stand || used != used_links(&model) {
-                    break;
-                }
-                if search.is_complete() {
-                    return Ok(true);
-                }
-            }
-        }
-    }
-
     /// A shortest run that breaks a property, if a small full search finds one.
     fn shortest_violation(&mut self) -> Option<Vec<Move>> {
-        const MOST_FIELDS_STORED: u64 = 2_000_000;
+        const MOST_FIELDS_STORED: u64 = 500_000;
         let most_states = MOST_FIELDS_STORED / self.search.shared.fields.count() as u64;
-        self.search.start(None).ok()?;
-        while !self.search.is_complete() && self.search.states < most_states / 4 {
-            match self.search.advance() {
-                Err(Stop::Broken) => return self.search.moves_to_violation().ok(),
-                other => other.ok()?,
-            }
-        }
-        None
+        let is_broken = matches!(explore_fully(&mut self.search, most_states), Err(Stop::Broken));
+        is_broken.then(|| self.search.moves_to_violation().ok()).flatten()
     }
 
     /// Finds the costs, and judges the bounds on the runs that cost least and most.

@@ -13,6 +13,7 @@ mod instance;
 mod liveness;
 mod model;
 mod options;
+mod passes;
 mod recurrence;
 mod reduction;
 mod report;

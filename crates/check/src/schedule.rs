@@ -56,6 +56,8 @@ impl Schedule {
         /// Each try repeats the whole run, so a very long one is only shortened roughly.
         const MOST_MOVES_TRIED: usize = 1_000_000;
         let broken = |run: Run| run.finish.violations().first().map(|first| first.property.clone());
+        // An idle start that was taken along with the step that broke it comes too late.
+        *self = self.without(0..0, fixed);
         let Some(property) = self.run().ok().and_then(broken) else {
             refuse!(
                 "a run that broke a property cannot be repeated, so a handler is not a pure function"

@@ -3,6 +3,7 @@
 
 mod fields;
 mod judge;
+mod receipts;
 mod starts;
 mod steps;
 
@@ -61,12 +62,24 @@ pub struct Standing {
     hides_start: bool,
 }
 
+/// What a local state's number stands for.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Plain(Local),
+    /// The local state with this number, after these [`receipts`].
+    Counted {
+        plain: u32,
+        receipts: u32,
+    },
+}
+
 pub struct Model {
     pub system: System,
     pub fields: Arc<Fields>,
     early_starts: bool,
     absorbs_starts: bool,
-    locals: Vec<IndexMap<Local, Standing>>,
+    locals: Vec<IndexMap<Identity, Standing>>,
+    receipts: IndexSet<receipts::Receipts>,
     inputs: IndexSet<(usize, Input<AnyNode>)>,
     queues: Vec<IndexSet<Queue>>,
     monitors: IndexSet<AnyValue>,
@@ -94,6 +107,7 @@ impl Model {
             early_starts,
             absorbs_starts: absorbs,
             locals: (0..fields.nodes).map(|_| IndexMap::default()).collect(),
+            receipts: IndexSet::default(),
             inputs: IndexSet::default(),
             queues: fields.links().map(|_| IndexSet::from_iter([Queue::new()])).collect(),
             monitors: IndexSet::default(),
@@ -131,11 +145,15 @@ impl Model {
     }
 
     fn number_local(&mut self, node: usize, local: Local) -> u32 {
-        let index = self.locals[node].get_index_of(&local).unwrap_or_else(|| {
-            self.bytes += weight(&local);
-            let standing = self.new_standing(node, &local);
-            self.locals[node].insert_full(local, standing).0
-        });
+        let identity = Identity::Plain(local);
+        let index = match (self.locals[node].get_index_of(&identity), &identity) {
+            (None, Identity::Plain(local)) => {
+                self.bytes += weight(local);
+                let standing = self.new_standing(node, local);
+                self.locals[node].insert_full(identity, standing).0
+            }
+            (known, _) => known.expect("the identity is plain"),
+        };
         (index as u32) << 1 | u32::from(!self.locals[node][index].own.is_empty())
     }
 
@@ -162,7 +180,10 @@ impl Model {
     }
 
     pub fn local(&self, node: usize, local: u32) -> &Local {
-        self.locals[node].get_index(index_of(local)).expect("a number that was given out").0
+        match self.locals[node].get_index(index_of(local)).expect("a number that was given out").0 {
+            Identity::Plain(local) => local,
+            Identity::Counted { plain, .. } => self.local(node, *plain),
+        }
     }
 
     pub fn standing(&self, node: usize, local: u32) -> &Standing {
@@ -238,6 +259,10 @@ impl Model {
 
     /// The steps for `input` in `local`, which the search has met in a real state.
     pub fn meet(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
+        // Counts never come round again, so cycles show only in the plain steps.
+        if let Some((plain, _)) = self.uncounted(self.inputs[input as usize].0, local) {
+            self.meet(input, plain)?;
+        }
         let steps = self.steps_of(input, local)?;
         for step in steps.clone() {
             if !std::mem::replace(&mut self.steps[step as usize].is_met, true) {

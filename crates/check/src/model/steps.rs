@@ -17,6 +17,7 @@ pub struct Write {
 }
 
 /// One way in which a node handles an input in a local state.
+#[derive(Clone)]
 pub struct Step {
     pub node: usize,
     pub input: u32,
@@ -73,6 +74,20 @@ impl Model {
         if let Some(known) = self.memo.get(&(input, local)) {
             return Ok(known.clone());
         }
+        let steps = match self.uncounted(self.inputs[input as usize].0, local) {
+            Some(counted) => self.counted_steps((input, local), counted)?,
+            None => self.run_steps(input, local)?,
+        };
+        self.memo.insert((input, local), steps.clone());
+        Ok(steps)
+    }
+
+    pub(super) fn push_step(&mut self, step: Step) {
+        self.bytes += Self::ENTRY_BYTES + 16 * step.writes.len() as u64;
+        self.steps.push(step);
+    }
+
+    fn run_steps(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
         let (node, event) = self.inputs[input as usize].clone();
         let place = self.system.place(node);
         let (first, mut answers) = (self.steps.len(), Vec::new());
@@ -81,8 +96,7 @@ impl Model {
                 self.run_twice(&place, self.local(node, local), &event, &answers)?;
             let mut choices = stepped.choices.clone();
             let step = self.describe(&place, (input, local), after, stepped)?;
-            self.bytes += Self::ENTRY_BYTES + 16 * step.writes.len() as u64;
-            self.steps.push(step);
+            self.push_step(step);
             // Counts through the answers like an odometer.
             while choices.pop_if(|last| last.picked + 1 == last.among).is_some() {}
             let Some(last) = choices.last_mut() else { break };
@@ -93,9 +107,7 @@ impl Model {
                 refuse!("{who} has over {most} ways to choose, and a check follows each");
             }
         }
-        let steps = first as u32..self.steps.len() as u32;
-        self.memo.insert((input, local), steps.clone());
-        Ok(steps)
+        Ok(first as u32..self.steps.len() as u32)
     }
 
     /// Remembering a step would hide a handler that is not a pure function, so each runs twice.

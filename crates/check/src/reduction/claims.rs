@@ -10,7 +10,7 @@
 
 use super::commute::{commute, offers};
 use crate::model::{Map, Model, Step};
-use crate::options::Flow;
+use crate::options::{Budget, Flow};
 use jeton_core::Interest;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -32,6 +32,10 @@ struct Claim {
     /// The search was told in this pass that it holds.
     is_used: bool,
     is_watched: bool,
+    /// How many steps of its node lie between it and a claim that was asked for.
+    depth: u32,
+    /// It was refuted in a later local state than its own.
+    fell_later: bool,
     /// The claims that fall with it.
     dependants: SmallVec<[u32; 4]>,
 }
@@ -52,16 +56,19 @@ pub struct Claims {
 
 impl Claims {
     /// Local steps that may be run only to try a claim: so many, and so many for each one met.
-    const SPARE_STEPS: (usize, usize) = (20_000, 16);
+    const SPARE_STEPS: (usize, usize) = (2_000, 16);
+    /// How far a node is followed: so many steps, and so many for each link. Inputs that no run
+    /// repeats are repeated here, which can make a counter or a queue grow without end.
+    const DEEPEST: (usize, usize) = (12, 6);
 
     /// Whether `step` is safe. The answer stays the same for a whole pass, so that the states of
     /// that pass can be expanded again with the same result.
-    pub fn ask(&mut self, model: &mut Model, step: u32) -> Flow<bool> {
+    pub fn ask(&mut self, model: &mut Model, budget: &Budget, step: u32) -> Flow<bool> {
         self.claims.resize(model.steps.len(), Claim::default());
         if !self.claims[step as usize].is_used {
             self.claims[step as usize].is_asked = true;
-            self.assume(model, step)?;
-            self.catch_up(model)?;
+            self.assume(model, step, 0)?;
+            self.catch_up(model, budget)?;
             let claim = &mut self.claims[step as usize];
             claim.is_used = claim.state == State::Assumed;
         }
@@ -69,9 +76,20 @@ impl Claims {
     }
 
     /// Whether every claim used in this pass stands against all that has been learnt.
-    pub fn stand(&mut self, model: &mut Model) -> Flow<bool> {
-        self.catch_up(model)?;
+    pub fn stand(&mut self, model: &mut Model, budget: &Budget) -> Flow<bool> {
+        self.catch_up(model, budget)?;
         Ok(!self.is_spoilt)
+    }
+
+    /// Whether many claims fall in later local states, which may be ones that no run reaches.
+    pub fn often_fall_later(&self) -> bool {
+        let asked = || self.claims.iter().filter(|claim| claim.is_asked);
+        20 * asked().filter(|claim| claim.fell_later).count() > asked().count()
+    }
+
+    /// Drops every claim, so that none is kept up to date for nothing.
+    pub fn forget(&mut self, model: &Model) {
+        *self = Self { seen: model.possible.len(), ..Self::default() };
     }
 
     pub fn start_pass(&mut self) {
@@ -79,16 +97,19 @@ impl Claims {
         self.claims.iter_mut().for_each(|claim| claim.is_used = false);
     }
 
-    fn assume(&mut self, model: &mut Model, number: u32) -> Flow {
+    fn assume(&mut self, model: &mut Model, number: u32, depth: u32) -> Flow {
         let claim = &mut self.claims[number as usize];
         if claim.state != State::Dormant {
+            claim.depth = claim.depth.min(depth);
             return Ok(());
         }
-        claim.state = State::Assumed;
+        (claim.state, claim.depth) = (State::Assumed, depth);
         let Step { node, input, from, to, interest, fails, is_alone, .. } =
             model.steps[number as usize];
+        let (steps, for_each_link) = Self::DEEPEST;
+        let is_too_deep = depth as usize > steps + for_each_link * model.fields.inbound(node).len();
         // A fair run may make other calls for ever in place of this one.
-        if !is_alone || interest > Interest::MayHasten || model.is_call(input) {
+        if is_too_deep || !is_alone || interest > Interest::MayHasten || model.is_call(input) {
             self.refute(number);
             return Ok(());
         }
@@ -122,10 +143,14 @@ impl Claims {
         }
     }
 
-    fn catch_up(&mut self, model: &mut Model) -> Flow {
+    fn catch_up(&mut self, model: &mut Model, budget: &Budget) -> Flow {
         loop {
             if let Some((claim, input)) = self.trials.pop_front() {
+                let known = model.steps.len();
                 self.try_against(model, claim, input)?;
+                if model.steps.len() > known {
+                    budget.allows(model.bytes)?;
+                }
             } else if let Some(&other) = model.possible.get(self.seen) {
                 self.seen += 1;
                 let step = &model.steps[other as usize];
@@ -165,9 +190,10 @@ impl Claims {
         self.claims.resize(model.steps.len(), Claim::default());
         for (first, later) in squares {
             model.admit(first)?;
-            self.assume(model, later)?;
+            self.assume(model, later, self.claims[number as usize].depth + 1)?;
             if self.claims[later as usize].state == State::Refuted {
                 self.refute(number);
+                self.claims[number as usize].fell_later = true;
                 break;
             }
             if later != number {
@@ -177,10 +203,11 @@ impl Claims {
         Ok(())
     }
 
-    fn refute(&mut self, claim: u32) {
-        let mut falling = vec![claim];
-        while let Some(claim) = falling.pop() {
-            let claim = &mut self.claims[claim as usize];
+    fn refute(&mut self, first: u32) {
+        let mut falling = vec![first];
+        while let Some(number) = falling.pop() {
+            let claim = &mut self.claims[number as usize];
+            claim.fell_later |= number != first && claim.state != State::Refuted;
             claim.state = State::Refuted;
             self.is_spoilt |= claim.is_used;
             falling.extend(std::mem::take(&mut claim.dependants));

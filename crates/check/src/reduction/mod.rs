@@ -125,7 +125,9 @@ impl Reducer {
             let is_safe = match jump.is_safe {
                 Some(known) => known,
                 None => {
-                    let ask = |claims: &mut Claims, model: &mut Model| claims.ask(model, jump.step);
+                    let ask = |claims: &mut Claims, model: &mut Model| {
+                        claims.ask(model, &walker.shared.budget, jump.step)
+                    };
                     *jump.is_safe.insert(walker.shared.with_claims(ask)?)
                 }
             };

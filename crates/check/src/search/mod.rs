@@ -1,9 +1,11 @@
 //! Breadth-first search, one level at a time, on every thread.
 
+mod bits;
 mod layout;
 mod packed;
 mod runs;
 mod store;
+mod tables;
 mod worker;
 
 use crate::options::{Flow, Stop};
@@ -27,6 +29,19 @@ pub fn in_parallel<I: Send, T: Send>(items: &mut [I], work: impl Fn(&mut I) -> T
             joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         [work(first)].into_iter().chain(results).collect()
     })
+}
+
+/// Which moves a search may leave out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pruning<'a> {
+    None,
+    /// All but those of a node that has a message on every link. The hot loop can do this.
+    Sealed,
+    /// All that the [`Reducer`] allows.
+    Commuting {
+        used_links: &'a [bool],
+        counts_receipts: bool,
+    },
 }
 
 pub struct Search<'a> {
@@ -55,7 +70,7 @@ impl<'a> Search<'a> {
             shared,
             first,
             layout: Layout::new(shared.fields.count()),
-            store: Store::new(0, 1, 0, 0),
+            store: Store::new(0, 0),
             workers: vec![Worker::new(shared)],
             batches: Vec::new(),
             expanded: 0,
@@ -65,23 +80,28 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Forgets every state but the first. `used_links` are given for a reduced search.
-    pub fn start(&mut self, used_links: Option<&[bool]>) -> Flow {
-        for worker in &mut self.workers {
-            (worker.pen, worker.transitions) = (Pen::default(), 0);
-            let walker = &mut worker.expander.walker;
-            worker.expander.reducer = used_links.map(|used| Reducer::new(walker, used.to_vec()));
+    /// Forgets every state but the first.
+    pub fn start(&mut self, pruning: Pruning) -> Flow {
+        let (fields, mut first) = (&self.shared.fields, self.first.clone());
+        let seals = pruning == Pruning::Sealed && self.shared.model().is_fifo();
+        self.workers.iter_mut().for_each(|worker| worker.start(seals));
+        if let Pruning::Commuting { used_links, counts_receipts } = pruning {
+            for expander in self.workers.iter_mut().map(|worker| &mut worker.expander) {
+                expander.reducer = Some(Reducer::new(&mut expander.walker, used_links.to_vec()));
+            }
+            first[fields.mark] = UNSETTLED;
+            for node in (0..fields.nodes).filter(|_| counts_receipts) {
+                first[node] = self.shared.learn(|model| model.counting(node, first[node]));
+            }
         }
-        self.first[self.shared.fields.mark] = if used_links.is_some() { UNSETTLED } else { 0 };
-        for (field, value) in self.first.iter().enumerate() {
+        for (field, value) in first.iter().enumerate() {
             let bits = (0..u32::BITS).filter(|bit| value >> bit & 1 == 1);
             bits.for_each(|bit| self.layout.place((field as u32, bit)));
         }
-        let (words, slot_bits) = (self.layout.words(), Store::FEWEST_SLOT_BITS);
-        let hash_mask = self.shared.budget.options.hash_mask;
-        self.store = Store::new(words, slot_bits, 1 << (slot_bits - 1), hash_mask);
+        let words = self.layout.words();
+        self.store = Store::new(words, self.shared.budget.options.hash_mask);
         let mut packed = vec![0; words];
-        self.layout.repack(&mut packed, &vec![0; self.first.len()], &self.first, &mut Vec::new());
+        self.layout.repack(&mut packed, &vec![0; first.len()], &first, &mut Vec::new());
         self.store.insert(&packed, self.store.hash(&packed), 0, &mut self.workers[0].pen)?;
         (self.batches, self.expanded, self.depth, self.states) = (Vec::new(), 0, 0, 0);
         self.gather();
@@ -93,7 +113,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_reduced(&self) -> bool {
-        self.workers[0].expander.reducer.is_some()
+        self.workers[0].expander.reducer.is_some() || self.workers[0].seals
+    }
+
+    /// The moves made for each state expanded.
+    pub fn moves_per_state(&self) -> f64 {
+        let expanded: usize = self.batches[..self.expanded].iter().map(Batch::len).sum();
+        self.transitions() as f64 / expanded as f64
     }
 
     pub fn transitions(&self) -> u64 {
@@ -143,6 +169,7 @@ impl<'a> Search<'a> {
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
             worker.expander.reducer = self.workers[0].expander.reducer.clone();
+            worker.seals = self.workers[0].seals;
             self.workers.push(worker);
         }
         let (shared, layout, store) = (self.shared, &self.layout, &self.store);
@@ -190,7 +217,8 @@ impl<'a> Search<'a> {
 
     fn grow(&mut self, is_full: bool) -> Flow {
         // While the table is small it grows fourfold, which saves copying.
-        const SMALL_SLOT_BITS: u32 = 24;
+        const SMALL_SLOT_BITS: u32 = 22;
+        const LARGE_SLOT_BITS: u32 = 18;
         let (budget, words, bits) =
             (&self.shared.budget, self.layout.words(), self.store.slot_bits());
         let growth = if !is_full {
@@ -202,16 +230,21 @@ impl<'a> Search<'a> {
         };
         let bits = bits + growth;
         if bits > Store::MOST_SLOT_BITS {
-            return Err("the limit of 2,147,483,648 states was reached".to_owned().into());
+            return Err(format!("the limit of {} states was reached", Store::room(bits - 1)).into());
         }
         let (held, each) = (self.store.numbers() as u64, Store::bytes_per_state(words));
-        // The old states and their copies exist side by side for a moment.
-        self.shared.allows((4 << bits) + 2 * held * each)?;
-        let capacity = (1u64 << (bits - 1)).min(budget.bytes / each + u64::from(Pen::BATCH));
-        let larger = Store::new(words, bits, capacity as usize, budget.options.hash_mask);
+        // States that move exist twice for a moment.
+        let copies = 1 + u64::from(self.store.must_move(words, bits));
+        self.shared.allows((4 << bits) + copies * held * each)?;
+        // Room that is never written takes no memory, so a large store reserves far ahead.
+        let mut capacity = Store::room(bits) as u64;
+        if bits >= LARGE_SLOT_BITS {
+            capacity = (64 * capacity).min(jeton_topology::available_memory() / each).max(2 * held);
+        }
+        let capacity = capacity.min(budget.bytes / each + u64::from(Pen::BATCH));
         let threads =
             (self.batches.len() / (16 * Self::BATCHES_PER_THREAD)).clamp(1, budget.threads);
-        self.store.resize(larger, &self.batches, threads);
+        self.store.grow((words, bits), capacity as usize, &self.batches, threads);
         Ok(())
     }
 }

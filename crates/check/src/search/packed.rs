@@ -1,26 +1,15 @@
-//! The hot loop of a full search, which never unpacks a state. A move reads the bits of one node
-//! and one link and flips a few, so it is one look-up, and one more for each message sent.
-//!
-//! It only remembers what the [`Walker`] answers, and leaves every unusual state to the
+//! The hot loop, which never unpacks a state. It leaves every unusual state to the
 //! [`Expander`](crate::expander::Expander).
+//!
+//! A batch goes through it in stages: find the sources of moves, look up their moves, make the
+//! writes, store the results. Each stage is a flat loop whose branches are easy to predict, so the
+//! processor overlaps the cache misses of many turns.
 
-use super::layout::{Bit, Layout};
-use super::store::{Pen, Store, mix};
-use crate::model::Write;
-use crate::options::{Flow, Stop};
-use crate::walker::{Hop, Walker};
-use hashbrown::HashTable;
+use super::bits::Bits;
+use super::store::{self, Pen};
+use super::tables::{Bench, Change, DUE, ORDERED, Source, Tables, UNUSUAL};
+use crate::options::Flow;
 use std::ops::Range;
-
-/// What expanding a batch works with.
-pub struct Bench<'a, 'w> {
-    pub walker: &'a mut Walker<'w>,
-    pub layout: &'a Layout,
-    pub store: &'a Store,
-    pub wanted: &'a mut Vec<Bit>,
-    /// The states that are at rest, break a property or wait for silence.
-    pub unusual: &'a mut Vec<u32>,
-}
 
 /// A [`Packed`] of any width.
 pub trait Sprinter: Send {
@@ -49,242 +38,176 @@ pub fn sprinter(words: usize) -> Option<Box<dyn Sprinter>> {
     })
 }
 
+/// Some or all of the moves of one state, on their way through the stages.
 #[derive(Clone, Copy)]
-struct Bits<const W: usize>([u64; W]);
+struct Attempt<const W: usize> {
+    state: Bits<W>,
+    number: u32,
+    /// The sealed node whose moves alone are listed.
+    leader: Option<u32>,
+    traits: u8,
+}
 
-impl<const W: usize> Bits<W> {
-    const NONE: Self = Self([0; W]);
-
-    #[inline(always)]
-    fn with(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        Self(std::array::from_fn(|index| combine(self.0[index], other.0[index])))
-    }
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        self.with(other, |a, b| a & b)
-    }
-
-    #[inline(always)]
-    fn xor(self, other: Self) -> Self {
-        self.with(other, |a, b| a ^ b)
-    }
-
-    #[inline(always)]
-    fn equals(self, other: Self) -> bool {
-        self.xor(other).0.iter().fold(0, |any, word| any | word) == 0
-    }
-
-    /// The place of the lowest set bit, found without a branch on which word holds it.
-    #[inline(always)]
-    fn lowest(self) -> Option<usize> {
-        let (mut word, mut base) = (0, 0);
-        for (index, &candidate) in self.0.iter().enumerate().rev() {
-            (word, base) = std::hint::select_unpredictable(
-                candidate != 0,
-                (candidate, 64 * index),
-                (word, base),
-            );
-        }
-        (word != 0).then(|| base + word.trailing_zeros() as usize)
-    }
-
-    #[inline(always)]
-    fn hash(self, seed: u32) -> u64 {
-        self.0.iter().fold(u64::from(seed) << 29, |hash, word| mix(hash ^ word))
+impl<const W: usize> Attempt<W> {
+    /// Whether its moves may stand for those of its state.
+    fn succeeds(&self) -> bool {
+        let harmless = if self.leader.is_some() { 0 } else { ORDERED };
+        self.traits & !harmless == DUE
     }
 }
 
-/// A link that holds a message, or a node with moves of its own.
 #[derive(Clone, Copy)]
-struct Source<const W: usize> {
-    /// The bits that show that there is one.
-    shown_by: Bits<W>,
-    /// The bits that its moves depend on.
-    reads: Bits<W>,
-}
-
-/// One move of a source.
-#[derive(Clone)]
-struct Leap<const W: usize> {
-    /// What it changes in the node and the link that it reads.
-    flips: Bits<W>,
-    writes: Range<u32>,
-    step: u32,
-}
-
-/// The moves of a source whose bits are `key`.
-struct Moves<const W: usize> {
-    key: Bits<W>,
-    leaps: Range<u32>,
-    is_due: bool,
-    is_unusual: bool,
-}
-
-/// What a write changes in a field whose bits are `key`; `None` if the monitor objects.
-struct Change<const W: usize> {
-    key: Bits<W>,
-    write: Write,
-    flips: Option<Bits<W>>,
-}
-
 struct Successor<const W: usize> {
     state: Bits<W>,
     hash: u64,
-    parent: u32,
+    attempt: u32,
     step: u32,
+}
+
+/// A successor's writes that are still to be made, from one to before the other.
+#[derive(Clone, Copy, Default)]
+struct Unwritten {
+    successor: u32,
+    writes: (u32, u32),
 }
 
 #[derive(Default)]
 struct Packed<const W: usize> {
-    /// By place.
-    sources: Vec<Source<W>>,
-    /// The bits of each field, then those that show any source.
-    masks: Vec<Bits<W>>,
-    moves: HashTable<Moves<W>>,
-    leaps: Vec<Leap<W>>,
-    changes: HashTable<Change<W>>,
+    tables: Tables<W>,
+    attempts: Vec<Attempt<W>>,
+    /// The bits that a source reads, its attempt, and its place.
+    keys: Vec<(Bits<W>, u32, u32)>,
+    unwritten: Vec<Unwritten>,
     successors: Vec<Successor<W>>,
+    /// Some states that are stored already, by hash.
+    recent: Vec<Bits<W>>,
 }
 
 impl<const W: usize> Packed<W> {
-    /// Takes in the bits that the layout has gained. Keys stay valid: those bits were zero.
-    fn follow(&mut self, Bench { walker, layout, .. }: &Bench) {
-        let fields = &walker.shared.fields;
-        let single = |place: usize| {
-            Bits(std::array::from_fn(|word| u64::from(word == place / 64) << (place % 64)))
-        };
-        self.masks = vec![Bits::NONE; fields.count() + 1];
-        for (place, &(field, bit)) in layout.holders.iter().enumerate() {
-            let field = field as usize;
-            let is_source = fields.links().contains(&field) || field < fields.nodes && bit == 0;
-            for mask in [field].into_iter().chain(is_source.then_some(fields.count())) {
-                self.masks[mask] = self.masks[mask].xor(single(place));
-            }
-        }
-        let source = |(place, &(field, _)): (usize, &Bit)| {
-            let (field, own) = (field as usize, self.masks[field as usize]);
-            if fields.links().contains(&field) {
-                Source { shown_by: own, reads: own.xor(self.masks[fields.link(field).receiver]) }
-            } else {
-                Source { shown_by: single(place), reads: own }
-            }
-        };
-        self.sources = layout.holders.iter().enumerate().map(source).collect();
-    }
+    /// Few enough to stay in a core's own cache.
+    const RECENT: usize = 1 << 13;
 
-    #[cold]
-    fn learn_moves(&mut self, bench: &mut Bench, place: usize, key: Bits<W>) -> Flow {
-        let Bench { walker, layout, wanted, .. } = bench;
-        let (fields, field) = (&walker.shared.fields, layout.holders[place].0 as usize);
-        let node = if field < fields.nodes { field } else { fields.link(field).receiver };
-        let (local, value) = (layout.get(&key.0, node), layout.get(&key.0, field));
-        let (mut hops, mut is_unusual) = (Vec::new(), false);
-        if field == node {
-            let depends_on_links = |_| {
-                is_unusual = true;
-                true
-            };
-            walker.own_hops(node, local, depends_on_links, &mut hops)?;
-        } else {
-            walker.deliveries((node, local), (field, value), &mut hops)?;
-        }
-        let first = self.leaps.len() as u32;
-        for &hop in &hops {
-            let jump = &walker.jumps[hop.jump().expect("no fault was asked for") as usize];
-            let mut flips = Bits::NONE;
-            layout.flip(&mut flips.0, node, local ^ jump.to, wanted);
-            if let Hop::Deliver { rest, .. } = hop {
-                layout.flip(&mut flips.0, field, value ^ rest, wanted);
-            }
-            is_unusual |= jump.fails;
-            self.leaps.push(Leap { flips, writes: jump.writes.clone(), step: jump.step });
-        }
-        if !wanted.is_empty() {
-            return Err(Stop::Narrow);
-        }
-        let (leaps, is_due) = (first..self.leaps.len() as u32, hops.iter().any(|hop| hop.is_due()));
-        let moves = Moves { key, leaps, is_due, is_unusual };
-        self.moves.insert_unique(key.hash(0), moves, |moves| moves.key.hash(0));
-        Ok(())
-    }
-
-    #[cold]
-    fn learn_change(
-        changes: &mut HashTable<Change<W>>,
-        bench: &mut Bench,
-        write: Write,
-        key: Bits<W>,
-    ) -> Flow<Option<Bits<W>>> {
-        let before = bench.layout.get(&key.0, write.field as usize);
-        let flips = bench.walker.written(write, before).map(|after| {
-            let mut flips = Bits::NONE;
-            bench.layout.flip(&mut flips.0, write.field as usize, before ^ after, bench.wanted);
-            flips
-        });
-        if !bench.wanted.is_empty() {
-            return Err(Stop::Narrow);
-        }
-        let hash = |change: &Change<W>| change.key.hash(change.write.letter);
-        changes.insert_unique(key.hash(write.letter), Change { key, write, flips }, hash);
-        Ok(flips)
-    }
-
-    /// Lists the successors of a state, and says whether it is a usual one.
+    /// The first node from `first` on with a message on every link, and the bits around it.
     #[inline(always)]
-    fn list(&mut self, bench: &mut Bench, parent: u32) -> Flow<bool> {
-        let mut state = Bits::NONE;
-        bench.store.read(parent, &mut state.0);
-        let (mut waiting, mut is_due) = (state.and(self.masks[self.masks.len() - 1]), false);
-        while let Some(place) = waiting.lowest() {
-            let Source { shown_by, reads } = self.sources[place];
-            let key = state.and(reads);
-            let Some(moves) = self.moves.find(key.hash(0), |moves| moves.key.equals(key)) else {
-                self.learn_moves(bench, place, key)?;
-                continue;
-            };
-            waiting = waiting.with(shown_by, |bits, done| bits & !done);
-            is_due |= moves.is_due;
-            if moves.is_unusual {
-                return Ok(false);
-            }
-            for leap in moves.leaps.clone() {
-                let leap = &self.leaps[leap as usize];
-                let mut next = state.xor(leap.flips);
-                for write in leap.writes.clone() {
-                    let write = bench.walker.writes[write as usize];
-                    let key = next.and(self.masks[write.field as usize]);
-                    let is_it =
-                        |change: &Change<W>| change.key.equals(key) & (change.write == write);
-                    let flips = match self.changes.find(key.hash(write.letter), is_it) {
-                        Some(change) => change.flips,
-                        None => Self::learn_change(&mut self.changes, bench, write, key)?,
-                    };
-                    let Some(flips) = flips else { return Ok(false) };
-                    next = next.xor(flips);
-                }
-                let hash = bench.store.hash(&next.0);
-                self.successors.push(Successor { state: next, hash, parent, step: leap.step });
-            }
-        }
-        Ok(is_due)
+    fn sealed(&self, bench: &Bench, state: Bits<W>, first: usize) -> Option<(usize, Bits<W>)> {
+        let (fields, masks) = (&bench.walker.shared.fields, &self.tables.masks);
+        let links = |node: usize| masks[fields.inbound(node)].iter();
+        let is_busy = |link: Bits<W>| !state.and(link).equals(Bits::NONE);
+        let node = (first..fields.nodes)
+            .find(|&node| links(node).fold(true, |all, &link| all & is_busy(link)))?;
+        Some((node, links(node).fold(masks[node], |bits, &link| bits.xor(link))))
     }
 
-    /// Lists a whole batch before any successor is looked up, so that their slots arrive meanwhile.
-    fn list_batch(&mut self, bench: &mut Bench, batch: Range<u32>) -> Flow {
-        if self.masks.is_empty() || self.sources.len() != bench.layout.holders.len() {
-            self.follow(bench);
+    /// Begins an attempt at a state, in which nodes before `first` may not lead.
+    #[inline(always)]
+    fn find_sources(&mut self, bench: &Bench, number: u32, first: usize) {
+        let mut state = Bits::NONE;
+        bench.store.read(number, &mut state.0);
+        let sealed = if bench.seals { self.sealed(bench, state, first) } else { None };
+        let sources = state.and(self.tables.masks[self.tables.masks.len() - 1]);
+        let mut waiting = sealed.map_or(sources, |(_, around)| sources.and(around));
+        while let Some(place) = waiting.lowest() {
+            let Source { shown_by, reads } = self.tables.sources[place];
+            self.keys.push((state.and(reads), self.attempts.len() as u32, place as u32));
+            waiting = waiting.with(shown_by, |bits, done| bits & !done);
         }
-        self.successors.clear();
-        for number in batch {
-            let listed = self.successors.len();
-            if !self.list(bench, number)? {
-                self.successors.truncate(listed);
-                bench.unusual.push(number);
+        let leader = sealed.map(|(node, _)| node as u32);
+        self.attempts.push(Attempt { state, number, leader, traits: 0 });
+    }
+
+    fn look_up_moves(&mut self, bench: &mut Bench) -> Flow {
+        let Self { tables, attempts, keys, unwritten, successors, .. } = self;
+        for &(key, index, place) in keys.iter() {
+            let moves = loop {
+                if let Some(moves) = tables.moves.find(key.hash(0), |moves| moves.key.equals(key)) {
+                    break moves;
+                }
+                tables.learn_moves(bench, place as usize, key)?;
+            };
+            let attempt = &mut attempts[index as usize];
+            attempt.traits |= moves.traits;
+            let mut coming = moves.has_any.then_some(&moves.first);
+            while let Some(leap) = coming {
+                unwritten
+                    .push(Unwritten { successor: successors.len() as u32, writes: leap.writes });
+                let state = attempt.state.xor(leap.flips);
+                successors.push(Successor { state, hash: 0, attempt: index, step: leap.step });
+                coming = leap.next.map(|next| &tables.others[next.get() as usize - 1]);
+            }
+        }
+        keys.clear();
+        Ok(())
+    }
+
+    /// Makes one write of each successor that has one left, until none has.
+    fn make_writes(&mut self, bench: &mut Bench) -> Flow {
+        let Self { tables: Tables { masks, changes, .. }, attempts, unwritten, successors, .. } =
+            self;
+        while !unwritten.is_empty() {
+            keep_without_branches(unwritten, |left| left.writes.0 < left.writes.1);
+            for left in unwritten.iter_mut() {
+                let write = bench.walker.writes[left.writes.0 as usize];
+                let next = &mut successors[left.successor as usize];
+                let key = next.state.and(masks[write.field as usize]);
+                let is_it = |change: &Change<W>| change.key.equals(key) & (change.write == write);
+                let flips = match changes.find(key.hash(write.letter), is_it) {
+                    Some(change) => change.flips,
+                    None => Tables::learn_change(changes, bench, write, key)?,
+                };
+                match flips {
+                    Some(flips) => next.state = next.state.xor(flips),
+                    None => attempts[next.attempt as usize].traits |= UNUSUAL,
+                }
+                left.writes.0 += 1;
             }
         }
         Ok(())
     }
+
+    /// Lists the successors of the usual states of `batch`.
+    fn list(&mut self, bench: &mut Bench, batch: Range<u32>) -> Flow {
+        if self.tables.masks.is_empty() || self.tables.sources.len() != bench.layout.holders.len() {
+            self.tables.follow(bench);
+        }
+        self.attempts.clear();
+        self.keys.clear();
+        self.unwritten.clear();
+        self.successors.clear();
+        batch.for_each(|number| self.find_sources(bench, number, 0));
+        let mut judged = 0;
+        while judged < self.attempts.len() {
+            self.look_up_moves(bench)?;
+            self.make_writes(bench)?;
+            for index in std::mem::replace(&mut judged, self.attempts.len())..judged {
+                match self.attempts[index] {
+                    attempt if attempt.succeeds() => {}
+                    Attempt { number, leader: Some(node), .. } => {
+                        self.find_sources(bench, number, node as usize + 1)
+                    }
+                    Attempt { number, leader: None, .. } => bench.unusual.push(number),
+                }
+            }
+        }
+        if !self.attempts.iter().all(Attempt::succeeds) {
+            keep_without_branches(&mut self.successors, |next| {
+                self.attempts[next.attempt as usize].succeeds()
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Like `retain`, for when nobody can guess which items stay.
+#[inline(always)]
+fn keep_without_branches<T: Copy>(items: &mut Vec<T>, mut stays: impl FnMut(&mut T) -> bool) {
+    let (mut kept, slice) = (0, &mut items[..]);
+    for index in 0..slice.len() {
+        let mut item = slice[index];
+        let stays = stays(&mut item);
+        slice[kept] = item;
+        kept += usize::from(stays);
+    }
+    items.truncate(kept);
 }
 
 impl<const W: usize> Sprinter for Packed<W> {
@@ -293,11 +216,33 @@ impl<const W: usize> Sprinter for Packed<W> {
     }
 
     fn expand(&mut self, mut bench: Bench, batch: Range<u32>, pen: &mut Pen) -> Flow<u64> {
-        self.list_batch(&mut bench, batch)?;
-        for next in &self.successors {
-            bench.store.insert(&next.state.0, next.hash, next.parent, pen)?;
+        /// A slot of the large table is fetched so many turns before it is needed.
+        const AHEAD: usize = 24;
+        self.list(&mut bench, batch)?;
+        let (Self { successors, attempts, recent, .. }, store) = (self, bench.store);
+        let transitions = successors.len() as u64;
+        if store.numbers() >= Self::RECENT && recent.is_empty() {
+            *recent = vec![attempts[0].state; Self::RECENT];
         }
-        Ok(self.successors.len() as u64)
+        // Many successors were met a moment ago, and need not trouble the large table.
+        keep_without_branches(successors, |next| {
+            next.hash = store::hash(&next.state.0);
+            let known = recent.get_mut(next.hash as usize % Self::RECENT);
+            known.is_none_or(|known| !std::mem::replace(known, next.state).equals(next.state))
+        });
+        for index in 0..successors.len() + AHEAD {
+            if let Some(later) = successors.get_mut(index) {
+                later.hash = store.prefetch(later.hash);
+            }
+            if let Some(next) = index.checked_sub(AHEAD).map(|due| &successors[due]) {
+                let parent = attempts[next.attempt as usize].number;
+                // The batch will be repeated, so what it has not stored must be forgotten.
+                store
+                    .insert(&next.state.0, next.hash, parent, pen)
+                    .inspect_err(|_| recent.clear())?;
+            }
+        }
+        Ok(transitions)
     }
 
     fn edges(
@@ -306,10 +251,12 @@ impl<const W: usize> Sprinter for Packed<W> {
         batch: Range<u32>,
         visit: &mut dyn FnMut(u32, u32, u32),
     ) -> Flow {
-        self.list_batch(&mut bench, batch)?;
+        self.list(&mut bench, batch)?;
+        self.successors.iter_mut().for_each(|next| next.hash = bench.store.hash(&next.state.0));
         for next in &self.successors {
             let target = bench.store.find(&next.state.0, next.hash);
-            visit(next.parent, next.step, target.expect("the search has stored every successor"));
+            let source = self.attempts[next.attempt as usize].number;
+            visit(source, next.step, target.expect("the search has stored every successor"));
         }
         Ok(())
     }

@@ -50,12 +50,18 @@ pub fn mix(word: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+#[inline(always)]
+pub fn hash(state: &[u64]) -> u64 {
+    mix(state.iter().fold(0, |hash, word| mix(hash ^ word)))
+}
+
 impl Store {
-    pub const FEWEST_SLOT_BITS: u32 = 9;
+    const FEWEST_SLOT_BITS: u32 = 10;
     pub const MOST_SLOT_BITS: u32 = 32;
 
-    /// A store for at most `capacity` states, which is at most half its slots.
-    pub fn new(words: usize, slot_bits: u32, capacity: usize, hash_mask: u64) -> Self {
+    /// An empty store of the smallest size.
+    pub fn new(words: usize, hash_mask: u64) -> Self {
+        let (slot_bits, capacity) = (Self::FEWEST_SLOT_BITS, Self::room(Self::FEWEST_SLOT_BITS));
         Self {
             words,
             states: zeroed(capacity * words),
@@ -65,6 +71,11 @@ impl Store {
             hash_mask,
             claimed: AtomicU32::new(0),
         }
+    }
+
+    /// How many states a table of so many `slot_bits` takes before its probes grow long.
+    pub fn room(slot_bits: u32) -> usize {
+        5 << (slot_bits - 3)
     }
 
     pub fn slot_bits(&self) -> u32 {
@@ -112,7 +123,13 @@ impl Store {
     /// The hash of `state`, whose slot is meanwhile fetched into the cache.
     #[inline(always)]
     pub fn hash(&self, state: &[u64]) -> u64 {
-        let hash = mix(state.iter().fold(0, |hash, word| mix(hash ^ word))) & self.hash_mask;
+        self.prefetch(hash(state))
+    }
+
+    /// The same, given the state's [`hash`].
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) -> u64 {
+        let hash = hash & self.hash_mask;
         #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
         unsafe {
@@ -184,37 +201,57 @@ impl Store {
 
     #[cold]
     fn refill(&self, pen: &mut Pen) -> Flow {
-        let room =
-            |first: u32| Some(first + Pen::BATCH).filter(|&end| end as usize <= self.parents.len());
+        let most = self.parents.len().min(Self::room(self.slot_bits));
+        let room = |first: u32| Some(first + Pen::BATCH).filter(|&end| end as usize <= most);
         let first = self.claimed.fetch_update(Relaxed, Relaxed, room).map_err(|_| Stop::Full)?;
         pen.close_batch();
         (pen.first, pen.free) = (first, first..first + Pen::BATCH);
         Ok(())
     }
 
-    /// Becomes a store of another size, which holds the same `batches` under the same numbers.
-    pub fn resize(&mut self, mut larger: Store, batches: &[Range<u32>], threads: usize) {
+    /// Whether states of so many `words` must move to fill a table of so many `slot_bits`.
+    pub fn must_move(&self, words: usize, slot_bits: u32) -> bool {
+        words != self.words || self.parents.len() < Self::room(slot_bits)
+    }
+
+    /// Becomes larger, and holds the same `batches` under the same numbers. If the states must
+    /// move, they get room for `capacity`.
+    pub fn grow(
+        &mut self,
+        (words, slot_bits): (usize, u32),
+        capacity: usize,
+        batches: &[Range<u32>],
+        threads: usize,
+    ) {
         self.slots = Box::default();
-        *larger.claimed.get_mut() = *self.claimed.get_mut();
+        let old = self.must_move(words, slot_bits).then(|| {
+            let states = std::mem::replace(&mut self.states, zeroed(capacity * words));
+            let parents = std::mem::replace(&mut self.parents, zeroed(capacity));
+            Store { states, parents, ..Store::new(self.words, self.hash_mask) }
+        });
+        (self.words, self.slot_bits, self.slots) = (words, slot_bits, zeroed(1 << slot_bits));
         let mut shares: Vec<_> = batches.chunks(batches.len().div_ceil(threads).max(1)).collect();
         super::in_parallel(&mut shares, |share| {
-            let (mut state, mut hashes) = (vec![0; larger.words], Vec::new());
+            let (mut state, mut hashes) = (vec![0; words], Vec::new());
             for batch in share.iter() {
                 hashes.clear();
                 for number in batch.clone() {
-                    self.read(number, &mut state[..self.words]);
-                    hashes.push(larger.hash(&state));
-                    larger.write(number, &state, self.parent(number));
+                    if let Some(old) = &old {
+                        old.read(number, &mut state[..old.words]);
+                        self.write(number, &state, old.parent(number));
+                    } else {
+                        self.read(number, &mut state);
+                    }
+                    hashes.push(self.hash(&state));
                 }
                 for (number, &hash) in batch.clone().zip(&hashes) {
-                    let mut slot = larger.home(hash);
-                    while !larger.publish(slot, hash, number) {
-                        slot = (slot + 1) & (larger.slots.len() - 1);
+                    let mut slot = self.home(hash);
+                    while !self.publish(slot, hash, number) {
+                        slot = (slot + 1) & (self.slots.len() - 1);
                     }
                 }
             }
         });
-        *self = larger;
     }
 }
 

@@ -1,8 +1,9 @@
 //! One thread of a search.
 
 use super::layout::{Bit, Layout};
-use super::packed::{Bench, Sprinter, sprinter};
+use super::packed::{Sprinter, sprinter};
 use super::store::{Pen, Store};
+use super::tables::Bench;
 use crate::expander::Expander;
 use crate::graph::{Arrow, Leg};
 use crate::options::{Flow, Stop};
@@ -28,6 +29,8 @@ pub struct Legs {
 pub struct Worker<'a> {
     pub expander: Expander<'a>,
     sprinter: Option<Box<dyn Sprinter>>,
+    /// Whether the hot loop follows only the moves of a sealed node, where there is one.
+    pub seals: bool,
     pub pen: Pen,
     /// The bits that the layout lacks.
     pub wanted: Vec<Bit>,
@@ -45,6 +48,7 @@ impl<'a> Worker<'a> {
         Self {
             expander: Expander::new(shared),
             sprinter: None,
+            seals: false,
             pen: Pen::default(),
             wanted: Vec::new(),
             transitions: 0,
@@ -54,6 +58,12 @@ impl<'a> Worker<'a> {
             state: Vec::new(),
             packed: Default::default(),
         }
+    }
+
+    /// Forgets the states of an earlier pass.
+    pub fn start(&mut self, seals: bool) {
+        (self.pen, self.transitions, self.sprinter) = (Pen::default(), 0, None);
+        (self.seals, self.expander.reducer) = (seals, None);
     }
 
     /// Lets the hot loop do `work` if it applies, and leaves the other states in `unusual`.
@@ -75,7 +85,8 @@ impl<'a> Worker<'a> {
             unusual.extend(batch);
             return Ok(T::default());
         };
-        work(&mut **sprinter, Bench { walker, layout, store, wanted, unusual }, &mut self.pen)
+        let bench = Bench { walker, layout, store, seals: self.seals, wanted, unusual };
+        work(&mut **sprinter, bench, &mut self.pen)
     }
 
     /// Expands the `unusual` states, showing `visit` each source, edge and packed target.
@@ -137,12 +148,9 @@ impl<'a> Worker<'a> {
         let can_move = std::cell::Cell::new(false);
         let list = |from, (walker, hops): (&Walker, &[Hop]), target: &[u64], _: &mut Pen| {
             can_move.set(can_move.get() || hops[0].jump().is_some());
+            // The hot loop may have left this move out.
             let to = store.find(target, store.hash(target));
-            add(
-                from,
-                label(walker, hops, labels),
-                to.expect("the search has stored every successor"),
-            );
+            to.into_iter().for_each(|to| add(from, label(walker, hops, labels), to));
             Ok(false)
         };
         self.walk((layout, store), list, |state| {

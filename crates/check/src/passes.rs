@@ -1,0 +1,124 @@
+//! Which reduction a search uses, and its passes.
+
+use crate::options::Flow;
+use crate::recurrence::recurrent_steps;
+use crate::reduction::used_links;
+use crate::search::{Pruning, Search};
+
+/// The moves after which a reduction is judged by how it does. A smaller search is over at once.
+const TRIAL_MOVES: u64 = 16_000;
+/// With fewer moves than this for each state expanded, so little happens at once that claims cost
+/// more than they save.
+const WORTHWHILE_MOVES: f64 = 4.0;
+
+/// How a series of passes ended.
+enum Ended {
+    Complete,
+    /// No reduction is sound.
+    Inapplicable,
+    /// Its trial is over, at so many moves for each state expanded.
+    Tried(f64),
+}
+
+/// Explores every state, or as few as the reduction allows.
+pub fn explore(search: &mut Search) -> Flow {
+    let shared = search.shared;
+    if shared.budget.options.reduction && !shared.has_invariants && explore_reduced(search)? {
+        return Ok(());
+    }
+    explore_fully(search, u64::MAX)
+}
+
+/// Explores every state, level by level, until `most` are stored.
+pub fn explore_fully(search: &mut Search, most: u64) -> Flow {
+    search.start(Pruning::None)?;
+    while !search.is_complete() && search.states < most {
+        search.advance()?;
+    }
+    Ok(())
+}
+
+/// False if the reduction does not apply.
+fn explore_reduced(search: &mut Search) -> Flow<bool> {
+    let ended = match in_passes(search, false, TRIAL_MOVES)? {
+        Ended::Tried(moves) => {
+            // The reduction may put a node off while others find new states without end.
+            explore_fully(search, TRIAL_MOVES / 8)?;
+            after_trial(search, moves)?
+        }
+        ended => ended,
+    };
+    Ok(matches!(ended, Ended::Complete))
+}
+
+fn after_trial(search: &mut Search, moves: f64) -> Flow<Ended> {
+    if moves < WORTHWHILE_MOVES {
+        return sealing_only(search);
+    }
+    let shared = search.shared;
+    if shared.with_claims(|claims, _| claims.often_fall_later()) {
+        shared.with_claims(|claims, model| claims.forget(model));
+        match in_passes(search, true, TRIAL_MOVES)? {
+            Ended::Tried(counted) if counted > moves => return in_passes(search, true, u64::MAX),
+            Ended::Tried(_) => shared.with_claims(|claims, model| claims.forget(model)),
+            ended => return Ok(ended),
+        }
+    }
+    in_passes(search, false, u64::MAX)
+}
+
+fn is_reducible(search: &Search) -> bool {
+    let model = search.shared.model();
+    !model.has_silence_timers && !recurrent_steps(&model).contains(&true)
+}
+
+/// Advances to the end, or until at least `moves` have been made.
+fn advance_to(search: &mut Search, moves: u64) -> Flow {
+    search.advance()?;
+    while !search.is_complete() && search.transitions() < moves {
+        search.advance()?;
+    }
+    Ok(())
+}
+
+/// One pass in the hot loop, which assumes nothing but that there is no cycle.
+fn sealing_only(search: &mut Search) -> Flow<Ended> {
+    search.start(Pruning::Sealed)?;
+    while !search.is_complete() {
+        advance_to(search, 8 * search.transitions().max(TRIAL_MOVES))?;
+        if !is_reducible(search) {
+            return Ok(Ended::Inapplicable);
+        }
+    }
+    Ok(Ended::Complete)
+}
+
+/// Searches in passes until one keeps its assumptions, or has made so many `trial` moves.
+fn in_passes(search: &mut Search, counts_receipts: bool, trial: u64) -> Flow<Ended> {
+    let shared = search.shared;
+    // A pass that is spoilt goes on for a while, since it still teaches the next.
+    let mut patience = if trial == u64::MAX { 4 * TRIAL_MOVES } else { 1000 };
+    loop {
+        let used = used_links(&shared.model());
+        shared.with_claims(|claims, _| claims.start_pass());
+        search.start(Pruning::Commuting { used_links: &used, counts_receipts })?;
+        loop {
+            advance_to(search, patience.min(trial))?;
+            patience = patience.max(2 * search.transitions());
+            if !is_reducible(search) {
+                return Ok(Ended::Inapplicable);
+            }
+            let stands = shared.with_claims(|claims, model| claims.stand(model, &shared.budget))?
+                && used == used_links(&shared.model());
+            if stands && search.is_complete() {
+                return Ok(Ended::Complete);
+            }
+            if !search.is_complete() && search.transitions() >= trial {
+                return Ok(Ended::Tried(search.moves_per_state()));
+            }
+            if !stands {
+                break;
+            }
+        }
+    }
+}
