@@ -1,5 +1,6 @@
 //! Times the release binary beside its peers, and prints each figure beside its target.
 
+mod checker;
 mod communication;
 mod files;
 mod harness;
@@ -21,6 +22,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("simulator", simulator::run),
     ("ghs", trees::beside_echo),
     ("degrees", trees::at_high_degree),
+    ("checker", checker::full),
+    ("reduction", checker::reduced),
+    ("reach", checker::reach),
     ("mutex", mutex::run),
     ("communication", communication::run),
     #[cfg(unix)]

@@ -1,6 +1,8 @@
 //! `jeton check`.
 
-use super::output::{Outputs, ProgressLine, columns, counted, figure, print, print_json, printable};
+use super::output::{
+    Outputs, ProgressLine, columns, counted, figure, print, print_json, printable,
+};
 use super::{Exit, exit_code};
 use crate::check::{CheckReport, Coverage, Progress, Span};
 use crate::{Channels, CheckSpec, PreparedCheck, Verdict, Workbench};
@@ -33,9 +35,11 @@ impl Check {
 
     /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
     fn save(&self, workbench: &Workbench, report: &CheckReport) -> anyhow::Result<Option<String>> {
-        let refuting = report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
+        let refuting =
+            report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
         let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
-        let Some((run, what)) = refuting.or(dearest.map(|run| (run, "the run that costs most"))) else {
+        let Some((run, what)) = refuting.or(dearest.map(|run| (run, "the run that costs most")))
+        else {
             let is_wanted = self.outputs.trace.is_some() || self.outputs.html.is_some();
             let note = "no file was written: there is no counterexample and no run that costs most";
             return Ok(is_wanted.then(|| note.to_owned()));
@@ -75,7 +79,11 @@ fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result
 fn so_far(progress: &Progress, instances: u64) -> String {
     let states = counted(progress.states.load(Relaxed), "state");
     let done = figure(progress.instances.load(Relaxed) as f64);
-    if instances > 1 { format!("{done} of {}, {states}", counted(instances, "instance")) } else { states }
+    if instances > 1 {
+        format!("{done} of {}, {states}", counted(instances, "instance"))
+    } else {
+        states
+    }
 }
 
 /// Prints `report`, of a check on the network called `network`, and gives its exit code.
@@ -100,13 +108,17 @@ fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
     text.extend(notes.iter().map(|note| format!("note: {note}\n")));
     let properties = super::report::properties(&report.properties);
     text += &format!("\n{}\n{properties}\n", columns("  ", &measurements(report)));
-    text.extend(report.counterexample.iter().map(|run| format!("A counterexample, with {run}\n\n")));
+    text.extend(
+        report.counterexample.iter().map(|run| format!("A counterexample, with {run}\n\n")),
+    );
     if !report.broken_assumptions.is_empty() {
         text += &format!("Its proof assumes {}.\n", report.broken_assumptions.join(" and "));
     }
     text + &match (&report.counterexample, &report.stopped) {
         (Some(run), _) => format!("violated, in {}\n", counted(run.steps.len() as u64, "step")),
-        (None, Some(limit)) => format!("inconclusive: {limit}; nothing explored breaks a property\n"),
+        (None, Some(limit)) => {
+            format!("inconclusive: {limit}; nothing explored breaks a property\n")
+        }
         (None, None) if report.covered.endless_runs => "holds: on every schedule\n".to_owned(),
         (None, None) => "holds: on every schedule, but endless runs were not judged\n".to_owned(),
     }
@@ -122,11 +134,15 @@ fn measurements(report: &CheckReport) -> Vec<Vec<String>> {
     let scope = if report.verdict == Verdict::Holds { "covered" } else { "asked" };
     let mut rows = vec![
         vec![scope.into(), coverage(&report.covered).join(", ")],
-        vec!["explored".into(), format!("{}{reduced}, in {:.2} s", explored.join(", "), report.seconds)],
+        vec![
+            "explored".into(),
+            format!("{}{reduced}, in {:.2} s", explored.join(", "), report.seconds),
+        ],
     ];
     rows.extend(report.costs.iter().map(|costs| vec!["messages".into(), span(costs.messages)]));
     rows.extend(report.bounds.iter().map(|bound| {
-        let subject = if report.layers.is_empty() { String::new() } else { format!("{}: ", bound.of) };
+        let subject =
+            if report.layers.is_empty() { String::new() } else { format!("{}: ", bound.of) };
         let (relation, value) = (bound.relation.describe(), figure(bound.value));
         let claim = format!("{subject}{relation} {} = {value} {}", bound.formula, bound.measure);
         let judged = if bound.met { "closest" } else { "not met" };
