@@ -27,8 +27,11 @@ const INITIATORS: &[(&str, Initiators)] = &[
     ("first", Initiators::First),
     ("none", Initiators::None),
 ];
-const ENDINGS: &[(&str, Ending)] =
-    &[("halts", Ending::Halts), ("falls-silent", Ending::FallsSilent), ("forever", Ending::Forever)];
+const ENDINGS: &[(&str, Ending)] = &[
+    ("halts", Ending::Halts),
+    ("falls-silent", Ending::FallsSilent),
+    ("forever", Ending::Forever),
+];
 const FACTS: &[(&str, Knows)] = &[
     ("n", Knows::SIZE),
     ("rank", Knows::RANK),
@@ -37,6 +40,11 @@ const FACTS: &[(&str, Knows)] = &[
     ("weights", Knows::WEIGHTS),
     ("designated", Knows::DESIGNATED),
 ];
+
+/// The fact that a declaration or an exercise calls `name`.
+pub fn fact(name: &str) -> Result<Knows> {
+    pick("fact to know", name, FACTS)
+}
 
 /// What an algorithm says of itself. What it leaves out comes from its problem.
 #[derive(Deserialize)]
@@ -98,7 +106,12 @@ impl Declaration {
     }
 
     fn entry(&self, path: &str, posed: &Posed) -> Result<Entry> {
-        fn or<T: Copy>(what: &str, given: &Option<String>, all: &[(&str, T)], usual: T) -> Result<T> {
+        fn or<T: Copy>(
+            what: &str,
+            given: &Option<String>,
+            all: &[(&str, T)],
+            usual: T,
+        ) -> Result<T> {
             given.as_ref().map_or(Ok(usual), |name| pick(what, name, all))
         }
         let Entry { mut needs, ending, .. } = posed.entry;
@@ -106,7 +119,7 @@ impl Declaration {
         needs.initiators = or("initiators", &self.initiators, INITIATORS, needs.initiators)?;
         needs.fifo = self.fifo;
         for fact in &self.knows {
-            needs.knows |= pick("fact to know", fact, FACTS)?;
+            needs.knows |= self::fact(fact)?;
         }
         Ok(Entry {
             // Not counted against the names that processes make up: a class hands in many files.

@@ -13,6 +13,7 @@ mod protocol;
 mod text;
 mod worker;
 
+pub use declaration::fact;
 pub use launch::PYTHON_API;
 pub use problems::{PROBLEMS, Posed};
 

@@ -55,7 +55,9 @@ impl Setting {
                     continue;
                 }
                 Outcome::Failed(cause) | Outcome::Refused(cause) => cause,
-                Outcome::Done(..) | Outcome::Choose(_) => "it acts or chooses, which only a handler may",
+                Outcome::Done(..) | Outcome::Choose(_) => {
+                    "it acts or chooses, which only a handler may"
+                }
             };
             refuse!("{}: node {id} cannot be built: {cause}", oracle.launch.path);
         }

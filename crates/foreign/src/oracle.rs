@@ -81,7 +81,9 @@ impl Oracle {
         let mut memory = held(&self.memory);
         memory.asked += questions.len();
         let mut kept: Vec<_> = all.iter().zip(answers).map(|(q, a)| memory.keep(q, a)).collect();
-        for (index, again) in kept.split_off(questions.len().min(kept.len())).into_iter().enumerate() {
+        for (index, again) in
+            kept.split_off(questions.len().min(kept.len())).into_iter().enumerate()
+        {
             kept[index] = again;
         }
         kept

@@ -46,7 +46,9 @@ impl Question {
             Event::Receive(port, message) => {
                 write!(line, r#""event":"receive","port":{port},"message":{}"#, message.as_str())
             }
-            Event::Request(call) => write!(line, r#""event":"request","request":{}"#, call.as_str()),
+            Event::Request(call) => {
+                write!(line, r#""event":"request","request":{}"#, call.as_str())
+            }
             Event::Timer(name) => write!(line, r#""event":"timer","timer":{}"#, json!(name)),
         }?;
         line.write_str("}\n")
@@ -128,7 +130,9 @@ impl Answer {
             refused: Option<String>,
             printed: Option<String>,
         }
-        fn even_if_null<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Text>, D::Error> {
+        fn even_if_null<'de, D: serde::Deserializer<'de>>(
+            from: D,
+        ) -> Result<Option<Text>, D::Error> {
             Text::deserialize(from).map(Some)
         }
         let Line { state, effects, choose, failed, refused, printed } =

@@ -17,5 +17,5 @@ pub use catalogue::Workbench;
 pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
 pub use faults::FaultOptions;
 pub use run::{Prepared, RunOptions, RunSpec};
-pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters};
+pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters, name_and_value};
 pub use words::{one_line, parse_words};

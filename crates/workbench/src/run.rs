@@ -5,7 +5,7 @@ use crate::{FaultOptions, Setup, Workbench};
 use jeton_core::report::Report;
 use jeton_core::stepper::Move;
 use jeton_core::trace::{Header, Reader, Recorder, replay};
-use jeton_core::{Error, Result, Scenario, System};
+use jeton_core::{Error, Program, Result, Scenario, System};
 use jeton_sim::{Delay, Limits, Options, Progress, Watchers};
 use std::io::{BufRead, Write};
 use std::time::Instant;
@@ -53,6 +53,19 @@ impl std::str::FromStr for RunSpec {
     }
 }
 
+impl RunSpec {
+    /// The run of `program`, in place of the algorithm and layers that are named.
+    pub fn prepare(&self, program: &Program) -> Result<Prepared> {
+        let RunSpec { network, setup, options, .. } = self;
+        let mut loaded = setup.load(program, network, options.delay == Delay::Weight)?;
+        let notes = std::mem::take(&mut loaded.notes);
+        let names = loaded.names.take().filter(|_| setup.lists_parents);
+        let system = System::new(program, setup.scenario(program, loaded)?)?;
+        let options = options.for_scenario(&system.scenario, setup.seed)?;
+        Ok(Prepared { system, options, notes, names })
+    }
+}
+
 impl RunOptions {
     /// The simulator's options for the run of `scenario` with this `seed`.
     pub fn for_scenario(&self, scenario: &Scenario, seed: u64) -> Result<Options> {
@@ -81,14 +94,7 @@ impl Workbench {
 
     /// Builds the network and the system of `spec`, or says what is wrong with it.
     pub fn prepare(&self, spec: &RunSpec) -> Result<Prepared> {
-        let RunSpec { algorithm, network, setup, options } = spec;
-        let program = self.resolve(algorithm, &setup.layers)?;
-        let mut loaded = setup.load(&program, network, options.delay == Delay::Weight)?;
-        let notes = std::mem::take(&mut loaded.notes);
-        let names = loaded.names.take().filter(|_| setup.lists_parents);
-        let system = System::new(&program, setup.scenario(&program, loaded)?)?;
-        let options = options.for_scenario(&system.scenario, setup.seed)?;
-        Ok(Prepared { system, options, notes, names })
+        spec.prepare(&self.resolve(&spec.algorithm, &spec.setup.layers)?)
     }
 
     /// Simulates and judges a prepared run, writing its trace to `trace` if there is one.

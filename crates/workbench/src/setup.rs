@@ -323,7 +323,8 @@ impl FromStr for Requests {
     }
 }
 
-fn name_and_value(text: &str) -> Result<(String, String)> {
+/// The two halves of a `--param`.
+pub fn name_and_value(text: &str) -> Result<(String, String)> {
     match text.split_once('=') {
         Some((name, value)) => Ok((name.trim().to_owned(), value.trim().to_owned())),
         None => refuse!("write NAME=VALUE"),

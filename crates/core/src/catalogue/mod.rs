@@ -88,8 +88,10 @@ impl Entry {
     }
 }
 
-/// How an algorithm's runs end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+/// How an algorithm's runs end, the strongest promise first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {
     /// Every node halts.

@@ -5,7 +5,7 @@ use crate::{Network, Port};
 use std::sync::Arc;
 
 /// The networks that an algorithm runs on. All are connected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Topology {
     /// Any.

@@ -4,9 +4,11 @@ mod check;
 #[cfg(unix)]
 mod cluster;
 mod explain;
+mod grade;
 mod graph;
 #[cfg(unix)]
 mod init;
+mod judge;
 mod list;
 #[cfg(unix)]
 mod lock;
@@ -55,6 +57,8 @@ enum Command {
     Node(node::Node),
     #[cfg(unix)]
     Lock(lock::Lock),
+    Grade(grade::Grading),
+    Judge(judge::Judge),
     Completions(manuals::Completions),
     Man(manuals::Man),
 }
@@ -107,6 +111,8 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Node(node) => node.execute(workbench),
         #[cfg(unix)]
         Command::Lock(lock) => lock.execute(),
+        Command::Grade(grading) => grading.execute(workbench),
+        Command::Judge(judge) => judge.execute(workbench),
         Command::Completions(completions) => completions.execute(workbench),
         Command::Man(man) => man.execute(),
     }

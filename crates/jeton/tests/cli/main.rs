@@ -2,8 +2,10 @@
 
 #[cfg(target_os = "linux")]
 mod cluster;
+mod grade;
 mod graph;
 mod help;
+mod judge;
 #[cfg(target_os = "linux")]
 mod lock;
 #[cfg(target_os = "linux")]

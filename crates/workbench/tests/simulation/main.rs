@@ -1,5 +1,6 @@
 //! The simulator, its traces and the elections, against values worked out by hand.
 
+mod catalogue;
 mod election_errata;
 mod elections;
 mod engine;

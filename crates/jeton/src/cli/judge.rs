@@ -1,0 +1,55 @@
+//! `jeton judge`.
+
+use super::Exit;
+use super::output::Outputs;
+use crate::judge::{Log, Merged};
+use crate::{Workbench, name_and_value};
+use anyhow::Context;
+use std::{fs::File, io::BufReader, path::PathBuf};
+
+/// Judge another program's logs with a problem's properties
+#[derive(clap::Args)]
+#[command(
+    about = "Judge another program's logs with a problem's properties",
+    after_help = "Example:\n  jeton judge mutual-exclusion node-0.jsonl node-1.jsonl --html run.html"
+)]
+pub struct Judge {
+    /// election, spanning-tree, mutual-exclusion, ...
+    problem: String,
+    /// One JSON object a line, in one file or several
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// A setting of the problem, such as winner=largest; may be repeated
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = name_and_value)]
+    params: Vec<(String, String)>,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+impl Judge {
+    pub fn execute(self, workbench: &Workbench) -> Exit {
+        let mut log = Log::default();
+        for path in &self.logs {
+            let name = path.display().to_string();
+            for output in self.outputs.trace.iter().chain(&self.outputs.html) {
+                super::output::keep_apart(path, output)?;
+            }
+            log.read(
+                &name,
+                BufReader::new(File::open(path).with_context(|| format!("cannot open {name}"))?),
+            )?;
+        }
+        let (params, started) = (self.params.into_iter().collect(), std::time::Instant::now());
+        let Merged { system, mut report } = self
+            .outputs
+            .tracing(workbench, |trace| Ok(log.judge(&self.problem, params, trace)?))?;
+        report.seconds = started.elapsed().as_secs_f64();
+        super::report::conclude(
+            &report,
+            &system.scenario,
+            "its logged network",
+            &[],
+            self.outputs.json,
+        )
+    }
+}

@@ -1,0 +1,210 @@
+//! Marking one submission against an exercise.
+
+mod exercise;
+mod junit;
+
+pub use exercise::Exercise;
+pub use junit::junit;
+
+use exercise::{Test, Trial};
+use jeton_core::report::PropertyReport;
+use jeton_core::{Program, Result, Verdict};
+use jeton_workbench::{CheckSpec, Prepared, RunSpec, Workbench};
+use serde::Serialize;
+use std::time::Instant;
+
+/// A failed run with more events is too long to learn from, so its trace is not kept.
+const LONGEST_KEPT: u64 = 20_000;
+
+/// How a submission did, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// Every property holds, within the budget.
+    Passed,
+    /// The time ran out first.
+    Inconclusive,
+    /// It breaks a property or the budget.
+    Failed,
+    /// It does not load, or cannot be judged.
+    Broken,
+}
+
+/// The result of one test.
+#[derive(Clone, Debug, Serialize)]
+pub struct Mark {
+    /// The command that the test stands for, without the submission.
+    pub test: String,
+    /// How it went.
+    pub standing: Standing,
+    /// Why it did not pass.
+    pub detail: Option<String>,
+    /// The most messages in any of its runs, where they were counted.
+    pub messages: Option<u64>,
+    /// Its wall time.
+    pub seconds: f64,
+}
+
+/// The results of one submission.
+#[derive(Clone, Debug, Serialize)]
+pub struct Grade {
+    /// Its file.
+    pub submission: String,
+    /// The worst standing of its marks.
+    pub standing: Standing,
+    /// One mark for each test.
+    pub marks: Vec<Mark>,
+    /// The trace of the shortest run that it fails on.
+    #[serde(skip)]
+    pub counterexample: Option<Vec<u8>>,
+}
+
+/// What one test found.
+struct Finding {
+    standing: Standing,
+    detail: Option<String>,
+    messages: Option<u64>,
+    /// The events and the trace of the run that fails.
+    evidence: Option<(u64, Vec<u8>)>,
+}
+
+impl Finding {
+    fn new(
+        verdict: Verdict,
+        properties: &[PropertyReport],
+        stopped: Option<&str>,
+        messages: Option<u64>,
+        budget: Option<u64>,
+    ) -> Self {
+        let broken = properties
+            .iter()
+            .find_map(|property| Some(format!("{}: {}", property.name, property.detail.as_ref()?)));
+        let (standing, detail) = match (verdict, messages, budget) {
+            (Verdict::Violated, ..) => (Standing::Failed, broken),
+            (_, Some(sent), Some(budget)) if sent > budget => {
+                (Standing::Failed, Some(format!("{sent} messages, over the budget of {budget}")))
+            }
+            (Verdict::Inconclusive, ..) => (Standing::Inconclusive, stopped.map(str::to_owned)),
+            (Verdict::Holds, None, Some(budget)) => (
+                Standing::Failed,
+                Some(format!("messages without bound, over the budget of {budget}")),
+            ),
+            (Verdict::Holds, ..) => (Standing::Passed, None),
+        };
+        Self { standing, detail, messages, evidence: None }
+    }
+
+    fn of(standing: Standing, detail: String) -> Self {
+        Self { standing, detail: Some(detail), messages: None, evidence: None }
+    }
+}
+
+impl Exercise {
+    /// Starts the Python file or executable at `submission`, with the user's rights, and marks it.
+    /// Whatever is wrong with it is in the grade.
+    pub fn grade(&self, workbench: &Workbench, submission: &str) -> Grade {
+        let started = Instant::now();
+        let options = jeton_foreign::Options { shows_prints: false, ..Default::default() };
+        let mut program =
+            jeton_foreign::load(submission, options).and_then(|program| self.constrain(program));
+        let (mut marks, mut shortest) = (Vec::new(), None::<(u64, Vec<u8>)>);
+        let seconds_left = || (self.seconds - started.elapsed().as_secs_f64()).max(0.0);
+        for Test { name, trial, budget } in &self.tests {
+            let began = Instant::now();
+            let found = program.clone().and_then(|program| match trial {
+                _ if seconds_left() == 0.0 => Ok(Finding::of(
+                    Standing::Inconclusive,
+                    format!("its {} seconds ran out", self.seconds),
+                )),
+                Trial::Check(spec) => check(&program, spec, *budget, seconds_left()),
+                Trial::Runs(spec, seeds) => {
+                    runs(workbench, &program, spec, *seeds, *budget, &seconds_left)
+                }
+            });
+            // A process that has stopped answering would only be waited for again.
+            program = found.as_ref().map_err(Clone::clone).and(program);
+            let Finding { standing, detail, messages, evidence } =
+                found.unwrap_or_else(|error| Finding::of(Standing::Broken, error.0));
+            shortest = shortest.into_iter().chain(evidence).min_by_key(|(events, _)| *events);
+            marks.push(Mark {
+                test: name.clone(),
+                standing,
+                detail,
+                messages,
+                seconds: began.elapsed().as_secs_f64(),
+            });
+        }
+        let standing =
+            marks.iter().map(|mark| mark.standing).max().unwrap_or(Standing::Inconclusive);
+        Grade {
+            submission: submission.to_owned(),
+            standing,
+            marks,
+            counterexample: shortest.map(|(_, trace)| trace),
+        }
+    }
+}
+
+fn check(
+    program: &Program,
+    spec: &CheckSpec,
+    budget: Option<u64>,
+    seconds: f64,
+) -> Result<Finding> {
+    let mut prepared = spec.prepare(program)?;
+    prepared.options.limits.seconds = Some(seconds);
+    let report = prepared.family.judge(&prepared.options)?;
+    let most = report.costs.as_ref().and_then(|costs| costs.messages.max);
+    let mut finding =
+        Finding::new(report.verdict, &report.properties, report.stopped.as_deref(), most, budget);
+    let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
+    let failing = report.counterexample.as_ref().map(|run| &run.schedule).or(dearest);
+    if let Some(schedule) = failing.filter(|_| finding.standing == Standing::Failed) {
+        let mut trace = Vec::new();
+        schedule.write_trace("a counterexample, found by grade", &mut trace)?;
+        finding.evidence = Some((schedule.run()?.events, trace));
+    }
+    Ok(finding)
+}
+
+fn runs(
+    workbench: &Workbench,
+    program: &Program,
+    spec: &RunSpec,
+    seeds: u64,
+    budget: Option<u64>,
+    seconds_left: &dyn Fn() -> f64,
+) -> Result<Finding> {
+    let mut most = None;
+    for seed in (0..seeds).map(|offset| spec.setup.seed.wrapping_add(offset)) {
+        let mut prepared = prepare_run(program, spec, seed)?;
+        prepared.options.limits.seconds = seconds_left();
+        let report = workbench.run_prepared(&prepared, None, &mut |_| {})?;
+        most = most.max(Some(report.messages));
+        let mut finding = Finding::new(
+            report.verdict,
+            &report.properties,
+            report.stopped.as_deref(),
+            most,
+            budget,
+        );
+        if finding.standing == Standing::Failed && report.events <= LONGEST_KEPT {
+            let mut trace = Vec::new();
+            workbench.run_prepared(&prepared, Some(&mut trace), &mut |_| {})?;
+            finding.evidence = Some((report.events, trace));
+        }
+        if finding.standing != Standing::Passed {
+            return Ok(Finding {
+                detail: finding.detail.map(|detail| format!("with --seed {seed}, {detail}")),
+                ..finding
+            });
+        }
+    }
+    Ok(Finding { standing: Standing::Passed, detail: None, messages: most, evidence: None })
+}
+
+fn prepare_run(program: &Program, spec: &RunSpec, seed: u64) -> Result<Prepared> {
+    let mut spec = spec.clone();
+    spec.setup.seed = seed;
+    spec.prepare(program)
+}

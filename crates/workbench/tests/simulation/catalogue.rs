@@ -1,0 +1,61 @@
+//! What every entry of the catalogue must do.
+
+use crate::traces::{record, round_trip};
+use jeton_algorithms::election::{franklin::Franklin, phase::Phase};
+use jeton_algorithms::tree::echo::Echo;
+use jeton_core::{Catalogue, Verdict};
+use jeton_workbench::Workbench;
+
+#[test]
+fn each_example_holds_unless_its_algorithm_is_wrong() {
+    let workbench = Workbench::new();
+    let algorithms = workbench.programs().iter().map(|program| &program.entry);
+    let algorithms = algorithms.map(|entry| (entry, format!("{} {}", entry.name, entry.example)));
+    let layers =
+        workbench.layers().map(|entry| (entry, format!("{} --with {}", entry.example, entry.name)));
+    let mut surprises = Vec::new();
+    for (entry, words) in algorithms.chain(layers) {
+        let expected = if entry.fault.is_some() { Verdict::Violated } else { Verdict::Holds };
+        let report =
+            format!("{words} --max-seconds 60").parse().and_then(|spec| workbench.check(&spec));
+        let verdict = report.map(|report| report.verdict);
+        surprises.extend((verdict != Ok(expected)).then_some((words, verdict)));
+    }
+    assert_eq!(surprises, []);
+}
+
+#[test]
+fn each_right_algorithm_holds_in_a_run_that_replays() {
+    let workbench = Workbench::new();
+    for program in workbench.programs().iter().filter(|program| program.entry.fault.is_none()) {
+        let network = program.entry.example.split(' ').next().unwrap().replace("all:", "tree:");
+        let words = format!("{} {network} --requests 2", program.entry.name);
+        assert_eq!(round_trip(&workbench, &words).verdict, Verdict::Holds, "{words}");
+    }
+}
+
+#[test]
+fn a_simulator_compiled_for_one_algorithm_makes_the_same_run() {
+    let (mut tuned, mut erased) = (Workbench::new(), Workbench::new());
+    tuned.algorithm::<Franklin>();
+    tuned.algorithm::<Phase>();
+    tuned.algorithm::<Echo>();
+    // The same nodes under another identity, which no tuned simulator recognises.
+    erased.program(jeton_core::Program::new::<jeton_algorithms::tree::SpanningTree>(
+        <Echo as jeton_core::Algorithm>::ENTRY,
+        jeton_core::Parts::of::<Echo>,
+    ));
+    for words in [
+        "franklin ring:50",
+        "phase random:30,60 --channels unordered",
+        "echo torus:9x9 --delay unit",
+        "echo complete:20",
+    ] {
+        round_trip(&tuned, words);
+        assert_eq!(record(&tuned, words).1, record(&erased, words).1);
+    }
+    // Large enough for the loop that fetches ahead.
+    let large =
+        |workbench: &Workbench| workbench.run(&"echo torus:190x190".parse().unwrap()).unwrap();
+    assert_eq!((large(&tuned).verdict, large(&tuned).time), (Verdict::Holds, large(&erased).time));
+}
