@@ -11,6 +11,7 @@ mod lock;
 #[cfg(target_os = "linux")]
 mod processes;
 mod run;
+mod sweep;
 
 use std::path::Path;
 use std::process::Command;

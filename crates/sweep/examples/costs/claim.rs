@@ -1,0 +1,137 @@
+//! A claim, and how runs confirm or refute it.
+
+use crate::cases::Case;
+use jeton_core::{Relation, Result, Verdict, refuse};
+use jeton_sweep::show::{Point, figure, title};
+use jeton_sweep::{Fit, Row, Standing, Summary};
+use jeton_workbench::Workbench;
+use std::collections::HashMap;
+
+/// A part of the page, with one plot.
+pub struct Section {
+    pub title: &'static str,
+    pub file: &'static str,
+    pub text: &'static str,
+    pub claims: &'static [Claim],
+}
+
+pub struct Claim {
+    pub case: Case,
+    pub measure: &'static str,
+    pub test: Test,
+    /// Whether the page's text takes it to be true.
+    pub is_expected: bool,
+}
+
+/// A function of n, m and D.
+pub type Formula = fn(f64, f64, f64) -> f64;
+
+pub enum Test {
+    Formula(Standing, &'static str, Formula),
+    /// The best fit is this rate.
+    Grows(&'static str),
+}
+
+pub struct Finding {
+    pub is_confirmed: bool,
+    pub text: String,
+    /// The table's cells for the largest network.
+    pub largest: String,
+    pub points: Vec<Point>,
+    /// The formula's value at each point.
+    pub formula: Vec<f64>,
+}
+
+/// The rows of each sweep so far, with their networks' diameters.
+pub type Made = HashMap<Vec<String>, Vec<(Row, f64)>>;
+
+impl Claim {
+    /// The same, known to be false.
+    pub const fn refuted(self) -> Self {
+        Self { is_expected: false, ..self }
+    }
+
+    pub fn statement(&self) -> String {
+        let cost = match self.test {
+            Test::Formula(Standing::LowerBound, formula, _) => format!("no fewer than {formula}"),
+            Test::Formula(standing, formula, _) => format!("{} {formula}", standing.describe()),
+            Test::Grows(rate) => format!("Θ({rate})"),
+        };
+        let measure = if self.measure == "time" { "time".to_owned() } else { title(self.measure) };
+        format!("{measure} {cost}")
+    }
+
+    pub fn measure(&self, workbench: &Workbench, made: &mut Made) -> Result<Finding> {
+        let sweeps = self.case.sweeps();
+        if !made.contains_key(&sweeps) {
+            made.insert(sweeps.clone(), rows(workbench, &sweeps)?);
+        }
+        let (mut points, mut formula) = (Vec::new(), Vec::new());
+        for (row, diameter) in &made[&sweeps] {
+            let Some(&summary) = row.measure(self.measure) else {
+                refuse!("{} on {} has no {}", row.algorithm, row.network, self.measure);
+            };
+            points.push((row.nodes as f64, summary));
+            if let Test::Formula(_, _, value) = self.test {
+                formula.push(value(row.nodes as f64, row.links as f64, *diameter));
+            }
+        }
+        let (is_confirmed, text) = self.judge(&points, &formula);
+        let (nodes, last) = points[points.len() - 1];
+        let margin = last.ci95.filter(|&ci| ci > 0.0).map(|ci| format!(" ± {}", figure(ci)));
+        let value = formula.last().copied().map(figure).unwrap_or_default();
+        let measured = figure(last.mean) + &margin.unwrap_or_default();
+        let largest = format!("{} | {measured} | {value}", figure(nodes));
+        Ok(Finding { is_confirmed, text, largest, points, formula })
+    }
+
+    fn judge(&self, points: &[Point], formula: &[f64]) -> (bool, String) {
+        let means: Vec<_> = points.iter().map(|(nodes, cost)| (*nodes, cost.mean)).collect();
+        let fit = Fit::of(&means).expect("every case has three sizes");
+        let fits = format!("best fit {} {}", figure(fit.factor), fit.rate);
+        let standing = match self.test {
+            Test::Grows(rate) => return (fit.rate == rate, fits),
+            Test::Formula(standing, ..) => standing,
+        };
+        let count = |is_met: &dyn Fn(&Summary, f64) -> bool| {
+            points.iter().zip(formula).filter(|((_, cost), value)| is_met(cost, **value)).count()
+        };
+        let (met, what) = match standing {
+            Standing::LowerBound => (count(&|cost, value| cost.mean >= value), "above it"),
+            Standing::Proved(Relation::OnAverage) => {
+                // One 95% interval in twenty misses by chance, but next to none at twice its width.
+                let is_near = |cost: &Summary, value: f64| {
+                    (cost.mean - value).abs() <= 2.0 * cost.ci95.unwrap_or(0.0)
+                };
+                let (inside, sizes) = (count(&Summary::agrees_with), points.len());
+                let text = format!("in the 95% interval at {inside} of {sizes} sizes");
+                return (count(&is_near) == sizes, text);
+            }
+            Standing::Proved(relation) => {
+                let admits = |cost: &Summary, value| {
+                    relation.admits(cost.min, value) && relation.admits(cost.max, value)
+                };
+                (count(&admits), "met by every run")
+            }
+        };
+        let text = format!("{what} at {met} of {} sizes", points.len());
+        let is_exact = standing == Standing::Proved(Relation::Exactly);
+        (met == points.len(), if is_exact { text } else { format!("{text}; {fits}") })
+    }
+}
+
+fn rows(workbench: &Workbench, sweeps: &[String]) -> Result<Vec<(Row, f64)>> {
+    let mut rows = Vec::new();
+    for words in sweeps {
+        let results = jeton_sweep::sweep(workbench, &words.parse()?)?;
+        if results.verdict != Verdict::Holds {
+            refuse!("{}: {}", results.command, results.verdict);
+        }
+        for row in results.rows {
+            // Formulas use D only on families whose links are not drawn at random.
+            let diameter = jeton_topology::load(&row.network, &Default::default())?.network.diameter();
+            rows.push((row, diameter.into()));
+        }
+    }
+    Ok(rows)
+}

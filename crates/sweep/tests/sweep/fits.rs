@@ -1,0 +1,35 @@
+use jeton_core::Rng;
+use jeton_sweep::Fit;
+
+#[test]
+fn rates_are_found_under_lower_order_terms_and_noise() {
+    type Cost = fn(f64) -> f64;
+    let costs: [(&str, Cost); 9] = [
+        ("1", |_| 3.0),
+        ("log n", |n| n.ln() + 0.58),
+        ("√n", |n| 2.0 * n.sqrt() - 2.0),
+        ("n", |n| 4.0 * n - 4.0),
+        ("n", |n| n + 40.0),
+        ("n log n", |n| n * n.ln() + 1.58 * n),
+        ("n√n", |n| 8.0 * n * n.sqrt() - 8.0 * n),
+        ("n²", |n| n * (n + 3.0) / 2.0),
+        ("n³", |n| n * n * (n - 1.0)),
+    ];
+    let mut rng = Rng::new(0, "noise");
+    for (rate, cost) in costs.iter().cycle().take(180) {
+        let sizes = (3..=9).map(|power| f64::from(1 << power));
+        let points: Vec<_> = sizes.map(|n| (n, cost(n) * (0.98 + 0.04 * rng.fraction()))).collect();
+        assert_eq!(Fit::of(&points).unwrap().rate, *rate, "{points:?}");
+    }
+}
+
+#[test]
+fn a_power_law_gives_its_factor_and_exponent() {
+    let fit = Fit::of(&[(10.0, 300.0), (20.0, 1200.0), (50.0, 7500.0)]).unwrap();
+    assert!((fit.factor - 3.0).abs() + (fit.exponent - 2.0).abs() + fit.error < 1e-6, "{fit:?}");
+}
+
+#[test]
+fn two_sizes_are_too_few() {
+    assert_eq!(Fit::of(&[(1.0, 0.0), (4.0, 8.0), (4.0, 9.0), (8.0, 16.0)]), None);
+}
