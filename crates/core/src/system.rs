@@ -202,6 +202,14 @@ fn check_ids(program: &Program, scenario: &Scenario) -> Result<()> {
     if scenario.ids.len() != scenario.nodes() {
         refuse!("{} ids are given for {} nodes", scenario.ids.len(), scenario.nodes());
     }
+    // Generated ids are 1 to n, which takes no sorting to see.
+    let mut unseen = vec![true; scenario.nodes() + 1];
+    let is_new = |&id: &crate::Id| {
+        usize::try_from(id).ok().and_then(|id| unseen.get_mut(id)).is_some_and(std::mem::take)
+    };
+    if scenario.ids.iter().all(is_new) {
+        return Ok(());
+    }
     let mut sorted = scenario.ids.clone();
     sorted.sort_unstable();
     if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {

@@ -1,6 +1,7 @@
 //! Messages in transit, in one bucket for each tick to come.
 
 use jeton_core::Transit;
+use std::{any::Any, cell::Cell};
 
 type Bucket<M> = Vec<Transit<M>>;
 
@@ -19,7 +20,13 @@ pub(crate) struct Calendar<M> {
     pub overflowed: bool,
 }
 
-impl<M> Calendar<M> {
+thread_local! {
+    /// This thread's last small calendar. Allocating buckets is a large part of a small run.
+    static RETIRED: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
+}
+
+impl<M: 'static> Calendar<M> {
+    const LARGEST_RETIRED: usize = 1 << 20;
     const FIRST_MEMORY_CHECK: usize = 128 << 20;
     const SMALLEST_BUCKET: usize = 8;
 
@@ -29,6 +36,10 @@ impl<M> Calendar<M> {
         } else {
             (longest_delay as usize + 1).next_power_of_two().max(64)
         };
+        let retired = RETIRED.take().and_then(|retired| retired.downcast::<Self>().ok());
+        if let Some(retired) = retired.filter(|retired| retired.ring.len() == buckets) {
+            return *retired;
+        }
         Self {
             next: Vec::new(),
             ring: std::iter::repeat_with(Vec::new).take(buckets).collect(),
@@ -37,6 +48,13 @@ impl<M> Calendar<M> {
             bytes: 0,
             next_memory_check: Self::FIRST_MEMORY_CHECK,
             overflowed: false,
+        }
+    }
+
+    /// Leaves its memory to this thread's next run, if it is small and empty.
+    pub fn retire(self) {
+        if self.bytes <= Self::LARGEST_RETIRED && self.next_tick(0).is_none() {
+            RETIRED.set(Some(Box::new(self)));
         }
     }
 
@@ -91,6 +109,11 @@ impl<M> Calendar<M> {
     pub fn next_tick(&self, now: u64) -> Option<u64> {
         if self.is_unit() {
             return (!self.next.is_empty()).then_some(now + 1);
+        }
+        if let [low, high] = self.occupied[..] {
+            // The default delays. A small run skips most ticks, and the loop below mispredicts.
+            let ahead = (u128::from(high) << 64 | u128::from(low)).rotate_right((now + 1) as u32);
+            return (ahead != 0).then(|| now + 1 + u64::from(ahead.trailing_zeros()));
         }
         let word = |tick: u64| self.occupied[(tick / 64) as usize & (self.occupied.len() - 1)];
         let mut tick = now + 1;

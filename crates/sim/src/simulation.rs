@@ -50,7 +50,8 @@ pub(crate) fn simulate<N: Node>(
     let mut simulation = Simulation::new(system, options, watchers)?;
     let ended = simulation.build_nodes().and_then(|()| simulation.run());
     let Simulation { nodes, statuses, world, events, last_delivery, .. } = simulation;
-    let World { problem, records, monitor, counter, .. } = world;
+    let World { problem, records, monitor, counter, calendar, .. } = world;
+    calendar.retire();
     let were_built = nodes.len() == records.len();
     // Judging needs memory of its own on a large network.
     drop(nodes);
