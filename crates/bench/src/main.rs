@@ -8,6 +8,7 @@ mod mutex;
 #[cfg(unix)]
 mod network;
 mod simulator;
+mod sweep;
 mod trees;
 mod viewer;
 
@@ -25,6 +26,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("checker", checker::full),
     ("reduction", checker::reduced),
     ("reach", checker::reach),
+    ("sweep", sweep::sweeps),
+    ("search", sweep::searches),
     ("mutex", mutex::run),
     ("communication", communication::run),
     #[cfg(unix)]

@@ -191,11 +191,12 @@ impl Outputs {
         if let Some(path) = &self.csv {
             write_csv(path, results)?;
         }
-        if results.rows.iter().any(|row| row.messages.is_some()) {
-            self.measure.iter().try_for_each(|name| results.check_measure(name))?;
-        }
-        let measures =
-            if self.measure.is_empty() { &results.usual_measures() } else { &self.measure };
+        // Only the runs can tell which measures exist. A wrong name must not cost their results.
+        let is_measured = results.rows.iter().any(|row| row.messages.is_some());
+        let named = self.measure.iter().filter(|_| is_measured);
+        let unknown = named.map(|name| results.check_measure(name)).find_map(Result::err);
+        let is_usual = self.measure.is_empty() || unknown.is_some();
+        let measures = if is_usual { &results.usual_measures() } else { &self.measure };
         let axis = self.against.as_deref().unwrap_or(results.usual_axis());
         if let Some(path) = &self.plot {
             write_text(path, &Plot::of(results, &measures[0], axis).svg())?;
@@ -204,10 +205,11 @@ impl Outputs {
             write_text(path, &show::html(results, measures, axis))?;
         }
         if self.json {
-            print_json(&Timed { results, resumed, seconds })
+            print_json(&Timed { results, resumed, seconds })?;
         } else {
-            print(&printable(&describe(results, measures, resumed)))
+            print(&printable(&describe(results, measures, resumed)))?;
         }
+        unknown.map_or(Ok(()), |error| Err(error.into()))
     }
 }
 

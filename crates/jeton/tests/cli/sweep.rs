@@ -11,7 +11,10 @@ fn json_has_the_documented_keys_on_any_number_of_threads() {
     let (rows, others) = (rows(1), rows(3));
     assert_eq!(rows, others);
     let row = &rows[0];
-    assert_eq!(json!([row["algorithm"], row["nodes"], row["runs"]]), json!(["chang-roberts", 8, 600]));
+    assert_eq!(
+        json!([row["algorithm"], row["nodes"], row["runs"]]),
+        json!(["chang-roberts", 8, 600])
+    );
     assert_eq!(["mean", "min", "max"].map(|key| row["messages"][key].as_u64()), [Some(44); 3]);
     assert!(row["time"]["min"].as_f64() < row["time"]["max"].as_f64());
 }
@@ -49,9 +52,9 @@ fn exit_codes_tell_the_verdict() {
         ("sweep echo ring:8 --csv no/such/folder.csv", 2, "no such folder"),
         ("sweep echo ring:8 --measure tmie", 2, "did you mean time?"),
         ("sweep echo examples/backbone.gml --csv examples/backbone.gml", 2, "uses it already"),
-        ("search chang-roberts ring:6 --tries 1", 0, "messages: 27"),
+        ("search chang-roberts ring:6 --tries 2000", 0, "messages: 27"),
         ("search lamport complete:3 --channels unordered", 1, "at most one inside"),
-        ("search echo ring:6 --for violation --tries 1", 3, "inconclusive"),
+        ("search echo ring:6 --for violation --tries 50", 3, "inconclusive"),
         ("search echo ring:6 --for mesages", 2, "did you mean messages?"),
     ] {
         let ran = jeton(words);

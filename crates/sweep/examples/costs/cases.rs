@@ -22,7 +22,11 @@ pub const fn swept(name: &'static str, words: &'static str) -> Case {
 }
 
 /// A sweep for each of `sizes`, whose `words` may name a file that they write.
-pub const fn built(name: &'static str, words: fn(usize) -> String, sizes: &'static [usize]) -> Case {
+pub const fn built(
+    name: &'static str,
+    words: fn(usize) -> String,
+    sizes: &'static [usize],
+) -> Case {
     Case { name, runs: Runs::Built(words, sizes) }
 }
 
@@ -52,12 +56,16 @@ pub fn halving_ring(nodes: usize, starters: usize) -> String {
     let list = |ids: &[usize]| ids.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
     let initiators = list(&ids);
     ids.extend(starters + 1..=nodes);
-    format!("franklin ring:{nodes} --ids {} --initiators {initiators} --delay unit --runs 1", list(&ids))
+    format!(
+        "franklin ring:{nodes} --ids {} --initiators {initiators} --delay unit --runs 1",
+        list(&ids)
+    )
 }
 
 /// GHS on a hypercube whose links weigh their dimension, so that all fragments merge in pairs.
 pub fn ghs_by_dimension(nodes: usize) -> String {
-    let flips = |node: usize| (0..nodes.ilog2() as usize).map(move |bit| [node, node ^ 1 << bit, bit + 1]);
+    let flips =
+        |node: usize| (0..nodes.ilog2() as usize).map(move |bit| [node, node ^ 1 << bit, bit + 1]);
     let file = edge_list(&format!("cube-{nodes}"), (0..nodes).flat_map(flips));
     format!("ghs {file} --initiators one --delay unit --runs 1")
 }
@@ -67,10 +75,11 @@ pub fn row_of_cliques(algorithm: &str, nodes: usize) -> String {
     const CLIQUE: usize = 64;
     let links = |node: usize| {
         let last = (node | (CLIQUE - 1)).max(node + 1).min(nodes - 1);
-        (node + 1..=last).map(move |other| [node, other, 1 + (node * 7919 + other * 104_729) % 1000])
+        (node + 1..=last)
+            .map(move |other| [node, other, 1 + (node * 7919 + other * 104_729) % 1000])
     };
     let file = edge_list(&format!("cliques-{nodes}"), (0..nodes).flat_map(links));
-    format!("{algorithm} {file} --ids random --delay unit --runs 2")
+    format!("{algorithm} {file} --ids random --delay unit --runs 5")
 }
 
 fn edge_list(name: &str, links: impl Iterator<Item = [usize; 3]>) -> String {

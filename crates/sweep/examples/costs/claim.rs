@@ -129,7 +129,8 @@ fn rows(workbench: &Workbench, sweeps: &[String]) -> Result<Vec<(Row, f64)>> {
         }
         for row in results.rows {
             // Formulas use D only on families whose links are not drawn at random.
-            let diameter = jeton_topology::load(&row.network, &Default::default())?.network.diameter();
+            let diameter =
+                jeton_topology::load(&row.network, &Default::default())?.network.diameter();
             rows.push((row, diameter.into()));
         }
     }

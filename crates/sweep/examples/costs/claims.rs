@@ -1,7 +1,8 @@
 //! The claims, as data.
 
-use crate::cases::{Case, built, ghs_by_dimension, halving_ring, row_of_cliques, swept};
+use crate::cases::Case;
 use crate::claim::{Claim, Formula, Section, Test};
+use crate::runs::*;
 use jeton_core::{Facts, Relation};
 use jeton_sweep::Standing;
 
@@ -13,51 +14,19 @@ const MESSAGES: &str = "messages";
 const PER_ENTRY: &str = "messages_per_entry";
 const TIME: &str = "time";
 
-const fn costs(case: Case, measure: &'static str, how: Standing, text: &'static str, formula: Formula) -> Claim {
+const fn costs(
+    case: Case,
+    measure: &'static str,
+    how: Standing,
+    text: &'static str,
+    formula: Formula,
+) -> Claim {
     Claim { case, measure, test: Test::Formula(how, text, formula), is_expected: true }
 }
 
 const fn grows(case: Case, measure: &'static str, rate: &'static str) -> Claim {
     Claim { case, measure, test: Test::Grows(rate), is_expected: true }
 }
-
-const DOUBLINGS: &[usize] = &[8, 16, 32, 64, 128, 256, 512, 1024];
-const ROWS: &[usize] = &[256, 512, 1024, 2048, 4096];
-
-const CHANG: Case = swept("chang-roberts, random ids", "chang-roberts ring --sizes 8..1024 --runs 2000");
-const CHANG_WORST: Case = swept("chang-roberts, descending ids", "chang-roberts ring --sizes 8..1024 --ids descending --runs 1");
-const CHANG_SLOWEST: Case = swept("chang-roberts, the winner's successor starts", "chang-roberts ring --sizes 8..1024 --ids ascending --initiators one --delay unit --runs 1");
-const FRANKLIN: Case = swept("franklin, random ids", "franklin ring --sizes 8..1024 --delay unit --runs 500");
-const FRANKLIN_WORST: Case = built("franklin, half lose in each round", |n| halving_ring(n, n), DOUBLINGS);
-const FRANKLIN_SLOWEST: Case = built("franklin, half the ring starts", |n| halving_ring(n, n / 2), DOUBLINGS);
-const HIRSCHBERG: Case = swept("hirschberg-sinclair, random ids", "hirschberg-sinclair ring --sizes 8..1024");
-const TREE: Case = swept("tree-election", "tree-election tree --sizes 16..4096x4 --runs 20");
-const GRID: Case = swept("grid-election", "grid-election grid --sizes 16..4096x4 --runs 20");
-const PHASE: Case = swept("phase on grids", "phase grid --sizes 16..4096x4 --delay unit --runs 3");
-const PHASE_ONE: Case = swept("phase on grids, a corner starts", "phase grid --sizes 16..4096x4 --initiators one --delay unit --runs 3");
-const PHASE_ROW: Case = built("phase", |n| row_of_cliques("phase", n), ROWS);
-const GHS_ROW: Case = built("ghs", |n| row_of_cliques("ghs", n), ROWS);
-const AC1: Case = swept("ac1", "ac1 torus --sizes 9,25,81,289,1089 --delay unit --runs 1");
-const LEAN: Case = swept("ac1-lean", "ac1-lean torus --sizes 9,25,81,289,1089 --delay unit --runs 1");
-const DFS: Case = swept("dfs", "dfs torus --sizes 9,25,81,289,1089 --delay unit --runs 1");
-const PARALLEL: Case = swept("parallel-trees", "parallel-trees complete --sizes 8..128 --runs 2");
-const EXTINCTION: Case = swept("extinction", "extinction complete --sizes 8..128 --runs 20");
-const ACX_PATH: Case = swept("acx on paths, descending ids", "acx path --sizes 8..512 --ids descending --delay unit --runs 1");
-const ACX_COMPLETE: Case = swept("acx on complete networks, descending ids", "acx complete --sizes 8..512 --ids descending --delay unit --runs 1");
-const ACX: Case = swept("acx on sparse random networks", "acx random --sizes 8..512 --runs 50");
-const GHS: Case = swept("ghs on sparse random networks", "ghs random --sizes 8..1024 --runs 50");
-const GHS_CUBE: Case = built("ghs on hypercubes, weighed by dimension", ghs_by_dimension, DOUBLINGS);
-const GHS_PATH: Case = swept("ghs on paths, one end starts", "ghs path --sizes 8..1024 --initiators one --delay unit --runs 50");
-const GHS_COMPLETE: Case = swept("ghs on complete networks", "ghs complete --sizes 8..256 --delay unit --runs 20");
-const STOP: Case = swept("stop-flood", "stop-flood grid --sizes 16..4096x4 --initiators one --delay unit --runs 1");
-const WATCHED: Case = swept("dfs with dijkstra-scholten", "dfs grid --sizes 16..4096x4 --with dijkstra-scholten --delay unit --runs 1");
-const TO_TREE: Case = swept("election-to-tree, after phase", "election-to-tree grid --sizes 16..4096x4 --delay unit --runs 3");
-const TO_ELECTION: Case = swept("tree-to-election, after echo", "tree-to-election grid --sizes 16..4096x4 --delay unit --runs 3");
-const TO_EXTREMUM: Case = swept("tree-to-extremum, after ac1-lean", "tree-to-extremum grid --sizes 16..4096x4 --delay unit --runs 3");
-const LAMPORT: Case = swept("lamport", "lamport complete --sizes 4..64 --runs 5");
-const RICART: Case = swept("ricart-agrawala", "ricart-agrawala complete --sizes 4..64 --runs 5");
-const CARVALHO: Case = swept("carvalho-roucairol", "carvalho-roucairol complete --sizes 4..64 --param order=random --requests 500 --runs 10");
-const NAIMI: Case = swept("naimi-trehel", "naimi-trehel complete --sizes 4..64 --param order=random --requests 20000 --runs 10");
 
 const N_H_N: Formula = |n, _, _| n * Facts::harmonic(n);
 const TWICE_THE_LINKS: Formula = |_, m, _| 2.0 * m;
@@ -90,7 +59,9 @@ pub const SECTIONS: &[Section] = &[
         text: "A round of Franklin costs 2n messages. In the worst case exactly half of the \
                candidates survive each one; with random ids about a third do.",
         claims: &[
-            costs(FRANKLIN_WORST, MESSAGES, EXACTLY, "2n log n + 3n", |n, _, _| n * (2.0 * n.log2() + 3.0)),
+            costs(FRANKLIN_WORST, MESSAGES, EXACTLY, "2n log n + 3n", |n, _, _| {
+                n * (2.0 * n.log2() + 3.0)
+            }),
             grows(FRANKLIN, MESSAGES, "n log n"),
             costs(FRANKLIN, MESSAGES, BOUNDED_BELOW, "n·H(n)", N_H_N),
             grows(HIRSCHBERG, MESSAGES, "n log n"),
@@ -138,10 +109,11 @@ pub const SECTIONS: &[Section] = &[
         text: "The lecture says that an election in O(D) time needs Ω(m log D) messages. Runs cannot \
                prove that of all algorithms, but they show the trade. These networks are rows of \
                cliques of 64 nodes, so m and D are both large. Phase takes time D and pays far more \
-               than m log D. GHS stays near 2m and falls below m log D as the row grows, but takes \
-               many times D.",
+               than m log D. GHS stays near 2m, below m log D, but takes many times D.",
         claims: &[
-            costs(PHASE_ROW, MESSAGES, BOUNDED_BELOW, "m log D", |_, m, d| m * d.log2()),
+            costs(PHASE_ROW, MESSAGES, BOUNDED_BELOW, "m log D, for time O(D)", |_, m, d| {
+                m * d.log2()
+            }),
             costs(PHASE_ROW, TIME, EXACTLY, "D", |_, _, d| d),
             costs(GHS_ROW, MESSAGES, AT_MOST, "2m + 5n log n + n", GHS_BOUND),
             costs(GHS_ROW, TIME, BOUNDED_BELOW, "D", |_, _, d| d),
@@ -182,7 +154,9 @@ pub const SECTIONS: &[Section] = &[
                closely and time stays linear. On a complete network it is quadratic too.",
         claims: &[
             grows(ACX_PATH, MESSAGES, "n²"),
-            costs(ACX_PATH, "Rename", EXACTLY, "(n − 1)(n − 2)/2", |n, _, _| (n - 1.0) * (n - 2.0) / 2.0),
+            costs(ACX_PATH, "Rename", EXACTLY, "(n − 1)(n − 2)/2", |n, _, _| {
+                (n - 1.0) * (n - 2.0) / 2.0
+            }),
             costs(ACX_PATH, TIME, AT_MOST, "n²", N_SQUARED),
             grows(ACX_COMPLETE, MESSAGES, "n²"),
             costs(ACX_COMPLETE, "Nok", EXACTLY, "n(n − 1)/2", |n, _, _| n * (n - 1.0) / 2.0),
@@ -200,8 +174,13 @@ pub const SECTIONS: &[Section] = &[
         claims: &[
             costs(GHS, MESSAGES, AT_MOST, "2m + 5n log n + n", GHS_BOUND),
             costs(GHS, MESSAGES, BOUNDED_BELOW, "m + n log n", GENERAL_BOUND),
-            costs(GHS_CUBE, MESSAGES, AT_MOST, "2m + (5/2) n log n + O(n)", |n, m, _| 2.0 * m + 2.5 * n * n.log2() + n).refuted(),
-            costs(GHS_CUBE, MESSAGES, EXACTLY, "2m + 4n log n − n − 2", |n, m, _| 2.0 * m + 4.0 * n * n.log2() - n - 2.0),
+            costs(GHS_CUBE, MESSAGES, AT_MOST, "2m + (5/2) n log n + O(n)", |n, m, _| {
+                2.0 * m + 2.5 * n * n.log2() + n
+            })
+            .refuted(),
+            costs(GHS_CUBE, MESSAGES, EXACTLY, "2m + 4n log n − n − 2", |n, m, _| {
+                2.0 * m + 4.0 * n * n.log2() - n - 2.0
+            }),
         ],
     },
     Section {

@@ -5,6 +5,7 @@
 mod cases;
 mod claim;
 mod claims;
+mod runs;
 
 use claim::{Claim, Finding, Section, Test};
 use jeton_sweep::show::{Curve, Plot, Series, title};
@@ -42,7 +43,12 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         let findings: Vec<Finding> = findings.collect::<Result<_, _>>()?;
         for (claim, finding) in section.claims.iter().zip(&findings) {
             if finding.is_confirmed != claim.is_expected {
-                eprintln!("unexpected: {}: {}: {}", claim.case.name, claim.statement(), finding.text);
+                eprintln!(
+                    "unexpected: {}: {}: {}",
+                    claim.case.name,
+                    claim.statement(),
+                    finding.text
+                );
                 as_expected = false;
             }
             if !finding.is_confirmed {
@@ -51,10 +57,15 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                 refuted += &format!("- [{title}](#{anchor}): {statement}\n");
             }
         }
-        fs::write(docs.join(format!("costs/{}.svg", section.file)), plot(section, &findings).svg())?;
+        fs::write(
+            docs.join(format!("costs/{}.svg", section.file)),
+            plot(section, &findings).svg(),
+        )?;
         body += &describe(section, &findings);
     }
-    let page = format!("{INTRODUCTION}\nThe runs refute these claims:\n\n{refuted}{body}");
+    let page = format!(
+        "{INTRODUCTION}\nThe runs refute these claims, and confirm the others:\n\n{refuted}{body}"
+    );
     fs::write(docs.join("costs.md"), page)?;
     Ok(if as_expected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -67,10 +78,11 @@ fn plot(section: &Section, findings: &[Finding]) -> Plot {
     let shown = section.claims.iter().zip(findings).filter(|(claim, _)| claim.measure == measure);
     for (claim, finding) in shown {
         let name = claim.case.name.to_owned();
-        let series = plot.series.iter().position(|series| series.name == name).unwrap_or_else(|| {
-            plot.series.push(Series { name, points: finding.points.clone() });
-            plot.series.len() - 1
-        });
+        let series =
+            plot.series.iter().position(|series| series.name == name).unwrap_or_else(|| {
+                plot.series.push(Series { name, points: finding.points.clone() });
+                plot.series.len() - 1
+            });
         if let Test::Formula(standing, formula, _) = claim.test {
             let owner = (standing != jeton_sweep::Standing::LowerBound).then_some(series);
             let sizes = finding.points.iter().map(|&(nodes, _)| nodes);

@@ -1,16 +1,19 @@
 //! What a search may vary, and the small changes that it tries.
 
 use crate::TypedOptions;
-use jeton_core::network::Weights;
+use jeton_core::network::{Shape, Weights};
 use jeton_core::{Id, Initiators, Knows, Network, Result, Rng, Scenario, System};
 use jeton_sim::{Delay, Options};
-use jeton_workbench::{DrawWeights, Ids, RunSpec, Starters, Workbench, parse_words};
+use jeton_workbench::{DrawWeights, Ids, Ports, RunSpec, Starters, Workbench, parse_words};
 use std::sync::Arc;
 
 /// A link's own delay runs from 1 to this.
 const SLOWEST_LINK: u64 = 32;
 /// Above this many ports, links get no delay or weight of their own.
 const MAX_PORTS: u64 = 1 << 22;
+
+/// Makes a case plainer, with parts of the first case.
+type Simplification = dyn Fn(&Case, Case) -> Case;
 
 /// One input and one schedule.
 #[derive(Clone)]
@@ -194,7 +197,7 @@ impl Space {
     }
 
     /// Plainer cases, each of which undoes one kind of change.
-    pub fn simplifications(&self) -> [&dyn Fn(&Case, Case) -> Case; 5] {
+    pub fn simplifications(&self) -> [&Simplification; 5] {
         [
             &|case, first| Case { links: first.links, delay: first.delay, ..case.clone() },
             &|case, first| match case.delay == Delay::Weight && !case.links.is_empty() {
@@ -211,10 +214,12 @@ impl Space {
     pub fn command(&self, case: &Case) -> Option<String> {
         let first = self.first_case();
         // Another seed would also draw other links, weights or ports.
-        let seed_only_schedules = !self.run.network.contains(',')
-            && !self.run.network.to_lowercase().starts_with("tree:")
-            && !(self.reads_weights || case.delay == Delay::Weight || self.options.has("ports"));
-        if self.uses_links(case) || case.seed != first.seed && !seed_only_schedules {
+        let is_drawn = matches!(self.scenario().network.shape, Shape::Tree | Shape::Unknown)
+            || self.reads_weights
+            || case.delay == Delay::Weight;
+        let is_file = std::path::Path::new(&self.run.network).exists();
+        let seed_shapes_network = is_drawn && !is_file || self.run.setup.ports == Ports::Random;
+        if self.uses_links(case) || case.seed != first.seed && seed_shapes_network {
             return None;
         }
         let list = |is_listed: &dyn Fn(usize) -> bool| {

@@ -23,6 +23,8 @@ pub(super) struct Terrain<'a> {
     pub deadline: Instant,
     /// The events of the first run, by which an endless one is recognised.
     pub usual_events: u64,
+    /// The most runs that a climber makes in this round.
+    pub most_tries: u64,
 }
 
 /// A case and its cost.
@@ -89,7 +91,10 @@ impl Terrain<'_> {
     }
 
     fn goes_on(&self, round: &Round) -> bool {
-        round.effort < ROUND && round.breach.is_none() && Instant::now() < self.deadline
+        round.effort < ROUND
+            && round.tries < self.most_tries
+            && round.breach.is_none()
+            && Instant::now() < self.deadline
     }
 
     /// Changes `at` little by little, and keeps a change unless it loses more than a random part of

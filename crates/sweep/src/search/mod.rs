@@ -44,7 +44,7 @@ pub struct SearchSpec {
     /// violation if the algorithm is wrong or its assumptions are broken, else messages]
     #[arg(long = "for", value_name = "GOAL")]
     pub goal: Option<String>,
-    /// Stop after the round that reaches so many runs, which makes the result repeatable
+    /// Stop after about so many runs instead, which makes the result repeatable
     #[arg(long, value_name = "N")]
     pub tries: Option<u64>,
     /// What is given here is held fixed.
@@ -101,7 +101,8 @@ pub fn search(
     let space = Space::new(workbench, [&spec.algorithm, &spec.network], &options)?;
     // A year is as good as for ever, and cannot overflow the clock.
     let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));
-    let mut terrain = Terrain { workbench, space: &space, deadline, usual_events: 0 };
+    let mut terrain =
+        Terrain { workbench, space: &space, deadline, usual_events: 0, most_tries: 0 };
     let mut opening = Round::default();
     let first = terrain.attempt(&space.first_case(), &mut opening)?;
     let breach_events = opening.breach.as_ref().map(|breach| breach.events);
@@ -177,6 +178,8 @@ impl Search<'_> {
         &mut self,
         work: impl Fn(&Terrain, usize, &mut Rng) -> Result<(Round, T)> + Sync,
     ) -> Result<Vec<T>> {
+        let left = self.tries.map_or(u64::MAX, |tries| tries - self.progress.tries);
+        self.terrain.most_tries = left.div_ceil(SLACKS.len() as u64);
         let (terrain, seed, rounds) =
             (&self.terrain, self.terrain.space.run.setup.seed, self.rounds);
         let rng = |climber| Rng::new(seed, &format!("round {rounds} of climber {climber}"));

@@ -3,6 +3,8 @@
 use crate::{Growth, Results, Row, Standing, Summary};
 use jeton_core::Verdict;
 
+type Figure = fn(&Summary) -> Option<f64>;
+
 /// Cells of text.
 pub struct Table {
     /// The heading of each column.
@@ -31,7 +33,7 @@ impl Table {
             words = column(option, &|row| row.varied.get(option).cloned());
         }
         column("nodes", &|row| Some(figure(row.nodes as f64)));
-        let figures: [(&str, fn(&Summary) -> Option<f64>); 4] = [
+        let figures: [(&str, Figure); 4] = [
             ("mean", |summary| Some(summary.mean)),
             ("± 95%", |summary| summary.ci95),
             ("least", |summary| Some(summary.min)),

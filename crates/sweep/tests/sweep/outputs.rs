@@ -5,7 +5,9 @@ use jeton_sweep::show::{self, Plot, Table, figure};
 fn a_plot_has_the_points_and_every_formula() {
     let results = sweep("chang-roberts ring --sizes 8..64 --runs 20");
     let svg = Plot::of(&results, "messages", results.usual_axis()).svg();
-    for text in ["at most n(n+1)/2 + n", "on average n·H(n) + n", "lower bound n·H(n)", "nodes (log scale)"] {
+    for text in
+        ["at most n(n+1)/2 + n", "on average n·H(n) + n", "lower bound n·H(n)", "nodes (log scale)"]
+    {
         assert!(svg.contains(text), "{text}");
     }
     // One mark for each size, and one in the legend.
@@ -47,6 +49,12 @@ fn names_stay_text() {
 #[test]
 fn a_table_sets_figures_beside_formulas() {
     let table = Table::of(&sweep("chang-roberts ring:64 --ids descending --runs 2"), "messages");
-    assert_eq!(table.rows[0].join(" "), "chang-roberts ring:64 64 2,144 0 2,144 2,144 367.6 128 2,144");
-    assert_eq!([-1234567.8, 999.96, 0.01234, 0.0].map(figure), ["-1,234,568", "1,000", "0.01234", "0"]);
+    assert_eq!(
+        table.rows[0].join(" "),
+        "chang-roberts ring:64 64 2,144 0 2,144 2,144 367.6 128 2,144"
+    );
+    assert_eq!(
+        [-1234567.8, 999.96, 0.01234, 0.0].map(figure),
+        ["-1,234,568", "1,000", "0.01234", "0"]
+    );
 }

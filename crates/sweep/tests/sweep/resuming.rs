@@ -10,7 +10,8 @@ const SWEEP: &str = "echo complete --sizes 30,40,50 --runs 200";
 fn jobs_merge_alike_in_any_order_and_from_any_process() {
     let (workbench, spec): (_, SweepSpec) = (Workbench::new(), SWEEP.parse().unwrap());
     let sent = serde_json::from_str(&serde_json::to_string(&spec).unwrap()).unwrap();
-    let (plan, remote) = (Plan::new(&workbench, &spec).unwrap(), Plan::new(&workbench, &sent).unwrap());
+    let (plan, remote) =
+        (Plan::new(&workbench, &spec).unwrap(), Plan::new(&workbench, &sent).unwrap());
     let mut jobs = Vec::from_iter(0..plan.jobs());
     assert!(jobs.len() > 6);
     Rng::new(1, "order").shuffle(&mut jobs);

@@ -30,7 +30,8 @@ fn it_finds_the_known_worst_cases() {
 
 #[test]
 fn it_holds_fixed_what_is_given() {
-    let scenario = found("chang-roberts ring:5 --ids 2,4,1,5,3 --for time --tries 500").system.scenario;
+    let scenario =
+        found("chang-roberts ring:5 --ids 2,4,1,5,3 --for time --tries 500").system.scenario;
     assert_eq!((&scenario.ids[..], &scenario.initiators[..]), (&[2, 4, 1, 5, 3][..], &[4][..]));
 }
 
@@ -39,7 +40,10 @@ fn it_varies_delays_and_weights_alone() {
     for subject in ["extinction complete:6", "ghs grid:3x3"] {
         let fixed = format!("{subject} --ids ascending --initiators all");
         let usual = crate::sweep(&format!("{fixed} --runs 100")).rows[0].messages.unwrap().max;
-        assert!(found(&format!("{fixed} --tries 8000")).report.messages as f64 > usual, "{subject}");
+        assert!(
+            found(&format!("{fixed} --tries 8000")).report.messages as f64 > usual,
+            "{subject}"
+        );
     }
 }
 
@@ -52,18 +56,25 @@ fn it_breaks_lamport_without_fifo_in_the_fewest_steps() {
 
 #[test]
 fn it_shrinks_a_run_that_ends_in_debt() {
-    let found = found("ricart-agrawala complete:6 --loss 0.01 --tries 1");
+    let found = found("ricart-agrawala complete:6 --loss 0.01 --tries 50");
     // One request and five losses is the least; a loss among the replies takes five more.
-    assert!(found.report.verdict == Verdict::Violated && found.report.events <= 11, "{:?}", found.report);
+    assert!(
+        found.report.verdict == Verdict::Violated && found.report.events <= 11,
+        "{:?}",
+        found.report
+    );
 }
 
 #[test]
 fn it_blames_no_right_algorithm() {
     let workbench = Workbench::new();
     for program in workbench.programs().iter().filter(|program| program.entry.fault.is_none()) {
-        let (name, network) = (program.entry.name, program.needs.topology.example());
-        let searched = on_threads(&format!("{name} {network} --for violation --requests 2 --tries 2"), 2);
-        assert!(searched.progress.tries > 1, "{name}");
+        let (name, example) = (program.entry.name, program.entry.example.split(' ').next());
+        let network = example.filter(|network| !network.starts_with("all:"));
+        let network = network.unwrap_or(program.needs.topology.example());
+        let searched =
+            on_threads(&format!("{name} {network} --for violation --requests 2 --tries 40"), 2);
+        assert!(searched.progress.tries >= 40, "{name}");
         assert!(searched.found.is_none(), "{name}: {:?}", searched.found.map(|found| found.report));
     }
 }

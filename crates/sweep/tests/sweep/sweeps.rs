@@ -53,7 +53,8 @@ fn a_row_sums_up_the_runs_that_its_seeds_give() {
 
 #[test]
 fn a_violation_comes_with_the_command_that_repeats_it() {
-    let results = sweep("chang-roberts ring:8 --vary loss=0,0.02 --vary with=none,reliable --seed 3");
+    let results =
+        sweep("chang-roberts ring:8 --vary loss=0,0.02 --vary with=none,reliable --seed 3");
     let verdicts: Vec<_> = results.rows.iter().map(|row| row.verdict).collect();
     assert_eq!(verdicts, [Verdict::Holds, Verdict::Holds, Verdict::Violated, Verdict::Holds]);
     assert_eq!(results.verdict, Verdict::Violated);
@@ -71,7 +72,8 @@ fn runs_that_meet_a_limit_are_inconclusive_and_not_measured() {
 
 #[test]
 fn another_seed_gives_other_runs() {
-    let costliest = |seed| sweep(&format!("franklin ring:9 --seed {seed}")).rows[0].time.unwrap().max;
+    let costliest =
+        |seed| sweep(&format!("franklin ring:9 --seed {seed}")).rows[0].time.unwrap().max;
     assert_ne!(costliest(0), costliest(1));
 }
 
@@ -79,7 +81,10 @@ fn another_seed_gives_other_runs() {
 fn families_take_numbers_of_nodes() {
     let results = sweep("echo grid,hypercube random --sizes 2,32 --degree 6 --runs 1");
     let names: Vec<_> = results.rows.iter().map(|row| &*row.network).collect();
-    assert_eq!(names, ["grid:1x2", "grid:4x8", "hypercube:1", "hypercube:5", "random:2,1", "random:32,96"]);
+    assert_eq!(
+        names,
+        ["grid:1x2", "grid:4x8", "hypercube:1", "hypercube:5", "random:2,1", "random:32,96"]
+    );
     assert_eq!(sweep(results.command.strip_prefix("jeton sweep ").unwrap()), results);
     for (text, sizes) in [
         ("8..40", vec![8, 16, 32, 40]),
