@@ -10,7 +10,7 @@ const LARGER: &[(&str, &[&str])] = &[
     ("franklin", &["ring:4", "ring:3 --ports all"]),
     ("hirschberg-sinclair", &["ring:3 --channels unordered"]),
     ("tree-election", &["all:4"]),
-    ("grid-election", &["grid:1x4", "grid:2x2"]),
+    ("grid-election", &["grid:1x4"]),
     ("phase", &["all:3 --channels unordered"]),
 ];
 
@@ -43,6 +43,7 @@ fn every_election_holds_on_larger_networks() {
         ("franklin", "ring:5"),
         ("hirschberg-sinclair", "ring:4"),
         ("tree-election", "all:5"),
+        ("grid-election", "grid:2x2"),
         ("phase", "all:4"),
     ] {
         check_all(name, network);
