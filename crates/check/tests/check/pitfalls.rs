@@ -99,7 +99,9 @@ fn diamond(finishers: &[usize], react: impl Fn(u32, &mut Ctx) + Send + Sync + 's
 fn both_sides_of_a_diamond_are_judged() {
     for ready in [1, 2] {
         let react = move |has, ctx: &mut Ctx| {
-            (has == ready).then(|| ctx.indicate(Sign::Done)).unwrap_or(())
+            if has == ready {
+                ctx.indicate(Sign::Done)
+            }
         };
         breaks(&diamond(&[C], react), DONE, 4);
     }

@@ -82,6 +82,7 @@ fn faults(stepper: &Stepper, left: Faults) -> Vec<(Move, Faults)> {
 }
 
 /// The answer for `system`, whose handlers choose at most once, of two; `None` beyond `most` states.
+#[allow(clippy::mutable_key_type, reason = "an erased value only looks mutable")]
 pub fn answer(system: &System, options: &Options, most: usize) -> Option<Answer> {
     let mut graph =
         Explored { states: vec![(Stepper::new(system), options.faults)], ..Explored::default() };
