@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
-use tokio::time::{sleep_until, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 
 /// How long a failed node tries to tell its neighbours, who otherwise learn it by its silence.
 const FAREWELL: Duration = Duration::from_millis(250);
@@ -199,7 +199,7 @@ impl Supervisor {
             });
             tokio::select! {
                 is_over = is_over => if is_over { return },
-                Some(()) = async { Some(sleep_until(alarm?).await) } => {
+                () = sleep_until(alarm.unwrap_or_else(Instant::now)), if alarm.is_some() => {
                     self.hub.lock().act(|station, mesh| station.ring(mesh));
                 }
             }

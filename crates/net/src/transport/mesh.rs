@@ -105,7 +105,9 @@ impl Mesh {
     /// Makes every pending call look again.
     #[inline]
     pub fn wake(&mut self) {
-        self.waiters.drain(..).for_each(Waker::wake);
+        while let Some(waiter) = self.waiters.pop() {
+            waiter.wake();
+        }
     }
 
     pub(super) fn wait(&mut self, waker: &Waker) {
@@ -271,7 +273,9 @@ impl Mesh {
         if difference.is_some() {
             return difference;
         }
-        if hello.expects.is_some_and(|expected| expected != self.incarnation) {
+        // Only before the link is in use: a survivor of an earlier cluster must not stop this one.
+        let is_new = self.links[port.index()].peer.is_none();
+        if is_new && hello.expects.is_some_and(|expected| expected != self.incarnation) {
             let cause = format!(
                 "node {} knows an earlier node {}: a node cannot rejoin, so restart them all",
                 self.neighbour(port),

@@ -55,6 +55,32 @@ fn a_second_life_of_a_node_is_refused_and_disturbs_nothing() {
 }
 
 #[test]
+fn a_survivor_of_an_earlier_cluster_disturbs_nothing() {
+    run(async {
+        let mut cluster = seats::<2>("naimi-trehel", 3.0)[0].cluster.clone();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        cluster.addresses[0] = listener.local_addr().unwrap().to_string();
+        let life = || {
+            let one = Seat::new(cluster.clone(), 0, listener.try_clone().unwrap());
+            [one, Seat::new(cluster.clone(), 1, TcpListener::bind("127.0.0.1:0").unwrap())]
+        };
+        let mut earlier = life();
+        let link = Proxy::between(&mut earlier).await.remove(0);
+        let [gone, survivor] = mutexes(earlier).await;
+        link.set(Weather::Cut);
+        drop(gone);
+        tokio::time::sleep(5 * MOMENT).await;
+        let [one, two] = mutexes(life()).await;
+        link.set(Weather::Clear);
+        link.reset();
+        let cause = survivor.failure().await.to_string();
+        assert!(cause.contains("it was restarted"), "{cause}");
+        drop(two.lock().await.unwrap());
+        tokio::try_join!(one.close(), two.close()).unwrap();
+    });
+}
+
+#[test]
 fn nodes_that_see_only_each_other_make_no_token() {
     // On the ring 1-2-3-4-5, node 1 starts the token and both its neighbours are there.
     run(async {

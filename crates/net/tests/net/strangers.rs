@@ -66,7 +66,8 @@ fn stalled_handshakes_keep_no_neighbour_out() {
 
 #[test]
 fn a_peer_with_another_key_or_configuration_is_told_why() {
-    let changes: [(fn(&mut Seat), &str); 4] = [
+    type Change = fn(&mut Seat);
+    let changes: [(Change, &str); 4] = [
         (|seat| seat.cluster.key = Key::generate(), "another key"),
         (|seat| seat.cluster.timing.timeout *= 2, "another timeout (30s, not 60s)"),
         (
