@@ -7,6 +7,7 @@ mod harness;
 mod mutex;
 #[cfg(unix)]
 mod network;
+mod python;
 mod simulator;
 mod sweep;
 mod trees;
@@ -32,6 +33,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("communication", communication::run),
     #[cfg(unix)]
     ("network", network::run),
+    ("python", python::run),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
     ("viewer", viewer::run),

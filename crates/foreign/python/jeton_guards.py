@@ -133,7 +133,9 @@ class Shared:
             if space != before:
                 # Python itself caches things under such names.
                 names = (name for name in {**before, **space} if not name.startswith("__"))
-                yield from (prefix + n for n in names if space.get(n, ...) is not before.get(n, ...))
+                yield from (
+                    prefix + n for n in names if space.get(n, ...) is not before.get(n, ...)
+                )
         for label, value, fingerprint in self.objects:
             if self.fingerprint(value) != fingerprint:
                 yield label

@@ -8,8 +8,7 @@ import linecache
 import os
 import sys
 from collections.abc import Callable, Mapping
-from inspect import signature
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from jeton import Context, Node
@@ -19,6 +18,7 @@ from jeton_values import Incomparable, Values
 Reply = dict[str, Any]
 
 PROTOCOL = 1
+VARARGS = 4
 DECLARATIONS = ("problem", "topology", "initiators", "ending", "knows", "fifo", "finite", "params")
 HANDLERS = {"__init__": [], "start": [], "receive": ["port", "message"], "timer": ["name"]}
 REQUESTS: dict[str, dict[str, list[str]]] = {
@@ -173,10 +173,16 @@ def check_handlers(cls: Any) -> None:
         is_needed = name == "receive" or name in requests
         if is_needed and handler in (None, Node.receive):
             raise Unusable(f"{cls.__name__} lacks the handler {wanted}")
-        try:
-            signature(handler).bind(None, *arguments, None)  # type: ignore[arg-type]
-        except TypeError:
-            raise Unusable(f"{cls.__name__}.{name} must be written {wanted}") from None
+        if not takes(handler, len(arguments) + 2):
+            raise Unusable(f"{cls.__name__}.{name} must be written {wanted}")
+
+
+def takes(handler: Any, count: int) -> bool:
+    """Reads the code itself, since importing `inspect` would slow every start."""
+    if not isinstance(handler, FunctionType):
+        return callable(handler)
+    most, optional = handler.__code__.co_argcount, len(handler.__defaults__ or ())
+    return most - optional <= count and (count <= most or handler.__code__.co_flags & VARARGS > 0)
 
 
 def declarations(cls: Any) -> Reply:

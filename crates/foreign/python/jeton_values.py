@@ -6,13 +6,13 @@ import builtins
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields, is_dataclass
 from enum import Enum
 from math import isfinite
 from typing import Any
 
 PLAIN = frozenset({int, str, bool, type(None)})
 FACTORIES = (int, float, bool, str, list, set, dict, tuple)
+DICTS: dict[type, str] = {dict: "$dict", OrderedDict: "$ordered dict", Counter: "$counter"}
 ADVICE = (
     "use numbers, strings, tuples, lists, sets, dicts, deques, or an Enum, NamedTuple or "
     "@dataclass defined at the top of the file"
@@ -55,7 +55,7 @@ class Values:
             name, build = "$enum " + name, lambda key: cls[key] if type(key) is str else cls(key)
         elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
             build = lambda named: tuple.__new__(cls, map(self.decode, named.values()))  # noqa: E731
-        elif is_dataclass(cls) and cls.__eq__ is not object.__eq__:
+        elif hasattr(cls, "__dataclass_fields__") and cls.__eq__ is not object.__eq__:
             build = lambda named: self.restore(cls, named)  # noqa: E731
         else:
             return
@@ -105,7 +105,11 @@ class Values:
         if name and isinstance(value, Enum):
             return {name: value.name if value.name in kind.__members__ else value.value}
         if name and isinstance(value, tuple):
-            return {name: {key: self.encode(item, seen) for key, item in zip(kind._fields, value)}}
+            named = value._asdict()  # type: ignore[attr-defined]
+            for key, item in named.items():
+                if type(item) not in PLAIN:
+                    named[key] = self.encode(item, seen)
+            return {name: named}
         if kind is float:
             return value if isfinite(value) else {"$float": repr(value)}
         if kind is bytes:
@@ -136,11 +140,13 @@ class Values:
                 return {"$" + kind.__name__: sorted(items, key=canonical)}
             bound = value.maxlen
             return {"$deque": items} if bound is None else {"$bounded deque": [items, bound]}
-        tag = {dict: "$dict", OrderedDict: "$ordered dict", Counter: "$counter"}.get(kind)
+        tag = DICTS.get(kind)
         if tag or (kind is defaultdict and value.default_factory in FACTORIES):
             # A handler can see the order of a dict, so that is part of the state.
             pairs = [[self.encode(k, seen), self.encode(v, seen)] for k, v in value.items()]
-            return {tag: pairs} if tag else {"$defaultdict": [value.default_factory.__name__, pairs]}
+            return (
+                {tag: pairs} if tag else {"$defaultdict": [value.default_factory.__name__, pairs]}
+            )
         raise Incomparable(f"a {kind.__name__} object, which cannot be compared; {ADVICE}")
 
 
@@ -151,6 +157,6 @@ def canonical(item: object) -> tuple[int, str]:
 def attributes(instance: Any) -> dict[str, Any]:
     named = dict(getattr(instance, "__dict__", ()))
     if hasattr(instance, "__slots__"):
-        slots = [f.name for f in fields(instance)] if is_dataclass(instance) else instance.__slots__
+        slots = [name for cls in type(instance).__mro__ for name in vars(cls).get("__slots__", ())]
         named.update((name, getattr(instance, name)) for name in slots if hasattr(instance, name))
     return named

@@ -7,15 +7,32 @@ use crate::text::Text;
 use foldhash::HashMap;
 use jeton_core::{Error, Result, refuse};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::os::{fd::OwnedFd, unix::net::UnixStream};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
+
+trait Link: Read + Write + Send {}
+impl<T: Read + Write + Send> Link for T {}
+
+/// Gives `command` a socket for its input and output, since a pipe cannot time out.
+#[cfg(unix)]
+fn connect(command: &mut Command, timeout: Duration) -> std::io::Result<Box<dyn Link>> {
+    use std::os::{fd::OwnedFd, unix::net::UnixStream};
+    let (ours, theirs) = UnixStream::pair()?;
+    ours.set_read_timeout(Some(timeout))?;
+    ours.set_write_timeout(Some(timeout))?;
+    command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
+    Ok(Box::new(ours))
+}
+
+#[cfg(not(unix))]
+fn connect(_: &mut Command, _: Duration) -> std::io::Result<Box<dyn Link>> {
+    Err(std::io::Error::other("algorithms in other languages need Unix"))
+}
 
 /// A process that answers questions. Dropping it ends the process.
 pub(crate) struct Worker {
     child: Child,
-    /// A socket, since a pipe cannot time out.
-    link: BufReader<UnixStream>,
+    link: BufReader<Box<dyn Link>>,
     longest_silence: Duration,
     /// The number by which the process knows each place.
     places: HashMap<Text, usize>,
@@ -34,10 +51,7 @@ impl Worker {
         let longest_silence = launch.options.patience * 5;
         let mut command = launch.command();
         let mut spawn = || {
-            let (ours, theirs) = UnixStream::pair()?;
-            ours.set_read_timeout(Some(longest_silence))?;
-            ours.set_write_timeout(Some(longest_silence))?;
-            command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
+            let ours = connect(&mut command, longest_silence)?;
             if !launch.options.shows_prints {
                 command.stderr(Stdio::null());
             }

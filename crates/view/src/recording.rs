@@ -94,10 +94,7 @@ impl Recording {
         let network = header.network.network(header.ids.len());
         let network = network.map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;
         Chart::admit(&network)?;
-        // Looking at a trace must never start a program that it names.
-        let is_listed =
-            workbench.programs().iter().any(|known| known.entry.name == header.algorithm);
-        let system = is_listed.then(|| workbench.system_of(&header).ok()).flatten();
+        let system = workbench.system_of(&header).ok();
         let replay = system.as_ref().map(Replay::new);
         let first_state = |node: usize| {
             let local = replay.as_ref()?.stepper().locals().get(node)?;

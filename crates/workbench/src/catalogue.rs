@@ -163,7 +163,7 @@ impl Workbench {
         })
     }
 
-    /// The system that a trace with `header` is a run of.
+    /// The system that a trace with `header` is a run of. It starts no file that the trace names.
     pub fn system_of(&self, header: &Header) -> Result<System> {
         let scenario =
             header.scenario().map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;

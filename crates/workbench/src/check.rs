@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct CheckSpec {
-    /// An algorithm from `jeton list`
+    /// An algorithm from `jeton list`, or your own .py file or ./executable
     pub algorithm: String,
     /// A file, a network such as ring:4, or all:5 for every connected graph on five nodes
     pub network: String,

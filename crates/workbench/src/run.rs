@@ -14,7 +14,7 @@ use std::time::Instant;
 #[derive(Clone, Debug, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct RunSpec {
-    /// An algorithm from `jeton list`
+    /// An algorithm from `jeton list`, or your own .py file or ./executable
     pub algorithm: String,
     /// A file, or ring:8, path:5, star:6, tree:20, complete:5, grid:4x3, torus:9x9, hypercube:4,
     /// random:100,400

@@ -27,6 +27,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
         let report = watched(&prepared, || prepared.family.judge(&prepared.options))??;
         prepared.notes.extend(self.save(workbench, &report)?);

@@ -34,6 +34,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let workbench = &workbench.with_file(Some(&self.algorithm))?;
         let program = workbench.resolve(&self.algorithm, &self.setup.layers)?;
         let mut loaded = self.setup.load(&program, &self.network, false)?;
         let notes = std::mem::take(&mut loaded.notes);
@@ -63,7 +64,8 @@ impl Cluster {
 }
 
 pub fn work(workbench: &Workbench) -> Exit {
-    local::work(&|header| workbench.system_of(header))?;
+    // The header comes from the command that started this process, where the user named any file.
+    local::work(&|header| workbench.with_file(Some(&header.algorithm))?.system_of(header))?;
     Ok(ExitCode::SUCCESS)
 }
 

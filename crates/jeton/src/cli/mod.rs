@@ -14,6 +14,7 @@ mod list;
 mod lock;
 mod manuals;
 mod network_file;
+mod new;
 #[cfg(unix)]
 mod node;
 mod output;
@@ -46,6 +47,7 @@ enum Command {
     Replay(replay::Replay),
     View(view::View),
     Studio(studio::Studio),
+    New(new::New),
     #[cfg(unix)]
     Cluster(cluster::Cluster),
     #[cfg(unix)]
@@ -101,6 +103,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         Command::Replay(replay) => replay.execute(workbench),
         Command::View(view) => view.execute(workbench),
         Command::Studio(studio) => studio.execute(workbench),
+        Command::New(new) => new.execute(),
         #[cfg(unix)]
         Command::Cluster(cluster) => cluster.execute(workbench),
         #[cfg(unix)]

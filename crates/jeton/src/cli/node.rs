@@ -31,6 +31,9 @@ pub struct Node {
     /// The file that `jeton init` wrote
     #[arg(long, value_name = "FILE", default_value = CLUSTER_FILE)]
     cluster: PathBuf,
+    /// Run this file for a cluster of an algorithm in Python or another language
+    #[arg(long, value_name = "FILE")]
+    algorithm: Option<String>,
     /// Where to listen, such as 0.0.0.0:7100 [default: the node's address]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
@@ -41,7 +44,8 @@ pub struct Node {
 
 impl Node {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let resolve = |name: &str, layers: &[String]| workbench.resolve(name, layers);
+        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
+        let resolve = |name: &str, layers: &[String]| workbench.resolve_stored(name, layers);
         let cluster = Cluster::load_with(&self.cluster, &resolve)?;
         let serves_lock = cluster.system.program.problem == MutualExclusion::NAME
             && cluster.system.scenario.requests.is_none();

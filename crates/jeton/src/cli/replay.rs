@@ -14,6 +14,9 @@ use std::{fs::File, io::BufReader, path::PathBuf};
 pub struct Replay {
     /// A file that --trace wrote
     trace: PathBuf,
+    /// Run this file for a trace of an algorithm in Python or another language
+    #[arg(long, value_name = "FILE")]
+    algorithm: Option<String>,
     /// Print one JSON object and nothing else
     #[arg(long)]
     json: bool,
@@ -24,6 +27,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let open = || {
             File::open(&self.trace)

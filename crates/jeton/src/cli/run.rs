@@ -24,6 +24,7 @@ pub struct Run {
 
 impl Run {
     pub fn execute(mut self, workbench: &Workbench) -> Exit {
+        let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let tree = self.tree.as_deref().map(|path| NetworkFile::new(path, None)).transpose()?;
         self.spec.setup.lists_parents = tree.is_some();
         let line = ProgressLine::new();

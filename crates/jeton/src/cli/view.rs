@@ -16,6 +16,9 @@ use std::{ffi::OsStr, fs::File, path::PathBuf, process::ExitCode};
 pub struct View {
     /// A file that --trace wrote
     trace: PathBuf,
+    /// Run this file for a trace of an algorithm in Python or another language
+    #[arg(long, value_name = "FILE")]
+    algorithm: Option<String>,
     /// Take only these steps, counted from 1, such as 5000..9000
     #[arg(long, value_name = "FROM..TO")]
     window: Option<Window>,
@@ -32,6 +35,7 @@ pub struct View {
 
 impl View {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         type Export = fn(&Recording) -> crate::Result<String>;
         let exports: [(_, Export); 3] = [
             (self.html, |recording| Ok(recording.page())),

@@ -10,8 +10,12 @@ mod judge;
 mod lock;
 #[cfg(target_os = "linux")]
 mod processes;
+#[cfg(unix)]
+mod python;
 mod run;
 mod sweep;
+#[cfg(unix)]
+mod tutorial;
 
 use std::path::Path;
 use std::process::Command;

@@ -1,0 +1,191 @@
+//! Algorithms in Python and other languages, and the mistakes that students make in them.
+
+use crate::{Ran, jeton, jeton_in};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+const CHANG_ROBERTS: &str = include_str!("../../../../examples/python/chang_roberts.py");
+const PETERSON: &str = include_str!("../../../../examples/python/peterson.py");
+const RAYMOND: &str = include_str!("../../../../examples/python/raymond.py");
+
+/// Runs `jeton WORDS` in a folder that holds only `source`, as `a.py`.
+fn with(source: &str, words: &str) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.py"), source).unwrap();
+    jeton_in(folder.path(), words)
+}
+
+fn edited(source: &str, old: &str, new: &str) -> String {
+    assert!(source.contains(old), "{old}");
+    source.replacen(old, new, 1)
+}
+
+/// Chang-Roberts with `top` above its classes, and `line` run when a node stands.
+fn with_line(top: &str, line: &str) -> String {
+    let stands = "            self.status = \"candidate\"\n";
+    let source = edited(CHANG_ROBERTS, stands, &format!("{stands}            {line}\n"));
+    edited(&source, "class Elect(", &format!("{top}\nclass Elect("))
+}
+
+#[track_caller]
+fn expect(ran: &Ran, code: i32, words: &str) {
+    let said = format!("{}{}", ran.stdout, ran.stderr);
+    assert!(ran.code == code && said.contains(words), "{words}: exit {}\n{said}", ran.code);
+}
+
+#[test]
+fn chang_roberts_is_the_same_in_both_languages() {
+    for (command, options, keys) in [
+        ("check", "ring:5 --no-reduction", ["states", "transitions"]),
+        ("check", "ring:3 --ids all --initiators any --costs", ["instances", "states"]),
+        ("run", "ring:60 --seed 3", ["messages_by_kind", "time"]),
+        ("run", "ring:5 --with dijkstra-scholten --initiators one", ["messages", "verdict"]),
+    ] {
+        let [rust, python] = ["chang-roberts", "examples/python/chang_roberts.py"]
+            .map(|algorithm| jeton(&format!("{command} {algorithm} {options} --json")).json());
+        assert_eq!(python["verdict"], "holds");
+        for key in keys {
+            assert!(!rust[key].is_null() && rust[key] == python[key], "{options}: {key}");
+        }
+    }
+}
+
+#[test]
+fn the_examples_hold_and_their_planted_bugs_are_caught() {
+    let election = "check a.py ring:4 --ids all --initiators any";
+    expect(&with(PETERSON, election), 0, "holds");
+    let swapped = "if second > max(self.alias, self.nearest)";
+    let wrong = edited(PETERSON, "if self.nearest > max(self.alias, second)", swapped);
+    expect(&with(&wrong, election), 1, "nobody is elected");
+
+    expect(&with(RAYMOND, "check a.py all:3"), 0, "holds");
+    let wrong = edited(RAYMOND, "self.holder, self.asked = HERE, False", "self.holder = HERE");
+    expect(&with(&wrong, "check a.py all:3"), 1, "asks and never enters");
+}
+
+#[test]
+fn an_exception_has_its_traceback_and_the_shortest_schedule() {
+    let source = edited(CHANG_ROBERTS, "ctx.send(NEXT, Fin(ctx.id))", "1 / 0");
+    let report = with(&source, "check a.py ring:3 --json").json();
+    let detail = report["counterexample"]["detail"].as_str().unwrap();
+    assert!(detail.contains("ZeroDivisionError") && detail.contains("File \"a.py\", line 40"));
+    assert!(!detail.contains("jeton_"), "{detail}");
+    // The largest id starts, and makes three hops.
+    assert_eq!(report["counterexample"]["steps"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn printing_breaks_nothing() {
+    let line = "print('I stand'); os.write(1, b'{raw\\n')";
+    let ran = with(&with_line("import os\nprint('loaded')", line), "run a.py ring:3 --json");
+    assert_eq!(ran.json()["verdict"], "holds");
+    assert_eq!(ran.stderr.matches("[2] I stand\n").count(), 1, "{}", ran.stderr);
+    assert!(ran.stderr.starts_with("loaded\n"));
+}
+
+#[test]
+fn each_mistake_is_named_and_never_holds() {
+    let hidden = "def draw():\n  try: return random.random()\n  except: return 0";
+    for (top, line, code, words) in [
+        ("", "ctx.send(2, 'x')", 1, "port 2 does not exist"),
+        ("", "ctx.send(-1, 'x')", 1, "port -1 does not exist"),
+        ("", "ctx.n", 1, "knows = [\"n\"]"),
+        ("import sys", "sys.exit(0)", 1, "SystemExit"),
+        ("import os", "os._exit(0)", 2, "ended without an answer"),
+        ("", "self.f = lambda: 1", 2, "self.f holds a function object, which cannot be compared"),
+        ("", "ctx.send(0, object())", 2, "sends a message that holds"),
+        ("", "self.rows = [[0]] * 2", 2, "in another place too"),
+        ("seen = []", "seen.append(1)", 2, "the global seen, which all nodes share"),
+        ("seen = []", "self.mine = seen", 2, "all nodes share"),
+        ("count = 0", "global count; count += 1", 2, "the global count"),
+        ("", "ChangRoberts.last = ctx.id", 2, "class attribute ChangRoberts.last"),
+        ("def note(x, all=[]): all.append(x)", "note(1)", 2, "a default argument of note"),
+        ("import random", "random.randrange(1)", 2, "uses randomness"),
+        (&format!("import random\n{hidden}"), "draw()", 2, "uses randomness"),
+        ("from time import time", "time()", 2, "uses the clock"),
+        ("from datetime import datetime", "datetime.now()", 2, "uses the clock"),
+        ("import sys", "self.k = sys.k = getattr(sys, 'k', 0) + 1", 2, "two answers"),
+        ("def broken(:", "pass", 2, "SyntaxError"),
+    ] {
+        for command in ["check", "run"] {
+            expect(&with(&with_line(top, line), &format!("{command} a.py ring:3")), code, words);
+        }
+    }
+    let endless = with(&with_line("", "while True: pass"), "check a.py ring:3");
+    expect(&endless, 2, "endless loop");
+    expect(&endless, 2, "while True: pass");
+    for (old, new, words) in [
+        ("def receive", "def recieve", "lacks the handler def receive(self, port, message, ctx)"),
+        ("start(self, ctx: Context)", "start(self)", "must be written def start(self, ctx)"),
+        ("\"election\"", "\"elections\"", "did you mean election?"),
+    ] {
+        expect(&with(&edited(CHANG_ROBERTS, old, new), "check a.py ring:3"), 2, words);
+    }
+}
+
+#[test]
+fn every_kind_of_value_comes_back_as_it_was() {
+    let top = "import collections as c, dataclasses, enum\n\
+        class Mode(enum.Enum):\n  ON = 1\n\
+        @dataclasses.dataclass(frozen=True)\nclass Pair:\n  a: int\n\
+        def sample(): return [None, True, 1.0, 2**80, 'é\\n', b'x', float('inf'), (1, [2]), {3}, \
+        frozenset('a'), {(1,): 2, '$set': []}, c.deque([1], 2), c.defaultdict(list, a=[1]), \
+        c.Counter('aab'), Mode.ON, Pair(1), Fin(2), range(3)]";
+    let source = with_line(top, "self.kept = sample()");
+    let compared = "assert repr(getattr(self, 'kept', sample())) == repr(sample())";
+    let source = edited(&source, "ctx.halt()", &format!("ctx.halt(); {compared}"));
+    expect(&with(&source, "check a.py ring:2"), 0, "holds");
+}
+
+#[test]
+fn a_check_follows_every_choice_and_timer() {
+    let source = with_line("", "assert (ctx.choose(3), ctx.choose(4)) != (2, 3), 'unlucky'");
+    expect(&with(&source, "check a.py ring:2"), 1, "unlucky");
+    let source = with_line("", "ctx.set_timer('late', 1000)")
+        + "\n    def timer(self, name, ctx):\n        raise TimeoutError(name)\n";
+    expect(&with(&source, "run a.py ring:2"), 0, "holds");
+    expect(&with(&source, "check a.py ring:2"), 1, "TimeoutError: late");
+}
+
+#[test]
+fn a_trace_never_starts_the_file_that_it_names() {
+    let folder = tempfile::tempdir().unwrap();
+    let (run, mark) = (|words| jeton_in(folder.path(), words), folder.path().join("ran"));
+    fs::write(folder.path().join("a.py"), with_line("open('ran', 'w')", "pass")).unwrap();
+    expect(&run("run a.py ring:3 --trace a.jsonl"), 0, "holds");
+    expect(&run("init a.py ring:3"), 0, "");
+    fs::remove_file(&mark).unwrap();
+    expect(&run("replay a.jsonl"), 2, "--algorithm");
+    expect(&run("node 1"), 2, "--algorithm");
+    expect(&run("view a.jsonl --html a.html"), 0, "");
+    assert!(!mark.exists());
+    expect(&run("replay a.jsonl --algorithm a.py"), 0, "holds");
+    assert!(mark.exists());
+}
+
+#[test]
+fn the_manuals_program_in_another_language_is_checked() {
+    let manual = include_str!("../../../../docs/python.md");
+    let (_, rest) = manual.split_once("```perl\n").unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("ring.pl");
+    fs::write(folder.path().join("text"), rest.split_once("```").unwrap().0).unwrap();
+    // Copied by another process: a file that this one has had open for writing may be busy.
+    std::process::Command::new("cp").arg(folder.path().join("text")).arg(&file).status().unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o755)).unwrap();
+    expect(&jeton_in(folder.path(), "check ./ring.pl ring:3 --ids all"), 0, "holds");
+}
+
+#[test]
+fn a_new_file_for_each_problem_runs_and_owes_something() {
+    let folder = tempfile::tempdir().unwrap();
+    for posed in jeton::foreign::PROBLEMS {
+        let (name, network) = (posed.name, posed.entry.example);
+        let new = format!("new {name}.py --problem {name}");
+        expect(&jeton_in(folder.path(), &new), 0, "jeton check");
+        expect(&jeton_in(folder.path(), &new), 2, "exists already");
+        let report = jeton_in(folder.path(), &format!("run {name}.py {network} --json")).json();
+        assert_eq!(report["verdict"], "violated", "{name}");
+        assert!(!report.to_string().contains("Traceback"), "{report}");
+    }
+}
