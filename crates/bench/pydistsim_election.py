@@ -33,11 +33,11 @@ class ChangRoberts(NodeAlgorithm):  # type: ignore[misc]
         sent.append(header)
         self.send(node, data=value, destination=list(node.neighbors()), header=header)
 
-    @Status.RUNNING  # type: ignore[operator, untyped-decorator]
+    @Status.RUNNING  # type: ignore[operator]
     def spontaneously(self, node: Any, message: Any) -> None:
         self.forward(node, "Elect", node.memory["id"])
 
-    @Status.RUNNING  # type: ignore[operator, untyped-decorator]
+    @Status.RUNNING  # type: ignore[operator]
     def receiving(self, node: Any, message: Any) -> None:
         own = node.memory["id"]
         if message.header == "Fin":

@@ -71,6 +71,9 @@ class Guard:
 
     def tick(self, *_: object) -> None:
         self.ticks += 1
+        if self.is_on and self.ticks > 6 * TICKS:
+            # The loop swallows every exception, and Jeton would have ended it if it were there.
+            os._exit(1)
         if self.is_on and self.ticks > TICKS:
             self.abandon(f"is still running after {self.seconds:g} s, as in an endless loop")
 

@@ -133,6 +133,8 @@ class Server:
                 guard.is_on = False
         except (Incomparable, Unusable) as cause:
             reply = {"refused": str(cause)}
+        except Abandoned:
+            reply = {}
         except BaseException as error:
             reply = {"failed": explain(error)}
         if guard.offence:

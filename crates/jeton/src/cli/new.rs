@@ -3,7 +3,7 @@
 use super::Exit;
 use super::output::print;
 use crate::foreign::{PYTHON_API, Posed};
-use crate::{Error, Initiators, Knows};
+use crate::{Error, Initiators};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::Write;
@@ -142,10 +142,8 @@ impl New {
         let root = self.library_root()?;
         let needs = posed.entry.needs;
         let facts = needs.knows.iter_names().map(|(fact, _)| format!("jeton::Knows::{fact}"));
-        let knows = match needs.knows == Knows::empty() {
-            true => "jeton::Knows::empty()".to_owned(),
-            false => facts.reduce(|all, one| format!("{all}.union({one})")).unwrap_or_default(),
-        };
+        let knows = facts.reduce(|all, one| format!("{all}.union({one})"));
+        let knows = knows.unwrap_or("jeton::Knows::empty()".to_owned());
         let [module, problem, made] = outline.rust;
         let fill = |template: &str| {
             template

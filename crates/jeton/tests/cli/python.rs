@@ -68,7 +68,7 @@ fn an_exception_has_its_traceback_and_the_shortest_schedule() {
     let source = edited(CHANG_ROBERTS, "ctx.send(NEXT, Fin(ctx.id))", "1 / 0");
     let report = with(&source, "check a.py ring:3 --json").json();
     let detail = report["counterexample"]["detail"].as_str().unwrap();
-    assert!(detail.contains("ZeroDivisionError") && detail.contains("File \"a.py\", line 40"));
+    assert!(detail.contains("ZeroDivisionError") && detail.contains("File \"a.py\", line 41"));
     assert!(!detail.contains("jeton_"), "{detail}");
     // The largest id starts, and makes three hops.
     assert_eq!(report["counterexample"]["steps"].as_array().unwrap().len(), 4);
@@ -85,7 +85,7 @@ fn printing_breaks_nothing() {
 
 #[test]
 fn each_mistake_is_named_and_never_holds() {
-    let hidden = "def draw():\n  try: return random.random()\n  except: return 0";
+    let hidden = "import random\ndef draw():\n  try: return random.random()\n  except: return 0";
     for (top, line, code, words) in [
         ("", "ctx.send(2, 'x')", 1, "port 2 does not exist"),
         ("", "ctx.send(-1, 'x')", 1, "port -1 does not exist"),
@@ -101,7 +101,7 @@ fn each_mistake_is_named_and_never_holds() {
         ("", "ChangRoberts.last = ctx.id", 2, "class attribute ChangRoberts.last"),
         ("def note(x, all=[]): all.append(x)", "note(1)", 2, "a default argument of note"),
         ("import random", "random.randrange(1)", 2, "uses randomness"),
-        (&format!("import random\n{hidden}"), "draw()", 2, "uses randomness"),
+        (hidden, "draw()", 2, "uses randomness"),
         ("from time import time", "time()", 2, "uses the clock"),
         ("from datetime import datetime", "datetime.now()", 2, "uses the clock"),
         ("import sys", "self.k = sys.k = getattr(sys, 'k', 0) + 1", 2, "two answers"),

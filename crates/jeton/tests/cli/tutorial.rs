@@ -14,7 +14,7 @@ fn the_tutorial_does_what_it_says() {
         match block.split_once('\n').unwrap() {
             ("python", text) => fs::write(&file, text).unwrap(),
             ("diff", text) => {
-                let without = |sign| -> String {
+                let without = |sign: char| -> String {
                     let kept = text.split_inclusive('\n').filter(|line| !line.starts_with(sign));
                     kept.map(|line| &line[1..]).collect()
                 };
