@@ -16,7 +16,8 @@ fn check(bench: &Bench) -> Result<()> {
     let mut states = Vec::new();
     let mut seconds = |algorithm: &str| {
         best_of(3, || {
-            let check = bench.jeton(&format!("check {algorithm} ring:11 --no-reduction"))?;
+            let words = format!("check {algorithm} ring:11 --ids descending --no-reduction");
+            let check = bench.jeton(&words)?;
             states.push(check.number("states"));
             Ok(check.wall_seconds)
         })

@@ -34,7 +34,7 @@ class Guard:
         self.seconds = seconds
         self.is_on = False
         self.is_loading = True
-        self.ticks = 0
+        self.ticks: dict[int, int] = {}
         self.offence: tuple[str, Abandoned | None] | None = None
 
     def abandon(self, offence: str) -> NoReturn:
@@ -57,9 +57,13 @@ class Guard:
         os.urandom = self.forbid(os.urandom, RANDOM)
         builtins.input = self.forbid(input, OUTSIDE)
         builtins.open = io.open = self.forbid(open, OUTSIDE, may_load=True)
-        # Processor time, so that a busy machine makes no handler look endless.
-        signal.signal(signal.SIGVTALRM, self.tick)
-        signal.setitimer(signal.ITIMER_VIRTUAL, self.seconds / TICKS, self.seconds / TICKS)
+        # Real time ticks more slowly, so that a busy machine makes no handler look endless.
+        for alarm, timer, period in (
+            (signal.SIGVTALRM, signal.ITIMER_VIRTUAL, self.seconds / TICKS),
+            (signal.SIGALRM, signal.ITIMER_REAL, self.seconds * 0.75),
+        ):
+            signal.signal(alarm, self.tick)
+            signal.setitimer(timer, period, period)
 
     def forbid(self, function: Callable[..., Any], offence: str, may_load: bool = False) -> Any:
         def guarded(*args: Any, **named: Any) -> Any:
@@ -69,12 +73,12 @@ class Guard:
 
         return guarded
 
-    def tick(self, *_: object) -> None:
-        self.ticks += 1
-        if self.is_on and self.ticks > 6 * TICKS:
+    def tick(self, alarm: int, _: object) -> None:
+        ticks = self.ticks[alarm] = self.ticks.get(alarm, 0) + 1
+        if self.is_on and ticks > 6 * TICKS:
             # The loop swallows every exception, and Jeton would have ended it if it were there.
             os._exit(1)
-        if self.is_on and self.ticks > TICKS:
+        if self.is_on and ticks > TICKS:
             self.abandon(f"is still running after {self.seconds:g} s, as in an endless loop")
 
 

@@ -124,7 +124,7 @@ class Server:
     def attempt(self, work: Callable[[Any], Reply], argument: object) -> Reply:
         """The reply of `work`, unless the user's code did something that overrules it."""
         guard = self.guard
-        guard.ticks, guard.offence, self.wanted = 0, None, 0
+        guard.ticks, guard.offence, self.wanted = {}, None, 0
         try:
             try:
                 guard.is_on = True

@@ -147,7 +147,7 @@ class Values:
             return (
                 {tag: pairs} if tag else {"$defaultdict": [value.default_factory.__name__, pairs]}
             )
-        raise Incomparable(f"a {kind.__name__} object, which cannot be compared; {ADVICE}")
+        raise Incomparable(f"a value of type {kind.__name__}, which cannot be compared; {ADVICE}")
 
 
 def canonical(item: object) -> tuple[int, str]:

@@ -99,7 +99,7 @@ impl Algorithm for Greedy {
         idea: "A node takes the least free colour once its larger neighbours have taken theirs.",
         needs: Needs { knows: Knows::NEIGHBOURS, ..Needs::NOTHING },
         ending: Ending::FallsSilent,
-        example: "all:4 --ids all",
+        example: "all:3 --ids all",
         ..Entry::BLANK
     };
 

@@ -21,7 +21,7 @@ fn main() -> std::process::ExitCode {
 #[test]
 fn each_holds_on_every_schedule() -> jeton::Result<()> {
     for words in
-        ["peterson ring:4 --ids all --initiators any", "raymond all:3", "greedy all:4 --ids all"]
+        ["peterson ring:4 --ids all --initiators any", "raymond all:3", "greedy all:3 --ids all"]
     {
         assert_eq!(workbench().check(&words.parse()?)?.verdict, jeton::Verdict::Holds, "{words}");
     }

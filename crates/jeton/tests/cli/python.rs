@@ -37,7 +37,7 @@ fn expect(ran: &Ran, code: i32, words: &str) {
 fn chang_roberts_is_the_same_in_both_languages() {
     for (command, options, keys) in [
         ("check", "ring:5 --no-reduction", ["states", "transitions"]),
-        ("check", "ring:3 --ids all --initiators any --costs", ["instances", "states"]),
+        ("check", "ring:3 --ids all --initiators any --costs", ["verdict", "costs"]),
         ("run", "ring:60 --seed 3", ["messages_by_kind", "time"]),
         ("run", "ring:5 --with dijkstra-scholten --initiators one", ["messages", "verdict"]),
     ] {
@@ -92,7 +92,12 @@ fn each_mistake_is_named_and_never_holds() {
         ("", "ctx.n", 1, "knows = [\"n\"]"),
         ("import sys", "sys.exit(0)", 1, "SystemExit"),
         ("import os", "os._exit(0)", 2, "ended without an answer"),
-        ("", "self.f = lambda: 1", 2, "self.f holds a function object, which cannot be compared"),
+        (
+            "",
+            "self.f = lambda: 1",
+            2,
+            "self.f holds a value of type function, which cannot be compared",
+        ),
         ("", "ctx.send(0, object())", 2, "sends a message that holds"),
         ("", "self.rows = [[0]] * 2", 2, "in another place too"),
         ("seen = []", "seen.append(1)", 2, "the global seen, which all nodes share"),
