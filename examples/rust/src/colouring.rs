@@ -3,6 +3,7 @@
 use jeton::{Algorithm, Context, Debts, Ending, Entry, Judged, Knows, Needs, NoRequest, Node};
 use jeton::{Observation, Place, Port, Problem, Property, Result, Scenario, View};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 type Colour = usize;
 
@@ -49,8 +50,8 @@ impl Problem for Colouring {
 /// A node takes the least free colour once its larger neighbours have taken theirs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Greedy {
-    /// Sorted, so that the order of arrival makes no new state.
-    taken: Vec<Colour>,
+    /// The colour behind each port that has told it.
+    taken: BTreeMap<Port, Colour>,
     is_awake: bool,
 }
 
@@ -59,7 +60,7 @@ impl Greedy {
         let (larger, smaller): (Vec<_>, Vec<_>) =
             ctx.ports().partition(|&port| ctx.neighbour_id(port) > ctx.id());
         if self.taken.len() == larger.len() {
-            let free = (0..).find(|colour| !self.taken.contains(colour));
+            let free = (0..).find(|colour| self.taken.values().all(|taken| taken != colour));
             ctx.indicate(free.expect("only so many are taken"));
             smaller.into_iter().for_each(|port| ctx.send(port, free));
         }
@@ -83,11 +84,10 @@ impl Node for Greedy {
         }
     }
 
-    fn receive(&mut self, _: Port, message: Option<Colour>, ctx: &mut impl Context<Self>) {
+    fn receive(&mut self, port: Port, message: Option<Colour>, ctx: &mut impl Context<Self>) {
         self.start(ctx);
         if let Some(colour) = message {
-            self.taken.push(colour);
-            self.taken.sort_unstable();
+            self.taken.insert(port, colour);
             self.choose_if_ready(ctx);
         }
     }
