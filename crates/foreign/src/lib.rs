@@ -6,6 +6,7 @@
 
 mod declaration;
 mod launch;
+mod lookahead;
 mod node;
 mod oracle;
 mod problems;

@@ -1,13 +1,14 @@
 //! The node whose handlers ask a process.
 
-use crate::oracle::Oracle;
+use crate::lookahead::Lookahead;
+use crate::oracle::{Oracle, held};
 use crate::protocol::{Effect, Event, Outcome, Question, describe};
 use crate::text::{Text, lasting};
 use jeton_core::property::{JUDGEABLE, NO_FAILURE};
 use jeton_core::{AnyProblem, AnyValue, Context, Error, Judged, Kind, Node, Params, Place, Port};
 use jeton_core::{Problem, Result, Scenario, Timer, Violation, refuse};
 use serde::Serialize;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// A node of an algorithm in another language: its state, as its process last wrote it.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -30,6 +31,13 @@ struct Shared {
     problem: AnyProblem,
     /// Each node's place and first state.
     nodes: Vec<(Text, Text)>,
+    lookahead: Option<Mutex<Lookahead>>,
+}
+
+impl Shared {
+    fn look_ahead<T: Default>(&self, work: impl FnOnce(&mut Lookahead) -> T) -> T {
+        self.lookahead.as_ref().map(|ahead| work(&mut held(ahead))).unwrap_or_default()
+    }
 }
 
 impl Setting {
@@ -61,7 +69,8 @@ impl Setting {
             };
             refuse!("{}: node {id} cannot be built: {cause}", oracle.launch.path);
         }
-        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), problem, nodes })))
+        let lookahead = Lookahead::new(scenario, &nodes).map(Mutex::new);
+        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), problem, nodes, lookahead })))
     }
 }
 
@@ -111,7 +120,8 @@ impl Foreign {
         let (place, state) = (setting.nodes[ctx.position()].0.clone(), Some(self.0.clone()));
         let mut question = Question { place, state, event, choices: Vec::new() };
         let answer = loop {
-            let answer = setting.oracle.answer(&question);
+            let answer =
+                setting.oracle.answer(&question, || setting.look_ahead(Lookahead::guesses));
             match answer.outcome {
                 Outcome::Choose(count) if question.choices.len() < Self::MOST_CHOICES => {
                     question.choices.push(ctx.choose(count));
@@ -125,6 +135,7 @@ impl Foreign {
         let judged: Judged = match &answer.outcome {
             Outcome::Done(state, effects) => {
                 self.0 = state.clone();
+                setting.look_ahead(|ahead| ahead.moved(ctx, state));
                 let done = effects.iter().try_for_each(|effect| apply(effect, &setting, ctx));
                 done.map_err(|Error(cause)| failure(&question.event, ctx, &cause))
             }
@@ -145,7 +156,10 @@ fn apply(effect: &Effect, setting: &Shared, ctx: &mut impl Context<Foreign>) -> 
         Effect::Send(port, _) if *port >= ctx.degree() => {
             refuse!("port {port} does not exist: this node has {}, numbered from 0", ctx.degree())
         }
-        Effect::Send(port, message) => ctx.send(Port::new(*port), message.clone()),
+        Effect::Send(port, message) => {
+            setting.look_ahead(|ahead| ahead.sent(ctx, Port::new(*port), message));
+            ctx.send(Port::new(*port), message.clone());
+        }
         Effect::Indicate(json) => match setting.problem.parse_indication(json) {
             Ok(indication) => ctx.indicate(indication),
             Err(cause) => refuse!("{json} is no indication of its problem: {cause}"),

@@ -33,9 +33,11 @@ struct Memory {
 struct Known {
     answer: Arc<Answer>,
     is_confirmed: bool,
+    /// It was asked ahead, so its first use stands for that asking.
+    is_unused: bool,
 }
 
-fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics while it is held")
 }
 
@@ -61,9 +63,25 @@ impl Oracle {
         Ok((oracle, declaration))
     }
 
-    pub fn answer(&self, question: &Question) -> Arc<Answer> {
-        let trusted = held(&self.memory).trusted(question);
-        trusted.unwrap_or_else(|| self.ask(&[question]).remove(0))
+    /// The answer to `question`. If that takes a round trip, the `guesses` go along.
+    pub fn answer(
+        &self,
+        question: &Question,
+        guesses: impl FnOnce() -> Vec<Question>,
+    ) -> Arc<Answer> {
+        if let Some(answer) = held(&self.memory).trusted(question) {
+            return answer;
+        }
+        let mut guesses = guesses();
+        guesses.retain(|guess| guess != question && !held(&self.memory).known.contains_key(guess));
+        let answer = self.ask(&[question].into_iter().chain(&guesses).collect::<Vec<_>>());
+        let mut memory = held(&self.memory);
+        for guess in &guesses {
+            if let Some(known) = memory.known.get_mut(guess) {
+                known.is_unused = true;
+            }
+        }
+        answer[0].clone()
     }
 
     /// The answers to `questions` in few round trips, up to the first refusal.
@@ -137,8 +155,9 @@ impl Oracle {
 }
 
 impl Memory {
-    fn trusted(&self, question: &Question) -> Option<Arc<Answer>> {
-        self.known.get(question).filter(|known| known.is_confirmed).map(|k| k.answer.clone())
+    fn trusted(&mut self, question: &Question) -> Option<Arc<Answer>> {
+        let known = self.known.get_mut(question)?;
+        (known.is_confirmed || std::mem::take(&mut known.is_unused)).then(|| known.answer.clone())
     }
 
     /// Remembers `answer`, and gives it back unless it contradicts an earlier one.
@@ -163,7 +182,7 @@ impl Memory {
         }
         self.bytes += Oracle::ENTRY_BYTES + answer.bytes;
         let answer = Arc::new(answer);
-        let known = Known { answer: answer.clone(), is_confirmed: is_refusal };
+        let known = Known { answer: answer.clone(), is_confirmed: is_refusal, is_unused: false };
         self.known.insert(question.clone(), known);
         answer
     }
