@@ -68,7 +68,8 @@ pub(crate) fn describe(place: &Place, knows: Knows) -> Text {
         "initiator": place.is_initiator(),
         "params": params.map(|(name, text)| (name, typed(text))).collect::<Json>(),
     });
-    let facts: [(_, _, fn(&Place) -> Json); 7] = [
+    type Fact = fn(&Place) -> Json;
+    let facts: [(_, _, Fact); 7] = [
         (Knows::SIZE, "n", |place| place.n().into()),
         (Knows::RANK, "rank", |place| place.rank().into()),
         (Knows::RANK, "ranks", |place| place.ports().map(|p| place.neighbour_rank(p)).collect()),
