@@ -115,6 +115,8 @@ pub(crate) struct Budget<'a> {
     pub started: Instant,
     pub threads: usize,
     pub bytes: u64,
+    /// Whether its family has other instances.
+    pub is_one_of_many: bool,
     /// Whether the result is no longer wanted.
     pub is_abandoned: &'a (dyn Fn() -> bool + Sync),
 }
@@ -123,7 +125,14 @@ impl<'a> Budget<'a> {
     /// All that `options` allow, from now.
     pub fn new(options: &'a Options) -> Self {
         let (threads, bytes) = (options.threads.max(1), options.limits.bytes);
-        Self { options, started: Instant::now(), threads, bytes, is_abandoned: &|| false }
+        Self {
+            options,
+            started: Instant::now(),
+            threads,
+            bytes,
+            is_one_of_many: false,
+            is_abandoned: &|| false,
+        }
     }
 
     /// Names the limit that a search holding so many `bytes` has reached, if any.

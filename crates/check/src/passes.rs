@@ -11,6 +11,10 @@ const TRIAL_MOVES: u64 = 16_000;
 /// more than they save.
 const WORTHWHILE_MOVES: f64 = 4.0;
 
+/// Visiting so many states costs less than learning what commutes, which a family pays for again
+/// at each instance.
+const SMALL_STATES: u64 = 20_000;
+
 /// How a series of passes ended.
 enum Ended {
     Complete,
@@ -23,8 +27,16 @@ enum Ended {
 /// Explores every state, or as few as the reduction allows.
 pub fn explore(search: &mut Search) -> Flow {
     let shared = search.shared;
-    if shared.budget.options.reduction && !shared.has_invariants && explore_reduced(search)? {
-        return Ok(());
+    if shared.budget.options.reduction && !shared.has_invariants {
+        if shared.budget.is_one_of_many {
+            explore_fully(search, SMALL_STATES)?;
+            if search.is_complete() {
+                return Ok(());
+            }
+        }
+        if explore_reduced(search)? {
+            return Ok(());
+        }
     }
     explore_fully(search, u64::MAX)
 }

@@ -84,7 +84,7 @@ impl Family {
     pub fn check(&self, indices: Range<u64>, options: &Options) -> Result<Tally> {
         /// With fewer instances than this for each thread, all threads work on one at a time.
         const INSTANCES_PER_THREAD: u64 = 4;
-        let whole = Budget::new(options);
+        let whole = Budget { is_one_of_many: self.len() > 1, ..Budget::new(options) };
         let is_many = indices.end - indices.start >= INSTANCES_PER_THREAD * whole.threads as u64;
         let lanes = if is_many { whole.threads } else { 1 };
         let share =
