@@ -195,12 +195,17 @@ impl Stepper {
                 self.last_delivery = time.unwrap_or(0.0);
                 Input::Receive(parcel.port, self.take(node, parcel)?)
             }
-            Action::Drop(parcel) => return self.take(node, parcel).map(|_| event),
+            Action::Drop(parcel) => {
+                self.take(node, parcel)?;
+                self.judge_invariants();
+                return Ok(event);
+            }
             Action::Duplicate(parcel) => {
                 let index = self.find(node, parcel)?;
                 let queue = self.links.entry((node, parcel.port)).or_default();
                 queue.insert(index + 1, (self.numbered, parcel.message.clone()));
                 self.numbered += 1;
+                self.judge_invariants();
                 return Ok(event);
             }
             Action::Crash => {

@@ -4,7 +4,9 @@ use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
 use jeton_check::{CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs};
 use jeton_core::network::Weights;
-use jeton_core::{Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
+use jeton_core::{
+    Ending, Error, Initiators, Knows, Network, Program, Result, Scenario, Verdict, refuse,
+};
 use std::sync::Arc;
 
 /// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
@@ -143,6 +145,15 @@ impl Workbench {
 impl CheckSpec {
     /// The check of `program`, in place of the algorithm and layers that are named.
     pub fn prepare(&self, program: &Program) -> Result<PreparedCheck> {
+        let asks_for_ever = program.has_application && program.check_requests.is_none();
+        if self.options.costs && asks_for_ever && self.setup.requests.is_none() {
+            // Costs need a bound on requests, and some starvation shows only without one.
+            let options = CheckOptions { costs: false, ..self.options.clone() };
+            let endless = Self { options, ..self.clone() }.prepare(program)?;
+            if endless.family.judge(&endless.options)?.verdict != Verdict::Holds {
+                return Ok(endless);
+            }
+        }
         let mut notes = Vec::new();
         let (one, varying) = self.split();
         let mut scenarios = match self.network.strip_prefix("all:") {
@@ -201,9 +212,15 @@ impl CheckSpec {
             (Some(Requests(given)), _) => given,
             (None, None) if !self.options.costs => None,
             (None, bound) => {
-                let why = if bound.is_some() { "the states" } else { "the costs" };
+                let why = match bound {
+                    None => "for the costs; with requests for ever it holds too",
+                    Some(_) if program.ending == Ending::Forever && !program.layers.is_empty() => {
+                        "but a layer that numbers a circling token's messages never runs out of states"
+                    }
+                    Some(_) => "which keeps the states finite",
+                };
                 let bound = bound.unwrap_or(1);
-                notes.push(format!("--requests {bound} is assumed, which keeps {why} finite"));
+                notes.push(format!("--requests {bound} is assumed, {why}"));
                 Some(bound)
             }
         }

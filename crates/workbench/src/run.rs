@@ -111,11 +111,14 @@ impl Workbench {
             let mut recorder =
                 Recorder::new(system, &Header::new(system, options.conditions(), origin), output)?;
             let mut record = |step: &Move, time| recorder.record(step, Some(time));
-            let run = self.simulate(
-                system,
-                options,
-                Watchers { moves: Some(&mut record), progress: Some(progress) },
-            )?;
+            let watchers = Watchers { moves: Some(&mut record), progress: Some(progress) };
+            let simulated = self.simulate(system, options, watchers);
+            // The recorder judges invariants at every step, so it may see one break first.
+            let stepper = recorder.stepper();
+            let run = match stepper.violation() {
+                Some(_) => stepper.run(stepper.finish(), options.conditions()),
+                None => simulated?,
+            };
             recorder.end(run.finish.clone())?;
             run
         } else {
@@ -128,7 +131,9 @@ impl Workbench {
     /// Repeats `trace` on today's code and judges it afresh, or says where it diverges.
     pub fn replay(&self, trace: impl BufRead) -> Result<(System, Report)> {
         let (header, lines) = Reader::new(trace)?;
-        let system = self.system_of(&header)?;
+        let system = self.system_of(&header).map_err(|cause| {
+            Error(format!("{cause} (jeton view shows a trace without running it)"))
+        })?;
         let started = Instant::now();
         let run = replay(&system, header.conditions, lines)?;
         let seconds = started.elapsed().as_secs_f64();

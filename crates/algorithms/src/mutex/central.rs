@@ -95,7 +95,7 @@ impl Algorithm for Central {
         ending: Ending::FallsSilent,
         bounds: &[Bound::messages(AtMost, "3 per entry", |f| per_entry(f, 3.0))],
         check_requests: None,
-        example: "star:4 --no-reduction",
+        example: "star:4",
         ..Entry::BLANK
     };
 

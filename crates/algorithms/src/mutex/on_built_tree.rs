@@ -160,7 +160,7 @@ impl<T: TreeBuilder> Algorithm for OnBuiltTree<T> {
         },
         params: T::ENTRY.params,
         bounds: &[Bound::part(LOCK, Relation::AtMost, "n per entry", |f| per_entry(f, f.n))],
-        example: "complete:3 --no-reduction",
+        example: "complete:3",
         ..NaimiTrehel::ENTRY
     };
 

@@ -36,6 +36,7 @@ impl Check {
 
     /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
     fn save(&self, workbench: &Workbench, report: &CheckReport) -> anyhow::Result<Option<String>> {
+        self.outputs.spare([&self.spec.algorithm, &self.spec.network])?;
         let refuting =
             report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
         let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());

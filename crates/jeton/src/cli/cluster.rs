@@ -36,6 +36,7 @@ impl Cluster {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         let workbench = &workbench.with_file(Some(&self.algorithm))?;
         let program = workbench.resolve(&self.algorithm, &self.setup.layers)?;
+        self.outputs.spare([&self.algorithm, &self.network])?;
         let mut loaded = self.setup.load(&program, &self.network, false)?;
         let notes = std::mem::take(&mut loaded.notes);
         let system = System::new(&program, self.setup.scenario(&program, loaded)?)?;

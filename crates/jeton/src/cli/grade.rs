@@ -43,6 +43,10 @@ impl Grading {
             .with_context(|| format!("cannot read {name}"))?;
         let exercise: Exercise = text.parse().context(name)?;
         let files = self.files()?;
+        for input in files.iter().chain([&self.exercise]) {
+            ensure!(input.exists(), "there is no {}", input.display());
+            self.junit.iter().try_for_each(|junit| super::output::keep_apart(input, junit))?;
+        }
         if let Some(folder) = &self.pages {
             std::fs::create_dir_all(folder)
                 .with_context(|| format!("cannot make {}", folder.display()))?;

@@ -28,12 +28,10 @@ pub struct Judge {
 
 impl Judge {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        self.outputs.spare(&self.logs)?;
         let mut log = Log::default();
         for path in &self.logs {
             let name = path.display().to_string();
-            for output in self.outputs.trace.iter().chain(&self.outputs.html) {
-                super::output::keep_apart(path, output)?;
-            }
             log.read(
                 &name,
                 BufReader::new(File::open(path).with_context(|| format!("cannot open {name}"))?),

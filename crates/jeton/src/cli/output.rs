@@ -23,6 +23,14 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// Refuses to write over any of `inputs`.
+    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let outputs = || self.trace.iter().chain(&self.html);
+        inputs.into_iter().try_for_each(|input| {
+            outputs().try_for_each(|output| keep_apart(input.as_ref(), output))
+        })
+    }
+
     /// Calls `make` with somewhere to write a trace, if one is wanted, and saves what it wrote.
     pub fn tracing<T>(
         &self,
@@ -47,11 +55,14 @@ impl Outputs {
     }
 }
 
-/// Refuses an `output` that would replace `trace`.
-pub fn keep_apart(trace: &Path, output: &Path) -> Result<()> {
+/// Refuses an `output` that would replace `other`, an input or another output.
+pub fn keep_apart(other: &Path, output: &Path) -> Result<()> {
     let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
     let name = output.display();
-    ensure!(place(trace) != place(output), "{name} is the trace itself; choose another name");
+    ensure!(
+        place(other) != place(output),
+        "{name} is named twice and would be lost; choose another name"
+    );
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::Exit;
 use super::network_file::NetworkFile;
-use super::output::{Outputs, ProgressLine, counted, figure};
+use super::output::{Outputs, ProgressLine, counted, figure, keep_apart};
 use crate::sim::Progress;
 use crate::{RunSpec, Workbench};
 
@@ -26,6 +26,11 @@ impl Run {
     pub fn execute(mut self, workbench: &Workbench) -> Exit {
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let tree = self.tree.as_deref().map(|path| NetworkFile::new(path, None)).transpose()?;
+        for path in [&self.spec.algorithm, &self.spec.network] {
+            self.outputs.spare([path])?;
+            self.tree.iter().try_for_each(|tree| keep_apart(path.as_ref(), tree))?;
+        }
+        self.outputs.spare(&self.tree)?;
         self.spec.setup.lists_parents = tree.is_some();
         let line = ProgressLine::new();
         let mut prepared = workbench.prepare(&self.spec)?;

@@ -95,3 +95,16 @@ fn everything_listed_is_explained() {
         assert!(explained.contains("\nassumes ") && explained.contains("\nsource "), "{explained}");
     }
 }
+
+#[test]
+fn no_output_replaces_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("net.edgelist"), "1 2\n2 3\n").unwrap();
+    for words in
+        ["run --trace", "run --html", "run --tree", "check --costs --trace", "cluster --trace"]
+    {
+        let ran = jeton_in(folder.path(), &format!("{words} ./net.edgelist echo net.edgelist"));
+        assert_eq!(ran.code, 2, "{words}");
+        assert_eq!(fs::read_to_string(folder.path().join("net.edgelist")).unwrap(), "1 2\n2 3\n");
+    }
+}

@@ -112,10 +112,9 @@ impl Exercise {
         for Test { name, trial, budget } in &self.tests {
             let began = Instant::now();
             let found = program.clone().and_then(|program| match trial {
-                _ if seconds_left() == 0.0 => Ok(Finding::of(
-                    Standing::Inconclusive,
-                    format!("its {} seconds ran out", self.seconds),
-                )),
+                _ if seconds_left() == 0.0 => {
+                    Ok(Finding::of(Standing::Inconclusive, String::new()))
+                }
                 Trial::Check(spec) => check(&program, spec, *budget, seconds_left()),
                 Trial::Runs(spec, seeds) => {
                     runs(workbench, &program, spec, *seeds, *budget, &seconds_left)
@@ -125,6 +124,9 @@ impl Exercise {
             program = found.as_ref().map_err(Clone::clone).and(program);
             let Finding { standing, detail, messages, evidence } =
                 found.unwrap_or_else(|error| Finding::of(Standing::Broken, error.0));
+            let is_late = standing == Standing::Inconclusive && seconds_left() == 0.0;
+            let detail =
+                is_late.then(|| format!("its {} seconds ran out", self.seconds)).or(detail);
             shortest = shortest.into_iter().chain(evidence).min_by_key(|(events, _)| *events);
             marks.push(Mark {
                 test: name.clone(),

@@ -20,13 +20,13 @@ fn holds(words: &str) -> CheckReport {
 #[test]
 fn all_hold_on_three_nodes() {
     for algorithm in ALGORITHMS {
-        holds(&format!("{algorithm} complete:3 --no-reduction"));
+        holds(&format!("{algorithm} complete:3"));
         if algorithm != "lamport" {
             holds(&format!("{algorithm} complete:3 --channels unordered"));
         }
     }
     for builder in ["echo", "dfs", "ghs"] {
-        holds(&format!("naimi-trehel-on-{builder} complete:3 --no-reduction"));
+        holds(&format!("naimi-trehel-on-{builder} complete:3"));
     }
 }
 

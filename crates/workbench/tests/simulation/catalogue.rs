@@ -59,3 +59,33 @@ fn a_simulator_compiled_for_one_algorithm_makes_the_same_run() {
         |workbench: &Workbench| workbench.run(&"echo torus:190x190".parse().unwrap()).unwrap();
     assert_eq!((large(&tuned).verdict, large(&tuned).time), (Verdict::Holds, large(&erased).time));
 }
+
+#[test]
+fn asking_for_costs_hides_no_starvation() {
+    let check = |name: &str| {
+        Workbench::new()
+            .check(&format!("{name} complete:3 --param buffer=1 --costs").parse().unwrap())
+            .unwrap()
+    };
+    assert_eq!(check("credit-ring-as-printed").verdict, Verdict::Violated);
+    assert_eq!(check("credit-ring").verdict, Verdict::Holds);
+}
+
+#[test]
+fn a_fault_that_breaks_an_invariant_is_recorded_and_replayed() {
+    let workbench = Workbench::new();
+    for words in [
+        "producer-consumer path:2 --crash 2@1",
+        "rendezvous complete:3 --loss 0.2",
+        "static-credits complete:3 --loss 0.2",
+        "credit-ring complete:3 --duplicate 0.2",
+    ] {
+        let (recorded, trace) = record(&workbench, words);
+        let (plain, replayed) = (crate::run(words), workbench.replay(trace.as_bytes()).unwrap().1);
+        assert_eq!(
+            [plain.verdict, recorded.verdict, replayed.verdict],
+            [Verdict::Violated; 3],
+            "{words}"
+        );
+    }
+}
