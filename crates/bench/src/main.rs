@@ -4,6 +4,7 @@ mod checker;
 mod communication;
 mod files;
 mod harness;
+mod mpi;
 mod mutex;
 #[cfg(unix)]
 mod network;
@@ -37,6 +38,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
     ("viewer", viewer::run),
+    ("mpi", mpi::run),
 ];
 
 /// Time Jeton beside its peers. Exits with 1 if a target is missed.

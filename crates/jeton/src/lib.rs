@@ -18,6 +18,7 @@ pub use jeton_check as check;
 pub use jeton_core::*;
 pub use jeton_foreign as foreign;
 pub use jeton_judge as judge;
+pub use jeton_mpi as mpi;
 pub use jeton_net as net;
 pub use jeton_sim as sim;
 pub use jeton_sweep as sweep;

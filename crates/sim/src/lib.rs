@@ -11,7 +11,7 @@ mod world;
 
 pub use delay::Delay;
 pub use faults::{Crash, Cut, Faults};
-pub use limits::{Limits, Progress};
+pub use limits::{Limits, Progress, Warden};
 
 use jeton_core::report::{Conditions, Run};
 use jeton_core::stepper::Move;

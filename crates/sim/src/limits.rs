@@ -43,7 +43,7 @@ pub struct Progress {
 pub(crate) const OUT_OF_MEMORY: &str = "the run would not fit in this machine's memory";
 
 /// Holds a run to its limits, looking at the clock only now and then.
-pub(crate) struct Warden {
+pub struct Warden {
     events: u64,
     seconds: f64,
     started: Instant,
@@ -57,6 +57,7 @@ impl Warden {
     const SECONDS_BETWEEN_MEMORY_CHECKS: f64 = 0.25;
     const MEMORY_RESERVE: u64 = 256 << 20;
 
+    /// Starts the clock of a run of `scenario`.
     pub fn new(limits: Limits, scenario: &Scenario) -> Self {
         Self {
             events: limits.events.unwrap_or_else(|| Limits::default_events(scenario)),

@@ -12,6 +12,7 @@
 
 mod fit;
 mod journal;
+mod ledger;
 mod merger;
 mod networks;
 mod options;
@@ -27,6 +28,7 @@ mod threads;
 
 pub use fit::Fit;
 pub use journal::Journal;
+pub use ledger::Ledger;
 pub use merger::Merger;
 pub use options::TypedOptions;
 pub use plan::Plan;

@@ -5,7 +5,9 @@ use super::output::{
 };
 use super::{Exit, exit_code};
 use crate::check::{CheckReport, Coverage, Progress, Span};
+use crate::mpi::{self, Ranks, check::Keeping};
 use crate::{Channels, CheckSpec, PreparedCheck, Verdict, Workbench};
+use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -23,15 +25,50 @@ pub struct Check {
     spec: CheckSpec,
     #[command(flatten)]
     outputs: Outputs,
+    /// Keep finished instances in this file, and resume from it
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    journal: Option<std::path::PathBuf>,
 }
 
 impl Check {
-    pub fn execute(self, workbench: &Workbench) -> Exit {
+    pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
-        let report = watched(&prepared, || prepared.family.judge(&prepared.options))??;
+        if let Some(ranks) = ranks {
+            let (asked, options) = (&self.spec.options, &mut prepared.options);
+            options.threads = asked.threads.map_or(1, usize::from);
+            let share = options.limits.bytes / ranks.on_this_machine() as u64;
+            options.limits.bytes = asked.max_memory.unwrap_or(share);
+            if !ranks.leads() {
+                mpi::check::serve(ranks, &prepared.family, options)?;
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
+        let (report, resumed) = watched(&prepared, || self.judge(&prepared, ranks))??;
+        if resumed > 0 {
+            prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
+        }
         prepared.notes.extend(self.save(workbench, &report)?);
         conclude(&report, &self.spec.network, &prepared.notes, self.outputs.json)
+    }
+
+    /// The verdict, and how many instances came from the journal.
+    fn judge(
+        &self,
+        PreparedCheck { family, options, .. }: &PreparedCheck,
+        ranks: Option<&Ranks>,
+    ) -> crate::Result<(CheckReport, u64)> {
+        if ranks.is_none() && self.journal.is_none() {
+            return Ok((family.judge(options)?, 0));
+        }
+        // An algorithm that is a file may have been edited too.
+        let source = std::fs::read(&self.spec.algorithm).ok();
+        let keeping = Keeping {
+            journal: self.journal.as_deref(),
+            build: &format!("{} {source:?}", super::sweep::build()),
+            dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
+        };
+        mpi::check::lead(ranks.unwrap_or(&Ranks::alone()), family, options, keeping)
     }
 
     /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.

@@ -18,6 +18,7 @@ mod new;
 #[cfg(unix)]
 mod node;
 mod output;
+mod ranks;
 mod replay;
 mod report;
 mod run;
@@ -30,6 +31,7 @@ use crate::{Verdict, Workbench};
 use clap::Parser;
 use clap::error::ErrorKind;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 /// Simulate, check, measure, watch and run distributed algorithms
@@ -74,7 +76,11 @@ type Exit = anyhow::Result<ExitCode>;
 
 /// Runs the whole command line on the algorithms of `workbench`.
 pub fn main(workbench: Workbench) -> ExitCode {
-    let exit = match Command::try_parse() {
+    let parsed = match ranks::share(Command::try_parse(), &workbench) {
+        ControlFlow::Continue(parsed) => parsed,
+        ControlFlow::Break(code) => return code,
+    };
+    let exit = match parsed {
         Ok(command) => execute(command, &workbench),
         Err(help)
             if !help.use_stderr()
@@ -85,19 +91,23 @@ pub fn main(workbench: Workbench) -> ExitCode {
         Err(usage) => Err(crate::one_line(&usage).into()),
     };
     exit.unwrap_or_else(|error| {
-        // With standard error closed too, the exit code is all that can be said.
-        let _ = writeln!(std::io::stderr(), "error: {}", output::printable(&format!("{error:#}")));
+        complain(&format!("{error:#}"));
         ExitCode::from(BAD_INPUT)
     })
+}
+
+fn complain(cause: &str) {
+    // With standard error closed too, the exit code is all that can be said.
+    let _ = writeln!(std::io::stderr(), "error: {}", output::printable(cause));
 }
 
 fn execute(command: Command, workbench: &Workbench) -> Exit {
     match command {
         Command::List(list) => list.execute(workbench),
         Command::Explain(explain) => explain.execute(workbench),
-        Command::Run(run) => run.execute(workbench),
-        Command::Check(check) => check.execute(workbench),
-        Command::Sweep(sweep) => sweep.execute(workbench),
+        Command::Run(run) => run.execute(workbench, None),
+        Command::Check(check) => check.execute(workbench, None),
+        Command::Sweep(sweep) => sweep.execute(workbench, None),
         Command::Search(search) => search.execute(workbench),
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),

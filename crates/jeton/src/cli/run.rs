@@ -3,8 +3,11 @@
 use super::Exit;
 use super::network_file::NetworkFile;
 use super::output::{Outputs, ProgressLine, counted, figure, keep_apart};
-use crate::sim::Progress;
-use crate::{RunSpec, Workbench};
+use crate::mpi::{self, Ranks};
+use crate::report::Report;
+use crate::sim::{Delay, Progress};
+use crate::{Prepared, RunSpec, Workbench};
+use std::process::ExitCode;
 
 /// Simulate one schedule and judge it
 #[derive(clap::Args)]
@@ -23,7 +26,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(mut self, workbench: &Workbench) -> Exit {
+    pub fn execute(mut self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let tree = self.tree.as_deref().map(|path| NetworkFile::new(path, None)).transpose()?;
         for path in [&self.spec.algorithm, &self.spec.network] {
@@ -37,9 +40,13 @@ impl Run {
         let mut progress = |Progress { events, time }| {
             line.show(|| format!("{}, time {}", counted(events, "event"), figure(time)))
         };
-        let mut report = self.outputs.tracing(workbench, |trace| {
-            Ok(workbench.run_prepared(&prepared, trace, &mut progress)?)
-        })?;
+        let report = match ranks {
+            Some(ranks) => self.over(ranks, &mut prepared)?,
+            None => self.outputs.tracing(workbench, |trace| {
+                Ok(Some(workbench.run_prepared(&prepared, trace, &mut progress)?))
+            })?,
+        };
+        let Some(mut report) = report else { return Ok(ExitCode::SUCCESS) };
         drop(line);
         if let Some(file) = tree {
             file.write_tree(&mut report, &mut prepared)?;
@@ -51,5 +58,27 @@ impl Run {
             &prepared.notes,
             self.outputs.json,
         )
+    }
+
+    /// Makes this rank's share of the run. Only rank 0 gets a report.
+    fn over(&self, ranks: &Ranks, prepared: &mut Prepared) -> anyhow::Result<Option<Report>> {
+        anyhow::ensure!(
+            self.outputs.trace.is_none() && self.outputs.html.is_none(),
+            "a run over ranks keeps no trace; use --trace and --html without mpirun"
+        );
+        let ran = mpi::run::run(ranks, &prepared.system, &prepared.options)?;
+        let Some((report, traffic)) = ran else { return Ok(None) };
+        if prepared.options.delay != Delay::default() {
+            prepared.notes.push("--delay is ignored: over ranks, the delays are real".to_owned());
+        }
+        prepared.notes.push(format!(
+            "over {}, {} crossed in {} of {} in all, and Safra's detector sent {}",
+            counted(ranks.count() as u64, "rank"),
+            counted(traffic.crossed, "message"),
+            counted(traffic.batches, "send"),
+            counted(traffic.bytes, "byte"),
+            figure(traffic.signals as f64),
+        ));
+        Ok(Some(report))
     }
 }

@@ -2,12 +2,14 @@
 
 use super::output::{ProgressLine, columns, print, print_json, printable, write_file, write_text};
 use super::{Exit, exit_code};
+use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
 use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
 use crate::{Error, Workbench};
 use anyhow::{Context, Result, ensure};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 /// Measure cost over many runs, as the network grows or an option varies
@@ -23,7 +25,8 @@ pub struct Sweep {
     spec: SweepSpec,
     #[command(flatten)]
     outputs: Outputs,
-    /// How many threads to use; the results are the same [default: one for each core]
+    /// How many threads to use; the results are the same [default: one for each core, or one
+    /// for each rank of mpirun]
     #[arg(long, value_name = "N", help_heading = "Output")]
     threads: Option<NonZeroUsize>,
 }
@@ -57,15 +60,23 @@ struct Outputs {
 }
 
 impl Sweep {
-    pub fn execute(self, workbench: &Workbench) -> Exit {
+    pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
         let Self { spec, outputs, threads } = self;
+        let threads = threads.or(ranks.and(Some(NonZeroUsize::MIN))).unwrap_or_else(every_core);
+        if let Some(ranks) = ranks.filter(|ranks| !ranks.leads()) {
+            mpi::sweep::serve(ranks, &Plan::new(workbench, &spec)?, threads)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         outputs.check(&spec)?;
         let plan = Plan::new(workbench, &spec)?;
         let started = Instant::now();
         let mut gathering = Gathering::new(&plan, &outputs)?;
-        let (jobs, threads) = (gathering.merger.missing(), threads.unwrap_or_else(every_core));
-        let gathered =
-            on_threads(&jobs, threads, |job| plan.run_job(job), |done| gathering.receive(done));
+        let jobs = gathering.merger.missing();
+        let receive = |done| gathering.receive(done);
+        let gathered = match ranks {
+            Some(ranks) => mpi::sweep::lead(ranks, &plan, threads, &jobs, receive),
+            None => on_threads(&jobs, threads, |job| plan.run_job(job), receive),
+        };
         let Gathering { merger, journal, resumed, line, .. } = gathering;
         drop(line);
         let (results, seconds) = (merger.results(), started.elapsed().as_secs_f64());
@@ -132,7 +143,7 @@ impl<'a> Gathering<'a> {
 }
 
 /// Tells this program from one whose algorithms may have been edited since.
-fn build() -> String {
+pub fn build() -> String {
     let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
     format!("{:?}", program.map(|file| (file.len(), file.modified().ok())))
 }

@@ -8,6 +8,7 @@ mod help;
 mod judge;
 #[cfg(target_os = "linux")]
 mod lock;
+mod mpi;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(unix)]

@@ -1,0 +1,57 @@
+//! Two ranks beside one, and a run over ranks beside the simulator.
+
+use crate::harness::{Bench, Measured, Target, best_of, measure};
+use anyhow::{Result, ensure};
+
+const SHARED: [(&str, &str); 2] = [
+    ("sweep", "sweep franklin ring:1000 --runs 10000"),
+    ("family of checks", "check echo all:6 --initiators any"),
+];
+const ECHO: &str = "run echo torus:1000x1000";
+
+/// Runs `jeton WORDS --json` on so many `ranks`, each inside the program `wrapper`, if any.
+fn over(bench: &Bench, ranks: usize, wrapper: &[&str], words: &str) -> Result<Measured> {
+    let launch = format!("--allow-run-as-root --oversubscribe -n {ranks}");
+    let jeton = bench.jeton.to_string_lossy();
+    let job = wrapper.iter().copied().chain([&*jeton]).chain(words.split(' ')).chain(["--json"]);
+    measure("mpirun", launch.split(' ').chain(job))
+}
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let seconds =
+        |ranks, words| best_of(3, || Ok(over(bench, ranks, &[], words)?.number("seconds")));
+    let small = best_of(3, || Ok(over(bench, 2, &[], "run echo ring:8")?.wall_seconds))?;
+    bench.note("starting and ending two ranks", small, "s");
+    for (name, words) in SHARED {
+        let (one, two) = (seconds(1, words)?, seconds(2, words)?);
+        bench.note(&format!("{name}, one rank"), one, "s");
+        bench.judge("  speed of two ranks", one / two, "times", Target::AtLeast(1.8));
+    }
+    let two = seconds(2, ECHO)?;
+    bench.note("echo on torus 1000, two ranks", 4.0 / two, "million messages a second");
+    for delay in ["uniform:1..100", "unit"] {
+        let simulated = || Ok(bench.jeton(&format!("{ECHO} --delay {delay}"))?.number("seconds"));
+        let what = format!("  speed against the simulator with --delay {delay}");
+        bench.judge(&what, best_of(3, simulated)? / two, "times", Target::AtLeast(0.25));
+    }
+    let mut before = f64::INFINITY;
+    for ranks in [1, 2, 4, 8] {
+        let peaks = tempfile::NamedTempFile::new()?;
+        over(
+            bench,
+            ranks,
+            &["time", "-f", "%M", "-a", "-o", &peaks.path().to_string_lossy()],
+            ECHO,
+        )?;
+        let text = std::fs::read_to_string(&peaks)?;
+        let megabytes = text.lines().map(|kibibytes| Ok(kibibytes.parse::<f64>()? * 1024e-6));
+        let megabytes = megabytes.collect::<Result<Vec<f64>>>()?;
+        ensure!(megabytes.len() == ranks, "GNU time printed {text}");
+        let most = megabytes.iter().copied().fold(0.0, f64::max);
+        let least = megabytes.iter().copied().fold(most, f64::min);
+        bench.note(&format!("{ranks} ranks, peak memory of the smallest"), least, "MB");
+        bench.judge("  of the largest", most, "MB", Target::AtMost(before));
+        before = most.round();
+    }
+    Ok(())
+}

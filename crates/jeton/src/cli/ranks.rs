@@ -1,0 +1,51 @@
+//! The command line as one rank of `mpirun`.
+
+use super::{BAD_INPUT, Command, Exit, complain};
+use crate::Workbench;
+use crate::mpi::{Launch, Ranks};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::process::ExitCode;
+
+type Parsed = Result<Command, clap::Error>;
+
+/// Does this rank's share of a command that ranks share. Any other command comes back to the
+/// process that should do it, so that nothing is done once for each rank.
+pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCode, Parsed> {
+    let Some(launch) = Launch::detect() else { return Continue(parsed) };
+    match parsed {
+        Ok(Command::Run(run)) => Break(together(launch, |ranks| run.execute(workbench, ranks))),
+        Ok(Command::Check(check)) => {
+            Break(together(launch, |ranks| check.execute(workbench, ranks)))
+        }
+        Ok(Command::Sweep(sweep)) => {
+            Break(together(launch, |ranks| sweep.execute(workbench, ranks)))
+        }
+        // These are meant to run once on each machine, whatever starts them.
+        #[cfg(unix)]
+        Ok(Command::Node(_) | Command::Lock(_)) => Continue(parsed),
+        _ if launch.rank == 0 => Continue(parsed),
+        _ => Break(ExitCode::SUCCESS),
+    }
+}
+
+fn together(launch: Launch, work: impl FnOnce(Option<&Ranks>) -> Exit) -> ExitCode {
+    let ranks = match launch.join() {
+        Ok(ranks) => ranks,
+        // A failure here would make the launcher end rank 0 before it has said why.
+        Err(_) if launch.rank > 0 && !cfg!(feature = "mpi") => return ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error.0);
+            return ExitCode::from(BAD_INPUT);
+        }
+    };
+    match work(Some(&ranks)) {
+        Ok(code) => {
+            ranks.leave();
+            code
+        }
+        Err(error) => {
+            ranks.fail(&format!("{error:#}"), BAD_INPUT, complain);
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}

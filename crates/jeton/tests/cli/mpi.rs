@@ -1,0 +1,213 @@
+//! Jobs under `mpirun`, against the same commands on one machine.
+
+#[cfg(not(feature = "mpi"))]
+#[test]
+fn a_build_without_mpi_says_so_once_and_does_no_work() {
+    for words in ["run echo ring:5", "sweep echo ring --sizes 4", "check echo ring:3"] {
+        let rank = |rank| {
+            let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_jeton"));
+            command.args(words.split(' ')).env("OMPI_COMM_WORLD_RANK", rank).output().unwrap()
+        };
+        let (first, second) = (rank("0"), rank("1"));
+        assert_eq!(first.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&first.stderr).contains("--features mpi"));
+        assert!(first.stdout.is_empty() && second.stdout.is_empty() && second.stderr.is_empty());
+    }
+}
+
+#[test]
+fn a_check_resumes_from_its_own_lines_of_a_journal() {
+    let folder = tempfile::tempdir().unwrap();
+    let check = |words: &str| crate::jeton_in(folder.path(), &format!("{words} --json")).json();
+    let words = "check echo all:4 --initiators any --costs";
+    let whole = check(words);
+    check(&format!("{words} --journal kept"));
+    let path = folder.path().join("kept");
+    let journal = std::fs::read_to_string(&path).unwrap();
+    // One job is lost from the middle, and the last is torn.
+    let lines = journal.split_inclusive('\n').enumerate().filter(|(number, _)| *number != 2);
+    let damaged: String = lines.map(|(_, line)| line).collect();
+    std::fs::write(&path, &damaged[..damaged.len() - 9]).unwrap();
+    let resumed = check(&format!("{words} --journal kept"));
+    assert!(resumed["notes"][0].as_str().unwrap().starts_with("the journal gave"));
+    for key in ["verdict", "instances", "states", "transitions", "costs", "bounds"] {
+        assert_eq!(resumed[key], whole[key], "{key}");
+    }
+    let other = check(&format!("{words} --losses 1 --journal kept"));
+    assert_eq!(other["verdict"], "violated");
+}
+
+#[cfg(feature = "mpi")]
+mod with_the_feature {
+    use crate::{Ran, jeton, jeton_in};
+    use serde_json::Value;
+    use std::path::Path;
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
+    const JETON: &str = env!("CARGO_BIN_EXE_jeton");
+    const RANKS: [usize; 3] = [1, 2, 5];
+    const SHARED_MEMORY: &str = "--mca btl self,vader";
+    const TCP: &str = "--mca btl self,tcp --mca btl_tcp_if_include lo";
+
+    /// `mpirun WORDS`, where the word `jeton` is the program. A hang ends in a failure.
+    fn launcher(folder: &Path, words: &str) -> Command {
+        let usual =
+            "--allow-run-as-root --oversubscribe --bind-to none --timeout 240 --mca pml ob1";
+        let words = words.split_whitespace().map(|word| if word == "jeton" { JETON } else { word });
+        let mut command = Command::new("mpirun");
+        command.args(usual.split(' ')).args(words).current_dir(folder).stdin(Stdio::null());
+        command
+    }
+
+    fn mpirun_in(folder: &Path, words: &str) -> Ran {
+        let output = launcher(folder, words).output().expect("mpirun is installed");
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let code = output.status.code().unwrap();
+        Ran { code, stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    fn over(ranks: usize, words: &str) -> Ran {
+        mpirun_in(Path::new("."), &format!("{SHARED_MEMORY} -n {ranks} jeton {words} --json"))
+    }
+
+    fn result(ran: &Ran) -> (i32, Value) {
+        let mut json = ran.json();
+        for key in ["seconds", "resumed"] {
+            json.as_object_mut().unwrap().remove(key);
+        }
+        (ran.code, json)
+    }
+
+    fn assert_as_on_one_machine(words: &str, code: i32, ranks: &[usize]) {
+        let alone = result(&jeton(&format!("{words} --threads 1 --json")));
+        assert_eq!(alone.0, code, "{words}");
+        for &ranks in ranks {
+            assert_eq!(result(&over(ranks, words)), alone, "{words} on {ranks} ranks");
+        }
+    }
+
+    #[test]
+    fn a_sweep_is_as_on_one_machine() {
+        assert_as_on_one_machine(
+            "sweep chang-roberts,franklin ring --sizes 4..64 --runs 50",
+            0,
+            &RANKS,
+        );
+    }
+
+    #[test]
+    fn a_family_with_a_violation_is_as_on_one_machine() {
+        let words = "check acx-stale-update all:4 --ids ascending --starts early";
+        assert!(jeton(&format!("{words} --json")).json()["instances"].as_u64() > Some(1));
+        assert_as_on_one_machine(words, 1, &RANKS);
+    }
+
+    #[test]
+    fn costs_and_limits_are_as_on_one_machine() {
+        assert_as_on_one_machine(
+            "check chang-roberts ring:4 --ids all --initiators any --costs",
+            0,
+            &[5],
+        );
+        assert_as_on_one_machine("check echo all:4 --no-reduction --max-states 50", 3, &[2]);
+    }
+
+    #[test]
+    fn the_costliest_run_is_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let words = "check chang-roberts ring:4 --ids all --costs --trace dear.jsonl";
+        assert_eq!(mpirun_in(folder.path(), &format!("-n 2 jeton {words}")).code, 0);
+        let replayed = jeton_in(folder.path(), "replay dear.jsonl --json").json();
+        assert_eq!(replayed["messages"], 4 * 5 / 2 + 4);
+    }
+
+    #[test]
+    fn ghs_finds_the_simulators_tree_also_over_tcp() {
+        let folder = tempfile::tempdir().unwrap();
+        let words = "run ghs random:300,1200 --seed 5 --json --tree tree.edgelist";
+        let tree = |ran: Ran| {
+            assert_eq!(ran.code, 0, "{}{}", ran.stdout, ran.stderr);
+            let path = folder.path().join("tree.edgelist");
+            let text = std::fs::read_to_string(&path).unwrap();
+            std::fs::remove_file(path).unwrap();
+            let link = |line: &str| {
+                let mut ends: Vec<_> = line.split_whitespace().take(2).map(String::from).collect();
+                ends.sort();
+                ends
+            };
+            let links: std::collections::BTreeSet<_> = text.lines().map(link).collect();
+            (links, ran.json()["outcome"]["tree_weight"].clone())
+        };
+        let simulated = tree(jeton_in(folder.path(), words));
+        assert!(simulated.0.len() >= 299);
+        for (transport, ranks) in
+            RANKS.map(|ranks| (SHARED_MEMORY, ranks)).into_iter().chain([(TCP, 3)])
+        {
+            let ran = mpirun_in(folder.path(), &format!("{transport} -n {ranks} jeton {words}"));
+            assert_eq!(tree(ran), simulated, "{transport} on {ranks} ranks");
+        }
+    }
+
+    #[test]
+    fn runs_with_timers_layers_or_fewer_nodes_than_ranks_hold() {
+        let echo = over(5, "run echo path:3").json();
+        assert_eq!((&echo["verdict"], &echo["messages"]), (&"holds".into(), &4.into()));
+        for words in ["chatter ring:40 --with safra", "echo torus:9x9 --with reliable"] {
+            assert_eq!(over(3, &format!("run {words}")).json()["verdict"], "holds", "{words}");
+        }
+    }
+
+    #[test]
+    fn a_run_that_goes_wrong_or_meets_a_limit_never_holds() {
+        assert_eq!(over(3, "run ac1-as-printed path:9").code, 1);
+        assert_eq!(over(3, "run echo torus:30x30 --max-events 100").code, 3);
+        // Only the monitor sees this one. On one rank the seed fixes the schedule.
+        let early = "chatter path:2 --with dijkstra-scholten-as-printed --param messages=20";
+        let ran = over(1, &format!("run {early} --seed 2"));
+        assert!(ran.code == 1 && ran.stdout.contains("announces the end while"), "{}", ran.stdout);
+    }
+
+    #[test]
+    fn a_failure_on_any_rank_ends_the_job_with_one_message() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, links) in [("a", "1 2\n2 3\n"), ("b", "1 2\n2 3\n3 1\n")] {
+            std::fs::create_dir(folder.path().join(name)).unwrap();
+            std::fs::write(folder.path().join(name).join("net.edgelist"), links).unwrap();
+        }
+        for (command, first, others, expected) in [
+            ("run", "a", ".", "error: rank "),
+            ("check", ".", "a", "net.edgelist"),
+            ("sweep", "a", "b", "has other work than rank 0"),
+        ] {
+            let job = format!("jeton {command} echo net.edgelist");
+            let [first, others] = [first, others].map(|name| folder.path().join(name));
+            let (first, others) = (first.display(), others.display());
+            let words = format!("-n 1 --wdir {first} {job} : -n 2 --wdir {others} {job}");
+            let Ran { code, stdout, stderr } = mpirun_in(folder.path(), &words);
+            assert_eq!((code, &*stdout, stderr.matches("error:").count()), (2, "", 1), "{stderr}");
+            assert!(stderr.contains(expected), "{stderr}");
+        }
+    }
+
+    #[test]
+    fn a_job_that_loses_a_rank_ends_and_resumes() {
+        let folder = tempfile::tempdir().unwrap();
+        let sweep = "sweep echo torus:16x16 --runs 5000 --json";
+        // The shell notes its process number, which the rank inherits.
+        let noting = ["sh", "-c", "echo $$ > rank.pid; exec \"$@\"", "sh", JETON];
+        let mut job = launcher(folder.path(), &format!("-n 1 jeton {sweep} --journal kept : -n 1"));
+        job.args(noting).args(sweep.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut job = job.spawn().unwrap();
+        let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap_or_default();
+        while read("kept").lines().count() < 3 {
+            assert_eq!(job.try_wait().unwrap(), None, "the job ended too soon");
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Command::new("sh").args(["-c", &format!("kill -9 {}", read("rank.pid"))]).status().unwrap();
+        assert_eq!(job.wait().unwrap().code(), Some(128 + 9));
+        let resumed = mpirun_in(folder.path(), &format!("-n 3 jeton {sweep} --journal kept"));
+        assert!((1..5000).contains(&resumed.json()["resumed"].as_u64().unwrap()));
+        assert_eq!(result(&resumed), result(&jeton(sweep)));
+    }
+}

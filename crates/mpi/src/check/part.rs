@@ -1,0 +1,132 @@
+//! What consecutive instances gave, in a form that can be sent and saved.
+
+use crate::farm::Job;
+use jeton_check::{Checked, Costs, Family, Options, Tally};
+use jeton_core::report::BoundReport;
+use jeton_core::{Bound, Program};
+use serde::{Deserialize, Serialize};
+
+/// A [`Tally`] without its runs: an instance's number stands for a run of it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Part {
+    pub indices: Job,
+    instances: u64,
+    skipped: u64,
+    states: u64,
+    transitions: u64,
+    reduced: bool,
+    /// The fewest and the most messages.
+    span: Option<(Option<u64>, Option<u64>)>,
+    /// Each bound's place in the program, its value, the closest cost and whether it is met.
+    bounds: Vec<(usize, f64, f64, bool)>,
+    dearest: Option<u64>,
+}
+
+/// The result of one job: the instances that hold, and why the next one, if any, does not.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Answer {
+    pub held: Part,
+    pub end: Option<End>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum End {
+    Violated,
+    /// This limit stopped the search, after so much work.
+    Stopped(String, Part),
+    Refused(String),
+}
+
+/// A tally, with the instance that has its costliest run.
+#[derive(Default)]
+pub(super) struct Sum {
+    pub tally: Tally,
+    pub dearest: Option<u64>,
+}
+
+impl Answer {
+    /// Checks the instances of `job`, up to the first that does not hold.
+    pub fn to(job: Job, family: &Family, options: &Options) -> Self {
+        let (mut sum, program) = (Sum::default(), &family.program);
+        for index in job.clone() {
+            let end = match family.check(index..index + 1, options) {
+                Ok(tally) if tally.last.is_none() => {
+                    sum.merge(Sum { tally, dearest: Some(index) });
+                    continue;
+                }
+                Ok(tally) if tally.checked.counterexample.is_some() => End::Violated,
+                Ok(mut tally) => {
+                    let limit = tally.checked.stopped.take().unwrap_or_default();
+                    End::Stopped(limit, Sum { tally, dearest: None }.part(index..index, program))
+                }
+                Err(error) => End::Refused(error.0),
+            };
+            return Self { held: sum.part(job.start..index, program), end: Some(end) };
+        }
+        Self { held: sum.part(job, program), end: None }
+    }
+}
+
+impl Sum {
+    /// Adds the instances that come next.
+    pub fn merge(&mut self, next: Sum) {
+        let most = |tally: &Tally| tally.checked.costs.as_ref().map(|c| c.min.map(|_| c.max));
+        let before = most(&self.tally);
+        self.tally.merge(next.tally);
+        if most(&self.tally) != before {
+            self.dearest = next.dearest;
+        }
+    }
+
+    fn part(self, indices: Job, program: &Program) -> Part {
+        let Tally { instances, skipped, checked, .. } = self.tally;
+        let Checked { states, transitions, reduced, costs, .. } = checked;
+        let placed = |report: &BoundReport| {
+            let place = bounds(program).position(|(of, bound)| {
+                (of, bound.formula, bound.relation) == (report.of, report.formula, report.relation)
+                    && bound.measure.to_string() == report.measure
+            });
+            (place.expect("the bound is the program's"), report.value, report.measured, report.met)
+        };
+        Part {
+            indices,
+            instances,
+            skipped,
+            states,
+            transitions,
+            reduced,
+            span: costs.as_ref().map(|costs| (costs.min, costs.max)),
+            bounds: costs.iter().flat_map(|costs| &costs.bounds).map(placed).collect(),
+            dearest: self.dearest,
+        }
+    }
+}
+
+impl Part {
+    pub fn sum(self, program: &Program) -> Sum {
+        let Self { instances, skipped, states, transitions, reduced, dearest, .. } = self;
+        let report = |&(place, value, measured, met): &(usize, f64, f64, bool)| {
+            let (of, bound) = bounds(program).nth(place)?;
+            let (measure, relation) = (bound.measure.to_string(), bound.relation);
+            Some(BoundReport {
+                measure,
+                of,
+                relation,
+                formula: bound.formula,
+                value,
+                measured,
+                met,
+            })
+        };
+        let bounds = self.bounds.iter().filter_map(report).collect();
+        let costs = self.span.map(|(min, max)| Costs { min, max, dearest: None, bounds });
+        let checked = Checked { states, transitions, reduced, costs, ..Checked::default() };
+        Sum { tally: Tally { instances, skipped, checked, last: None }, dearest }
+    }
+}
+
+/// Every bound of `program`, with the name of the algorithm or layer that claims it.
+fn bounds(program: &Program) -> impl Iterator<Item = (&'static str, &'static Bound)> {
+    let entries = std::iter::once(&program.entry).chain(&program.layers);
+    entries.flat_map(|entry| entry.bounds.iter().map(move |bound| (entry.name, bound)))
+}
