@@ -34,7 +34,7 @@ fn costs(words: &str) -> (u64, u64) {
 
 /// Each algorithm with all that it can tell apart: ids matter only to those that read them. With
 /// late starts, a node that a message reaches first acts as no initiator, so the runs in which all
-/// may start include those of every set. Nodes that queue messages are faster without reduction.
+/// may start include those of every set.
 const FAMILIES: [&str; 17] = [
     "ac1 --initiators any",
     "ac1-lean --initiators any --channels unordered",
@@ -66,6 +66,13 @@ fn all_graphs_up_to_four_nodes() {
     }
     for network in ["all:1", "all:2", "all:3", "path:4", "star:4", "ring:4"] {
         holds(&format!("extinction {network} --ids all"));
+    }
+}
+
+#[test]
+fn every_detector_on_all_graphs_of_four_nodes() {
+    for detector in ["dijkstra-scholten", "shavit-francez", "safra", "max-wave", "tree-wave"] {
+        holds(&format!("dfs all:4 --initiators any --with {detector}"));
     }
 }
 
