@@ -67,7 +67,7 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
         let id = system.scenario.ids[node];
         refuse!("node {id} is not built by a pure function: built twice, it gave two states");
     }
-    options.prefix.iter().try_for_each(|step| stepper.apply(step, None).map(drop))?;
+    options.prefix.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
     let start = Schedule {
         system: system.clone(),
         conditions: options.conditions(),

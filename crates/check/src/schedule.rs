@@ -27,7 +27,7 @@ impl Schedule {
             if self.loop_start == Some(index) {
                 lasso = Some(Lasso::new(&stepper));
             }
-            stepper.apply(step, None)?;
+            stepper.advance(step, None)?;
             lasso.iter_mut().for_each(|lasso| lasso.follow(step, &stepper));
         }
         let finish = match lasso {
@@ -93,7 +93,7 @@ impl Schedule {
                 loop_start = Some(moves.len());
             }
             let is_allowed = index < fixed || !gap.contains(&index) && self.allows(&stepper, step);
-            if is_allowed && stepper.apply(step, None).is_ok() {
+            if is_allowed && stepper.advance(step, None).is_ok() {
                 moves.push(step.clone());
             }
         }

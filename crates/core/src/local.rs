@@ -57,7 +57,9 @@ impl<N: Node> Local<N> {
         input: Input<N>,
         choose: &mut dyn FnMut(usize) -> usize,
     ) -> Stepped<N> {
-        let stepped = Stepped { effects: Vec::new(), choices: Vec::new(), violation: None };
+        const USUAL_EFFECTS: usize = 12;
+        let effects = Vec::with_capacity(USUAL_EFFECTS);
+        let stepped = Stepped { effects, choices: Vec::new(), violation: None };
         let (record, timers) = (&mut self.record, &mut self.timers);
         let mut host = Buffer { system, place, record, timers, choose, stepped };
         step(&mut self.node, &mut self.status, input, &mut host);

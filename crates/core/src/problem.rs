@@ -196,6 +196,22 @@ pub trait Problem: Clone + Send + Sync + 'static {
     #[inline]
     fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {}
 
+    /// In a run, [`measure`](Problem::measure), [`note`](Problem::note) and
+    /// [`watch`](Problem::watch) in one call, which is all that an erased problem then costs.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn observe(
+        &mut self,
+        (time, place): (f64, &Place),
+        seen: Observation<Self>,
+        record: &mut Self::Record,
+        monitor: &mut Self::Monitor,
+    ) -> Judged {
+        self.measure(time, place, seen);
+        self.note(place, seen, record)?;
+        self.watch(place, seen, monitor)
+    }
+
     /// Whether all that was measured completes the workload. Ends a run whose nodes never rest.
     fn is_served(&self) -> bool {
         false

@@ -105,15 +105,23 @@ impl Debts {
     /// Notes an open debt.
     #[cold]
     pub fn owe(&mut self, property: Property, key: usize, detail: impl FnOnce() -> String) {
+        if self.has_room_for(property) {
+            self.keep(property, key, detail());
+        }
+    }
+
+    fn has_room_for(&mut self, property: Property) -> bool {
         let known = self.counts.iter().position(|(name, _)| *name == property.name);
         let index = known.unwrap_or_else(|| {
             self.counts.push((property.name, 0));
             self.counts.len() - 1
         });
         self.counts[index].1 += 1;
-        if self.counts[index].1 <= Self::KEPT_PER_PROPERTY {
-            self.open.push(Debt { key: key as u64, violation: property.broken(detail()) });
-        }
+        self.counts[index].1 <= Self::KEPT_PER_PROPERTY
+    }
+
+    fn keep(&mut self, property: Property, key: usize, detail: String) {
+        self.open.push(Debt { key: key as u64, violation: property.broken(detail) });
     }
 
     /// The debts, in the order noted.

@@ -321,11 +321,13 @@ pub fn broken_assumptions(
 }
 
 /// Level 0 is the algorithm with its stages; level i is its ith layer.
+#[inline]
 fn level_of(program: &Program, kind: Kind) -> usize {
     program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
 }
 
 /// Whether `measure` counts messages of `kind`, in a bound of the algorithm (`level` 0) or of a layer.
+#[inline]
 pub fn is_measured(program: &Program, level: usize, measure: Measure, kind: Kind) -> bool {
     match measure {
         Measure::Messages => level_of(program, kind) == level,
@@ -359,21 +361,21 @@ pub fn for_each_bound(
     run: &Run,
     mut visit: impl FnMut(&Entry, &'static Bound, f64, f64),
 ) {
-    let sum = |counted: &dyn Fn(Kind) -> bool| {
-        run.counts.iter().filter(|count| counted(count.kind)).map(|count| count.sent).sum::<u64>()
-            as f64
-    };
+    fn sum(run: &Run, counted: impl Fn(Kind) -> bool) -> f64 {
+        let counts = run.counts.iter().filter(|count| counted(count.kind));
+        counts.map(|count| count.sent).sum::<u64>() as f64
+    }
     let is_bare = program.layers.is_empty();
     let conditions =
         Conditions { unit_delays: run.conditions.unit_delays && is_bare, ..run.conditions };
     let mut facts = Facts::new(scenario, conditions, &run.counts, &run.outcome);
     for (level, entry) in std::iter::once(&program.entry).chain(&program.layers).enumerate() {
-        facts.wrapped_messages = sum(&|kind| level_of(program, kind) < level);
+        facts.wrapped_messages = sum(run, |kind| level_of(program, kind) < level);
         for bound in entry.bounds {
             let measured = match bound.measure {
                 Measure::Time if is_bare && conditions.timed => run.time,
                 Measure::Time => continue,
-                measure => sum(&|kind| is_measured(program, level, measure, kind)),
+                measure => sum(run, |kind| is_measured(program, level, measure, kind)),
             };
             if let Some(value) = (bound.value)(&facts) {
                 visit(entry, bound, value, measured);

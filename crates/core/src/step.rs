@@ -175,6 +175,10 @@ fn ends(place: &Place, port: Port) -> (crate::Id, crate::Id) {
 
 #[cold]
 fn left_over(place: &Place, port: Port, message: impl std::fmt::Debug) -> Violation {
+    describe_left_over(place, port, &message)
+}
+
+fn describe_left_over(place: &Place, port: Port, message: &dyn std::fmt::Debug) -> Violation {
     let (to, from) = ends(place, port);
     NO_MESSAGE_LEFT.broken(format!("{message:?} from {from} reached {to}, which had halted"))
 }
@@ -186,10 +190,15 @@ thread_local! {
 /// Runs an algorithm's code, and returns the text of its panic if there is one.
 #[inline(always)]
 pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    let outer = GUARDED.replace(true);
+    let outer = set_guarded(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
-    GUARDED.set(outer);
+    set_guarded(outer);
     result.map_err(panic_text)
+}
+
+#[inline]
+fn set_guarded(is_guarded: bool) -> bool {
+    GUARDED.replace(is_guarded)
 }
 
 #[cold]
@@ -240,7 +249,7 @@ impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
         self.host.send(port, message);
     }
 
-    #[inline]
+    #[inline(always)]
     fn indicate(&mut self, indication: Indication<N>) {
         self.host.indicated(indication);
     }

@@ -6,7 +6,7 @@ use crate::trace::{Event, Happening, Sent};
 use crate::{AnyNode, AnyProblem, AnyValue, Channels, Debt, Effect, Input, Local, Node, Port};
 use crate::{Problem, Result, Situation, Snapshot, Status, System, Timer, Transit, View};
 use crate::{Violation, problem::show, refuse};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 
 /// A message in transit, seen from the node that it is going to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,7 +72,7 @@ pub struct Stepper {
     locals: Vec<Local>,
     monitor: AnyValue,
     /// Numbered messages by the end that they arrive at, oldest first. No queue is empty.
-    links: BTreeMap<(usize, Port), VecDeque<(u64, AnyValue)>>,
+    links: HashMap<(usize, Port), VecDeque<(u64, AnyValue)>, foldhash::fast::FixedState>,
     tally: AnyProblem,
     counter: Counter,
     numbered: u64,
@@ -92,7 +92,7 @@ impl Stepper {
             system: system.clone(),
             locals: locals.unwrap_or_default(),
             monitor: system.problem.new_monitor(&system.scenario),
-            links: BTreeMap::new(),
+            links: HashMap::default(),
             tally: system.problem.clone(),
             counter: Counter::default(),
             numbered: 0,
@@ -126,9 +126,15 @@ impl Stepper {
 
     /// Every message in transit with the node that it is going to, oldest first on each link.
     pub fn in_transit(&self) -> impl Iterator<Item = (usize, Parcel)> {
-        self.links
-            .keys()
-            .flat_map(|&(node, port)| self.arriving(node, port).map(move |parcel| (node, parcel)))
+        let arriving = |(node, port)| self.arriving(node, port).map(move |parcel| (node, parcel));
+        self.busy_links().into_iter().flat_map(arriving)
+    }
+
+    /// The ends that a message is on its way to, in order.
+    fn busy_links(&self) -> Vec<(usize, Port)> {
+        let mut ends: Vec<_> = self.links.keys().copied().collect();
+        ends.sort_unstable();
+        ends
     }
 
     /// The messages on their way to `port` of `node`, oldest first.
@@ -167,7 +173,7 @@ impl Stepper {
             }
         }
         let reach = if self.system.scenario.channels == Channels::Fifo { 1 } else { usize::MAX };
-        for &(node, port) in self.links.keys() {
+        for (node, port) in self.busy_links() {
             self.arriving(node, port)
                 .take(reach)
                 .for_each(|parcel| offer(node, Action::Deliver(parcel), true));
@@ -183,6 +189,19 @@ impl Stepper {
 
     /// Makes `step` at `time`, if the run is timed, or says why it is not possible.
     pub fn apply(&mut self, step: &Move, time: Option<f64>) -> Result<Event> {
+        let event = self.advance(step, time)?;
+        Ok(Event { state: self.state_after(step).map(show), ..event })
+    }
+
+    /// The state that `step`, once made, has left its node in, unless it was a fault.
+    pub(crate) fn state_after(&self, step: &Move) -> Option<&AnyNode> {
+        let is_fault =
+            matches!(step.action, Action::Drop(_) | Action::Duplicate(_) | Action::Crash);
+        (!is_fault).then(|| &self.locals[step.node].node)
+    }
+
+    /// [`apply`](Self::apply) without the node's state in the event, which is most of its cost.
+    pub fn advance(&mut self, step: &Move, time: Option<f64>) -> Result<Event> {
         let node = step.node;
         let happening = self.admit(step)?;
         let mut event = Event::new(time, node, happening);
@@ -296,7 +315,6 @@ impl Stepper {
         let stepped = local.step(system, &place, input, &mut choose);
         self.violation = stepped.violation;
         event.choices = stepped.choices.iter().map(|choice| choice.picked).collect();
-        event.state = Some(show(&local.node));
         event.halted = local.status == Status::Halted;
         for effect in stepped.effects {
             if let Some(seen) = effect.observation() {

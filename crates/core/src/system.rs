@@ -5,7 +5,7 @@ use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES};
 use crate::step::{guarded, silence_guarded_panics};
 use crate::{Algorithm, AnyNode, AnyParams, AnyProblem, Debt, Debts, Ending, Error, Initiators};
 use crate::{Judged, Network, Node, Params, Place, Problem, Program, Property, Result, Scenario};
-use crate::{Snapshot, Transit, View, Violation, refuse};
+use crate::{Layer, Snapshot, Stack, Transit, View, Violation, refuse};
 use std::{any::TypeId, sync::Arc};
 
 type Invariants<N> = fn(&Snapshot<N>) -> Judged;
@@ -29,23 +29,24 @@ impl Parts {
 
     /// The algorithm `A` in `scenario`, with its invariants.
     pub fn of<A: Algorithm>(scenario: &Scenario) -> Result<Self> {
-        let erased: Invariants<AnyNode> = |snapshot| {
-            let in_transit = snapshot.in_transit.iter();
-            let in_transit =
-                in_transit.map(|sent| Transit { to: sent.to, message: sent.message.get() });
-            invariants::<A>(&Snapshot {
-                scenario: snapshot.scenario,
-                params: snapshot.params.get(),
-                nodes: snapshot.nodes.iter().map(|node| node.0.get()).collect(),
-                in_transit: in_transit.collect(),
-            })
-        };
-        Ok(Self {
-            invariants: (!A::INVARIANTS.is_empty()).then_some(erased),
-            claims: A::INVARIANTS.iter().map(|invariant| invariant.property).collect(),
-            ..Self::new::<A>(A::Params::read(scenario)?, A::problem(scenario)?)
-        })
+        let mut parts = Self::new::<A>(A::Params::read(scenario)?, A::problem(scenario)?);
+        if const { !A::INVARIANTS.is_empty() } {
+            parts.invariants = Some(erased_invariants::<A>);
+            parts.claims = A::INVARIANTS.iter().map(|invariant| invariant.property).collect();
+        }
+        Ok(parts)
     }
+}
+
+fn erased_invariants<A: Algorithm>(snapshot: &Snapshot<AnyNode>) -> Judged {
+    let in_transit = snapshot.in_transit.iter();
+    let in_transit = in_transit.map(|sent| Transit { to: sent.to, message: sent.message.get() });
+    invariants::<A>(&Snapshot {
+        scenario: snapshot.scenario,
+        params: snapshot.params.get(),
+        nodes: snapshot.nodes.iter().map(|node| node.0.get()).collect(),
+        in_transit: in_transit.collect(),
+    })
 }
 
 fn invariants<A: Algorithm>(snapshot: &Snapshot<A>) -> Judged {
@@ -70,7 +71,7 @@ pub enum Situation {
 #[derive(Clone)]
 pub struct System<N: Node = AnyNode> {
     /// What runs.
-    pub program: Program,
+    pub program: Arc<Program>,
     /// Where, with the network fitted to the algorithm and every default filled in.
     pub scenario: Arc<Scenario>,
     /// The nodes' settings.
@@ -87,10 +88,23 @@ impl System {
     pub fn new(program: &Program, mut scenario: Scenario) -> Result<Self> {
         silence_guarded_panics();
         scenario.network = program.fit(&scenario.network)?;
-        scenario.knows = program.needs.knows;
         scenario.diameter.take();
-        check_ids(program, &scenario)?;
-        check_initiators(program, &mut scenario)?;
+        Self::fitted(Arc::new(program.clone()), scenario)
+    }
+
+    /// Its program on another `scenario`. That is quick if the two share their network.
+    pub fn on(&self, mut scenario: Scenario) -> Result<Self> {
+        if !Arc::ptr_eq(&scenario.network, &self.scenario.network) {
+            return Self::new(&self.program, scenario);
+        }
+        scenario.diameter = self.scenario.diameter.clone();
+        Self::fitted(self.program.clone(), scenario)
+    }
+
+    fn fitted(program: Arc<Program>, mut scenario: Scenario) -> Result<Self> {
+        scenario.knows = program.needs.knows;
+        check_ids(&program, &scenario)?;
+        check_initiators(&program, &mut scenario)?;
         let known = || program.params.iter().map(|param| param.name);
         if let Some(name) = scenario.params.keys().find(|name| known().all(|known| known != *name))
         {
@@ -102,14 +116,7 @@ impl System {
             }
         }
         let Parts { params, problem, invariants, claims } = (program.build)(&scenario)?;
-        Ok(Self {
-            program: program.clone(),
-            scenario: scenario.into(),
-            params,
-            problem,
-            invariants,
-            claims,
-        })
+        Ok(Self { program, scenario: scenario.into(), params, problem, invariants, claims })
     }
 
     /// The algorithm `A` on `scenario`.
@@ -119,13 +126,28 @@ impl System {
 
     /// This system with its types back, for a hot loop, if it is `A` with no layer.
     pub fn typed<A: Algorithm>(&self) -> Option<System<A>> {
-        self.program.node.filter(|&node| node == TypeId::of::<A>())?;
+        let mut typed = self.typed_nodes::<A>()?;
+        if const { !A::INVARIANTS.is_empty() } {
+            typed.invariants = Some(invariants::<A>);
+        }
+        Some(typed)
+    }
+
+    /// This system with the type of its outermost layer back, if that is `L`.
+    pub fn typed_layer<L: Layer<AnyNode>>(&self) -> Option<System<Stack<L, AnyNode>>> {
+        self.typed_nodes()
+    }
+
+    fn typed_nodes<N: Node>(&self) -> Option<System<N>> {
+        if self.program.node != Some(TypeId::of::<N>()) {
+            return None;
+        }
         Some(System {
+            params: self.params.get::<N::Params>().clone(),
+            problem: self.problem.downcast_ref::<N::Problem>()?.clone(),
             program: self.program.clone(),
             scenario: self.scenario.clone(),
-            params: self.params.get::<A::Params>().clone(),
-            problem: self.problem.downcast_ref::<A::Problem>()?.clone(),
-            invariants: self.invariants.and(Some(invariants::<A>)),
+            invariants: None,
             claims: self.claims.clone(),
         })
     }
@@ -140,10 +162,7 @@ impl<N: Node> System<N> {
     /// The algorithm's state at `place` before any event.
     #[inline]
     pub fn new_node(&self, place: &Place) -> Result<N, Violation> {
-        guarded(|| N::new(place, &self.params)).map_err(|text| {
-            let id = self.scenario.ids[place.position()];
-            NO_FAILURE.broken(format!("{id} panicked while it was built: {text}"))
-        })
+        guarded(|| N::new(place, &self.params)).map_err(|text| unbuilt(place, &text))
     }
 
     /// Every property that binds it: the problem's, the algorithm's, then those of all algorithms.
@@ -163,18 +182,15 @@ impl<N: Node> System<N> {
     }
 
     /// What is still owed in the state that `view` shows.
-    #[inline(always)]
     pub fn debts(&self, view: &View<N::Problem>, situation: Situation) -> Vec<Debt> {
-        let mut debts = Debts::default();
-        self.problem.debts(view, &mut debts);
-        if self.program.ending == Ending::Halts {
-            owe_halts(view, &mut debts);
-        }
-        if situation == Situation::IdleCycle && self.program.ending != Ending::Forever {
-            debts.owe(TERMINATES, 0, || "the nodes go on for ever with no new request".to_owned());
-        }
-        debts.into_vec()
+        self.program.debts(&self.problem, view, situation)
     }
+}
+
+#[cold]
+fn unbuilt(place: &Place, panic: &str) -> Violation {
+    let id = place.scenario().ids[place.position()];
+    NO_FAILURE.broken(format!("{id} panicked while it was built: {panic}"))
 }
 
 #[inline(always)]
@@ -185,6 +201,25 @@ pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
 }
 
 impl Program {
+    /// [`System::debts`] for a hot loop, which then needs one copy for each problem.
+    #[inline(always)]
+    pub fn debts<P: Problem>(
+        &self,
+        problem: &P,
+        view: &View<P>,
+        situation: Situation,
+    ) -> Vec<Debt> {
+        let mut debts = Debts::default();
+        problem.debts(view, &mut debts);
+        if self.ending == Ending::Halts {
+            owe_halts(view, &mut debts);
+        }
+        if situation == Situation::IdleCycle && self.ending != Ending::Forever {
+            debts.owe(TERMINATES, 0, || "the nodes go on for ever with no new request".to_owned());
+        }
+        debts.into_vec()
+    }
+
     /// `network` as this program uses it, or why it cannot.
     pub fn fit(&self, network: &Arc<Network>) -> Result<Arc<Network>> {
         if network.shape == Shape::Unknown && network.eccentricity(0) == UNREACHED {
@@ -203,7 +238,7 @@ fn check_ids(program: &Program, scenario: &Scenario) -> Result<()> {
         refuse!("{} ids are given for {} nodes", scenario.ids.len(), scenario.nodes());
     }
     // Generated ids are 1 to n, which takes no sorting to see.
-    let mut unseen = vec![true; scenario.nodes() + 1];
+    let mut unseen = smallvec::SmallVec::<[bool; 128]>::from_elem(true, scenario.nodes() + 1);
     let is_new = |&id: &crate::Id| {
         usize::try_from(id).ok().and_then(|id| unseen.get_mut(id)).is_some_and(std::mem::take)
     };

@@ -2,54 +2,147 @@
 
 use foldhash::HashMap;
 use jeton_core::Timer;
-use std::collections::BTreeMap;
+use std::collections::BinaryHeap;
 
 /// What is due at a node.
-pub(crate) enum Due<R> {
+#[derive(Clone, Copy)]
+pub(crate) enum Due {
     Timer(Timer),
-    Call(R),
+    Call,
     Crash,
 }
 
-/// A tick, and a serial number that keeps the entries of one tick in order.
-type Key = (u64, u64);
+/// A tick, then a serial number that keeps the entries of one tick in order.
+type Key = u128;
+
+struct Entry {
+    key: Key,
+    node: usize,
+    due: Due,
+}
+
+/// The soonest entry is the greatest.
+impl Ord for Entry {
+    #[inline]
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        other.key.cmp(&self.key)
+    }
+}
+
+impl PartialOrd for Entry {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Eq for Entry {}
+impl PartialEq for Entry {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
 
 /// Timers, the application's calls and crashes, soonest first.
-pub(crate) struct Agenda<R> {
-    entries: BTreeMap<Key, (usize, Due<R>)>,
-    armed: HashMap<(usize, Timer), Key>,
+#[derive(Default)]
+pub(crate) struct Agenda {
+    /// A firing that was called off stays here for a while, but never on top.
+    entries: BinaryHeap<Entry>,
+    called_off: usize,
+    armed: Armed,
     serial: u64,
 }
 
-impl<R> Agenda<R> {
-    pub fn new() -> Self {
-        Self { entries: BTreeMap::new(), armed: HashMap::default(), serial: 0 }
-    }
+type Armed = HashMap<(usize, Timer), Key>;
 
-    pub fn add(&mut self, tick: u64, node: usize, due: Due<R>) -> Key {
+impl Entry {
+    fn stands(&self, armed: &Armed) -> bool {
+        match self.due {
+            Due::Timer(timer) => armed.get(&(self.node, timer)) == Some(&self.key),
+            Due::Call | Due::Crash => true,
+        }
+    }
+}
+
+impl Agenda {
+    pub fn add(&mut self, tick: u64, node: usize, due: Due) -> Key {
         self.serial += 1;
-        self.entries.insert((tick, self.serial), (node, due));
-        (tick, self.serial)
+        let key = Key::from(tick) << 64 | Key::from(self.serial);
+        self.entries.push(Entry { key, node, due });
+        key
     }
 
     /// Arms `timer` for `tick` alone; false if it was armed already.
     pub fn arm(&mut self, tick: u64, node: usize, timer: Timer) -> bool {
         let key = self.add(tick, node, Due::Timer(timer));
-        let earlier = self.armed.insert((node, timer), key);
-        earlier.inspect(|key| drop(self.entries.remove(key))).is_none()
+        self.armed.insert((node, timer), key).inspect(|&key| self.call_off(key)).is_none()
     }
 
     /// Disarms `timer`; false if it was not armed.
     pub fn disarm(&mut self, node: usize, timer: Timer) -> bool {
-        self.armed.remove(&(node, timer)).inspect(|key| drop(self.entries.remove(key))).is_some()
+        self.armed.remove(&(node, timer)).inspect(|&key| self.call_off(key)).is_some()
+    }
+
+    fn call_off(&mut self, key: Key) {
+        // A timer that is firing has left the heap already.
+        if self.entries.peek().is_some_and(|soonest| soonest.key <= key) {
+            self.called_off += 1;
+            self.tidy();
+        }
+    }
+
+    fn tidy(&mut self) {
+        if 2 * self.called_off > self.entries.len() {
+            self.entries.retain(|entry| entry.stands(&self.armed));
+            self.called_off = 0;
+        }
+        while self.called_off > 0 && self.entries.peek().is_some_and(|top| !top.stands(&self.armed))
+        {
+            self.entries.pop();
+            self.called_off -= 1;
+        }
     }
 
     #[inline]
     pub fn next_tick(&self) -> Option<u64> {
-        self.entries.first_key_value().map(|(&(tick, _), _)| tick)
+        self.entries.peek().map(|soonest| (soonest.key >> 64) as u64)
     }
 
-    pub fn pop(&mut self) -> Option<(usize, Due<R>)> {
-        self.entries.pop_first().map(|(_, entry)| entry)
+    pub fn pop(&mut self) -> Option<(usize, Due)> {
+        let Entry { node, due, .. } = self.entries.pop()?;
+        self.tidy();
+        Some((node, due))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use jeton_core::Rng;
+
+    #[test]
+    fn timers_fire_as_a_sorted_list_gives_them() {
+        const TIMER: Timer = Timer::named("test");
+        let (mut agenda, mut rng, mut now) = (Agenda::default(), Rng::new(0, "test"), 0);
+        let mut list: Vec<(u64, usize)> = Vec::new();
+        for _ in 0..20_000 {
+            let node = rng.below(30) as usize;
+            let was_armed = list.extract_if(.., |&mut (_, other)| other == node).count() > 0;
+            if rng.chance(0.3) {
+                assert_eq!(agenda.disarm(node, TIMER), was_armed);
+            } else {
+                let tick = now + 1 + rng.below(50).pow(3);
+                assert_eq!(agenda.arm(tick, node, TIMER), !was_armed);
+                list.insert(list.partition_point(|&(other, _)| other <= tick), (tick, node));
+            }
+            assert_eq!(agenda.next_tick(), list.first().map(|&(tick, _)| tick));
+            assert!(agenda.entries.len() <= 2 * list.len() + 1);
+            if rng.chance(0.2) && !list.is_empty() {
+                let (tick, node) = list.remove(0);
+                assert_eq!(agenda.pop().map(|(node, _)| node), Some(node));
+                assert!(agenda.disarm(node, TIMER));
+                now = tick;
+            }
+        }
     }
 }

@@ -3,17 +3,23 @@
 use jeton_core::Transit;
 use std::{any::Any, cell::Cell};
 
-type Bucket<M> = Vec<Transit<M>>;
+pub(crate) type Bucket<M> = Vec<Transit<M>>;
 
 /// A calendar queue. Messages due at one tick leave in the order that they came.
 pub(crate) struct Calendar<M> {
     /// The only bucket when every delay is 1.
     next: Bucket<M>,
-    /// Otherwise a ring of buckets, as many as a power of two. An empty one owns no memory.
+    /// Otherwise a ring of buckets, as many as a power of two.
     ring: Vec<Bucket<M>>,
-    occupied: Vec<u64>,
-    /// Emptied buckets, so that the warmest memory is used again first.
+    /// Large buckets that were emptied, so that the warmest memory is used again first.
     spares: Vec<Bucket<M>>,
+    pub marks: Marks,
+}
+
+/// What a calendar knows without looking at a message.
+pub(crate) struct Marks {
+    /// A bit for each bucket of the ring that holds a message.
+    occupied: Vec<u64>,
     bytes: usize,
     next_memory_check: usize,
     /// Whether messages were thrown away for lack of memory, which ends the run.
@@ -25,36 +31,83 @@ thread_local! {
     static RETIRED: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
 }
 
-impl<M: 'static> Calendar<M> {
-    const LARGEST_RETIRED: usize = 1 << 20;
-    const FIRST_MEMORY_CHECK: usize = 128 << 20;
-    const SMALLEST_BUCKET: usize = 8;
+fn swap_retired(calendar: Option<Box<dyn Any>>) -> Option<Box<dyn Any>> {
+    RETIRED.replace(calendar)
+}
 
-    pub fn new(longest_delay: u32) -> Self {
-        let buckets = if longest_delay == 1 {
-            0
-        } else {
-            (longest_delay as usize + 1).next_power_of_two().max(64)
-        };
-        let retired = RETIRED.take().and_then(|retired| retired.downcast::<Self>().ok());
-        if let Some(retired) = retired.filter(|retired| retired.ring.len() == buckets) {
-            return *retired;
-        }
-        Self {
-            next: Vec::new(),
-            ring: std::iter::repeat_with(Vec::new).take(buckets).collect(),
-            occupied: vec![0; buckets / 64],
-            spares: Vec::new(),
-            bytes: 0,
-            next_memory_check: Self::FIRST_MEMORY_CHECK,
-            overflowed: false,
+const LARGEST_RETIRED: usize = 1 << 20;
+const FIRST_MEMORY_CHECK: usize = 128 << 20;
+const SMALLEST_BUCKET: usize = 4;
+/// A bucket for at most so many messages stays in the ring when it is empty.
+const LARGEST_RESIDENT: usize = 16;
+
+impl Marks {
+    fn buckets(longest_delay: u32) -> usize {
+        match longest_delay {
+            1 => 0,
+            _ => (longest_delay as usize + 1).next_power_of_two().max(64),
         }
     }
 
+    fn new(buckets: usize) -> Self {
+        let (occupied, next_memory_check) = (vec![0; buckets / 64], FIRST_MEMORY_CHECK);
+        Self { occupied, bytes: 0, next_memory_check, overflowed: false }
+    }
+
+    /// Whether so many more `bytes` fit.
+    fn grant(&mut self, bytes: usize) -> bool {
+        self.bytes += bytes;
+        if self.bytes >= self.next_memory_check {
+            self.next_memory_check = self.bytes + self.bytes / 4;
+            self.overflowed |= jeton_topology::available_memory() < self.bytes as u64;
+        }
+        !self.overflowed
+    }
+
+    #[inline(always)]
+    fn next_tick(&self, now: u64) -> Option<u64> {
+        let [low, high] = self.occupied[..] else { return self.search(now) };
+        // The default delays. A small run skips most ticks, and a loop would mispredict.
+        let ahead = (u128::from(high) << 64 | u128::from(low)).rotate_right((now + 1) as u32);
+        (ahead != 0).then(|| now + 1 + u64::from(ahead.trailing_zeros()))
+    }
+
+    fn search(&self, now: u64) -> Option<u64> {
+        let word = |tick: u64| self.occupied[(tick / 64) as usize & (self.occupied.len() - 1)];
+        let mut tick = now + 1;
+        for _ in 0..=self.occupied.len() {
+            match word(tick) >> (tick % 64) {
+                0 => tick = (tick | 63) + 1,
+                bits => return Some(tick + u64::from(bits.trailing_zeros())),
+            }
+        }
+        None
+    }
+}
+
+impl<M: 'static> Calendar<M> {
+    /// An empty calendar, and an empty batch to [take](Self::take) messages into.
+    pub fn new(longest_delay: u32) -> (Self, Bucket<M>) {
+        let buckets = Marks::buckets(longest_delay);
+        if let Some(retired) = swap_retired(None)
+            && let Ok(retired) = retired.downcast::<(Self, Bucket<M>)>()
+            && retired.0.ring.len() == buckets
+        {
+            return *retired;
+        }
+        let mut ring = Vec::new();
+        ring.resize_with(buckets, Vec::new);
+        (
+            Self { next: Vec::new(), ring, spares: Vec::new(), marks: Marks::new(buckets) },
+            Vec::new(),
+        )
+    }
+
     /// Leaves its memory to this thread's next run, if it is small and empty.
-    pub fn retire(self) {
-        if self.bytes <= Self::LARGEST_RETIRED && self.next_tick(0).is_none() {
-            RETIRED.set(Some(Box::new(self)));
+    pub fn retire(self, mut batch: Bucket<M>) {
+        if self.marks.bytes <= LARGEST_RETIRED && self.next_tick(0).is_none() {
+            batch.clear();
+            swap_retired(Some(Box::new((self, batch))));
         }
     }
 
@@ -67,89 +120,112 @@ impl<M: 'static> Calendar<M> {
     /// Adds a message for the next tick, when every delay is 1.
     #[inline(always)]
     pub fn push_next(&mut self, transit: Transit<M>) {
-        if self.next.len() == self.next.capacity() {
-            self.make_room(None);
+        match self.next.len() == self.next.capacity() {
+            false => self.next.push(transit),
+            true => self.push_to_full(None, transit),
         }
-        push_within_capacity(&mut self.next, transit);
     }
 
     /// Adds a message for `tick`, when delays vary.
     #[inline(always)]
     pub fn push(&mut self, tick: u64, transit: Transit<M>) {
         let index = tick as usize & (self.ring.len() - 1);
-        if self.ring[index].len() == self.ring[index].capacity() {
-            self.make_room(Some(index));
+        self.marks.occupied[index / 64] |= 1 << (index % 64);
+        let bucket = &mut self.ring[index];
+        match bucket.len() == bucket.capacity() {
+            false => bucket.push(transit),
+            true => self.push_to_full(Some(index), transit),
         }
-        push_within_capacity(&mut self.ring[index], transit);
     }
 
+    #[cold]
     #[inline(never)]
-    fn make_room(&mut self, index: Option<usize>) {
-        let bucket = index.map_or(&mut self.next, |index| &mut self.ring[index]);
-        if let Some(index) = index.filter(|_| bucket.is_empty()) {
-            self.occupied[index / 64] |= 1 << (index % 64);
-            if let Some(spare) = self.spares.pop() {
-                *bucket = spare;
+    fn push_to_full(&mut self, index: Option<usize>, transit: Transit<M>) {
+        let bucket = match index {
+            Some(index) => &mut self.ring[index],
+            None => &mut self.next,
+        };
+        if bucket.len() <= LARGEST_RESIDENT
+            && let Some(mut spare) = self.spares.pop()
+        {
+            spare.append(bucket);
+            *bucket = spare;
+        } else {
+            let more = bucket.capacity().max(SMALLEST_BUCKET);
+            if !self.marks.grant(more * size_of::<Transit<M>>()) {
                 return;
             }
-        }
-        let more = bucket.capacity().max(Self::SMALLEST_BUCKET);
-        self.bytes += more * size_of::<Transit<M>>();
-        if self.bytes >= self.next_memory_check {
-            self.next_memory_check = self.bytes + self.bytes / 4;
-            self.overflowed |= jeton_topology::available_memory() < self.bytes as u64;
-        }
-        if !self.overflowed {
             bucket.reserve_exact(more);
         }
+        bucket.push(transit);
     }
 
     /// The first tick after `now` at which a message is due.
-    #[inline]
+    #[inline(always)]
     pub fn next_tick(&self, now: u64) -> Option<u64> {
         if self.is_unit() {
             return (!self.next.is_empty()).then_some(now + 1);
         }
-        if let [low, high] = self.occupied[..] {
-            // The default delays. A small run skips most ticks, and the loop below mispredicts.
-            let ahead = (u128::from(high) << 64 | u128::from(low)).rotate_right((now + 1) as u32);
-            return (ahead != 0).then(|| now + 1 + u64::from(ahead.trailing_zeros()));
-        }
-        let word = |tick: u64| self.occupied[(tick / 64) as usize & (self.occupied.len() - 1)];
-        let mut tick = now + 1;
-        for _ in 0..=self.occupied.len() {
-            match word(tick) >> (tick % 64) {
-                0 => tick = (tick | 63) + 1,
-                bits => return Some(tick + u64::from(bits.trailing_zeros())),
-            }
-        }
-        None
+        self.marks.next_tick(now)
     }
 
     /// Exchanges the empty `batch` for the messages due at `tick`.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, tick: u64, batch: &mut Bucket<M>) {
         if self.is_unit() {
             return std::mem::swap(&mut self.next, batch);
         }
-        let index = tick as usize & (self.ring.len() - 1);
-        self.occupied[index / 64] &= !(1 << (index % 64));
-        let spare = std::mem::replace(batch, std::mem::take(&mut self.ring[index]));
-        if spare.capacity() > 0 {
-            self.spares.push(spare);
+        if batch.capacity() > LARGEST_RESIDENT {
+            self.keep_spare(batch);
         }
+        let index = tick as usize & (self.ring.len() - 1);
+        self.marks.occupied[index / 64] &= !(1 << (index % 64));
+        std::mem::swap(&mut self.ring[index], batch);
+    }
+
+    #[inline(never)]
+    fn keep_spare(&mut self, empty: &mut Bucket<M>) {
+        self.spares.push(std::mem::take(empty));
     }
 
     /// Every message in transit.
-    pub fn iter(&self) -> impl Iterator<Item = &Transit<M>> {
-        self.ring.iter().flatten().chain(&self.next)
+    pub fn in_transit(&self) -> Vec<Transit<&M>> {
+        let mut all = Vec::new();
+        for bucket in self.ring.iter().chain([&self.next]) {
+            for Transit { to, message } in bucket {
+                all.push(Transit { to: *to, message });
+            }
+        }
+        all
     }
 }
 
-/// The test spares the hot path the code that grows a vector.
-#[inline(always)]
-fn push_within_capacity<T>(bucket: &mut Vec<T>, item: T) {
-    if bucket.len() != bucket.capacity() {
-        bucket.push(item);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use jeton_core::{Port, Rng, network::End};
+
+    #[test]
+    fn messages_leave_as_a_stable_sort_by_tick_gives_them() {
+        for longest in [2, 63, 100, 5000] {
+            let (mut calendar, mut batch) = Calendar::new(longest);
+            let (mut rng, mut sent, mut left) = (Rng::new(0, "test"), Vec::new(), Vec::new());
+            let mut now = 0;
+            for round in 0.. {
+                // Bursts among single messages move buckets between the ring and the spares.
+                let count = if rng.chance(0.05) { 400 } else { 1 };
+                for _ in (0..count).filter(|_| round < 1000) {
+                    let (tick, message) = (now + 1 + rng.below(longest.into()), sent.len());
+                    sent.push((tick, message));
+                    calendar.push(tick, Transit { to: End { node: 0, port: Port::NEXT }, message });
+                }
+                let Some(tick) = calendar.next_tick(now) else { break };
+                calendar.take(tick, &mut batch);
+                left.extend(batch.drain(..).map(|transit| (tick, transit.message)));
+                now = tick;
+            }
+            sent.sort_by_key(|&(tick, _)| tick);
+            assert_eq!(left, sent);
+        }
     }
 }

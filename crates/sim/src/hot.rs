@@ -1,5 +1,6 @@
 //! The innermost loop, and fetching its memory ahead.
 
+use crate::calendar::Bucket;
 use crate::world::World;
 use jeton_core::step::step_unguarded;
 use jeton_core::{Input, Node, Status, Transit};
@@ -10,37 +11,63 @@ const PREFETCH_FROM: usize = 1 << 15;
 const FAR: usize = 48;
 const NEAR: usize = 24;
 
-/// Delivers `batch` from `delivered` on, until a step needs following up. `delivered` counts a
-/// message before its handler runs, so that it names the one that panicked.
+/// Delivers `batch` and those that [`take_next`] gives, until a property breaks. `begun` counts a
+/// message of the batch before its handler runs, so that it names the one that panicked.
 #[inline(never)]
-pub(crate) fn deliver_until_eventful<N: Node>(
-    batch: &[Transit<N::Message>],
-    delivered: &mut usize,
+pub(crate) fn deliver<N: Node>(
+    batch: &mut Bucket<N::Message>,
+    begun: &mut usize,
     nodes: &mut [N],
     statuses: &mut [Status],
     world: &mut World<N>,
+    events: u64,
 ) {
     let statuses = &mut statuses[..nodes.len()];
-    if nodes.len() >= PREFETCH_FROM && *delivered == 0 && batch.len() > 1 {
-        fetch_first(batch, nodes, statuses, world);
-    }
-    let mut coming = batch[*delivered..].iter();
-    while let Some(arriving) = coming.next() {
-        fetch_ahead(coming.as_slice(), nodes, statuses, world);
-        let Transit { to, message } = arriving.clone();
-        let node = to.node as usize;
-        *delivered += 1;
-        world.enter(node);
-        step_unguarded(
-            &mut nodes[node],
-            &mut statuses[node],
-            Input::Receive(to.port, message),
-            world,
-        );
-        if world.eventful {
+    loop {
+        if nodes.len() >= PREFETCH_FROM && batch.len() > 1 {
+            fetch_first(batch, nodes, statuses, world);
+        }
+        let (mut coming, mut count) = (batch.iter(), 0);
+        while let Some(arriving) = coming.next() {
+            fetch_ahead(coming.as_slice(), nodes, statuses, world);
+            let Transit { to, message } = arriving.clone();
+            let (node, input) = (to.node as usize, Input::Receive(to.port, message));
+            count += 1;
+            *begun = count;
+            world.stage.enter(node);
+            step_unguarded(&mut nodes[node], &mut statuses[node], input, world);
+            if world.stage.eventful && !world.follow_up(node, statuses[node]) {
+                return;
+            }
+        }
+        world.stage.events += count as u64;
+        *begun = 0;
+        batch.clear();
+        if !take_next(batch, world, events) {
             return;
         }
     }
+}
+
+/// Moves on to the next tick and fills the empty `batch`, if only messages have to be seen to
+/// before the run has had so many `events`.
+#[inline(always)]
+pub(crate) fn take_next<N: Node>(
+    batch: &mut Bucket<N::Message>,
+    world: &mut World<N>,
+    events: u64,
+) -> bool {
+    let Some(tick) = world.calendar.next_tick(world.stage.now) else { return false };
+    if world.stage.events >= events
+        || world.stage.agenda.next_tick().is_some_and(|appointment| appointment < tick)
+        || world.calendar.marks.overflowed
+        || world.is_served()
+    {
+        return false;
+    }
+    (world.stage.now, world.stage.last_delivery) = (tick, tick);
+    world.calendar.take(tick, batch);
+    true
 }
 
 /// Fetches a node well ahead, and its links once its row's offset has had time to arrive.
@@ -83,17 +110,17 @@ fn fetch_first<N: Node>(
 fn fetch_node<N: Node>(node: usize, nodes: &[N], statuses: &[Status], world: &World<N>) {
     prefetch(nodes, node..node + 1);
     prefetch(statuses, node..node + 1);
-    prefetch(world.offsets, node..node + 2);
+    prefetch(world.stage.offsets, node..node + 2);
 }
 
 #[inline(always)]
 fn fetch_links<N: Node>(node: usize, world: &World<N>) {
     prefetch(&world.records, node..node + 1);
-    if let Some(row) = world.offsets.get(node..node + 2) {
+    if let Some(row) = world.stage.offsets.get(node..node + 2) {
         let slots = row[0] as usize..row[1] as usize;
-        prefetch(world.ends, slots.clone());
-        if !world.delays.last_arrivals.is_empty() {
-            prefetch(&world.delays.last_arrivals, slots);
+        prefetch(world.stage.ends, slots.clone());
+        if !world.stage.delays.last_arrivals.is_empty() {
+            prefetch(&world.stage.delays.last_arrivals, slots);
         }
     }
 }

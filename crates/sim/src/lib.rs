@@ -2,20 +2,23 @@
 
 mod agenda;
 mod calendar;
+mod cast;
 mod delay;
 mod faults;
 mod hot;
 mod limits;
 mod simulation;
+mod stage;
 mod world;
 
 pub use delay::Delay;
 pub use faults::{Crash, Cut, Faults};
 pub use limits::{Limits, Progress, Warden};
+pub use simulation::simulate;
 
-use jeton_core::report::{Conditions, Run};
+use jeton_core::Result;
+use jeton_core::report::Conditions;
 use jeton_core::stepper::Move;
-use jeton_core::{Node, Result, System};
 
 /// How to schedule a run. The same options give the same run on every platform.
 #[derive(Clone, Debug, Default)]
@@ -48,9 +51,4 @@ pub struct Watchers<'a> {
     pub moves: Option<OnMove<'a>>,
     /// Told now and then how far the run has come.
     pub progress: Option<&'a mut dyn FnMut(Progress)>,
-}
-
-/// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
-pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
-    simulation::simulate(system, options, watchers)
 }

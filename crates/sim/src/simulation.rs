@@ -1,20 +1,15 @@
-//! The event loop.
+//! The event loop, with faults, watchers and limits. It is compiled once, for nodes of any type.
 
-use crate::agenda::{Agenda, Due};
-use crate::calendar::Calendar;
-use crate::delay::Delays;
-use crate::hot::{deliver_until_eventful, fetch_ahead};
+use crate::agenda::Due;
+use crate::cast::{Cast, Nodes, Prompt};
 use crate::limits::{OUT_OF_MEMORY, Warden};
-use crate::world::World;
+use crate::stage::{Stage, Stream};
 use crate::{Options, Progress, Watchers};
 use jeton_core::network::End;
-use jeton_core::report::{Counter, Finish, Run};
-use jeton_core::step::{Cause, guarded, step};
+use jeton_core::report::{Finish, Run};
 use jeton_core::stepper::{Action, Move, Parcel};
-use jeton_core::{
-    AnyValue, Channels, Ending, Error, Input, Node, Outcome, Problem, Record, Result,
-};
-use jeton_core::{Rng, Situation, Snapshot, Status, System, Transit, View, Violation};
+use jeton_core::{Channels, Debt, Error, Node, Outcome, Record, Result, Scenario, Status};
+use jeton_core::{System, Violation};
 
 /// Why the loop ends before the run is complete.
 enum Interruption {
@@ -25,372 +20,253 @@ enum Interruption {
 
 type Going = Result<(), Box<Interruption>>;
 
-struct Simulation<'a, 'w, N: Node> {
-    system: &'a System<N>,
-    options: &'a Options,
+struct Simulation<'s, 'a, 'w> {
+    cast: &'s mut dyn Cast<'a>,
+    scenario: &'a Scenario,
+    options: &'s Options,
     watchers: Watchers<'w>,
     warden: Warden,
-    nodes: Vec<N>,
-    statuses: Vec<Status>,
-    world: World<'a, N>,
-    /// For each node, whether its application's next call is on the agenda.
-    calling: Vec<bool>,
-    application_rng: Rng,
-    fault_rng: Rng,
-    events: u64,
-    last_delivery: f64,
+    fault_stream: Stream,
     next_invariant_check: u64,
 }
 
-pub(crate) fn simulate<N: Node>(
-    system: &System<N>,
-    options: &Options,
-    watchers: Watchers,
-) -> Result<Run> {
-    let mut simulation = Simulation::new(system, options, watchers)?;
-    let ended = simulation.build_nodes().and_then(|()| simulation.run());
-    let Simulation { nodes, statuses, world, events, last_delivery, .. } = simulation;
-    let World { problem, records, monitor, counter, calendar, .. } = world;
-    calendar.retire();
-    let were_built = nodes.len() == records.len();
-    // Judging needs memory of its own on a large network.
-    drop(nodes);
-    let (scenario, monitor) = (&*system.scenario, &monitor);
-    let view = View {
-        scenario,
-        records: &|node| &records[node],
-        statuses: &|node| statuses[node],
-        monitor,
-    };
+/// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
+pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
+    let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
+    let stage = Stage::new(&system.program, &system.scenario, options, node_bytes)?;
+    let mut nodes = Nodes::new(system, stage);
+    let ended = Simulation::play(&mut nodes, &system.scenario, options, watchers);
+    conclude(nodes.judge(ended.is_ok()), ended, options)
+}
+
+fn conclude(judged: (Stage, Outcome, Vec<Debt>), ended: Going, options: &Options) -> Result<Run> {
+    let (stage, outcome, debts) = judged;
     let finish = match ended.map_err(|interruption| *interruption) {
-        Ok(()) => Finish::owing(system.debts(&view, Situation::AtRest)),
+        Ok(()) => Finish::owing(debts),
         Err(Interruption::Broke(violation)) => Finish::Broke(violation),
         Err(Interruption::Limit(limit)) => Finish::Stopped(limit),
         Err(Interruption::Watcher(error)) => return Err(error),
     };
-    let outcome = if were_built { problem.outcome(&view) } else { Outcome::new() };
-    let conditions = options.conditions();
-    Ok(Run { finish, counts: counter.counts(), events, time: last_delivery, outcome, conditions })
+    let (counts, time) = (stage.counter.counts(), stage.time_of(stage.last_delivery));
+    Ok(Run {
+        finish,
+        counts,
+        events: stage.events,
+        time,
+        outcome,
+        conditions: options.conditions(),
+    })
 }
 
-impl<'a, 'w, N: Node> Simulation<'a, 'w, N> {
-    fn new(system: &'a System<N>, options: &'a Options, watchers: Watchers<'w>) -> Result<Self> {
-        let (scenario, seed) = (&*system.scenario, options.seed);
-        let nodes = scenario.nodes();
-        options.faults.check(scenario)?;
-        let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
-        jeton_topology::ensure_fits("this run", nodes as u128 * node_bytes as u128)?;
-        let delays = Delays::new(options.delay, scenario, seed)?;
-        let has_application = system.program.has_application;
-        let (offsets, ends) = scenario.network.adjacency();
-        let world = World {
-            place: system.place(0),
-            first_slot: 0,
-            network: &scenario.network,
-            offsets,
-            ends,
-            params: system.params.clone(),
-            now: 0,
-            time: 0.0,
-            calendar: Calendar::new(delays.longest),
-            delays,
-            agenda: Agenda::new(),
-            counter: Counter::default(),
-            problem: system.problem.clone(),
-            records: Vec::with_capacity(nodes),
-            monitor: system.problem.new_monitor(scenario),
-            has_application,
-            choice_rng: Rng::new(seed, "choices"),
-            choices: Vec::new(),
-            violation: None,
-            eventful: false,
-        };
-        Ok(Self {
-            system,
+impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
+    fn play(
+        cast: &'s mut dyn Cast<'a>,
+        scenario: &'a Scenario,
+        options: &'s Options,
+        watchers: Watchers<'w>,
+    ) -> Going {
+        let warden = Warden::new(options.limits, scenario);
+        let fault_stream = Stream::new(options.seed, "faults");
+        let mut simulation = Self {
+            cast,
+            scenario,
             options,
             watchers,
-            warden: Warden::new(options.limits, scenario),
-            nodes: Vec::with_capacity(nodes),
-            statuses: Vec::with_capacity(nodes),
-            world,
-            calling: vec![false; if has_application { nodes } else { 0 }],
-            application_rng: Rng::new(seed, "application"),
-            fault_rng: Rng::new(seed, "faults"),
-            events: 0,
-            last_delivery: 0.0,
+            warden,
+            fault_stream,
             next_invariant_check: 0,
-        })
+        };
+        simulation.build_nodes()?;
+        simulation.begin()?;
+        simulation.run()
     }
 
     fn build_nodes(&mut self) -> Going {
-        let World { place, records, problem, .. } = &mut self.world;
-        for node in 0..self.system.scenario.nodes() {
-            place.move_to(node);
-            records.push(problem.new_record(place));
-            self.statuses.push(Status::initial(place));
-            if node % (1 << 12) == 0
-                && let Some(limit) = self.warden.inspect(0)
-            {
-                return Err(Interruption::Limit(limit).into());
+        const BETWEEN_INSPECTIONS: usize = 1 << 12;
+        let nodes = self.scenario.nodes();
+        for first in (0..nodes).step_by(BETWEEN_INSPECTIONS) {
+            self.warden.inspect(0).map_or(Ok(()), |limit| Err(Interruption::Limit(limit)))?;
+            self.cast.build(nodes.min(first + BETWEEN_INSPECTIONS)).map_err(Interruption::Broke)?;
+        }
+        Ok(())
+    }
+
+    /// Time 0: early crashes, then every start, then each application plans its first call.
+    fn begin(&mut self) -> Going {
+        self.judge_invariants()?;
+        let crashes = &self.options.faults.crashes;
+        for crash in crashes {
+            match self.cast.stage().tick_after(crash.time) {
+                0 => self.crash(crash.node)?,
+                tick => drop(self.cast.stage().agenda.add(tick, crash.node, Due::Crash)),
             }
-            self.nodes.push(self.system.new_node(place).map_err(Interruption::Broke)?);
+        }
+        for &node in &self.scenario.initiators {
+            let is_live = crashes.is_empty() || self.cast.statuses()[node as usize].is_live();
+            if is_live && !self.cast.has_overflowed() {
+                self.handle(node as usize, Prompt::Start)?;
+            }
+        }
+        if self.cast.stage().has_application {
+            (0..self.scenario.nodes()).for_each(|node| self.cast.plan_call(node));
         }
         Ok(())
     }
 
     fn run(&mut self) -> Going {
-        self.begin()?;
         let is_plain = self.watchers.moves.is_none() && !self.options.faults.any();
-        let never_rests = self.system.program.ending == Ending::Forever;
-        let mut batch = Vec::new();
         loop {
-            if self.world.calendar.overflowed {
+            if self.cast.has_overflowed() {
                 return Err(Interruption::Limit(OUT_OF_MEMORY.to_owned()).into());
             }
-            if self.system.invariants.is_some() && self.events >= self.next_invariant_check {
+            let stage = self.cast.stage();
+            let (events, appointment) = (stage.events, stage.agenda.next_tick());
+            if events >= self.next_invariant_check {
                 self.judge_invariants()?;
             }
-            if never_rests && self.world.problem.is_served() {
+            if self.cast.is_served() {
                 return self.judge_invariants();
             }
-            let (arrival, appointment) =
-                (self.world.calendar.next_tick(self.world.now), self.world.agenda.next_tick());
-            match (arrival, appointment) {
+            match (self.cast.next_arrival(), appointment) {
                 (Some(tick), _) if appointment.is_none_or(|later| tick <= later) => {
                     self.advance(tick)?;
-                    self.world.calendar.take(tick, &mut batch);
-                    if is_plain && !std::mem::needs_drop::<N::Message>() {
-                        self.deliver(&mut batch)?
+                    if is_plain {
+                        self.cast
+                            .deliver(self.warden.next_inspection.min(self.next_invariant_check));
+                        self.goes_on()?;
                     } else {
-                        self.deliver_singly(&mut batch)?
+                        (0..self.cast.open_batch()).try_for_each(|index| self.deliver(index))?;
                     }
                 }
                 (_, Some(tick)) => {
                     self.advance(tick)?;
                     self.keep_appointment()?;
                 }
-                _ if self.call_at_rest() => {}
+                _ if self.cast.call_at_rest() => {}
                 _ => return self.judge_invariants(),
             }
         }
     }
 
-    /// Time 0: early crashes, then every start, then each application plans its first call.
-    fn begin(&mut self) -> Going {
-        self.judge_invariants()?;
-        for crash in &self.options.faults.crashes {
-            match self.world.tick_after(crash.time) {
-                0 => self.crash(crash.node)?,
-                tick => drop(self.world.agenda.add(tick, crash.node, Due::Crash)),
-            }
-        }
-        for &node in &self.system.scenario.initiators {
-            if self.statuses[node as usize].is_live() && !self.world.calendar.overflowed {
-                self.handle(node as usize, Input::Start)?;
-            }
-        }
-        (0..self.calling.len()).for_each(|node| self.plan_call(node));
-        Ok(())
-    }
-
-    #[inline]
     fn advance(&mut self, tick: u64) -> Going {
-        if self.events >= self.warden.next_inspection {
-            self.inspect()?;
+        let stage = self.cast.stage();
+        if stage.events >= self.warden.next_inspection {
+            if let Some(progress) = &mut self.watchers.progress {
+                progress(Progress { events: stage.events, time: stage.time_of(stage.now) });
+            }
+            if let Some(limit) = self.warden.inspect(stage.events) {
+                return Err(Interruption::Limit(limit).into());
+            }
         }
-        self.world.now = tick;
-        self.world.time = tick as f64 / f64::from(self.world.delays.longest);
+        stage.now = tick;
         Ok(())
     }
 
-    #[cold]
-    fn inspect(&mut self) -> Going {
-        if let Some(progress) = &mut self.watchers.progress {
-            progress(Progress { events: self.events, time: self.world.time });
-        }
-        self.warden
-            .inspect(self.events)
-            .map_or(Ok(()), |limit| Err(Interruption::Limit(limit).into()))
+    fn goes_on(&mut self) -> Going {
+        self.cast.stage().violation.take().map_or(Ok(()), |it| Err(Interruption::Broke(it).into()))
     }
 
-    /// Delivers messages that are free to copy, when nothing goes wrong and nobody watches.
-    fn deliver(&mut self, batch: &mut Vec<Transit<N::Message>>) -> Going {
-        self.last_delivery = self.world.time;
-        let mut delivered = 0;
-        // One guard for the batch: one for each message would cost as much as its handler.
-        let going = guarded(|| -> Going {
-            while delivered < batch.len() {
-                deliver_until_eventful(
-                    batch,
-                    &mut delivered,
-                    &mut self.nodes,
-                    &mut self.statuses,
-                    &mut self.world,
-                );
-                if self.world.eventful {
-                    self.follow_up(self.world.place.position())?;
-                }
-            }
-            Ok(())
-        });
-        self.events += delivered as u64;
-        going.unwrap_or_else(|text| {
-            let Transit { to, message } = batch.swap_remove(delivered - 1);
-            let cause = Cause::of::<N>(&Input::Receive(to.port, message), &self.world.params);
-            let earlier = self.world.violation.take();
-            Err(Interruption::Broke(
-                earlier.unwrap_or_else(|| cause.failure(&self.world.place, &text)),
-            )
-            .into())
-        })?;
-        batch.clear();
-        Ok(())
-    }
-
-    fn deliver_singly(&mut self, batch: &mut Vec<Transit<N::Message>>) -> Going {
-        let (faults, scenario) = (&self.options.faults, &*self.system.scenario);
-        let has_faults = faults.any();
-        let mut arrivals = batch.drain(..);
-        while let Some(Transit { to: End { node, port }, message }) = arrivals.next() {
-            fetch_ahead(arrivals.as_slice(), &self.nodes, &self.statuses, &self.world);
-            if !has_faults {
-                self.last_delivery = self.world.time;
-                self.handle(node as usize, Input::Receive(port, message))?;
-                continue;
-            }
-            let (node, from) = (node as usize, scenario.network.far_end(node as usize, port));
-            let parcel = || Parcel { port, message: AnyValue::new(message.clone()), number: None };
-            if self.statuses[node].is_crashed()
-                || faults.is_cut(from.node as usize, node, self.world.time)
-                || self.fault_rng.chance(faults.loss)
-            {
-                self.tell(node, || Action::Drop(parcel()))?;
-                continue;
-            }
-            self.last_delivery = self.world.time;
-            if self.fault_rng.chance(faults.duplicate) {
-                self.tell(node, || Action::Duplicate(parcel()))?;
-                match scenario.channels {
-                    Channels::Fifo => self.handle(node, Input::Receive(port, message.clone()))?,
-                    Channels::Unordered => {
-                        self.world.enter(from.node as usize);
-                        self.world.post(from.port, message.clone());
-                    }
-                }
-            }
-            self.handle(node, Input::Receive(port, message))?;
+    /// Delivers this message of the batch, unless a fault befalls it.
+    fn deliver(&mut self, index: usize) -> Going {
+        let (End { node, port }, prompt) = (self.cast.arrival(index), Prompt::Arrival(index));
+        let (node, faults) = (node as usize, &self.options.faults);
+        let (from, stage) = (self.scenario.network.far_end(node, port), self.cast.stage());
+        let time = stage.time_of(stage.now);
+        if self.cast.statuses()[node].is_crashed()
+            || faults.is_cut(from.node as usize, node, time)
+            || self.fault_stream.rng().chance(faults.loss)
+        {
+            return self.befall(node, index, Action::Drop);
         }
-        Ok(())
+        let stage = self.cast.stage();
+        stage.last_delivery = stage.now;
+        if self.fault_stream.rng().chance(faults.duplicate) {
+            self.befall(node, index, Action::Duplicate)?;
+            match self.scenario.channels {
+                Channels::Fifo => self.handle(node, prompt)?,
+                Channels::Unordered => self.cast.resend(index, from),
+            }
+        }
+        self.handle(node, prompt)
     }
 
     fn keep_appointment(&mut self) -> Going {
-        let Some((node, due)) = self.world.agenda.pop() else { return Ok(()) };
+        let Some((node, due)) = self.cast.stage().agenda.pop() else { return Ok(()) };
         match due {
             Due::Crash => self.crash(node),
-            _ if !self.statuses[node].is_live() => Ok(()),
-            Due::Timer(timer) => self.handle(node, Input::Timer(timer)),
-            Due::Call(request) => {
-                self.calling[node] = false;
-                self.world.enter(node);
-                if self.world.problem.allows(&self.world.place, &self.world.records[node], &request)
-                {
-                    return self.handle(node, Input::Request(request));
-                }
+            _ if !self.cast.statuses()[node].is_live() => Ok(()),
+            Due::Timer(timer) => self.handle(node, Prompt::Timer(timer)),
+            Due::Call if self.cast.admits_call(node) => self.handle(node, Prompt::Call),
+            Due::Call => {
                 // Counted, so that an application that only plans refused calls meets the limit.
-                self.events += 1;
-                self.plan_call(node);
+                self.cast.stage().events += 1;
+                self.cast.plan_call(node);
                 Ok(())
             }
         }
     }
 
     fn crash(&mut self, node: usize) -> Going {
-        match std::mem::replace(&mut self.statuses[node], Status::Crashed) {
-            Status::Crashed => Ok(()),
-            _ => self.tell(node, || Action::Crash),
+        if std::mem::replace(&mut self.cast.statuses()[node], Status::Crashed).is_crashed() {
+            return Ok(());
         }
+        self.cast.stage().events += 1;
+        self.tell(node, Action::Crash)
     }
 
-    #[inline(never)]
-    fn handle(&mut self, node: usize, input: Input<N>) -> Going {
-        let action = self.watchers.moves.is_some().then(|| match input.clone() {
-            Input::Start => Action::Start,
-            Input::Request(request) => Action::Request(AnyValue::new(request)),
-            Input::Timer(timer) => Action::Timer(timer),
-            Input::Receive(port, message) => {
-                Action::Deliver(Parcel { port, message: AnyValue::new(message), number: None })
-            }
-        });
-        self.world.enter(node);
-        step(&mut self.nodes[node], &mut self.statuses[node], input, &mut self.world);
-        self.tell(node, || action.expect("made for the watcher"))?;
-        if self.world.eventful { self.follow_up(node) } else { Ok(()) }
+    /// A `fault` befalls this message of the batch.
+    fn befall(&mut self, node: usize, index: usize, fault: fn(Parcel) -> Action) -> Going {
+        self.cast.stage().events += 1;
+        self.tell(node, fault(self.parcel(node, index)))
     }
 
-    /// Counts an event, and tells the watcher of it.
-    fn tell(&mut self, node: usize, action: impl FnOnce() -> Action) -> Going {
-        self.events += 1;
-        let Some(watcher) = &mut self.watchers.moves else { return Ok(()) };
-        let step =
-            Move { node, action: action(), choices: std::mem::take(&mut self.world.choices) };
-        watcher(&step, self.world.time).map_err(|error| Interruption::Watcher(error).into())
+    fn parcel(&self, node: usize, index: usize) -> Parcel {
+        let message = self.cast.show(node, Prompt::Arrival(index));
+        Parcel { port: self.cast.arrival(index).port, message, number: None }
     }
 
-    #[inline(never)]
-    fn follow_up(&mut self, node: usize) -> Going {
-        self.world.eventful = false;
-        self.world.choices.clear();
-        if let Some(violation) = self.world.violation.take() {
-            return Err(Interruption::Broke(violation).into());
-        }
-        if self.world.has_application {
-            self.plan_call(node);
+    #[inline(always)]
+    fn handle(&mut self, node: usize, prompt: Prompt) -> Going {
+        let is_eventful = match self.watchers.moves {
+            None => self.cast.handle(node, prompt),
+            Some(_) => self.handle_watched(node, prompt)?,
+        };
+        if is_eventful {
+            self.cast.follow_up(node);
+            return self.goes_on();
         }
         Ok(())
     }
 
-    fn plan_call(&mut self, node: usize) {
-        if self.calling[node] || !self.statuses[node].is_live() {
-            return;
-        }
-        let World { place, problem, records, .. } = &mut self.world;
-        place.move_to(node);
-        if let Some((wait, request)) =
-            problem.next_call(place, &records[node], &mut self.application_rng)
-        {
-            self.calling[node] = true;
-            self.world.agenda.add(self.world.tick_after(wait), node, Due::Call(request));
-        }
+    fn handle_watched(&mut self, node: usize, prompt: Prompt) -> Result<bool, Box<Interruption>> {
+        let action = match prompt {
+            Prompt::Start => Action::Start,
+            Prompt::Timer(timer) => Action::Timer(timer),
+            Prompt::Call => Action::Request(self.cast.show(node, prompt)),
+            Prompt::Arrival(index) => Action::Deliver(self.parcel(node, index)),
+        };
+        let is_eventful = self.cast.handle(node, prompt);
+        self.tell(node, action).map(|()| is_eventful)
     }
 
-    fn call_at_rest(&mut self) -> bool {
-        let World { problem, records, monitor, agenda, now, .. } = &mut self.world;
-        let (scenario, records) = (&*self.system.scenario, &*records);
-        let view = View {
-            scenario,
-            records: &|node| &records[node],
-            statuses: &|node| self.statuses[node],
-            monitor,
-        };
-        let call = problem.call_at_rest(&view, &mut self.application_rng);
-        call.map(|(node, request)| agenda.add(*now, node, Due::Call(request))).is_some()
+    fn tell(&mut self, node: usize, action: Action) -> Going {
+        let Some(watcher) = &mut self.watchers.moves else { return Ok(()) };
+        let stage = self.cast.stage();
+        let step = Move { node, action, choices: std::mem::take(&mut stage.choices) };
+        watcher(&step, stage.time_of(stage.now))
+            .map_err(|error| Interruption::Watcher(error).into())
     }
 
     /// Looks at the whole state, but only as often as keeps the cost for each event constant.
     fn judge_invariants(&mut self) -> Going {
-        const STATE_READ_PER_EVENT: usize = 8;
-        let Some(invariants) = self.system.invariants else { return Ok(()) };
-        let in_transit =
-            self.world.calendar.iter().map(|sent| Transit { to: sent.to, message: &sent.message });
-        let snapshot = Snapshot {
-            scenario: &self.system.scenario,
-            params: &self.system.params,
-            nodes: self.nodes.iter().collect(),
-            in_transit: in_transit.collect(),
+        const STATE_READ_PER_EVENT: u64 = 8;
+        let Some((judged, size)) = self.cast.judge_invariants() else {
+            self.next_invariant_check = u64::MAX;
+            return Ok(());
         };
-        let size =
-            snapshot.nodes.len() + snapshot.in_transit.len() + self.world.delays.longest as usize;
-        self.next_invariant_check = self.events + (size / STATE_READ_PER_EVENT) as u64;
-        invariants(&snapshot).map_err(|violation| Interruption::Broke(violation).into())
+        let stage = self.cast.stage();
+        let size = size as u64 + u64::from(stage.delays.longest);
+        self.next_invariant_check = stage.events + size / STATE_READ_PER_EVENT;
+        judged.map_err(|violation| Interruption::Broke(violation).into())
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Cell {
     pub family: Option<&'static str>,
     pub varied: Vec<(String, String)>,
     pub source: Arc<Source>,
+    /// The source's network, fitted to the algorithm.
+    network: Arc<Network>,
     /// The size and shape of the network as the algorithm uses it.
     pub fitted: (usize, u64, Shape),
     pub all_start: bool,
@@ -105,6 +107,7 @@ impl<'a> Plan<'a> {
             all_start: scenario.initiators.len() == nodes,
             jobs: first_job..first_job + self.spec.runs.div_ceil(runs_per_job) as usize,
             runs_per_job,
+            network: program.fit(&source.network)?,
             run,
             program,
             source,
@@ -157,15 +160,17 @@ impl<'a> Plan<'a> {
         let (row, runs) = self.locate(job);
         let cell = &self.cells[row];
         let (mut setup, mut tally) = (cell.run.setup.clone(), Tally::default());
-        let mut network = cell.source.network.clone();
+        let mut network = cell.network.clone();
         if network.slots() < COPIED_PORTS {
             network = Arc::new(Network::clone(&network));
         }
+        let mut last = None;
         for run in runs {
             setup.seed = cell.seed(run);
-            let judged = cell.prepare(&setup, &network).and_then(|(system, options)| {
+            let prepared = cell.prepare(&setup, &network, last.take());
+            let judged = prepared.and_then(|(system, options)| {
                 let run = self.workbench.simulate(&system, &options, Watchers::default())?;
-                tally.add(&system, &run, setup.seed)
+                tally.add(last.insert(system), &run, setup.seed)
             });
             judged.map_err(|cause| Error(format!("{}: {cause}", cell.command(setup.seed))))?;
         }
@@ -184,15 +189,24 @@ impl Cell {
         format!("jeton run {} --seed {seed}", shell_words::join(&self.words))
     }
 
-    fn prepare(&self, setup: &Setup, network: &Arc<Network>) -> Result<(System, Options)> {
+    /// The run of `setup`, which may share much with the `last` one.
+    fn prepare(
+        &self,
+        setup: &Setup,
+        network: &Arc<Network>,
+        last: Option<System>,
+    ) -> Result<(System, Options)> {
         let weighs = weights_matter(&self.run, &self.program);
-        let has_random_links = matches!(network.shape, Shape::Tree | Shape::Unknown);
+        let has_random_links = matches!(self.source.network.shape, Shape::Tree | Shape::Unknown);
         let scenario = if self.source.generated && (weighs || has_random_links) {
             setup.scenario(&self.program, setup.load(&self.program, &self.run.network, weighs)?)?
         } else {
             setup.scenario_on(&self.program, network, &self.source.own_ids)?
         };
-        let system = System::new(&self.program, scenario)?;
+        let system = match last {
+            Some(last) => last.on(scenario)?,
+            None => System::new(&self.program, scenario)?,
+        };
         let options = self.run.options.for_scenario(&system.scenario, setup.seed)?;
         Ok((system, options))
     }

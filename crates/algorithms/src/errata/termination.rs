@@ -170,9 +170,9 @@ impl Flaw for NoColour {
 
 pub(super) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.erratum::<Changed<TestsOnReceipt>>();
-    catalogue.layer::<Flawed<WakesPassive>>();
-    catalogue.layer::<Flawed<ReadsOnAnswering>>();
-    catalogue.layer::<Flawed<ReadsOnJoining>>();
-    catalogue.layer::<Flawed<NoBalance>>();
-    catalogue.layer::<Flawed<NoColour>>();
+    catalogue.wrong_layer::<Flawed<WakesPassive>>();
+    catalogue.wrong_layer::<Flawed<ReadsOnAnswering>>();
+    catalogue.wrong_layer::<Flawed<ReadsOnJoining>>();
+    catalogue.wrong_layer::<Flawed<NoBalance>>();
+    catalogue.wrong_layer::<Flawed<NoColour>>();
 }

@@ -15,7 +15,7 @@ pub use problem::{AT_MOST_ONE_INSIDE, EVERY_REQUEST_SERVED, ONLY_ON_REQUEST};
 pub use problem::{Client, Enter, Mode, MutualExclusion, Request};
 
 use crate::tree::{dfs::Dfs, echo::Echo, ghs::Ghs};
-use jeton_core::{Facts, Initiators, Knows, Needs, Program, Topology};
+use jeton_core::{Facts, Initiators, Knows, Needs, Topology};
 use on_built_tree::OnBuiltTree;
 
 /// What the algorithms that ask everyone for permission assume.
@@ -41,9 +41,9 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<ricart_agrawala::RicartAgrawala>();
     catalogue.algorithm::<carvalho_roucairol::CarvalhoRoucairol>();
     catalogue.algorithm::<naimi_trehel::NaimiTrehel>();
-    catalogue.program(Program::of::<OnBuiltTree<Echo>>());
-    catalogue.program(Program::of::<OnBuiltTree<Dfs>>());
-    catalogue.program(Program::of::<OnBuiltTree<Ghs>>());
+    catalogue.algorithm::<OnBuiltTree<Echo>>();
+    catalogue.algorithm::<OnBuiltTree<Dfs>>();
+    catalogue.algorithm::<OnBuiltTree<Ghs>>();
     catalogue.algorithm::<token_ring::TokenRing>();
     catalogue.algorithm::<central::Central>();
 }

@@ -23,14 +23,12 @@ pub use problem::{
 };
 pub use then::{Sequel, Then};
 
-use jeton_core::Program;
-
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
-    catalogue.program(Program::of::<flood::Flood>());
-    catalogue.program(Program::of::<ElectionToTree>());
-    catalogue.program(Program::of::<TreeToElection>());
-    catalogue.program(Program::of::<TreeToExtremum>());
-    catalogue.program(Program::of::<ExtremumToElection>());
-    catalogue.program(Program::of::<BroadcastToTree>());
-    catalogue.program(Program::of::<TreeToBroadcast>());
+    catalogue.algorithm::<flood::Flood>();
+    catalogue.algorithm::<ElectionToTree>();
+    catalogue.algorithm::<TreeToElection>();
+    catalogue.algorithm::<TreeToExtremum>();
+    catalogue.algorithm::<ExtremumToElection>();
+    catalogue.algorithm::<BroadcastToTree>();
+    catalogue.algorithm::<TreeToBroadcast>();
 }

@@ -44,5 +44,5 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.layer::<max_wave::MaxWave>();
     catalogue.layer::<tree_wave::TreeWave>();
     catalogue.algorithm::<bellman_ford::BellmanFord>();
-    catalogue.program(Program::of::<chatter::Chatter>());
+    catalogue.algorithm::<chatter::Chatter>();
 }

@@ -17,8 +17,8 @@ fn program(knows: Knows, fatal: u32) -> Program {
         Input::Receive(_, id) => assert!((id, ctx.id()) != (fatal, 1)),
         _ => ctx.send(jeton_core::Port::NEXT, ctx.id() as u32),
     };
-    let mut program =
-        toy::system(toy::scenario(2), (Game::default(), Ending::Forever), rules).program;
+    let system = toy::system(toy::scenario(2), (Game::default(), Ending::Forever), rules);
+    let mut program = Program::clone(&system.program);
     program.needs.knows = knows;
     program
 }

@@ -38,6 +38,11 @@ pub trait Catalogue {
     fn erratum<A: Algorithm>(&mut self) {
         self.program(Program::of::<A>());
     }
+
+    /// Adds a layer that is wrong on purpose.
+    fn wrong_layer<L: Layer<AnyNode>>(&mut self) {
+        self.layer::<L>();
+    }
 }
 
 /// The description of an algorithm or a layer.

@@ -44,23 +44,45 @@ impl Program {
         entry: Entry,
         build: impl Fn(&Scenario) -> Result<Parts> + Send + Sync + 'static,
     ) -> Self {
+        Self::posing(entry, (P::NAME, P::HAS_APPLICATION, P::PARAMS), Arc::new(build))
+    }
+
+    // This and `stacked` take no type, so that they are compiled once.
+    fn posing(
+        entry: Entry,
+        (problem, has_application, problem_params): (&'static str, bool, &[Param]),
+        build: Arc<Build>,
+    ) -> Self {
         Self {
             entry,
             layers: Vec::new(),
-            problem: P::NAME,
-            has_application: P::HAS_APPLICATION,
+            problem,
+            has_application,
             needs: entry.needs,
             ending: entry.ending,
             check_requests: entry.check_requests,
-            params: [entry.params, P::PARAMS].concat(),
+            params: [entry.params, problem_params].concat(),
             node: None,
-            build: Arc::new(build),
+            build,
         }
     }
 
     /// This program under the layer `L`.
     pub fn with<L: Layer<AnyNode>>(&self) -> Result<Self> {
-        let layer = L::ENTRY;
+        let (inner, inner_halts) = (self.build.clone(), self.ending == Ending::Halts);
+        let build = move |scenario: &Scenario| {
+            let inner = inner(scenario)?;
+            let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
+            let params = (L::Params::read(scenario)?, inner.params);
+            Ok(Parts::new::<Stack<L, AnyNode>>(params, problem))
+        };
+        let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
+        stacked.node = Some(TypeId::of::<Stack<L, AnyNode>>());
+        L::adapt(self, &mut stacked)?;
+        Ok(stacked)
+    }
+
+    fn stacked(&self, layer: Entry, problem_params: &[Param], build: Arc<Build>) -> Result<Self> {
         if self.layers.iter().any(|other| other.name == layer.name) {
             refuse!("--with {} is given twice", layer.name);
         }
@@ -71,30 +93,30 @@ impl Program {
             let (outer, inner) = (layer.needs.topology.describe(), self.needs.topology.describe());
             refuse!("{} needs {outer}, but {} needs {inner}", layer.name, self.name());
         };
-        let (inner, inner_halts) = (self.build.clone(), self.ending == Ending::Halts);
-        let build = move |scenario: &Scenario| {
-            let inner = inner(scenario)?;
-            let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
-            let params = (L::Params::read(scenario)?, inner.params);
-            Ok(Parts::new::<Stack<L, AnyNode>>(params, problem))
-        };
-        let mut stacked = Self {
+        Ok(Self {
             layers: [&self.layers[..], &[layer]].concat(),
             needs,
             ending: if self.ending == Ending::Forever { Ending::Forever } else { layer.ending },
             check_requests: self.check_requests.or(layer.check_requests),
-            params: [&self.params, layer.params, L::Problem::PARAMS].concat(),
-            node: None,
-            build: Arc::new(build),
+            params: [&self.params, layer.params, problem_params].concat(),
+            build,
             ..self.clone()
-        };
-        L::adapt(self, &mut stacked)?;
-        Ok(stacked)
+        })
+    }
+
+    /// The type of its nodes, with all but the outermost layer erased, if it was made from one.
+    pub fn node_type(&self) -> Option<TypeId> {
+        self.node
     }
 
     /// The algorithm's name, with those of its layers.
     pub fn name(&self) -> String {
-        let layers = self.layers.iter().map(|layer| format!(" with {}", layer.name));
-        std::iter::once(self.entry.name.to_owned()).chain(layers).collect()
+        let layers: Vec<_> = self.layers.iter().map(|layer| layer.name).collect();
+        Self::name_of(self.entry.name, &layers)
+    }
+
+    /// The [`name`](Self::name) of `algorithm` under these `layers`.
+    pub fn name_of(algorithm: &str, layers: &[&str]) -> String {
+        [&[algorithm], layers].concat().join(" with ")
     }
 }

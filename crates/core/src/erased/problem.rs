@@ -29,7 +29,7 @@ impl Clone for AnyProblem {
 struct Typed<P>(P);
 type Seen<'a> = Observation<'a, AnyProblem>;
 
-#[inline]
+#[inline(always)]
 fn seeing<P: Problem, T>(seen: Seen, then: impl FnOnce(Observation<P>) -> T) -> T {
     let (request, indication);
     then(match seen {
@@ -118,6 +118,9 @@ erase! { problem;
     }
     measure(&mut self, (time: f64, place: &Place, seen: Seen)) -> () {
         seeing(seen, |seen| problem.measure(time, place, seen))
+    }
+    observe(&mut self, (at: (f64, &Place), seen: Seen, record: &mut AnyValue, monitor: &mut AnyValue)) -> Judged {
+        seeing(seen, |seen| problem.observe(at, seen, record.get_mut(), monitor.get_mut()))
     }
     is_served(()) -> bool { problem.is_served() }
     show_request((request: &AnyValue)) -> Json { problem.show_request(&request.decoded()) }

@@ -3,7 +3,7 @@
 use crate::{Value, Wire};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 use smallbox::{SmallBox, smallbox, space::S4};
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::hash::{Hash, Hasher};
 use std::{borrow::Cow, fmt};
 
@@ -46,41 +46,61 @@ impl AnyValue {
     #[inline]
     pub fn new<T: Value>(value: T) -> Self {
         let mut slot = Some(value);
-        match (&mut slot as &mut dyn Any).downcast_mut::<Option<Self>>() {
-            Some(erased) => erased.take().expect("just put there"),
-            None => Self(smallbox!(slot.expect("just put there"))),
+        if let Some(erased) = (&mut slot as &mut dyn Any).downcast_mut::<Option<Self>>() {
+            return erased.take().expect("just put there");
         }
+        Self(smallbox!(slot.expect("just put there")))
+    }
+
+    /// What is inside, or this value itself if it is `wanted` as it is.
+    #[inline(always)]
+    fn as_any(&self, wanted: TypeId) -> &dyn Any {
+        if wanted == TypeId::of::<Self>() { self } else { &*self.0 }
     }
 
     /// The value inside, if it is a `T`.
     #[inline]
     pub fn downcast_ref<T: Value>(&self) -> Option<&T> {
-        (self as &dyn Any).downcast_ref().or_else(|| (&*self.0 as &dyn Any).downcast_ref())
+        self.as_any(TypeId::of::<T>()).downcast_ref()
     }
 
     /// The value inside, which must be a `T`.
     #[inline]
     pub fn get<T: Value>(&self) -> &T {
-        self.downcast_ref().unwrap_or_else(|| panic!("{self:?} is no {}", type_name::<T>()))
+        let Some(value) = self.downcast_ref() else { mistaken(type_name::<T>(), self) };
+        value
     }
 
     /// The value inside, which must be a `T`.
     #[inline]
     pub fn get_mut<T: Value>(&mut self) -> &mut T {
-        let is_itself = (self as &dyn Any).is::<T>();
+        let is_itself = TypeId::of::<T>() == TypeId::of::<Self>();
         let value: &mut dyn Any = if is_itself { self } else { &mut *self.0 };
-        value.downcast_mut().unwrap_or_else(|| panic!("the value is no {}", type_name::<T>()))
+        let Some(value) = value.downcast_mut() else { mistaken(type_name::<T>(), &"the value") };
+        value
     }
 
     /// The value inside, which must be a `T` or the bytes of one.
     #[inline]
     pub fn decoded<T: Wire>(&self) -> Cow<'_, T> {
-        if let Some(value) = self.downcast_ref() {
-            return Cow::Borrowed(value);
+        match self.downcast_ref() {
+            Some(value) => Cow::Borrowed(value),
+            None => Cow::Owned(self.decode()),
         }
-        let decoded = postcard::from_bytes(&self.get::<Undecoded>().0);
-        Cow::Owned(decoded.unwrap_or_else(|cause| panic!("no {}: {cause}", type_name::<T>())))
     }
+
+    #[inline(never)]
+    fn decode<T: Wire>(&self) -> T {
+        match postcard::from_bytes(&self.get::<Undecoded>().0) {
+            Ok(value) => value,
+            Err(cause) => mistaken(type_name::<T>(), &cause),
+        }
+    }
+}
+
+#[cold]
+fn mistaken(wanted: &str, found: &dyn fmt::Debug) -> ! {
+    panic!("{found:?} is no {wanted}")
 }
 
 impl Default for AnyValue {

@@ -34,9 +34,18 @@ pub struct Records<Own, Inner> {
     inner_halted: bool,
 }
 
+impl<Own, Inner> Records<Own, Inner> {
+    #[inline(always)]
+    fn follow(&mut self, inner: Option<Observation<impl Problem>>) {
+        if let Some(Observation::Did(Activity::Halted)) = inner {
+            self.inner_halted = true;
+        }
+    }
+}
+
 impl<Own: Problem, Inner: Problem> Layered<Own, Inner> {
     /// What each of the two problems sees of `seen`.
-    #[inline]
+    #[inline(always)]
     fn split(seen: Observation<Self>) -> (Option<Observation<Own>>, Option<Observation<Inner>>) {
         use Observation::{Did, Indicated, Requested, WrappedDid};
         match seen {
@@ -100,7 +109,7 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
     #[inline]
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged {
         let (own, inner) = Self::split(seen);
-        record.inner_halted |= matches!(inner, Some(Observation::Did(Activity::Halted)));
+        record.follow(inner);
         own.map_or(Ok(()), |seen| self.own.note(place, seen, &mut record.own))?;
         inner.map_or(Ok(()), |seen| self.inner.note(place, seen, &mut record.inner))
     }
@@ -163,6 +172,25 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         }
         if let Some(seen) = inner {
             self.inner.measure(time, place, seen);
+        }
+    }
+
+    #[inline(always)]
+    fn observe(
+        &mut self,
+        at: (f64, &Place),
+        seen: Observation<Self>,
+        record: &mut Self::Record,
+        monitor: &mut Self::Monitor,
+    ) -> Judged {
+        let (own, inner) = Self::split(seen);
+        record.follow(inner);
+        if let Some(seen) = own {
+            self.own.observe(at, seen, &mut record.own, &mut monitor.0)?;
+        }
+        match inner {
+            Some(seen) => self.inner.observe(at, seen, &mut record.inner, &mut monitor.1),
+            None => Ok(()),
         }
     }
 

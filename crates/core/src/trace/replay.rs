@@ -73,7 +73,7 @@ impl Replay {
 
     fn repeat(&mut self, recorded: &Event) -> Result<()> {
         let step = self.stepper.move_of(recorded)?;
-        let event = self.stepper.apply(&step, recorded.time)?;
+        let event = self.stepper.advance(&step, recorded.time)?;
         let id = self.stepper.system().scenario.ids[step.node];
         for (what, now, then) in [
             (

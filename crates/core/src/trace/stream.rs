@@ -1,18 +1,22 @@
 //! Writing and reading the lines of a trace.
 
-use super::{Header, Line};
+use super::{Event, Header, Line};
 use crate::report::Finish;
 use crate::stepper::{Move, Stepper};
-use crate::{Error, Result, System, refuse};
+use crate::{AnyNode, Error, Result, System, problem::show, refuse};
 use std::io::{BufRead, Write};
 
 /// Writes a trace line by line.
-pub struct Writer<W>(W);
+pub struct Writer<W> {
+    output: W,
+    /// A line is put together here, since the output would be called for each of its tokens.
+    line: Vec<u8>,
+}
 
 impl<W: Write> Writer<W> {
     /// Starts a trace with `header`.
     pub fn new(output: W, header: &Header) -> Result<Self> {
-        let mut writer = Self(output);
+        let mut writer = Self { output, line: Vec::new() };
         writer.put(header)?;
         Ok(writer)
     }
@@ -25,14 +29,36 @@ impl<W: Write> Writer<W> {
     /// Adds the last line and flushes.
     pub fn end(mut self, finish: Finish) -> Result<W> {
         self.write(&Line::End(finish))?;
-        self.0.flush().map_err(unwritable)?;
-        Ok(self.0)
+        self.output.flush().map_err(unwritable)?;
+        Ok(self.output)
     }
 
     fn put(&mut self, line: &impl serde::Serialize) -> Result<()> {
-        serde_json::to_writer(&mut self.0, line).map_err(unwritable)?;
-        self.0.write_all(b"\n").map_err(unwritable)
+        compose(&mut self.line, line).map_err(unwritable)?;
+        self.output.write_all(&self.line).map_err(unwritable)
     }
+
+    /// Adds `event` with this `state`, which goes straight to text.
+    fn write_event(&mut self, event: Event, state: Option<&AnyNode>) -> Result<()> {
+        #[derive(serde::Serialize)]
+        struct WithState<'a> {
+            #[serde(flatten)]
+            event: &'a Event,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            state: Option<&'a AnyNode>,
+        }
+        match compose(&mut self.line, &WithState { event: &event, state }) {
+            Ok(()) => self.output.write_all(&self.line).map_err(unwritable),
+            Err(_) => self.put(&Event { state: state.map(show), ..event }),
+        }
+    }
+}
+
+fn compose(line: &mut Vec<u8>, value: &impl serde::Serialize) -> serde_json::Result<()> {
+    line.clear();
+    serde_json::to_writer(&mut *line, value)?;
+    line.push(b'\n');
+    Ok(())
 }
 
 fn unwritable(cause: impl std::fmt::Display) -> Error {
@@ -55,13 +81,13 @@ impl<W: Write> Recorder<W> {
     /// Makes `step` and writes what it did.
     pub fn record(&mut self, step: &Move, time: Option<f64>) -> Result<()> {
         self.events += 1;
-        let event = self.stepper.apply(step, time).map_err(|cause| {
+        let event = self.stepper.advance(step, time).map_err(|cause| {
             Error(format!(
                 "event {} cannot be repeated, so a handler is not a pure function: {cause}",
                 self.events
             ))
         })?;
-        self.writer.write(&Line::Event(event))
+        self.writer.write_event(event, self.stepper.state_after(step))
     }
 
     /// Says that the moves from here to the end repeat for ever.

@@ -186,7 +186,7 @@ impl Space {
             network.weights = Weights::Listed(case.links.to_vec());
             scenario.network = Arc::new(network);
         }
-        let system = System::new(&self.first.system.program, scenario)?;
+        let system = self.first.system.on(scenario)?;
         let options = self.run.options.for_scenario(&system.scenario, case.seed)?;
         Ok(Prepared { system, options: Options { delay: case.delay, ..options } })
     }

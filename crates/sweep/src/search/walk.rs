@@ -31,7 +31,7 @@ impl Walk {
         };
         let Some(action) = action.filter(|_| !self.is_over()) else { return };
         let step = Move { node: step.node, action, choices: step.choices.clone() };
-        if let Ok(event) = self.stepper.apply(&step, None) {
+        if let Ok(event) = self.stepper.advance(&step, None) {
             self.moves.push(Move { choices: event.choices, ..step });
         }
     }

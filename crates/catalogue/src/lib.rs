@@ -1,0 +1,104 @@
+//! The algorithms, compiled: each as a program, with a simulator of its own. It knows no option
+//! and no other engine, so that this, the slowest part of a build, is seldom built again.
+
+use jeton_core::report::Run;
+use jeton_core::{Algorithm, AnyNode, Catalogue, Entry, Layer, Problem, Program, Result};
+use jeton_core::{Stack, System};
+use jeton_sim::{Options, Watchers, simulate};
+use std::any::TypeId;
+use std::collections::BTreeMap;
+
+type Simulate = fn(&System, &Options, Watchers) -> Result<Run>;
+
+/// A layer, ready to wrap any program.
+#[derive(Clone)]
+pub struct ListedLayer {
+    /// Its entry.
+    pub entry: Entry,
+    /// The name of the problem that it solves.
+    pub problem: &'static str,
+    /// Puts it round a program.
+    pub wrap: fn(&Program) -> Result<Program>,
+}
+
+/// Programs and layers. A later one replaces an earlier one of the same name.
+#[derive(Clone, Default)]
+pub struct Compiled {
+    /// Every algorithm, the wrong ones included.
+    pub programs: Vec<Program>,
+    /// Every layer.
+    pub layers: Vec<ListedLayer>,
+    /// By [`Program::node_type`].
+    simulators: BTreeMap<TypeId, Simulate>,
+}
+
+const KEYED: &str = "a simulator is listed under the type of its nodes";
+
+impl Catalogue for Compiled {
+    fn algorithm<A: Algorithm>(&mut self) {
+        self.program(Program::of::<A>());
+        self.simulators.insert(TypeId::of::<A>(), |system, options, watchers| {
+            simulate(&system.typed::<A>().expect(KEYED), options, watchers)
+        });
+    }
+
+    fn program(&mut self, program: Program) {
+        self.programs.retain(|other| other.entry.name != program.entry.name);
+        self.programs.push(program);
+    }
+
+    fn layer<L: Layer<AnyNode>>(&mut self) {
+        Untuned(self).layer::<L>();
+        self.simulators.insert(TypeId::of::<Stack<L, AnyNode>>(), |system, options, watchers| {
+            simulate(&system.typed_layer::<L>().expect(KEYED), options, watchers)
+        });
+    }
+
+    fn wrong_layer<L: Layer<AnyNode>>(&mut self) {
+        Untuned(self).layer::<L>();
+    }
+}
+
+/// Adds algorithms and layers without a simulator each. Their runs are the same, only slower.
+struct Untuned<'a>(&'a mut Compiled);
+
+impl Catalogue for Untuned<'_> {
+    fn algorithm<A: Algorithm>(&mut self) {
+        self.program(Program::of::<A>());
+    }
+
+    fn program(&mut self, program: Program) {
+        self.0.program(program);
+    }
+
+    fn layer<L: Layer<AnyNode>>(&mut self) {
+        let (entry, problem) = (L::ENTRY, L::Problem::NAME);
+        self.0.list(ListedLayer { entry, problem, wrap: Program::with::<L> });
+    }
+}
+
+impl Compiled {
+    /// Jeton's own algorithms and layers.
+    pub fn standard() -> Self {
+        let mut compiled = Self::default();
+        // The simulators would double the time of a debug build.
+        #[cfg(debug_assertions)]
+        jeton_algorithms::register(&mut Untuned(&mut compiled));
+        #[cfg(not(debug_assertions))]
+        jeton_algorithms::register(&mut compiled);
+        compiled
+    }
+
+    fn list(&mut self, layer: ListedLayer) {
+        self.layers.retain(|other| other.entry.name != layer.entry.name);
+        self.layers.push(layer);
+    }
+
+    /// Simulates `system` on the fastest path that there is for it.
+    pub fn simulate(&self, system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
+        match system.program.node_type().and_then(|node| self.simulators.get(&node)) {
+            Some(own) => own(system, options, watchers),
+            None => simulate(system, options, watchers),
+        }
+    }
+}
