@@ -40,7 +40,7 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
 
 fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
     let (graph, finals) = search.graph(weights, |_| true)?;
-    let components = graph.components([Search::FIRST], |_| true);
+    let components = graph.components(|_| true, |_| true);
     let is_bounded = components.iter().flatten().all(|&state| {
         graph.from(state).iter().all(|arrow| arrow.label == 0 || !components.joins(state, arrow.to))
     });

@@ -44,24 +44,27 @@ impl Graph {
         &self.arrows[self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]]
     }
 
-    /// The components of what `roots` reach by the edges that `keeps` accepts (Tarjan).
+    /// The components of the part with the vertices that `has` accepts and the edges that `keeps`
+    /// does (Tarjan).
     pub fn components(
         &self,
-        roots: impl IntoIterator<Item = u32>,
+        has: impl Fn(u32) -> bool,
         keeps: impl Fn(Arrow) -> bool,
     ) -> Components {
         const DONE: u32 = u32::MAX;
         let mut found = Components { of: vec![DONE; self.vertices()], members: Vec::new() };
         // 0 until a vertex is met, then the least number that it is known to reach.
-        let (mut low, mut count) = (vec![0u32; self.vertices()], 0);
-        let (mut open, mut calls) = (Vec::new(), Vec::new());
-        for root in roots {
+        let all = 0..self.vertices() as u32;
+        let mut low: Vec<u32> =
+            all.clone().map(|vertex| if has(vertex) { 0 } else { DONE }).collect();
+        let (mut open, mut calls, mut count) = (Vec::new(), Vec::new(), 0);
+        for root in all {
             let mut entering = (low[root as usize] == 0).then_some(root);
             loop {
                 if let Some(vertex) = entering.take() {
                     count += 1;
                     low[vertex as usize] = count;
-                    calls.push((vertex, count, open.len(), self.from(vertex).iter()));
+                    calls.push((vertex, count, open.len() as u32, self.from(vertex).iter()));
                     open.push(vertex);
                 }
                 let Some((vertex, number, depth, arrows)) = calls.last_mut() else { break };
@@ -80,7 +83,7 @@ impl Graph {
                     continue;
                 }
                 if least == *number {
-                    for member in open.drain(*depth..) {
+                    for member in open.drain(*depth as usize..) {
                         (low[member as usize], found.of[member as usize]) = (DONE, least);
                         found.members.push(member);
                     }
@@ -123,7 +126,7 @@ impl Graph {
 
 /// Strongly connected components.
 pub struct Components {
-    /// For each vertex that was reached, a number that its component shares.
+    /// For each vertex of the part, a number that its component shares.
     of: Vec<u32>,
     members: Vec<u32>,
 }

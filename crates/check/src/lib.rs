@@ -7,6 +7,7 @@
 
 mod costs;
 mod expander;
+mod fairness;
 mod family;
 mod graph;
 mod instance;

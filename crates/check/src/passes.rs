@@ -1,6 +1,6 @@
 //! Which reduction a search uses, and its passes.
 
-use crate::options::Flow;
+use crate::options::{Flow, Stop};
 use crate::recurrence::recurrent_steps;
 use crate::reduction::used_links;
 use crate::search::{Pruning, Search};
@@ -10,6 +10,11 @@ const TRIAL_MOVES: u64 = 16_000;
 /// With fewer moves than this for each state expanded, so little happens at once that claims cost
 /// more than they save.
 const WORTHWHILE_MOVES: f64 = 4.0;
+/// A state costs ten times as much with claims. Over the catalogue, they pay for that when this
+/// share of the moves is made at once; counting receipts adds states, so it needs the second.
+const PAYING_SHARES: (f64, f64) = (0.35, 0.55);
+/// What claims save grows with the instance, so beyond this they are used whatever their trial.
+const MOST_STATES_WITHOUT_CLAIMS: u64 = 4_000_000;
 
 /// Visiting so many states costs less than learning what commutes, which a family pays for again
 /// at each instance.
@@ -20,8 +25,22 @@ enum Ended {
     Complete,
     /// No reduction is sound.
     Inapplicable,
-    /// Its trial is over, at so many moves for each state expanded.
-    Tried(f64),
+    /// Its trial is over.
+    Tried(Trial),
+}
+
+/// How a reduction did on its first states.
+struct Trial {
+    /// The moves made for each state expanded.
+    moves: f64,
+    /// The share of those that were made at once.
+    at_once: f64,
+}
+
+impl Trial {
+    fn of(search: &Search) -> Self {
+        Self { moves: search.moves_per_state(), at_once: search.chained_share() }
+    }
 }
 
 /// Explores every state, or as few as the reduction allows.
@@ -53,30 +72,41 @@ pub fn explore_fully(search: &mut Search, most: u64) -> Flow {
 /// False if the reduction does not apply.
 fn explore_reduced(search: &mut Search) -> Flow<bool> {
     let ended = match in_passes(search, false, TRIAL_MOVES)? {
-        Ended::Tried(moves) => {
+        Ended::Tried(trial) => {
             // The reduction may put a node off while others find new states without end.
             explore_fully(search, TRIAL_MOVES / 8)?;
-            after_trial(search, moves)?
+            after_trial(search, trial)?
         }
         ended => ended,
     };
     Ok(matches!(ended, Ended::Complete))
 }
 
-fn after_trial(search: &mut Search, moves: f64) -> Flow<Ended> {
-    if moves < WORTHWHILE_MOVES {
-        return sealing_only(search);
+fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
+    if plain.moves < WORTHWHILE_MOVES {
+        return sealing_only(search, u64::MAX);
     }
     let shared = search.shared;
+    let (mut counts_receipts, mut pays) = (false, plain.at_once >= PAYING_SHARES.0);
     if shared.with_claims(|claims, _| claims.often_fall_later()) {
         shared.with_claims(|claims, model| claims.forget(model));
         match in_passes(search, true, TRIAL_MOVES)? {
-            Ended::Tried(counted) if counted > moves => return in_passes(search, true, u64::MAX),
+            Ended::Tried(counted) if counted.moves > plain.moves => {
+                counts_receipts = true;
+                pays |= counted.at_once >= PAYING_SHARES.1;
+            }
             Ended::Tried(_) => shared.with_claims(|claims, model| claims.forget(model)),
             ended => return Ok(ended),
         }
     }
-    in_passes(search, false, u64::MAX)
+    if !pays {
+        match sealing_only(search, MOST_STATES_WITHOUT_CLAIMS) {
+            // Claims may need less memory. Any other limit stops them at once.
+            Ok(Ended::Tried(_)) | Err(Stop::Limit(_)) => {}
+            ended => return ended,
+        }
+    }
+    in_passes(search, counts_receipts, u64::MAX)
 }
 
 fn is_reducible(search: &Search) -> bool {
@@ -94,12 +124,19 @@ fn advance_to(search: &mut Search, moves: u64) -> Flow {
 }
 
 /// One pass in the hot loop, which assumes nothing but that there is no cycle.
-fn sealing_only(search: &mut Search) -> Flow<Ended> {
+fn sealing_only(search: &mut Search, most_states: u64) -> Flow<Ended> {
     search.start(Pruning::Sealed)?;
+    let mut next_look = TRIAL_MOVES;
     while !search.is_complete() {
-        advance_to(search, 8 * search.transitions().max(TRIAL_MOVES))?;
-        if !is_reducible(search) {
-            return Ok(Ended::Inapplicable);
+        if search.states > most_states {
+            return Ok(Ended::Tried(Trial::of(search)));
+        }
+        search.advance()?;
+        if search.is_complete() || search.transitions() >= next_look {
+            if !is_reducible(search) {
+                return Ok(Ended::Inapplicable);
+            }
+            next_look = 8 * search.transitions();
         }
     }
     Ok(Ended::Complete)
@@ -126,7 +163,7 @@ fn in_passes(search: &mut Search, counts_receipts: bool, trial: u64) -> Flow<End
                 return Ok(Ended::Complete);
             }
             if !search.is_complete() && search.transitions() >= trial {
-                return Ok(Ended::Tried(search.moves_per_state()));
+                return Ok(Ended::Tried(Trial::of(search)));
             }
             if !stands {
                 break;

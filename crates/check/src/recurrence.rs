@@ -10,6 +10,11 @@ use crate::model::{Model, index_of};
 
 /// For each step of `model`, whether it has been met and may lie on a cycle.
 pub fn recurrent_steps(model: &Model) -> Vec<bool> {
+    recurrent_among(model, model.met.clone())
+}
+
+/// For each step of `model`, whether it may lie on a cycle of the steps that are `left`.
+pub fn recurrent_among(model: &Model, mut left: Vec<u32>) -> Vec<bool> {
     let mut firsts = vec![0];
     for node in 0..model.fields.nodes {
         firsts.push(firsts[node] + model.locals(node));
@@ -20,12 +25,11 @@ pub fn recurrent_steps(model: &Model) -> Vec<bool> {
         [step.from, step.to].map(|local| (firsts[step.node] + index_of(local)) as u32)
     };
     let vertices = firsts[model.fields.nodes];
-    let mut left = model.met.clone();
     loop {
         let before = left.len();
         let leg = |&label: &u32| (ends(label)[0], Arrow { to: ends(label)[1], label });
         let graph = Graph::new(vertices, || left.iter().map(leg));
-        let components = graph.components(0..vertices as u32, |_| true);
+        let components = graph.components(|_| true, |_| true);
         left.retain(|&step| components.joins(ends(step)[0], ends(step)[1]));
         let is_left = balance(model, &left);
         left.retain(|&step| is_left[step as usize]);

@@ -136,6 +136,8 @@ impl CheckReport {
             .extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
         let violations =
             checked.counterexample.as_ref().map(violations).transpose()?.unwrap_or_default();
+        let refuted = checked.counterexample.as_ref().map(|run| &*run.system.scenario);
+        let requests = refuted.unwrap_or(scenario).requests;
         let counterexample = checked.counterexample.zip(violations.first());
         let otherwise = verdict.min(Verdict::Inconclusive);
         Ok(Self {
@@ -158,7 +160,7 @@ impl CheckReport {
                 early_starts: (!scenario.initiators.is_empty()).then_some(options.early_starts),
                 faults: options.faults,
                 has_application: program.has_application,
-                requests: scenario.requests,
+                requests,
                 params: scenario.params.clone(),
                 endless_runs: !options.safety_only,
             },

@@ -4,9 +4,7 @@ use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
 use jeton_check::{CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs};
 use jeton_core::network::Weights;
-use jeton_core::{
-    Ending, Error, Initiators, Knows, Network, Program, Result, Scenario, Verdict, refuse,
-};
+use jeton_core::{Ending, Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
 use std::sync::Arc;
 
 /// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
@@ -145,15 +143,6 @@ impl Workbench {
 impl CheckSpec {
     /// The check of `program`, in place of the algorithm and layers that are named.
     pub fn prepare(&self, program: &Program) -> Result<PreparedCheck> {
-        let asks_for_ever = program.has_application && program.check_requests.is_none();
-        if self.options.costs && asks_for_ever && self.setup.requests.is_none() {
-            // Costs need a bound on requests, and some starvation shows only without one.
-            let options = CheckOptions { costs: false, ..self.options.clone() };
-            let endless = Self { options, ..self.clone() }.prepare(program)?;
-            if endless.family.judge(&endless.options)?.verdict != Verdict::Holds {
-                return Ok(endless);
-            }
-        }
         let mut notes = Vec::new();
         let (one, varying) = self.split();
         let mut scenarios = match self.network.strip_prefix("all:") {
@@ -180,7 +169,10 @@ impl CheckSpec {
             }
         }
         let weights = varying.weights && program.needs.knows.contains(Knows::WEIGHTS);
-        let family = Family::new(program, scenarios, Varying { weights, ..varying })?;
+        let asks_for_ever = program.has_application && program.check_requests.is_none();
+        let endless_first = self.options.costs && asks_for_ever && self.setup.requests.is_none();
+        let family =
+            Family::new(program, scenarios, Varying { weights, endless_first, ..varying })?;
         Ok(PreparedCheck { family, options: self.options.for_checker(), notes })
     }
 
@@ -193,6 +185,7 @@ impl CheckSpec {
             initiators: one.initiators.take_if(|starters| *starters == Starters::Any).is_some(),
             ports: one.ports == Ports::All,
             weights: one.draw_weights == DrawWeights::All,
+            endless_first: false,
         };
         if varying.ids {
             one.ids = Some(Ids::Ascending);
@@ -213,7 +206,7 @@ impl CheckSpec {
             (None, None) if !self.options.costs => None,
             (None, bound) => {
                 let why = match bound {
-                    None => "for the costs; with requests for ever it holds too",
+                    None => "for the costs, once it holds with requests for ever",
                     Some(_) if program.ending == Ending::Forever && !program.layers.is_empty() => {
                         "but a layer that numbers a circling token's messages never runs out of states"
                     }

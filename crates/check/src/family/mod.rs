@@ -26,6 +26,10 @@ pub struct Varying {
     pub ports: bool,
     /// Every order of the weights 1 to m.
     pub weights: bool,
+    /// Requests for ever, without costs, before the bounded number that costs need. Some
+    /// starvation shows only there.
+    #[serde(skip)]
+    pub endless_first: bool,
 }
 
 /// A program on several scenarios.

@@ -4,7 +4,7 @@ use super::Family;
 use crate::instance::{Checked, Costs, check_within};
 use crate::options::{Budget, Options};
 use crate::search::in_parallel;
-use jeton_core::{Result, Verdict};
+use jeton_core::{Result, Scenario, System, Verdict};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -114,8 +114,23 @@ impl Family {
         let Some(system) = self.instance(index)? else {
             return Ok(Tally { skipped: 1, ..Tally::default() });
         };
-        let checked = check_within(&system, budget)?;
+        let checked = match self.endless_failure(&system, budget)? {
+            Some(failed) => failed,
+            None => check_within(&system, budget)?,
+        };
         let last = (checked.verdict() != Verdict::Holds).then_some(index);
         Ok(Tally { instances: 1, skipped: 0, checked, last })
+    }
+
+    /// What `system` gives with requests for ever, if that is asked for and does not hold.
+    fn endless_failure(&self, system: &System, budget: Budget) -> Result<Option<Checked>> {
+        if !self.varying.endless_first {
+            return Ok(None);
+        }
+        let mut scenario = Scenario::clone(&system.scenario);
+        scenario.requests = None;
+        let options = Options { costs: false, ..budget.options.clone() };
+        let checked = check_within(&system.on(scenario)?, Budget { options: &options, ..budget })?;
+        Ok((checked.verdict() != Verdict::Holds).then_some(checked))
     }
 }

@@ -12,6 +12,7 @@ use crate::options::{Flow, Stop};
 use crate::reduction::{Reducer, UNSETTLED};
 use crate::shared::Shared;
 use layout::Layout;
+pub use runs::Reader;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use store::{Pen, Store};
@@ -120,6 +121,12 @@ impl<'a> Search<'a> {
     pub fn moves_per_state(&self) -> f64 {
         let expanded: usize = self.batches[..self.expanded].iter().map(Batch::len).sum();
         self.transitions() as f64 / expanded as f64
+    }
+
+    /// The share of its moves that were made at once, after another.
+    pub fn chained_share(&self) -> f64 {
+        let chained: u64 = self.workers.iter().map(|worker| worker.chained).sum();
+        chained as f64 / self.transitions() as f64
     }
 
     pub fn transitions(&self) -> u64 {

@@ -1,30 +1,67 @@
 //! Reading a search back: its states, its edges, and the moves along them.
 
-use super::Search;
 use super::worker::label;
+use super::{Layout, Search, Store};
 use crate::graph::{Arrow, Graph, Leg};
 use crate::options::{Flow, Stop};
-use crate::walker::Walker;
+use crate::walker::{Hop, Walker};
 use jeton_core::stepper::Move;
+
+/// One thread's access to the states of a search.
+pub struct Reader<'s, 'a> {
+    pub walker: &'s mut Walker<'a>,
+    layout: &'s Layout,
+    store: &'s Store,
+    packed: Vec<u64>,
+    state: Vec<u32>,
+}
+
+impl Reader<'_, '_> {
+    pub fn state(&mut self, number: u32) -> &[u32] {
+        self.store.read(number, &mut self.packed);
+        self.layout.unpack(&self.packed, &mut self.state);
+        &self.state
+    }
+
+    /// The moves of the state with this `number`, but for faults.
+    pub fn hops(&mut self, number: u32) -> Flow<Vec<Hop>> {
+        let (nodes, mut hops) = (self.walker.shared.fields.nodes, Vec::new());
+        self.state(number);
+        (0..nodes).try_for_each(|node| self.walker.hops_at(&self.state, node, &mut hops))?;
+        Ok(hops)
+    }
+
+    /// Stops at a limit, counting so many `bytes` beside the search's.
+    pub fn allows(&self, bytes: u64) -> Flow {
+        self.walker.shared.allows(self.store.bytes() + bytes)
+    }
+}
 
 impl<'a> Search<'a> {
     /// The number of the state that the search starts from.
     pub const FIRST: u32 = 0;
 
-    pub fn state(&self, number: u32) -> Vec<u32> {
-        let (mut packed, mut state) = (vec![0; self.store.words], Vec::new());
-        self.store.read(number, &mut packed);
-        self.layout.unpack(&packed, &mut state);
-        state
+    pub fn state(&mut self, number: u32) -> Vec<u32> {
+        self.reader().state(number).to_vec()
     }
 
-    pub fn walker(&mut self) -> &mut Walker<'a> {
-        &mut self.workers[0].expander.walker
+    /// The number of every state, level by level.
+    pub fn numbers(&self) -> Vec<u32> {
+        self.batches.iter().cloned().flatten().collect()
     }
 
-    /// Stops at a limit, counting so many `bytes` beside the search's.
-    pub fn allows(&self, bytes: u64) -> Flow {
-        self.shared.allows(self.store.bytes() + bytes)
+    pub fn reader(&mut self) -> Reader<'_, 'a> {
+        self.readers().swap_remove(0)
+    }
+
+    /// One for each thread that the search has used.
+    pub fn readers(&mut self) -> Vec<Reader<'_, 'a>> {
+        let (layout, store) = (&self.layout, &self.store);
+        let walkers = self.workers.iter_mut().map(|worker| &mut worker.expander.walker);
+        let (packed, state) = (|| vec![0; store.words], Vec::new);
+        walkers
+            .map(|walker| Reader { walker, layout, store, packed: packed(), state: state() })
+            .collect()
     }
 
     /// The graph of a complete search, and its final states. `labels` gives each step a number,
@@ -34,10 +71,10 @@ impl<'a> Search<'a> {
         labels: &[u32],
         keeps: impl Fn(u32) -> bool + Sync,
     ) -> Flow<(Graph, Vec<u32>)> {
-        // An edge is listed, then copied; a state has its row and a few marks.
+        // An edge is listed, then copied; a state has its row, and marks for each thread.
         const BYTES: (u64, u64) = (24, 40);
         let (shared, threads) = (self.shared, self.shared.budget.threads as u64);
-        let fixed = self.store.bytes() + BYTES.1 * self.states;
+        let fixed = self.store.bytes() + BYTES.1 * threads * self.states;
         let batches = self.batches.clone();
         let (_, stops) = self.share(&batches, |worker, layout, store, batch| {
             shared.allows(fixed + BYTES.0 * threads * worker.legs.legs.len() as u64)?;

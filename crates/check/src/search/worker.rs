@@ -35,6 +35,8 @@ pub struct Worker<'a> {
     /// The bits that the layout lacks.
     pub wanted: Vec<Bit>,
     pub transitions: u64,
+    /// How many of those the reduction made at once, after another.
+    pub chained: u64,
     /// The state that it expanded last, on the slow path.
     pub current: u32,
     pub legs: Legs,
@@ -52,6 +54,7 @@ impl<'a> Worker<'a> {
             pen: Pen::default(),
             wanted: Vec::new(),
             transitions: 0,
+            chained: 0,
             current: 0,
             legs: Legs::default(),
             unusual: Vec::new(),
@@ -62,7 +65,7 @@ impl<'a> Worker<'a> {
 
     /// Forgets the states of an earlier pass.
     pub fn start(&mut self, seals: bool) {
-        (self.pen, self.transitions, self.sprinter) = (Pen::default(), 0, None);
+        (self.pen, self.transitions, self.chained, self.sprinter) = (Pen::default(), 0, 0, None);
         (self.seals, self.expander.reducer) = (seals, None);
     }
 
@@ -121,12 +124,15 @@ impl<'a> Worker<'a> {
             sprinter.expand(bench, batch.clone(), pen)
         };
         let mut transitions = self.sprint((layout, store), batch.clone(), expand)?;
+        let mut chained = 0;
         let insert = |parent, (_, hops): (&Walker, &[Hop]), target: &[u64], pen: &mut Pen| {
             transitions += hops.len() as u64;
+            chained += hops.len() as u64 - 1;
             store.insert(target, store.hash(target), parent, pen)
         };
         self.walk((layout, store), insert, |_| {})?;
         self.transitions += transitions;
+        self.chained += chained;
         Ok(())
     }
 

@@ -1,12 +1,10 @@
 //! `jeton check`.
 
-use super::output::{
-    Outputs, ProgressLine, columns, counted, figure, print, print_json, printable,
-};
+use super::output::{Outputs, ProgressLine, columns, counted, figure, print_report};
 use super::{Exit, exit_code};
 use crate::check::{CheckReport, Coverage, Progress, Span};
 use crate::mpi::{self, Ranks, check::Keeping};
-use crate::{Channels, CheckSpec, PreparedCheck, Verdict, Workbench};
+use crate::{Channels, CheckSpec, PreparedCheck, Program, Verdict, Workbench};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -32,6 +30,7 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
+        self.outputs.spare([&self.spec.algorithm, &self.spec.network])?;
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
         if let Some(ranks) = ranks {
@@ -49,7 +48,9 @@ impl Check {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
         }
         prepared.notes.extend(self.save(workbench, &report)?);
-        conclude(&report, &self.spec.network, &prepared.notes, self.outputs.json)
+        let (network, notes) = (&self.spec.network, &prepared.notes);
+        print_report(&report, notes, self.outputs.json, || describe(&report, network, notes))?;
+        Ok(exit_code(report.verdict))
     }
 
     /// The verdict, and how many instances came from the journal.
@@ -73,7 +74,6 @@ impl Check {
 
     /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
     fn save(&self, workbench: &Workbench, report: &CheckReport) -> anyhow::Result<Option<String>> {
-        self.outputs.spare([&self.spec.algorithm, &self.spec.network])?;
         let refuting =
             report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
         let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
@@ -125,25 +125,9 @@ fn so_far(progress: &Progress, instances: u64) -> String {
     }
 }
 
-/// Prints `report`, of a check on the network called `network`, and gives its exit code.
-pub fn conclude(report: &CheckReport, network: &str, notes: &[String], json: bool) -> Exit {
-    #[derive(serde::Serialize)]
-    struct Noted<'a> {
-        #[serde(flatten)]
-        report: &'a CheckReport,
-        notes: &'a [String],
-    }
-    if json {
-        print_json(&Noted { report, notes })?;
-    } else {
-        print(&printable(&describe(report, network, notes)))?;
-    }
-    Ok(exit_code(report.verdict))
-}
-
 fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
-    let layers: String = report.layers.iter().map(|layer| format!(" with {layer}")).collect();
-    let mut text = format!("{}{layers} on {network}\n", report.algorithm);
+    let name = Program::name_of(report.algorithm, &report.layers);
+    let mut text = format!("{name} on {network}\n");
     text.extend(notes.iter().map(|note| format!("note: {note}\n")));
     let properties = super::report::properties(&report.properties);
     text += &format!("\n{}\n{properties}\n", columns("  ", &measurements(report)));

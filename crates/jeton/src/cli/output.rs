@@ -88,6 +88,22 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
+/// Writes `report` to standard output: as JSON with its `notes`, or else as its `text`.
+pub fn print_report<R: serde::Serialize>(
+    report: &R,
+    notes: &[String],
+    json: bool,
+    text: impl FnOnce() -> String,
+) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Noted<'a, R> {
+        #[serde(flatten)]
+        report: &'a R,
+        notes: &'a [String],
+    }
+    if json { print_json(&Noted { report, notes }) } else { print(&printable(&text())) }
+}
+
 /// Lets `write` fill the file at `path`, which keeps its old contents unless all goes well.
 pub fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let failure = || format!("cannot write {}", path.display());

@@ -1,9 +1,9 @@
 //! A run's report, for people.
 
-use super::output::{columns, counted, figure, print, print_json, printable};
+use super::output::{columns, counted, figure, print_report};
 use super::{Exit, exit_code};
 use crate::report::{PropertyReport, Report};
-use crate::{Json, Scenario, Verdict};
+use crate::{Json, Program, Scenario, Verdict};
 use std::collections::BTreeMap;
 
 /// Prints `report`, of a run of `scenario` on the network called `network`, and gives its exit code.
@@ -14,29 +14,19 @@ pub fn conclude(
     notes: &[String],
     json: bool,
 ) -> Exit {
-    #[derive(serde::Serialize)]
-    struct Noted<'a> {
-        #[serde(flatten)]
-        report: &'a Report,
-        notes: &'a [String],
-    }
-    if json {
-        print_json(&Noted { report, notes })?;
-    } else {
-        print(&printable(&describe(report, scenario, network, notes)))?;
-    }
+    print_report(report, notes, json, || describe(report, scenario, network, notes))?;
     Ok(exit_code(report.verdict))
 }
 
 /// `report` as text.
 pub fn describe(report: &Report, scenario: &Scenario, network: &str, notes: &[String]) -> String {
-    let layers: String = report.layers.iter().map(|layer| format!(" with {layer}")).collect();
+    let name = Program::name_of(report.algorithm, &report.layers);
     let size =
         [counted(report.network.nodes as u64, "node"), counted(report.network.links, "link")];
     let starters = scenario.initiators.len() as u64;
     let size: Vec<String> =
         size.into_iter().chain((starters > 0).then(|| counted(starters, "initiator"))).collect();
-    let mut text = format!("{}{layers} on {network}: {}\n", report.algorithm, size.join(", "));
+    let mut text = format!("{name} on {network}: {}\n", size.join(", "));
     text.extend(notes.iter().map(|note| format!("note: {note}\n")));
     text += &format!(
         "\n{}\n{}\n",

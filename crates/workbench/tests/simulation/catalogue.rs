@@ -40,6 +40,7 @@ fn a_simulator_compiled_for_one_algorithm_makes_the_same_run() {
     tuned.algorithm::<Franklin>();
     tuned.algorithm::<Phase>();
     tuned.algorithm::<Echo>();
+    tuned.layer::<jeton_algorithms::termination::tree_wave::TreeWave>();
     // The same nodes under another identity, which no tuned simulator recognises.
     erased.program(jeton_core::Program::new::<jeton_algorithms::tree::SpanningTree>(
         <Echo as jeton_core::Algorithm>::ENTRY,
@@ -50,7 +51,13 @@ fn a_simulator_compiled_for_one_algorithm_makes_the_same_run() {
         "phase random:30,60 --channels unordered",
         "echo torus:9x9 --delay unit",
         "echo complete:20",
+        "chatter grid:4x3 --with tree-wave",
     ] {
+        let events = |workbench: &Workbench| {
+            let report = workbench.run(&words.parse().unwrap()).unwrap();
+            (report.events, report.time, report.outcome)
+        };
+        assert_eq!(events(&tuned), events(&erased));
         round_trip(&tuned, words);
         assert_eq!(record(&tuned, words).1, record(&erased, words).1);
     }
@@ -67,7 +74,8 @@ fn asking_for_costs_hides_no_starvation() {
             .check(&format!("{name} complete:3 --param buffer=1 --costs").parse().unwrap())
             .unwrap()
     };
-    assert_eq!(check("credit-ring-as-printed").verdict, Verdict::Violated);
+    let starved = check("credit-ring-as-printed");
+    assert_eq!((starved.verdict, starved.covered.requests), (Verdict::Violated, None));
     assert_eq!(check("credit-ring").verdict, Verdict::Holds);
 }
 
