@@ -10,7 +10,7 @@ fn check(words: &str) -> CheckReport {
     report.unwrap_or_else(|error| panic!("jeton check {words}: {error}"))
 }
 
-fn holds(words: &str) -> CheckReport {
+pub fn holds(words: &str) -> CheckReport {
     let report = check(words);
     let shown = || serde_json::to_string(&report).unwrap();
     assert_eq!(report.verdict, Verdict::Holds, "jeton check {words}\n{}", shown());
@@ -35,7 +35,7 @@ fn costs(words: &str) -> (u64, u64) {
 /// Each algorithm with all that it can tell apart: ids matter only to those that read them. With
 /// late starts, a node that a message reaches first acts as no initiator, so the runs in which all
 /// may start include those of every set.
-const FAMILIES: [&str; 17] = [
+pub const FAMILIES: [&str; 16] = [
     "ac1 --initiators any",
     "ac1-lean --initiators any --channels unordered",
     "echo --initiators any --channels unordered",
@@ -43,29 +43,25 @@ const FAMILIES: [&str; 17] = [
     "stop-flood --initiators any --channels unordered",
     "flood --initiators any --channels unordered",
     "bellman-ford --initiators any --channels unordered",
-    "extinction --ids all --initiators 1,2",
-    "acx --ids all --no-reduction",
-    "ghs --ids all --no-reduction",
-    "ghs --ids all --draw-weights equal --no-reduction",
-    "election-to-tree --no-reduction",
+    "acx --ids all",
+    "ghs --ids all",
+    "ghs --ids all --draw-weights equal",
+    "election-to-tree --ids all",
     "tree-to-election --ids all --initiators any",
     "tree-to-broadcast --initiators any",
     "broadcast-to-tree --initiators any",
-    "tree-to-extremum --initiators any --no-reduction",
-    "extremum-to-election --ids all --initiators any --no-reduction",
+    "tree-to-extremum --initiators any",
+    "extremum-to-election --ids all --initiators any",
 ];
 
 #[test]
 fn all_graphs_up_to_four_nodes() {
     for nodes in 1..=4 {
-        for family in FAMILIES.iter().filter(|family| nodes > 1 || !family.ends_with("1,2")) {
+        for family in FAMILIES.into_iter().chain(["extinction --ids all"]) {
             holds(&format!("{family} all:{nodes}"));
         }
         let initiators = if nodes < 4 { "any" } else { "1,2 --ids all" };
         holds(&format!("parallel-trees all:{nodes} --initiators {initiators}"));
-    }
-    for network in ["all:1", "all:2", "all:3", "path:4", "star:4", "ring:4"] {
-        holds(&format!("extinction {network} --ids all"));
     }
 }
 
@@ -78,8 +74,8 @@ fn every_detector_on_all_graphs_of_four_nodes() {
 
 #[test]
 fn every_order_of_weights_and_ports() {
-    holds("ghs all:3 --draw-weights all --ids all --ports all --no-reduction");
-    holds("ghs all:4 --draw-weights all --no-reduction");
+    holds("ghs all:3 --draw-weights all --ids all --ports all");
+    holds("ghs all:4 --draw-weights all");
     holds("acx all:3 --ids all --ports all --initiators any");
     holds("dfs all:4 --ports all --initiators any");
     holds("bellman-ford all:3 --draw-weights all --initiators any --channels unordered");
@@ -87,7 +83,7 @@ fn every_order_of_weights_and_ports() {
 
 #[test]
 fn every_run_is_within_its_bounds() {
-    for family in FAMILIES.into_iter().chain(["parallel-trees"]) {
+    for family in FAMILIES.into_iter().chain(["parallel-trees", "extinction --ids all"]) {
         let report = holds(&format!("{family} all:3 --costs"));
         assert!(report.bounds.iter().all(|bound| bound.met), "{family}");
     }
@@ -106,12 +102,9 @@ fn worked_costs_with_several_initiators() {
     assert_eq!(costs_of(&triangle), (13, 19));
 }
 
-fn costs_of(system: &jeton_core::System) -> (u64, u64) {
-    let checked = jeton_check::check(
-        system,
-        &Options { costs: true, reduction: false, ..Options::default() },
-    )
-    .unwrap();
+pub fn costs_of(system: &jeton_core::System) -> (u64, u64) {
+    let checked =
+        jeton_check::check(system, &Options { costs: true, ..Options::default() }).unwrap();
     assert_eq!(checked.verdict(), Verdict::Holds);
     let costs = checked.costs.unwrap();
     (costs.min.unwrap(), costs.max.unwrap())

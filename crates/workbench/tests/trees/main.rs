@@ -3,6 +3,7 @@
 mod detectors;
 mod errata;
 mod every_schedule;
+mod five_nodes;
 mod problems;
 mod reductions;
 mod schedule;
