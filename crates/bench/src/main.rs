@@ -1,6 +1,8 @@
 //! Times the release binary beside its peers, and prints each figure beside its target.
 
+mod catalogue;
 mod checker;
+mod commands;
 mod communication;
 mod files;
 mod harness;
@@ -23,6 +25,10 @@ type Suite = fn(&Bench) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
     ("simulator", simulator::run),
+    ("runs", catalogue::runs),
+    ("layers", catalogue::layers),
+    ("traces", catalogue::traces),
+    ("checks", catalogue::checks),
     ("ghs", trees::beside_echo),
     ("degrees", trees::at_high_degree),
     ("checker", checker::full),
@@ -37,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("python", python::run),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
+    ("commands", commands::run),
     ("viewer", viewer::run),
     ("mpi", mpi::run),
 ];
