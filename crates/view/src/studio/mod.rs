@@ -3,14 +3,16 @@
 mod form;
 mod http;
 mod play;
+mod shelf;
 
-pub use form::MAX_NODES;
+pub use shelf::MAX_NODES;
 
 use crate::html;
-use form::{Form, Shelf};
+use form::Form;
 use http::{Request, Response};
 use jeton_core::{Error, Result};
 use jeton_workbench::Workbench;
+use shelf::Shelf;
 use std::hash::{BuildHasher, RandomState};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Mutex;

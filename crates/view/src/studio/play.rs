@@ -1,16 +1,21 @@
 //! Making the user's moves, and saying what may come next.
 
-use super::form::{Form, Shelf};
-use crate::{Recording, Window};
+use super::form::Form;
+use super::shelf::Shelf;
+use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Schedule};
 use jeton_core::report::Conditions;
 use jeton_core::stepper::{Action, Move, Stepper};
 use jeton_core::trace::{Event, Happening};
 use jeton_core::{Error, Input, Result, Verdict, refuse};
 use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
 
-/// Each request makes all its moves again, so their number bounds its work.
+/// Each request makes all its moves again, so their number and the size of their trace bound its work.
 const MAX_MOVES: usize = 2000;
+const MAX_TRACE_BYTES: usize = 10_000_000;
+/// How long it may spend making them, and as long trying the next ones: a handler can be slow.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// The most ways to answer one handler's choices that are offered.
 const MAX_ANSWERS: usize = 32;
 /// Where a check gives up as inconclusive.
@@ -47,6 +52,13 @@ struct Checked {
     stopped: Option<String>,
 }
 
+fn keep_time(started: Instant) -> Result<()> {
+    if started.elapsed() > PATIENCE {
+        refuse!("the handlers take more than {} s; use fewer nodes", PATIENCE.as_secs());
+    }
+    Ok(())
+}
+
 /// The run that a request's `body` holds.
 fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
     let Question { setup, moves } = serde_json::from_slice(body)
@@ -57,9 +69,18 @@ fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
         );
     }
     let mut stepper = Stepper::new(&shelf.system(&setup)?);
+    let (started, mut bytes) = (Instant::now(), 0);
     let make = |event: &Event| {
+        keep_time(started)?;
         let step = stepper.move_of(event)?;
-        stepper.apply(&step, None).map(|_| step)
+        bytes += html::json(&stepper.apply(&step, None)?).len();
+        if bytes > MAX_TRACE_BYTES {
+            refuse!(
+                "a run in the studio has at most {} MB of states and messages; use fewer nodes",
+                MAX_TRACE_BYTES / 1_000_000
+            );
+        }
+        Ok(step)
     };
     let moves: Vec<Move> = moves.iter().map(make).collect::<Result<_>>()?;
     let is_fault =
@@ -93,8 +114,9 @@ pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
 fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
     let mut stepper = Stepper::new(&schedule.system);
     schedule.moves.iter().try_for_each(|step| stepper.apply(step, None).map(drop))?;
-    let mut enabled = Vec::new();
+    let (started, mut enabled) = (Instant::now(), Vec::new());
     for possible in stepper.enabled() {
+        keep_time(started)?;
         let Move { node, action, .. } = &possible.step;
         let event = Event::new(None, *node, stepper.admit(&possible.step)?);
         let offer =

@@ -109,3 +109,12 @@ fn every_algorithm_opens_on_the_network_offered_for_it() {
         assert_eq!(post("step", offer["setup"].clone(), first).0, 200, "{offer}");
     }
 }
+
+#[test]
+fn it_refuses_a_run_of_few_but_huge_steps() {
+    // Each request goes to 63 nodes with a matrix of 64 × 64 numbers, which is half a megabyte.
+    let setup = json!({"algorithm": "lamport", "network": "complete:64", "layers": "causal"});
+    let ask = |node| json!({"node": node, "event": "request", "request": "Acquire"});
+    let (status, said) = post("step", setup, (0..64).map(ask).collect());
+    assert!(status == 400 && said.contains("at most 10 MB"), "{said}");
+}
