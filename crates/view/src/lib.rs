@@ -13,6 +13,7 @@
 
 mod capture;
 mod chart;
+mod events;
 mod export;
 mod html;
 mod opening;

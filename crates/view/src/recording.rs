@@ -1,14 +1,14 @@
 //! From a trace to what a page shows. `web/src/model/recording.ts` reads its JSON.
 
 use crate::chart::Chart;
+use crate::events::Events;
 use crate::opening::Opening;
 use crate::{Window, html};
 use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
-use jeton_core::trace::{Event, Header, Line, Reader, Replay};
+use jeton_core::trace::{Header, Line, Reader, Replay};
 use jeton_core::{Error, Json, Knows, Program, Result, Verdict, refuse};
 use jeton_workbench::Workbench;
 use serde::Serialize;
-use serde_json::value::RawValue;
 use std::io::BufRead;
 
 /// A window of a trace, with all that is needed to show it.
@@ -24,8 +24,7 @@ pub struct Recording {
     /// How many events come before the window, and how many the trace has.
     pub(crate) skipped: u64,
     total: u64,
-    /// Kept as text, which takes a tenth of the room.
-    events: Vec<Box<RawValue>>,
+    pub(crate) events: Events,
     #[serde(rename = "loop")]
     pub(crate) loop_start: Option<u64>,
     pub(crate) finish: Finish,
@@ -38,7 +37,7 @@ impl Recording {
     pub const MAX_STEPS: usize = 250_000;
     /// The most messages in one page.
     pub const MAX_MESSAGES: usize = 500_000;
-    /// The most bytes of steps in one page.
+    /// The most bytes of distinct states and messages in one page.
     pub const MAX_BYTES: usize = 100_000_000;
 
     /// Reads the `window` of `trace`. If `workbench` has the algorithm and the trace replays on
@@ -47,7 +46,6 @@ impl Recording {
         let (header, mut lines) = Reader::new(trace)?;
         let (nodes, conditions) = (header.ids.len(), header.conditions);
         let (mut recording, mut replay) = Self::before_any_event(workbench, header)?;
-        let (mut messages, mut bytes) = (0, 0);
         while let Some(line) = lines.next().transpose()? {
             match replay.as_mut().map(|replay| replay.follow(&line)) {
                 Some(Ok(Some(finish))) if line != Line::End(finish.clone()) => replay = None,
@@ -73,10 +71,8 @@ impl Recording {
                 recording.skipped += 1;
                 recording.opening.absorb(event);
             } else if recording.total <= window.last {
-                let text = html::json(&event);
-                (messages, bytes) = (messages + event.sends.len(), bytes + text.len());
-                recording.admit(messages, bytes)?;
-                recording.events.push(RawValue::from_string(text).expect("just written"));
+                recording.events.push(event);
+                recording.admit()?;
             }
         }
         if window.first > recording.total.max(1) {
@@ -116,7 +112,7 @@ impl Recording {
             network: Chart::new(header, &network, weights_matter),
             skipped: 0,
             total: 0,
-            events: Vec::new(),
+            events: Events::default(),
             loop_start: None,
             finish: Finish::Completed(Vec::new()),
             properties: Vec::new(),
@@ -125,19 +121,20 @@ impl Recording {
         Ok((recording, replay))
     }
 
-    /// Refuses one more event if the window would then hold too much.
-    fn admit(&self, messages: usize, bytes: usize) -> Result<()> {
-        let limit = if self.events.len() == Self::MAX_STEPS {
+    /// Refuses a window that its latest event has made too large.
+    fn admit(&self) -> Result<()> {
+        let limit = if self.events.len() > Self::MAX_STEPS {
             format!("{} steps", Self::MAX_STEPS)
-        } else if messages + self.opening.in_transit.len() > Self::MAX_MESSAGES {
+        } else if self.events.messages() + self.opening.in_transit.len() > Self::MAX_MESSAGES {
             format!("{} messages", Self::MAX_MESSAGES)
-        } else if bytes > Self::MAX_BYTES {
+        } else if self.events.bytes() > Self::MAX_BYTES {
             format!("{} MB", Self::MAX_BYTES / 1_000_000)
         } else {
             return Ok(());
         };
-        let first = if self.events.is_empty() { 1 } else { self.skipped + 1 };
-        let last = first + self.events.len().saturating_sub(1) as u64;
+        let fitting = self.events.len() as u64 - 1;
+        let first = if fitting == 0 { 1 } else { self.skipped + 1 };
+        let last = first + fitting.saturating_sub(1);
         refuse!(
             "the run is too large to draw: a page holds {limit}; pick a part of its trace, as in \
              jeton view TRACE --window {first}..{last}"
@@ -153,7 +150,12 @@ impl Recording {
             self.judged_by(&report);
         }
         // A report has bounds only once the run is complete, but they are worth seeing before.
-        if report::broken_assumptions(&system.program, &system.scenario, conditions).is_empty() {
+        // A run that loops has no total to bound.
+        if self.loop_start.is_some() {
+            self.bounds.clear();
+        } else if report::broken_assumptions(&system.program, &system.scenario, conditions)
+            .is_empty()
+        {
             self.bounds = report::bounds(&system.program, &system.scenario, &run);
         }
     }
@@ -174,10 +176,6 @@ impl Recording {
     /// Whether the window includes the last event.
     pub(crate) fn reaches_end(&self) -> bool {
         self.skipped + self.events.len() as u64 == self.total
-    }
-
-    pub(crate) fn events(&self) -> impl Iterator<Item = Event> {
-        self.events.iter().map(|text| serde_json::from_str(text.get()).expect("written from one"))
     }
 }
 

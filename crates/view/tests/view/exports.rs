@@ -59,7 +59,7 @@ fn mermaid_has_an_arrow_for_each_delivery() {
 fn text_cannot_break_out_of_an_export() {
     let trace = trace("echo path:2 --ids 1,2").replace("Question", r"<b>;#\nend");
     let recording = read(&trace, "..").unwrap();
-    assert!(recording.mermaid().unwrap().contains("n0->>n1: #60;b#62;#59;#35;#10;end\n"));
+    assert!(recording.mermaid().unwrap().contains("n0->>n1: #60;b#62;#59;#35; end\n"));
     assert_eq!(clocks(&recording.shiviz().unwrap()).len(), 3);
 }
 
@@ -69,4 +69,18 @@ fn a_diagram_too_large_for_mermaid_names_a_window_that_fits() {
     let refusal = read(&trace, "..").unwrap().mermaid().unwrap_err().0;
     let (_, window) = refusal.split_once("--window ").unwrap();
     assert!((45_000..=50_000).contains(&read(&trace, window).unwrap().mermaid().unwrap().len()));
+}
+
+#[test]
+fn a_tuple_is_written_as_in_rust() {
+    let diagram = read(&trace("echo path:2 --with reliable"), "..").unwrap().mermaid().unwrap();
+    assert!(diagram.contains("n0->>n1: Sent(0, Question)\n"), "{diagram}");
+}
+
+#[test]
+fn steps_in_which_no_node_acts_are_refused_for_shiviz() {
+    let trace = trace(FAULTY);
+    let loss = trace.lines().position(|line| line.contains(r#""event":"drop""#)).unwrap();
+    let refusal = read(&trace, &format!("{loss}..{loss}")).unwrap().shiviz().unwrap_err().0;
+    assert!(refusal.contains("no node acts"), "{refusal}");
 }

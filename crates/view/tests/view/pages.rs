@@ -13,7 +13,7 @@ fn a_window_opens_with_what_came_before() {
     // After the 4 starts and one delivery, which forwards 4's claim.
     let data = data(&trace("chang-roberts ring:4 --ids descending --delay unit"), "6..7");
     assert_eq!((&data["skipped"], &data["total"]), (&json!(5), &json!(18)));
-    assert_eq!(data["events"].as_array().unwrap().len(), 2);
+    assert_eq!(data["events"]["node"].as_array().unwrap().len(), 2);
     assert_eq!(data["opening"]["sent"], json!([["Elect", 5]]));
     assert_eq!(data["opening"]["in_transit"].as_array().unwrap().len(), 4);
     assert_eq!(data["opening"]["nodes"][1]["state"], "Beaten");
@@ -25,7 +25,7 @@ fn a_trace_that_does_not_replay_is_shown_but_not_vouched_for() {
     assert_eq!(data(&honest, "..")["properties"][0]["verdict"], "holds");
     for other in [honest.replace("Yes", "No"), honest.replace("\"echo\"", "\"mine.py\"")] {
         let data = data(&other, "..");
-        assert_eq!(data["events"].as_array().unwrap().len(), 5);
+        assert_eq!(data["events"]["node"].as_array().unwrap().len(), 5);
         assert_eq!((&data["properties"], &data["bounds"]), (&json!([]), &json!([])));
     }
 }
@@ -54,7 +54,7 @@ fn too_long_a_trace_names_a_window_and_still_reaches_its_file() {
     let events = "{\"node\":0,\"event\":\"start\"}\n".repeat(Recording::MAX_STEPS + 10);
     let long = format!("{header}\n{events}{{\"end\":{{\"completed\":[]}}}}\n");
     assert!(read(&long, "..").unwrap_err().0.ends_with("--window 1..250000"));
-    assert_eq!(data(&long, "250001..")["events"].as_array().unwrap().len(), 10);
+    assert_eq!(data(&long, "250001..")["events"]["node"].as_array().unwrap().len(), 10);
 
     assert!(Capture::new(None::<Vec<u8>>).write_all(long.as_bytes()).is_err());
     let mut file = Vec::new();
@@ -62,4 +62,13 @@ fn too_long_a_trace_names_a_window_and_still_reaches_its_file() {
     capture.write_all(long.as_bytes()).unwrap();
     assert!(capture.page(&Workbench::new()).unwrap_err().0.contains("--window"));
     assert_eq!(file, long.as_bytes());
+}
+
+#[test]
+fn what_repeats_is_kept_once() {
+    let trace = trace("chang-roberts ring:100 --ids descending");
+    let packed = data(&trace, "..")["events"].clone();
+    // 100 claims and one announcement, 3 states, and 3 sorts of step: start, deliver and halt.
+    assert_eq!(packed["values"].as_array().unwrap().len(), 101 + 3 + 3);
+    assert_eq!(packed["sent"]["to"].as_array().unwrap().len(), 100 * 101 / 2 + 100);
 }

@@ -21,6 +21,8 @@ const binary = resolve(
 export const folder = mkdtempSync(join(tmpdir(), "jeton-view-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
+export const PYTHON = join(import.meta.dirname, "../../../../examples/python/chang_roberts.py");
+
 /** @param {string} words @param {string[]} more words that may hold spaces */
 export function jeton(words, ...more) {
   const run = spawnSync(binary, [...words.split(" "), ...more], { cwd: folder, encoding: "utf8" });
@@ -95,6 +97,7 @@ export async function picture(page, name) {
       tag: element.localName,
       text: element.localName === "text" ? element.textContent : "",
       fill: element.getAttribute("fill"),
+      width: Number(element.getAttribute("width")),
       x: Number(element.getAttribute("x") ?? element.getAttribute("cx")),
       y: Number(element.getAttribute("y") ?? element.getAttribute("cy")),
     }));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { addressOf, folder, jeton, picture, reaches, useBrowser } from "./harness.js";
+import { addressOf, folder, jeton, PYTHON, picture, reaches, useBrowser } from "./harness.js";
 
 const visit = useBrowser();
 const GOLD = "#f5c211";
@@ -133,6 +133,7 @@ test("a starvation's loop is marked, and play goes round it", async (t) => {
   const [, first, last] =
     (await page.getByRole("alert").innerText()).match(/Steps (\d+) to (\d+) repeat for ever/) ?? [];
   await reaches(page, `${last} / ${last}`);
+  assert.doesNotMatch(await panel(page, "Counters"), /exactly/);
   assert.ok(
     (await picture(page, "Space and time")).some(({ text }) => text === "repeats for ever"),
   );
@@ -200,4 +201,59 @@ test("a page never replaces its trace", () => {
     assert.equal(jeton(`${command} --html ./kept.jsonl`).status, 2);
   }
   assert.equal(jeton("replay kept.jsonl").status, 0);
+});
+
+test("the canvas shows after a jump, a zoom and a new theme what it would show at once", async (t) => {
+  const pixels = [];
+  for (const detour of [true, false]) {
+    const page = await open(t, "run echo random:200,300");
+    const network = page.getByRole("region", { name: "Network" });
+    const frame = () => page.evaluate(() => new Promise(requestAnimationFrame));
+    if (detour) {
+      await page.getByRole("slider").fill("500");
+      await network.getByRole("button", { name: "Zoom in" }).click();
+      await network.getByRole("button", { name: "Zoom out" }).click();
+    } else await page.keyboard.press("t");
+    await page.getByRole("slider").fill("100");
+    await frame();
+    const read = () =>
+      network
+        .locator("canvas")
+        .evaluate((canvas) => /** @type {HTMLCanvasElement} */ (canvas).toDataURL());
+    if (detour) await page.keyboard.press("t");
+    await frame();
+    const whole = await read();
+    await network.getByRole("button", { name: "Zoom in" }).click();
+    assert.ok((await read()) !== whole);
+    pixels.push(whole);
+  }
+  assert.ok(pixels[0] === pixels[1]);
+});
+
+test("a diagram that has scrolled draws every event in view", async (t) => {
+  const page = await open(t, "run token-ring ring:2 --requests 100");
+  await page.getByRole("slider").fill("300");
+  const drawn = await picture(page, "Space and time");
+  const isEvent = (/** @type {(typeof drawn)[0]} */ { tag, fill, x, width }) =>
+    x > 0 && (tag === "circle" ? fill !== "none" : tag === "rect" && width === 11);
+  const xs = drawn.filter(isEvent).map(({ x, width }) => x + width / 2);
+  // A step every 22 pixels, from one edge to the other.
+  assert.ok(
+    xs.every((x, index) => Math.abs(x - xs[0] - 22 * index) < 0.1),
+    String(xs),
+  );
+  assert.ok(xs[0] < 60 && xs[xs.length - 1] > 1310);
+});
+
+test("a Python algorithm is drawn, with its first states only if its file is named", async (t) => {
+  jeton("run --trace python.jsonl --html run.html", PYTHON, "ring:3");
+  jeton("view python.jsonl --html named.html --algorithm", PYTHON);
+  jeton("view python.jsonl --html bare.html");
+  for (const name of ["run", "named", "bare"]) {
+    const page = await visit(t, addressOf(`${name}.html`));
+    assert.equal(await page.innerText("h1"), "chang_roberts.py");
+    assert.equal(/status\s+passive/.test(await panel(page, "Node")), name !== "bare");
+    await page.keyboard.press("End");
+    await page.getByRole("region", { name: "Node" }).getByText("names 3 leader").waitFor();
+  }
 });

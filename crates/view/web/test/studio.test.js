@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, jeton, reaches, saved, studio, useBrowser } from "./harness.js";
+import { folder, jeton, PYTHON, reaches, saved, studio, useBrowser } from "./harness.js";
 
 const visit = useBrowser();
 
@@ -54,6 +54,7 @@ test("a check starts from the moves made so far", async (t) => {
   const { page, button, press } = await open(t, "ricart-agrawala", "complete:2");
   await page.locator(".move").first().click();
   await reaches(page, "1 / 1");
+  await page.getByText("exactly 2(n-1) per entry", { exact: true }).waitFor();
   await button("Check every schedule from here").click();
   await page.getByText("Every property holds on every schedule from here").waitFor();
   await page.getByRole("button", { name: /^Drop/ }).click();
@@ -62,6 +63,11 @@ test("a check starts from the moves made so far", async (t) => {
   await page.getByText("Some schedule from here breaks a property").waitFor();
   assert.match(await page.getByRole("alert").first().innerText(), /every request is served/);
   await press("Restart", 0);
+  await button("Undo").click();
+  await page
+    .getByRole("alert")
+    .getByText(/every request is served/)
+    .waitFor();
 });
 
 test("a check finds a starvation, and undo takes it back", async (t) => {
@@ -95,4 +101,21 @@ test("a drawn network is run, and bad settings are explained", async (t) => {
     .getByRole("alert")
     .getByText(/5 appears twice/)
     .waitFor();
+});
+
+test("a Python algorithm is driven and checked, and its trace replays", async (t) => {
+  const { page, button, press, fill } = await open(t, PYTHON, "ring:2");
+  await fill("ids", "10,20");
+  await fill("initiators", "10");
+  await button("20 starts").waitFor({ state: "detached" });
+  await press("10 starts", 1);
+  await press("20 receives Elect(candidate: 10) from 10", 2);
+  await button("Check every schedule from here").click();
+  await page.getByText("Every property holds on every schedule from here").waitFor();
+  await press("Drop: 10 receives Elect(candidate: 20) from 20", 3);
+  writeFileSync(join(folder, "python.jsonl"), await saved(button("Save trace")));
+  assert.equal(jeton("replay python.jsonl --algorithm", PYTHON).status, 1);
+  // The check changed nothing, so there is nothing of it to undo.
+  await press("Undo", 2);
+  await press("Undo", 1);
 });

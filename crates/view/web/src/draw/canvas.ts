@@ -1,92 +1,175 @@
 // The pen that makes pixels. Without a graphics card paths are slow, so it avoids them where it can.
 
 import type { Point } from "../model/recording";
-import { DASHES, FONT, type Pen, type Style } from "./pen";
+import { DASHES, FONT, type Lettering, type Pen, type Style } from "./pen";
+
+type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 
 /** Circles up to this radius come in thousands, so each look is painted once and then copied. */
 const LARGEST_STAMP = 5;
-const stamps = new Map<string, HTMLCanvasElement>();
+/** By fill. */
+const stamps = new Map<string | undefined, Stamp[]>();
+/** The last backdrop of each canvas. */
+const backdrops = new WeakMap<Context, { keys: unknown[]; image: ImageBitmap }>();
 
-function paint(context: CanvasRenderingContext2D, style: Style, trace: () => void) {
-  context.beginPath();
-  trace();
-  context.globalAlpha = style.opacity ?? 1;
-  if (style.fill) {
-    context.fillStyle = style.fill;
-    context.fill();
-  }
-  if (style.stroke) {
-    context.strokeStyle = style.stroke;
-    context.lineWidth = style.width ?? 1;
-    if (style.dashed) context.setLineDash(DASHES);
-    context.stroke();
-    if (style.dashed) context.setLineDash([]);
-  }
+interface Stamp {
+  radius: number;
+  style: Style;
+  scale: number;
+  image: ImageBitmap;
 }
 
-function stamp(radius: number, style: Style, scale: number): HTMLCanvasElement {
-  const key = `${radius} ${style.fill} ${style.stroke} ${style.width} ${style.opacity} ${scale}`;
-  const known = stamps.get(key);
-  if (known) return known;
-  const made = document.createElement("canvas");
+function imageOf(
+  [width, height]: Point,
+  scale: number,
+  alpha: boolean,
+  draw: (pen: CanvasPen) => void,
+) {
+  const canvas = new OffscreenCanvas(width, height);
+  draw(new CanvasPen(canvas.getContext("2d", { alpha }) as Context, scale));
+  return canvas.transferToImageBitmap();
+}
+
+function stamp(radius: number, style: Style, scale: number): ImageBitmap {
+  const alike = stamps.get(style.fill) ?? [];
+  for (const known of alike) {
+    const { stroke, width, opacity } = known.style;
+    const looksSame = stroke === style.stroke && width === style.width && opacity === style.opacity;
+    if (looksSame && known.radius === radius && known.scale === scale) return known.image;
+  }
   const half = Math.ceil((radius + (style.width ?? 1)) * scale);
-  Object.assign(made, { width: 2 * half, height: 2 * half });
-  const context = made.getContext("2d") as CanvasRenderingContext2D;
-  context.setTransform(scale, 0, 0, scale, half, half);
-  paint(context, style, () => context.arc(0, 0, radius, 0, 2 * Math.PI));
-  stamps.set(key, made);
-  return made;
+  const image = imageOf([2 * half, 2 * half], scale, true, (pen) =>
+    pen.arc([half / scale, half / scale], radius, style),
+  );
+  stamps.set(style.fill, [...alike, { radius, style, scale, image }]);
+  return image;
 }
 
-/** A pen on a canvas that has `scale` pixels to the unit. */
-export function canvasPen(context: CanvasRenderingContext2D, scale: number): Pen {
-  context.setTransform(scale, 0, 0, scale, 0, 0);
-  context.textBaseline = "middle";
-  context.lineJoin = "round";
-  const snap = (value: number) => Math.round(value * scale) / scale;
-  const slab = (x: number, y: number, width: number, height: number, fill: string, opacity = 1) => {
-    context.globalAlpha = opacity;
-    context.fillStyle = fill;
-    context.fillRect(snap(x), snap(y), snap(x + width) - snap(x), snap(height));
-  };
-  const through = (points: Point[]) => {
-    for (const point of points) context.lineTo(point[0], point[1]);
-  };
-  return {
-    line(from, to, style) {
-      const { stroke, width = 1, dashed, opacity } = style;
-      if (from[1] !== to[1] || dashed || !stroke) paint(context, style, () => through([from, to]));
-      else slab(from[0], from[1] - width / 2, to[0] - from[0], width, stroke, opacity);
-    },
-    circle([x, y], radius, style) {
-      if (radius > LARGEST_STAMP)
-        return paint(context, style, () => context.arc(x, y, radius, 0, 2 * Math.PI));
-      const image = stamp(Math.round(radius * 4) / 4, style, scale);
-      const side = image.width / scale;
-      context.globalAlpha = 1;
-      context.drawImage(image, snap(x) - side / 2, snap(y) - side / 2, side, side);
-    },
-    box(corner, size, rounding, style) {
-      if (rounding === 0 && style.fill && !style.stroke)
-        slab(...corner, ...size, style.fill, style.opacity);
-      else paint(context, style, () => context.roundRect(...corner, ...size, rounding));
-    },
-    polygon: (points, style) =>
-      paint(context, style, () => {
-        through(points);
-        context.closePath();
-      }),
-    text([x, y], text, { fill, size, bold, anchor = "middle", halo, opacity = 1 }) {
-      context.font = `${bold ? 700 : 400} ${size}px ${FONT}`;
-      context.textAlign = anchor === "middle" ? "center" : anchor;
-      context.globalAlpha = opacity;
-      if (halo) {
-        context.strokeStyle = halo;
-        context.lineWidth = 4;
-        context.strokeText(text, x, y);
-      }
-      context.fillStyle = fill;
-      context.fillText(text, x, y);
-    },
-  };
+export class CanvasPen implements Pen {
+  /** What the context was last told. Telling it again would have it parse the text again. */
+  private readonly told = { fill: "", stroke: "", font: "" };
+
+  /** A pen on a canvas that has `scale` pixels to the unit. */
+  constructor(
+    private readonly context: Context,
+    private readonly scale: number,
+  ) {
+    context.setTransform(scale, 0, 0, scale, 0, 0);
+    context.textBaseline = "middle";
+    context.lineJoin = "round";
+  }
+
+  private fillWith(colour: string) {
+    if (colour !== this.told.fill) this.context.fillStyle = this.told.fill = colour;
+  }
+
+  private strokeWith(colour: string, width: number) {
+    if (colour !== this.told.stroke) this.context.strokeStyle = this.told.stroke = colour;
+    this.context.lineWidth = width;
+  }
+
+  /** Paints the current path. */
+  private paint(style: Style) {
+    const { context } = this;
+    context.globalAlpha = style.opacity ?? 1;
+    if (style.fill) {
+      this.fillWith(style.fill);
+      context.fill();
+    }
+    if (style.stroke) {
+      this.strokeWith(style.stroke, style.width ?? 1);
+      if (style.dashed) context.setLineDash(DASHES);
+      context.stroke();
+      if (style.dashed) context.setLineDash([]);
+    }
+  }
+
+  private snap(value: number): number {
+    return Math.round(value * this.scale) / this.scale;
+  }
+
+  /** A rectangle of whole pixels. */
+  private slab(x: number, y: number, width: number, height: number, fill: string, opacity = 1) {
+    const left = this.snap(x);
+    this.context.globalAlpha = opacity;
+    this.fillWith(fill);
+    this.context.fillRect(left, this.snap(y), this.snap(x + width) - left, this.snap(height));
+  }
+
+  private copy(image: ImageBitmap, x: number, y: number) {
+    this.context.globalAlpha = 1;
+    this.context.drawImage(image, x, y, image.width / this.scale, image.height / this.scale);
+  }
+
+  backdrop(keys: unknown[], draw: (pen: Pen) => void) {
+    const { context, scale } = this;
+    const all = [...keys, scale];
+    let kept = backdrops.get(context);
+    if (!kept?.keys.every((key, index) => key === all[index])) {
+      kept?.image.close();
+      kept = {
+        keys: all,
+        image: imageOf([context.canvas.width, context.canvas.height], scale, false, draw),
+      };
+      backdrops.set(context, kept);
+    }
+    this.copy(kept.image, 0, 0);
+  }
+
+  line(from: Point, to: Point, style: Style) {
+    const { stroke, width = 1, dashed, opacity } = style;
+    if (from[1] === to[1] && stroke && !dashed) {
+      this.slab(from[0], from[1] - width / 2, to[0] - from[0], width, stroke, opacity);
+      return;
+    }
+    this.context.beginPath();
+    this.context.moveTo(from[0], from[1]);
+    this.context.lineTo(to[0], to[1]);
+    this.paint(style);
+  }
+
+  /** A circle as a path. */
+  arc(centre: Point, radius: number, style: Style) {
+    this.context.beginPath();
+    this.context.arc(centre[0], centre[1], radius, 0, 2 * Math.PI);
+    this.paint(style);
+  }
+
+  circle(centre: Point, radius: number, style: Style) {
+    if (radius > LARGEST_STAMP) return this.arc(centre, radius, style);
+    const image = stamp(Math.round(radius * 4) / 4, style, this.scale);
+    const half = image.width / this.scale / 2;
+    this.copy(image, this.snap(centre[0]) - half, this.snap(centre[1]) - half);
+  }
+
+  box(corner: Point, size: Point, rounding: number, style: Style) {
+    if (rounding === 0 && style.fill && !style.stroke) {
+      this.slab(corner[0], corner[1], size[0], size[1], style.fill, style.opacity);
+      return;
+    }
+    this.context.beginPath();
+    this.context.roundRect(corner[0], corner[1], size[0], size[1], rounding);
+    this.paint(style);
+  }
+
+  polygon(points: Point[], style: Style) {
+    this.context.beginPath();
+    for (const point of points) this.context.lineTo(point[0], point[1]);
+    this.context.closePath();
+    this.paint(style);
+  }
+
+  text([x, y]: Point, text: string, { fill, size, bold, anchor, halo, opacity }: Lettering) {
+    const { context, told } = this;
+    const font = `${bold ? 700 : 400} ${size}px ${FONT}`;
+    if (font !== told.font) context.font = told.font = font;
+    context.textAlign = anchor ?? "center";
+    context.globalAlpha = opacity ?? 1;
+    if (halo) {
+      this.strokeWith(halo, 4);
+      context.strokeText(text, x, y);
+    }
+    this.fillWith(fill);
+    context.fillText(text, x, y);
+  }
 }

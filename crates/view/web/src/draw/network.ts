@@ -1,23 +1,36 @@
 // The network at one instant.
 
 import { neighbour, type Point } from "../model/recording";
-import { isToken, type Message } from "../model/run";
+import type { Message } from "../model/run";
 import type { Standing } from "../model/standing";
-import { abridge, clip, count, field } from "../model/values";
+import { abridge, clip, count } from "../model/values";
+import { bearing, beside, clearings, Room } from "./labels";
 import type { Layout } from "./layout";
 import { type Pen, textWidth } from "./pen";
+import { isInView, LEGIBLE, type Projection, project } from "./projection";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, arrow, clamp, cross, crown, distance, Room, token } from "./shapes";
-import { BLACK, GOLD, kindColour, nodeColour } from "./theme";
+import { along, arrow, clamp, cross, crown, dart, distance, token } from "./shapes";
+import { BLACK, GOLD, Palette } from "./theme";
 
 /** With more messages in view than this, they are drawn without their text. */
 const MOST_LABELS = 40;
-/** Below this radius a node has no room for text. */
-const LEGIBLE = 9;
-/** Below this one it has none for an outline or an arrowhead either. */
+/** With more than this, they are dots. */
+const MOST_DARTS = 600;
+/** With more in transit than this, they would be one blot, so only a sample is drawn. */
+const MOST_DOTS = 4000;
+/** A class is not written beside more nodes than this. */
+const MOST_ALIKE = 20;
+/** Below this radius a node has no room for an outline or an arrowhead. */
 const SPECK = 5;
 /** The least distance between two messages on one link. */
 const SPACING = 19;
+
+interface Placed {
+  message: Message;
+  at: Point;
+  /** A point straight ahead of it. */
+  towards: Point;
+}
 
 /** One drawing of the network. Returns what can be clicked in it. */
 export function drawNetwork(
@@ -27,70 +40,46 @@ export function drawNetwork(
   scene: Scene,
   layout: Layout,
 ): Spot[] {
-  const picture = new NetworkPicture(pen, size, camera, scene, layout);
-  picture.drawLinks();
+  const projection = project(size, camera, layout);
+  const picture = new NetworkPicture(pen, size, projection, scene, layout);
+  pen.backdrop([projection, scene.theme], (pen) => picture.drawLinks(pen));
   picture.drawTree();
-  // Where nodes are mere dots, a crowd of messages would bury them.
-  if (picture.radius < LEGIBLE) picture.drawMessages();
+  const messages = picture.placeMessages();
+  // Messages would bury nodes that are mere dots, and a crowd of them any node.
+  const areBeneath = projection.radius < LEGIBLE || messages.length > MOST_LABELS;
+  if (areBeneath) picture.drawMessages(messages);
   picture.drawNodes();
-  if (picture.radius >= LEGIBLE) picture.drawMessages();
+  if (!areBeneath) {
+    picture.drawMessages(messages);
+    picture.labelMessages(messages);
+  }
   picture.drawCaptions();
   return picture.spots;
-}
-
-function project(
-  [width, height]: Point,
-  camera: Camera,
-  { points, extent, stretch }: Layout,
-): Point[] {
-  const margin = points.length > 100 ? 20 : 52;
-  const room = [Math.max(1, width - 3 * margin), Math.max(1, height - 2 * margin)];
-  const scale = Math.min(room[0] / (extent[0] || 1e-9), room[1] / (extent[1] || 1e-9));
-  const spanX = Math.min(room[0], extent[0] * scale * stretch) * camera.zoom;
-  const spanY = Math.min(room[1], extent[1] * scale * stretch) * camera.zoom;
-  const [fullX, fullY] = [width * camera.zoom, height * camera.zoom];
-  camera.x = clamp(camera.x, 0, fullX - width);
-  camera.y = clamp(camera.y, 0, fullY - height);
-  return points.map(([x, y]) => [
-    fullX / 2 + (x - 0.5) * spanX - camera.x,
-    fullY / 2 + (y - 0.5) * spanY - camera.y,
-  ]);
 }
 
 class NetworkPicture {
   readonly spots: Spot[] = [];
   private readonly points: Point[];
-  readonly radius: number;
+  private readonly radius: number;
   private readonly cursor: number;
   private readonly standings: Standing[];
   private readonly room = new Room();
-  /** The nodes in view. */
   private readonly shown: number[];
+  private readonly palette: Palette;
 
   constructor(
     private readonly pen: Pen,
     private readonly size: Point,
-    camera: Camera,
+    { points, radius, shown }: Projection,
     private readonly scene: Scene,
     private readonly layout: Layout,
   ) {
-    const points = project(size, camera, layout);
-    const lengths = Float64Array.from(layout.links, ({ a, b }) => distance(points[a], points[b]));
-    const short = lengths.sort()[lengths.length >> 2] ?? distance(points[0], points[1] ?? [0, 0]);
-    const share = camera.zoom * Math.sqrt((size[0] * size[1]) / points.length);
     this.points = points;
-    this.radius = clamp(
-      Math.min(0.27 * short, 0.2 * share),
-      points.length > 60 ? 3 : points.length > 24 ? 6 : LEGIBLE,
-      23,
-    );
+    this.radius = radius;
+    this.shown = shown;
     this.cursor = Math.floor(scene.position);
     this.standings = points.map((_, node) => scene.run.standing(node, this.cursor));
-    this.shown = [...points.keys()].filter((node) => this.isInView(points[node]));
-  }
-
-  private isInView([x, y]: Point): boolean {
-    return x > -30 && y > -30 && x < this.size[0] + 30 && y < this.size[1] + 30;
+    this.palette = new Palette(scene);
   }
 
   /** Where the link from `a` to `b` heads: to `b`, or off the edge of a torus. */
@@ -99,8 +88,9 @@ class NetworkPicture {
     return layout.wraps(a, b) ? along(points[a], points[b], -(radius + 26)) : points[b];
   }
 
-  drawLinks() {
-    const { pen, points, scene } = this;
+  drawLinks(pen: Pen) {
+    const { points, scene } = this;
+    pen.box([0, 0], this.size, 0, { fill: scene.theme.paper });
     const style = { stroke: scene.theme.link, width: this.radius < LEGIBLE ? 1 : 2 };
     for (const { a, b, wraps } of this.layout.links) {
       pen.line(points[a], this.heading(a, b), { ...style, dashed: wraps });
@@ -111,11 +101,12 @@ class NetworkPicture {
   /** An arrow to each parent: solid once the node has indicated it, dashed while only its state does. */
   drawTree() {
     const { pen, points, radius, scene } = this;
-    for (const [node, standing] of this.standings.entries()) {
+    for (let node = 0; node < points.length; node++) {
+      const standing = this.standings[node];
       const dashed = standing.parent === undefined;
-      const port = dashed ? field(standing.state, "parent") : standing.parent;
-      const parent =
-        typeof port === "number" ? neighbour(scene.run.recording.network, node, port) : undefined;
+      const port = dashed ? scene.run.parentIn(standing.state) : standing.parent;
+      if (typeof port !== "number") continue;
+      const parent = neighbour(scene.run.recording.network, node, port);
       if (parent === undefined) continue;
       const width = clamp(radius / (dashed ? 7 : 4.5), dashed ? 1 : 1.75, 4.5);
       const style = { stroke: scene.theme.ink, width, dashed: dashed && radius >= LEGIBLE };
@@ -136,44 +127,50 @@ class NetworkPicture {
   }
 
   drawNodes() {
+    for (const node of this.shown) this.drawNode(node);
+    for (const node of this.shown) this.drawEmblems(node);
+  }
+
+  private drawNode(node: number) {
     const { pen, radius } = this;
     const { run, theme, node: picked } = this.scene;
-    const acting = run.events[this.cursor - 1]?.node;
-    for (const node of this.shown) {
-      const [at, standing, id] = [this.points[node], this.standings[node], run.ids[node]];
-      if (node === acting) pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
-      if (standing.section === "inside")
-        pen.circle(at, radius + 7, { fill: GOLD, stroke: theme.ink, width: 1.5 });
-
-      if (node === picked)
-        pen.circle(at, radius + 10, { stroke: theme.ink, width: 2, dashed: true });
-      const fill = nodeColour(this.scene, standing);
-      const isSpeck = radius < SPECK;
-      const stroke = isSpeck ? undefined : theme.name === "dark" ? theme.paper : BLACK;
-      pen.circle(at, radius, {
-        fill: isSpeck && fill === theme.blank ? theme.link : fill,
-        stroke,
-        width: radius < LEGIBLE ? 0.75 : 1.75,
-        opacity: standing.crashed ? 0.4 : 1,
-      });
-      if (radius >= LEGIBLE) {
-        if (standing.halted) pen.circle(at, radius - 3, { stroke: BLACK });
-        const size = Math.min(radius * 0.95, (radius * 2.6) / id.length);
-        pen.text(at, id, { fill: BLACK, size, bold: true });
-        this.room.claim(at, 1.7 * radius, 1.7 * radius);
-      }
-      if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
-      this.spots.push({ at, radius: radius + 3, target: { node } });
+    const at = this.points[node];
+    const standing = this.standings[node];
+    if (this.cursor > 0 && node === run.events[this.cursor - 1].node)
+      pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
+    if (standing.section === "inside")
+      pen.circle(at, radius + 7, { fill: GOLD, stroke: theme.ink, width: 1.5 });
+    if (node === picked) pen.circle(at, radius + 10, { stroke: theme.ink, width: 2, dashed: true });
+    const colour = this.palette.node(standing);
+    const isSpeck = radius < SPECK;
+    const style = {
+      fill: isSpeck && colour === theme.blank ? theme.link : colour,
+      stroke: isSpeck ? undefined : theme.name === "dark" ? theme.paper : BLACK,
+      width: radius < LEGIBLE ? 0.75 : 1.75,
+      opacity: standing.crashed ? 0.4 : 1,
+    };
+    if (radius < 2) pen.box([at[0] - 1.5, at[1] - 1.5], [3, 3], 0, style);
+    else pen.circle(at, radius, style);
+    if (radius >= LEGIBLE) {
+      const id = run.ids[node];
+      if (standing.halted) pen.circle(at, radius - 3, { stroke: BLACK });
+      const size = Math.min(radius * 0.95, (radius * 2.6) / id.length);
+      pen.text(at, id, { fill: BLACK, size, bold: true });
+      this.room.claim(at, 1.7 * radius, 1.7 * radius);
     }
-    for (const node of this.shown) this.drawEmblems(node);
+    if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
+    this.spots.push({ at, radius: radius + 3, target: { node } });
   }
 
   private drawEmblems(node: number) {
     const { pen, radius, scene } = this;
-    const [[x, y], standing] = [this.points[node], this.standings[node]];
-    const size = Math.max(9, radius * 0.65);
+    const standing = this.standings[node];
     const isNamed = standing.leader === scene.run.ids[node];
-    if (isNamed || (standing.parent === null && standing.leader === undefined)) {
+    const isRoot = standing.parent === null && standing.leader === undefined;
+    if (!isNamed && !isRoot && !standing.hasToken) return;
+    const [x, y] = this.points[node];
+    const size = Math.max(9, radius * 0.65);
+    if (isNamed || isRoot) {
       const at: Point = [x, y - radius - size * 0.55];
       this.room.claim([x, at[1] - 6], 2 * size, size * 0.7);
       if (isNamed) crown(pen, at, size);
@@ -192,57 +189,66 @@ class NetworkPicture {
   private progress({ sent, ends }: Message, ahead: number): number {
     const { position, run } = this.scene;
     const waiting = 0.62 / (1 + ahead * 0.6);
-    if (run.isTimed && ends < Infinity)
+    if (run.isTimed && ends < run.events.length)
       return 0.15 + (0.75 * (position - sent - 1)) / (ends - sent);
     return waiting + (1 - waiting) * Math.max(0, position - ends);
   }
 
-  drawMessages() {
+  /** The messages in view. */
+  placeMessages(): Placed[] {
     const { points, radius, scene } = this;
     const queues = new Map<number, { length: number; last: number }>();
-    const placed: { message: Message; at: Point; towards: Point }[] = [];
-    for (const message of scene.run.inTransit(this.cursor)) {
-      if (scene.hidden.has(message.kind)) continue;
+    const placed = [];
+    const inTransit = scene.run.inTransit(this.cursor);
+    const sampled = MOST_DOTS / inTransit.length;
+    for (const message of inTransit) {
+      // Multiples of the golden ratio spread evenly, and keep a message in the sample as it moves.
+      const isLeftOut = (message.number * 0.6180339887) % 1 > sampled && !message.isToken;
+      if (isLeftOut || scene.hidden.has(message.kind)) continue;
       const { from, to } = message;
       const queue = queues.get(from * points.length + to) ?? { length: 0, last: Infinity };
       const heading = this.heading(from, to);
-      const ends = this.layout.wraps(from, to) ? 1 : 2;
+      const ends = heading === points[to] ? 2 : 1;
       const free = Math.max(0, distance(points[from], heading) - ends * radius);
       let covered = this.progress(message, queue.length) * free;
       if (Math.abs(queue.last - covered) < SPACING) covered = Math.max(0, queue.last - SPACING);
       queues.set(from * points.length + to, { length: queue.length + 1, last: covered });
-      const aside = Math.min(7, radius / 2);
+      // Between nodes that touch, a message passes beside them.
+      const aside = free > 0 ? Math.min(7, radius / 2) : radius + 2;
       const at = along(points[from], heading, radius + covered, aside);
       const towards = along(points[from], heading, radius + covered + 10, aside);
-      if (this.isInView(at)) placed.push({ message, at, towards });
+      if (isInView(at, this.size)) placed.push({ message, at, towards });
     }
-    const size = clamp(radius * 0.55, placed.length > 200 ? 2.2 : 4, 10);
+    return placed;
+  }
+
+  private messageSize(among: number): number {
+    return clamp(this.radius * 0.55, among > 200 ? 2.2 : 4, 10);
+  }
+
+  drawMessages(placed: Placed[]) {
+    const { pen, radius, palette } = this;
+    const size = this.messageSize(placed.length);
+    const stroke = radius < LEGIBLE ? undefined : this.scene.theme.paper;
+    const isSpeck = size < 3 || placed.length > MOST_DARTS;
     for (const { message, at, towards } of placed) {
-      const fill = kindColour(scene.theme, scene.run, message.kind);
-      const dart = () => [
-        along(at, towards, size * 1.2),
-        along(at, towards, -size, size * 0.85),
-        along(at, towards, -size * 0.45),
-        along(at, towards, -size, -size * 0.85),
-      ];
-      if (isToken(message.kind)) token(this.pen, at, Math.max(8, size * 1.3));
-      else if (size < 3)
-        this.pen.box([Math.round(at[0]) - 1, Math.round(at[1]) - 1], [3, 3], 0, { fill });
-      else
-        this.pen.polygon(dart(), {
-          fill,
-          stroke: radius < LEGIBLE ? undefined : scene.theme.paper,
-        });
+      const fill = palette.kind(message.kind);
+      if (message.isToken) token(pen, at, Math.max(8, size * 1.3));
+      else if (isSpeck) pen.box([at[0] - 1, at[1] - 1], [3, 3], 0, { fill });
+      else dart(pen, at, towards, size, { fill, stroke });
       this.spots.push({ at, radius: size + 4, target: { message: message.number } });
-      if (placed.length <= MOST_LABELS) this.room.claim(at, size * 1.4, size * 1.4);
     }
-    if (placed.length > MOST_LABELS || radius < LEGIBLE) return;
+  }
+
+  labelMessages(placed: Placed[]) {
+    const size = this.messageSize(placed.length);
+    for (const { at } of placed) this.room.claim(at, size * 1.4, size * 1.4);
     for (const { message, at, towards } of placed) {
       const text = abridge(message);
       const sides = [0.5, -0.5, 0.25, 0.75].map((turn) =>
         beside(at, bearing(at, towards) + turn * Math.PI, size + 2, text, 14),
       );
-      this.label(sides, text, kindColour(scene.theme, scene.run, message.kind), 14, true);
+      this.label(sides, text, this.palette.kind(message.kind), 14, true);
     }
   }
 
@@ -263,7 +269,7 @@ class NetworkPicture {
     for (const { a, b, weight } of this.layout.links) {
       const [from, to] = [points[a], this.heading(a, b)];
       const places = [0.5, 0.35, 0.65].map((share) => along(from, to, distance(from, to) * share));
-      if (weight !== undefined && this.isInView(places[0]))
+      if (weight !== undefined && isInView(places[0], this.size))
         this.label(places, count(weight), theme.muted, 13);
     }
     const bearings = new Map(this.shown.map((node) => [node, [] as number[]]));
@@ -271,36 +277,22 @@ class NetworkPicture {
       bearings.get(a)?.push(bearing(points[a], this.heading(a, b)));
       bearings.get(b)?.push(bearing(points[b], this.heading(b, a)));
     }
+    const classes = this.shown.map((node) => colouring.classOf(this.standings[node]));
+    // That a node is awake goes without saying, and so does a class that most of a crowd share.
+    const isUsual = (name: string) =>
+      name === "awake" || classes.filter((other) => other === name).length > MOST_ALIKE;
     for (const [node, taken] of bearings) {
-      const name = run.recording.network.labels?.[node];
-      const text = clip(
-        name && name !== run.ids[node] ? name : colouring.classOf(this.standings[node]),
-        20,
-      );
+      const [label, name] = [
+        run.recording.network.labels?.[node],
+        colouring.classOf(this.standings[node]),
+      ];
+      const isNamed = label && label !== run.ids[node];
+      if (!isNamed && isUsual(name)) continue;
+      const text = clip(isNamed ? label : name, 20);
       const places = clearings(taken).map((angle) =>
         beside(points[node], angle, radius + 9, text, 13),
       );
       this.label(places, text, theme.muted, 13);
     }
   }
-}
-
-const bearing = (from: Point, to: Point) => Math.atan2(to[1] - from[1], to[0] - from[0]);
-
-/** Directions that keep clear of the `taken` ones, the clearest first. */
-function clearings(taken: number[]): number[] {
-  const closeness = (angle: number) =>
-    Math.max(0, ...taken.map((other) => Math.cos(other - angle)));
-  const eighths = [0, 4, 2, 6, 1, 3, 7, 5].map((eighth) => (eighth * Math.PI) / 4);
-  return eighths.sort((a, b) => Math.round(100 * (closeness(a) - closeness(b)))).slice(0, 5);
-}
-
-/** The middle of a text whose nearest edge is `gap` from a point, in this direction. */
-function beside([x, y]: Point, angle: number, gap: number, text: string, size: number): Point {
-  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
-  const [halfWidth, halfHeight] = [textWidth(text, size) / 2, size / 2];
-  return [
-    x + cos * gap + clamp(2 * cos, -1, 1) * halfWidth,
-    y + sin * gap + clamp(2 * sin, -1, 1) * halfHeight,
-  ];
 }

@@ -14,13 +14,16 @@ export interface Lettering {
   fill: string;
   size: number;
   bold?: boolean;
-  anchor?: "start" | "middle" | "end";
+  /** Text is centred unless it is to end at its point. */
+  anchor?: "end";
   /** The colour of an outline that keeps it legible over lines. */
   halo?: string;
   opacity?: number;
 }
 
 export interface Pen {
+  /** What lies beneath all else, and covers the whole picture. It is the same as last time if the `keys` are. */
+  backdrop(keys: unknown[], draw: (pen: Pen) => void): void;
   line(from: Point, to: Point, style: Style): void;
   circle(centre: Point, radius: number, style: Style): void;
   box(corner: Point, size: Point, rounding: number, style: Style): void;
@@ -33,66 +36,3 @@ export const DASHES = [6, 5];
 
 /** Close enough to reserve room with. */
 export const textWidth = (text: string, size: number) => text.length * size * 0.6;
-
-/** The SVG file of what `draw` draws. It is built as a document, so text can only be text. */
-export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string {
-  const round = (value: number) => Math.round(value * 100) / 100;
-  const element = (name: string, attributes: Record<string, string | number | undefined>) => {
-    const made = document.createElementNS("http://www.w3.org/2000/svg", name);
-    for (const [key, value] of Object.entries(attributes)) {
-      if (value !== undefined)
-        made.setAttribute(key, String(typeof value === "number" ? round(value) : value));
-    }
-    return made;
-  };
-  const svg = element("svg", {
-    width,
-    height,
-    viewBox: `0 0 ${width} ${height}`,
-    "font-family": FONT,
-    "stroke-linejoin": "round",
-  });
-  const shape = (name: string, geometry: Record<string, string | number>, style: Style) => {
-    const { fill = "none", stroke, width, dashed, opacity } = style;
-    const dashes = dashed ? DASHES.join(" ") : undefined;
-    svg.append(
-      element(name, {
-        ...geometry,
-        fill,
-        stroke,
-        opacity,
-        "stroke-width": width,
-        "stroke-dasharray": dashes,
-      }),
-    );
-  };
-  draw({
-    line: ([x1, y1], [x2, y2], style) => shape("line", { x1, y1, x2, y2 }, style),
-    circle: ([cx, cy], r, style) => shape("circle", { cx, cy, r }, style),
-    box: ([x, y], [width, height], rx, style) => shape("rect", { x, y, width, height, rx }, style),
-    polygon: (points, style) =>
-      shape("polygon", { points: points.flat().map(round).join(" ") }, style),
-    text([x, y], text, { fill, size, bold, anchor = "middle", halo, opacity }) {
-      const common = {
-        x,
-        y: y + 0.35 * size,
-        opacity,
-        "font-size": size,
-        "font-weight": bold ? 700 : undefined,
-        "text-anchor": anchor,
-      };
-      // The halo is a text of its own, since slide programs ignore `paint-order`.
-      for (const paint of [
-        ...(halo ? [{ fill: halo, stroke: halo, "stroke-width": 4 }] : []),
-        { fill },
-      ]) {
-        // XML has no way to write most control characters.
-        svg.appendChild(element("text", { ...common, ...paint })).textContent = text.replace(
-          /[\p{Cc}\p{Cs}\ufffe\uffff]/gu,
-          " ",
-        );
-      }
-    },
-  });
-  return new XMLSerializer().serializeToString(svg);
-}

@@ -19,10 +19,19 @@ export function along(from: Point, to: Point, ahead: number, aside = 0): Point {
 
 /** An arrow that stops `short` of `to`. */
 export function arrow(pen: Pen, from: Point, to: Point, short: number, head: number, style: Style) {
-  const base = (aside: number) => along(to, from, short + head, aside);
-  pen.line(from, base(0), style);
-  const corners = [along(to, from, short), base(head * 0.45), base(-head * 0.45)];
+  pen.line(from, along(to, from, short + head), style);
+  const corners = [
+    along(to, from, short),
+    along(to, from, short + head, head * 0.45),
+    along(to, from, short + head, -head * 0.45),
+  ];
   pen.polygon(corners, { fill: style.stroke, opacity: style.opacity });
+}
+
+/** An arrowhead on its own, centred on `at`. */
+export function dart(pen: Pen, at: Point, towards: Point, size: number, style: Style) {
+  const corner = (ahead: number, aside = 0) => along(at, towards, ahead * size, aside * size);
+  pen.polygon([corner(1.2), corner(-1, 0.85), corner(-0.45), corner(-1, -0.85)], style);
 }
 
 export function cross(pen: Pen, [x, y]: Point, size: number, style: Style) {
@@ -45,22 +54,3 @@ export const crown = (pen: Pen, at: Point, size: number, opacity?: number) =>
   emblem(pen, at, size, OUTLINES.crown, opacity);
 
 export const token = (pen: Pen, at: Point, size: number) => emblem(pen, at, size, OUTLINES.token);
-
-/** Hands out room for labels, so that none is written over another. */
-export class Room {
-  private readonly taken: [left: number, top: number, right: number, bottom: number][] = [];
-
-  claim([x, y]: Point, width: number, height: number): boolean {
-    const [left, top, right, bottom] = [
-      x - width / 2,
-      y - height / 2,
-      x + width / 2,
-      y + height / 2,
-    ];
-    const isFree = this.taken.every(
-      (box) => box[2] < left || box[0] > right || box[3] < top || box[1] > bottom,
-    );
-    if (isFree) this.taken.push([left, top, right, bottom]);
-    return isFree;
-  }
-}

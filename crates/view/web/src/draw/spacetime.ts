@@ -1,66 +1,42 @@
 // The space-time diagram: a line for each node, and an arrow for each message.
 
-import { type Causality, type Cone, Relation } from "../model/causality";
+import { Relation } from "../model/causality";
 import type { Point } from "../model/recording";
-import { isOnLink, isToken, type Message, type Run } from "../model/run";
+import type { Message } from "../model/run";
 import { abridge, clip, count, variant } from "../model/values";
+import type { Axis } from "./axis";
+import { Grid, RULER } from "./grid";
+import { Room } from "./labels";
 import { type Pen, textWidth } from "./pen";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, arrow, clamp, cross, crown, distance, Room } from "./shapes";
-import { BLACK, GOLD, kindColour, nodeColour } from "./theme";
+import { along, arrow, clamp, cross, crown, distance } from "./shapes";
+import { BLACK, GOLD, Palette } from "./theme";
 
-export type AxisName = "steps" | "time" | "Lamport time";
-
-/** Where events lie from left to right. */
-export interface Axis {
-  name: AxisName;
-  values: ArrayLike<number>;
-  first: number;
-  last: number;
-  /** The length that one event needs on a node's line. */
-  unit: number;
-}
-
-export function makeAxis(name: AxisName, run: Run, causality: Causality): Axis {
-  const values = Float64Array.from(run.events, (event, index) => {
-    if (name === "steps") return run.recording.skipped + index + 1;
-    return name === "time"
-      ? (event.time ?? 0)
-      : causality.lamport[index] + Number(isOnLink(event)) / 2;
-  });
-  const first = values.reduce((least, value) => Math.min(least, value), values[0] ?? 1);
-  const last = values.reduce((most, value) => Math.max(most, value), first);
-  const busiest = run.lanes.reduce((most, lane) => Math.max(most, lane.length), 1);
-  return {
-    name,
-    values,
-    first,
-    last,
-    unit: name === "time" ? (last - first || 1) / busiest / 3 : 1,
-  };
-}
-
-const RULER = 24;
 const NOT_YET = 0.3;
+/** A line's colour is faint, so that arrows of a like colour stand out from it. */
+const BAND = 0.5;
 /** With more arrows in view than this, they are drawn without their text. */
 const MOST_LABELS = 90;
-/** With more than this, they are drawn thin and plain. */
+/** With more than this, they are thin and plain, and cut to a stub if an end is out of view. */
 const CROWD = 200;
+/** With more ends in view than this, there are no stubs and no heads either. */
+const THRONG = 1500;
 
-/** One drawing of the diagram, with the causal `cone` of the last event if one is given. */
+/** One drawing of the diagram. `cone` tells how each event stands to the last, if that is wanted. */
 export function drawSpaceTime(
   pen: Pen,
   size: Point,
   camera: Camera,
   scene: Scene,
   axis: Axis,
-  cone: Cone | null,
+  cone: Uint8Array | null,
 ): Spot[] {
-  const diagram = new Diagram(pen, size, camera, scene, axis, cone);
+  const grid = new Grid(size, camera, scene.run, axis, Math.floor(scene.position));
+  const diagram = new Diagram(pen, size, grid, scene, axis, cone);
   diagram.drawGround();
-  for (const node of diagram.lanes) diagram.drawLane(node);
+  for (const node of grid.lanes) diagram.drawLane(node);
   diagram.drawMessages();
-  diagram.drawEvents();
+  for (const event of grid.events()) diagram.drawEvent(event);
   diagram.drawLabels();
   diagram.drawMargins();
   return diagram.spots;
@@ -68,205 +44,158 @@ export function drawSpaceTime(
 
 class Diagram {
   readonly spots: Spot[] = [];
-  /** The nodes whose lines are in view. */
-  readonly lanes: number[];
   private readonly cursor: number;
-  private readonly gutter: number;
-  /** Pixels for one unit of the axis, and from one line to the next. */
-  private readonly column: number;
-  private readonly row: number;
   private readonly dot: number;
+  private readonly palette: Palette;
+  private readonly stubs = new Set<number>();
   private readonly room = new Room();
   private readonly labels: [at: Point, text: string, fill: string][] = [];
 
   constructor(
     private readonly pen: Pen,
     private readonly size: Point,
-    private readonly camera: Camera,
+    private readonly grid: Grid,
     private readonly scene: Scene,
     private readonly axis: Axis,
-    private readonly cone: Cone | null,
+    private readonly cone: Uint8Array | null,
   ) {
-    const { run } = scene;
-    const [width, height] = size;
-    const units = (axis.last - axis.first) / axis.unit + 1.6;
     this.cursor = Math.floor(scene.position);
-    this.gutter = 22 + 9 * run.ids.reduce((most, id) => Math.max(most, Math.min(id.length, 10)), 1);
-    // By steps a column holds one event, and otherwise up to one on every line.
-    const narrowest = axis.name === "steps" ? 22 : 56;
-    const fitting = (width - this.gutter) / units;
-    this.column = Math.max(Math.min(fitting, 90), clamp(fitting, narrowest, 90) * camera.zoom);
-    this.row = clamp((height - RULER - 6) / run.ids.length, 17, 90);
-    this.dot = clamp(Math.min(this.row, this.column) / 4, 2, 6.5);
-    this.follow();
-    camera.x = clamp(camera.x, 0, Math.max(0, units * this.column - width + this.gutter));
-    camera.y = clamp(camera.y, 0, Math.max(0, run.ids.length * this.row - height + RULER + 6));
-    this.lanes = [...run.ids.keys()].filter((node) => this.isLaneInView(node));
+    this.dot = clamp(Math.min(grid.row, grid.column) / 4, 2, 6.5);
+    this.palette = new Palette(scene);
   }
 
-  /** Scrolls just enough to keep a new current event in view. */
-  private follow() {
-    const { camera, size, scene } = this;
-    if (camera.followed === this.cursor || scene.run.events.length === 0) return;
-    camera.followed = this.cursor;
-    const [x, y] = this.at(Math.max(0, this.cursor - 1));
-    camera.x += x - clamp(x, size[0] * 0.25, size[0] * 0.75);
-    if (y < RULER || y > size[1] - 8) camera.y += y - size[1] / 2;
-  }
-
-  private place(value: number): number {
-    return (
-      this.gutter + ((value - this.axis.first) / this.axis.unit + 0.8) * this.column - this.camera.x
-    );
-  }
-
-  private x(event: number): number {
-    if (event < 0) return this.gutter - this.camera.x;
-    return this.place(this.axis.values[event] ?? this.axis.last + 0.8 * this.axis.unit);
-  }
-
-  private y(node: number): number {
-    return RULER + (node + 0.5) * this.row - this.camera.y;
-  }
-
-  private at(event: number): Point {
-    return [this.x(event), this.y(this.scene.run.events[event].node)];
-  }
-
-  private isLaneInView(node: number): boolean {
-    return this.y(node) > RULER - 4 && this.y(node) < this.size[1] + 4;
+  private relation(event: number): Relation {
+    const { cone } = this;
+    return cone && event >= 0 && event < cone.length ? cone[event] : Relation.Concurrent;
   }
 
   private opacity(event: number): number {
-    if (this.cone) return this.cone.relations[event] ? 1 : NOT_YET;
-    return event < this.cursor ? 1 : NOT_YET;
-  }
-
-  /** The colour of the causal past or future, if `event` lies in one. */
-  private tint(event: number): string | undefined {
-    const { past, future } = this.scene.theme;
-    const relation = this.cone?.relations[event];
-    return relation === Relation.Future ? future : relation ? past : undefined;
+    const isLit = this.cone ? this.relation(event) !== Relation.Concurrent : event < this.cursor;
+    return isLit ? 1 : NOT_YET;
   }
 
   /** The colour of a stretch from one event to a later one, if it lies wholly in the past or the future. */
-  private tintBetween(from: number, to: number): string | undefined {
+  private tint(from: number, to: number): string | undefined {
     const { past, future } = this.scene.theme;
-    const [first, second] = [this.cone?.relations[from], this.cone?.relations[to]];
-    if (first === Relation.Future || first === Relation.Itself) return future;
-    return second === Relation.Past || second === Relation.Itself ? past : undefined;
+    const first = this.relation(from);
+    const second = this.relation(to);
+    if (second === Relation.Past || second === Relation.Itself) return past;
+    return first === Relation.Future || first === Relation.Itself ? future : undefined;
   }
 
   drawGround() {
-    const { pen, size, axis } = this;
+    const { pen, size, grid } = this;
     const { run, theme } = this.scene;
-    if (run.loop !== null && axis.name === "steps") {
-      const left = Math.max(0, this.x(run.loop) - this.column / 2);
-      const right = this.x(run.events.length - 1) + this.column / 2;
+    pen.box([0, 0], size, 0, { fill: theme.paper });
+    if (run.loop !== null && this.axis.name === "steps") {
+      const left = Math.max(0, grid.x(run.loop) - grid.column / 2);
+      const right = grid.x(run.events.length - 1) + grid.column / 2;
       pen.box([left, RULER], [right - left, size[1] - RULER], 0, {
         fill: theme.danger,
         opacity: 0.1,
       });
       pen.line([left, RULER], [left, size[1]], { stroke: theme.danger, width: 2, dashed: true });
       const text = "repeats for ever";
-      const at: Point = [Math.max(left, this.gutter) + textWidth(text, 14) / 2 + 6, size[1] - 10];
+      const at: Point = [Math.max(left, grid.gutter) + textWidth(text, 14) / 2 + 6, size[1] - 10];
       this.room.claim(at, textWidth(text, 14), 14);
       pen.text(at, text, { fill: theme.danger, size: 14, bold: true });
     }
     if (this.cursor > 0) {
-      const x = this.x(this.cursor - 1);
+      const x = grid.x(this.cursor - 1);
       pen.line([x, RULER], [x, size[1]], { stroke: theme.muted, opacity: 0.6 });
     }
   }
 
   /** A node's line, in the colour of its class between each event and the next. */
   drawLane(node: number) {
-    const { pen, size } = this;
+    const { pen, size, grid } = this;
     const { run, theme } = this.scene;
-    const [y, lane] = [this.y(node), run.lanes[node]];
+    const [y, lane, [first, last]] = [grid.y(node), run.lanes[node], grid.span(node)];
     pen.line([0, y], [size[0], y], { stroke: theme.link });
-    for (let rank = -1; rank < lane.length; rank++) {
-      const event = lane[rank] ?? -1;
-      const [left, right] = [
-        Math.max(0, this.x(event)),
-        Math.min(size[0], this.x(lane[rank + 1] ?? Infinity)),
-      ];
+    for (let rank = first; rank <= last; rank++) {
+      const event = rank > 0 ? lane[rank - 1] : -1;
+      const next = rank < lane.length ? lane[rank] : run.events.length;
+      const left = Math.max(0, grid.x(event));
+      const right = Math.min(size[0], grid.x(next));
       if (right <= left) continue;
-      const standing = run.standing(node, event + 1);
-      const [stroke, opacity] = [nodeColour(this.scene, standing), this.opacity(event)];
       if (this.cone) {
-        const tint = this.tintBetween(event, lane[rank + 1] ?? Infinity);
-        if (tint && event >= 0) pen.line([left, y], [right, y], { stroke: tint, width: 3 });
-      } else if (standing.section === "inside") {
-        const height = Math.min(18, this.row - 3);
-        pen.box([left, y - height / 2], [right - left, height], 3, {
-          fill: GOLD,
-          stroke: theme.ink,
-          opacity,
-        });
+        const stroke = this.tint(event, next);
+        if (stroke && event >= 0) pen.line([left, y], [right, y], { stroke, width: 3 });
+        continue;
+      }
+      const standing = event < 0 ? run.standing(node, 0) : run.standings[event];
+      const stroke = this.palette.node(standing);
+      const opacity = this.opacity(event);
+      if (standing.section === "inside") {
+        const height = Math.min(18, grid.row - 3);
+        const style = { fill: GOLD, stroke: theme.ink, opacity };
+        pen.box([left, y - height / 2], [right - left, height], 3, style);
       } else if (stroke !== theme.blank && !standing.crashed) {
-        pen.line([left, y], [right, y], { stroke, width: this.dot, opacity });
+        pen.line([left, y], [right, y], { stroke, width: this.dot, opacity: opacity * BAND });
       }
     }
   }
 
   /** Where the arrow of `message` ends: on its receiver's line only if it gets there. */
-  private tip({ from, to, ends }: Message): Point {
-    const short = this.scene.run.events[ends]?.event === "deliver" ? 0 : 0.3 * this.row;
-    return [this.x(ends), this.y(to) - Math.sign(to - from) * short];
+  private tip({ from, to, ends, isDelivered }: Message): Point {
+    const { grid } = this;
+    return [grid.x(ends), grid.y(to) - (isDelivered ? 0 : Math.sign(to - from) * 0.3 * grid.row)];
   }
 
   drawMessages() {
-    const { pen, size, cone } = this;
-    const { run, theme, hidden } = this.scene;
-    const shown = this.lanes.flatMap((node) =>
-      run.traffic[node].filter(
-        ({ from, cause, ends, kind }) =>
-          (from === node || !this.isLaneInView(from)) &&
-          this.x(cause) < size[0] &&
-          this.x(ends) > this.gutter &&
-          !hidden.has(kind),
-      ),
+    const { grid } = this;
+    const all = grid.messages().filter(({ kind }) => !this.scene.hidden.has(kind));
+    const isCrowded = all.length > CROWD;
+    const shown = all.filter(
+      ({ from, to, cause, ends }) => !isCrowded || grid.shows(from, cause) || grid.shows(to, ends),
     );
+    for (const message of shown) this.drawMessage(message, isCrowded, shown.length);
+  }
 
-    const isCrowded = shown.length > CROWD;
-    for (const message of shown) {
-      const { cause, ends, kind } = message;
-      let [from, to]: Point[] = [[this.x(cause), this.y(message.from)], this.tip(message)];
-      // In a crowd, an arrow from or to a line that is out of view is cut to a stub.
-      if (isCrowded && !this.isLaneInView(message.from)) from = along(to, from, this.row);
-      if (isCrowded && !this.isLaneInView(message.to)) to = along(from, to, this.row);
-      const tint = this.tintBetween(cause, ends);
-      const stroke = cone ? (tint ?? theme.muted) : kindColour(theme, run, kind);
-      const opacity = cone ? (tint ? 1 : NOT_YET) : this.opacity(message.sent);
-      const isDelivered = run.events[ends]?.event === "deliver";
-      const dashed = !isDelivered || (!cone && message.sent < this.cursor && ends >= this.cursor);
-      const width = isCrowded ? 1 : isToken(kind) ? 3 : 1.75;
-      arrow(pen, from, to, this.dot, this.dot * 1.1 + 3, {
-        stroke,
-        width,
-        opacity,
-        dashed: dashed && !isCrowded,
-      });
-      if (shown.length > MOST_LABELS || this.row < 24 || opacity < 1) continue;
-      const text = abridge(message);
-      const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
-      const isClear = ([, y]: Point) =>
-        Math.abs(((y + this.camera.y - RULER) % this.row) - this.row / 2) > 9;
-      this.label(places.filter(isClear), text, stroke);
+  private drawMessage(message: Message, isCrowded: boolean, among: number) {
+    const { pen, grid, cone, cursor, dot } = this;
+    const { sent, cause, ends } = message;
+    let from: Point = [grid.x(cause), grid.y(message.from)];
+    let to = this.tip(message);
+    const showsTip = grid.shows(message.to, ends);
+    const isCurrent = sent === cursor - 1 || ends === cursor - 1;
+    if (isCrowded && !isCurrent && !(showsTip && grid.shows(message.from, cause))) {
+      if (among > THRONG) return;
+      if (showsTip) from = along(to, from, grid.row);
+      else if (this.claimStub(message)) to = along(from, to, grid.row);
+      else return;
     }
+    const tint = this.tint(cause, ends);
+    const stroke = cone ? (tint ?? this.scene.theme.muted) : this.palette.kind(message.kind);
+    const opacity = cone ? (tint ? 1 : NOT_YET) : this.opacity(sent);
+    const isOnItsWay = !message.isDelivered || (!cone && sent < cursor && ends >= cursor);
+    const width = isCrowded ? 1 : message.isToken ? 3 : 1.75;
+    const style = { stroke, width, opacity, dashed: isOnItsWay && !isCrowded };
+    if (among > THRONG) pen.line(from, to, style);
+    else arrow(pen, from, to, dot, dot * 1.1 + 3, style);
+    if (isCrowded || among > MOST_LABELS || grid.row < 24 || opacity < 1) return;
+    const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
+    const clear = places.filter(([, y]) => grid.clearance(y) > 9);
+    this.label(clear, abridge(message), stroke);
+  }
+
+  /** Whether `message` is the first to leave its event upwards, or downwards. The rest would cover it. */
+  private claimStub({ cause, from, to }: Message): boolean {
+    const way = 2 * cause + Number(to > from);
+    const isFree = !this.stubs.has(way);
+    this.stubs.add(way);
+    return isFree;
   }
 
   /** Reserves the first of `places` that is free, if any is, for `text`. */
   private label(places: Point[], text: string, fill: string) {
     const width = textWidth(text, 13);
-    const at = places.find(
-      (place) => place[0] - width / 2 > this.gutter && this.room.claim(place, width, 14),
-    );
+    const fits = (x: number) => x - width / 2 > this.grid.gutter && x + width / 2 < this.size[0];
+    const at = places.find((place) => fits(place[0]) && this.room.claim(place, width, 14));
     if (at) this.labels.push([at, text, fill]);
   }
 
-  /** What each application asks and is told, where the lines are far enough apart. */
+  /** What the application asks and is told in an event. */
   private annotate(index: number, [x, y]: Point) {
     const { run, theme } = this.scene;
     const event = run.events[index];
@@ -278,16 +207,11 @@ class Diagram {
       .filter(variant)
       .map((body) => abridge({ kind: variant(body)?.[0] ?? "", body }))
       .join(" ");
-    if (!text || this.row < 44 || this.opacity(index) < 1) return;
-    const clear = Math.max(x, this.gutter + textWidth(text, 13) / 2 + 1);
-    this.label(
-      [
-        [clear, y - 18],
-        [clear, y + 19],
-      ],
-      text,
-      theme.muted,
-    );
+    if (!text) return;
+    const half = textWidth(text, 13) / 2 + 1;
+    const clear = clamp(x, this.grid.gutter + half, this.size[0] - half);
+    const places = [-18, 19].map((shift): Point => [clear, y + shift]);
+    this.label(places, text, theme.muted);
   }
 
   drawLabels() {
@@ -295,74 +219,62 @@ class Diagram {
     for (const [at, text, fill] of this.labels) this.pen.text(at, text, { fill, size: 13, halo });
   }
 
-  drawEvents() {
-    const { pen, dot } = this;
+  drawEvent(index: number) {
+    const { pen, dot, cone } = this;
     const { run, theme } = this.scene;
-    const mishaps = run.mishaps.filter((index) => this.isLaneInView(run.events[index].node));
-    const shown = [...this.lanes.flatMap((node) => run.lanes[node]), ...mishaps].filter(
-      (index) => this.x(index) >= this.gutter && this.x(index) < this.size[0] + dot,
-    );
-    for (const index of shown.sort((a, b) => a - b)) {
-      const event = run.events[index];
-      const message = run.subject(index);
-      const at = event.event === "drop" && message ? this.tip(message) : this.at(index);
-      const [standing, opacity] = [run.standing(event.node, index + 1), this.opacity(index)];
-      if (index === this.cursor - 1) pen.circle(at, dot + 5, { stroke: theme.ink, width: 2.5 });
-      if (event.event === "drop" || event.event === "crash") {
-        cross(pen, at, dot + 1, { stroke: theme.danger, width: 3, opacity });
-      } else if (event.event === "duplicate") {
-        pen.text(at, "×2", {
-          fill: theme.danger,
-          size: 13,
-          bold: true,
-          halo: theme.paper,
-          opacity,
-        });
-      } else {
-        const fill =
-          this.tint(index) ?? (this.cone ? theme.paper : nodeColour(this.scene, standing));
-        const style = {
-          fill,
-          stroke: theme.name === "dark" && !this.cone ? BLACK : theme.ink,
-          width: 1.25,
-          opacity,
-        };
-        if (event.event === "deliver") pen.circle(at, dot, style);
-        else pen.box([at[0] - dot, at[1] - dot], [2 * dot, 2 * dot], 1, style);
-        const id = run.ids[event.node];
-        if (standing.leader === id && run.standing(event.node, index).leader !== id) {
-          crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
-        }
+    const { event, node } = run.events[index];
+    const lost = event === "drop" && run.subjects[index];
+    const at = lost ? this.tip(lost) : this.grid.at(index);
+    const standing = run.standings[index];
+    const opacity = this.opacity(index);
+    if (index === this.cursor - 1) pen.circle(at, dot + 5, { stroke: theme.ink, width: 2.5 });
+    if (event === "drop" || event === "crash") {
+      cross(pen, at, dot + 1, { stroke: theme.danger, width: 3, opacity });
+    } else if (event === "duplicate") {
+      pen.text(at, "×2", { fill: theme.danger, size: 13, bold: true, halo: theme.paper, opacity });
+    } else {
+      const fill = cone ? (this.tint(index, index) ?? theme.paper) : this.palette.node(standing);
+      const stroke = theme.name === "dark" && !cone ? BLACK : theme.ink;
+      const style = { fill, stroke, width: 1.25, opacity };
+      if (event === "deliver") pen.circle(at, dot, style);
+      else pen.box([at[0] - dot, at[1] - dot], [2 * dot, 2 * dot], 1, style);
+      const id = run.ids[node];
+      if (standing.leader === id && run.standing(node, index).leader !== id) {
+        crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
       }
-      this.annotate(index, at);
-      this.spots.push({ at, radius: dot + 5, target: { event: index } });
     }
+    if (this.grid.row >= 44 && opacity === 1) this.annotate(index, at);
+    this.spots.push({ at, radius: dot + 5, target: { event: index } });
   }
 
   /** The nodes' ids and the ruler, over whatever has scrolled beneath them. */
   drawMargins() {
-    const { pen, size, axis, gutter } = this;
+    const { pen, size, axis, grid } = this;
+    const { gutter, lanes } = grid;
     const { run, theme, node: picked } = this.scene;
     pen.box([0, 0], [gutter, size[1]], 0, { fill: theme.paper });
     pen.box([0, 0], [size[0], RULER - 6], 0, { fill: theme.paper });
-    for (const node of this.lanes) {
-      const [y, fill] = [this.y(node), node === picked ? theme.past : theme.ink];
-      pen.text([gutter - 8, y], clip(run.ids[node], 10), {
-        fill,
-        size: Math.min(15, this.row - 3),
-        bold: true,
-        anchor: "end",
-      });
+    for (const node of lanes) {
+      const [y, fill] = [grid.y(node), node === picked ? theme.past : theme.ink];
+      const size = Math.min(15, Math.floor(grid.row - 2));
+      pen.text([gutter - 8, y], clip(run.ids[node], 10), { fill, size, bold: true, anchor: "end" });
       this.spots.push({ at: [gutter / 2, y], radius: gutter / 2, target: { node } });
     }
-    const least = Math.max((70 / this.column) * axis.unit, axis.name === "time" ? 1e-9 : 1);
+    if (lanes.length < run.ids.length) {
+      // A scroll bar's thumb, which tells that there are more lines.
+      const share = (size[1] - RULER - 12) / run.ids.length;
+      const corner: Point = [3, RULER + lanes[0] * share];
+      pen.box(corner, [4, 10 + lanes.length * share], 2, { fill: theme.link });
+    }
+    const least = Math.max((70 / grid.column) * axis.unit, axis.name === "time" ? 1e-9 : 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const tick = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
-    const leftmost = axis.first + (this.camera.x / this.column) * axis.unit;
+    const first = Math.ceil(Math.max(grid.left, axis.first) / tick);
     for (let rank = 0; rank < size[0] / 70; rank++) {
-      const value = (Math.ceil(leftmost / tick) + rank) * tick;
-      if (value <= axis.last)
-        pen.text([this.place(value), 10], count(value), { fill: theme.muted, size: 12 });
+      const value = (first + rank) * tick;
+      const [x, text] = [grid.place(value), count(value)];
+      if (value <= axis.last && x + textWidth(text, 12) / 2 < size[0])
+        pen.text([x, 10], text, { fill: theme.muted, size: 12 });
     }
   }
 }

@@ -33,7 +33,8 @@ export function stressLayout(neighbours: number[][]): Point[] {
   const ties = neighbours.flatMap((row, a) => row.filter((b) => a < b).map((b) => [a, b, 1]));
   const nearest = neighbours.map(() => Infinity);
   let [pivot, longest] = [0, 1];
-  for (let left = Math.min(size, Math.max(8, TIES / size)); left > 0; left--) {
+  const pivots = Math.min(size, Math.max(8, TIES / size));
+  for (let left = pivots; left > 0; left--) {
     hops(neighbours, pivot).forEach((distance, node) => {
       if (distance > 1) ties.push([node, pivot, distance]);
       nearest[node] = Math.min(nearest[node], distance);
@@ -54,9 +55,13 @@ export function stressLayout(neighbours: number[][]): Point[] {
       const dx = a[0] - b[0];
       const dy = a[1] - b[1];
       const length = Math.sqrt(dx * dx + dy * dy) || 1;
-      const pull = (Math.min(1, rate / tie[2] ** 2) * (length - tie[2])) / (2 * length);
+      // Where pivots are few, each pulls for all the nodes that it stands for, and is not pulled back.
+      const isOneWay = tie[2] > 1 && pivots < size;
+      const weight = (isOneWay ? size / pivots : 1) / tie[2] ** 2;
+      const pull = (Math.min(1, rate * weight) * (length - tie[2])) / (2 * length);
       a[0] -= pull * dx;
       a[1] -= pull * dy;
+      if (isOneWay) continue;
       b[0] += pull * dx;
       b[1] += pull * dy;
     }

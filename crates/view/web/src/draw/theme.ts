@@ -1,6 +1,6 @@
 // The pictures' colours. The hues are Okabe and Ito's, which the colour-blind can tell apart.
 
-import { isToken, type Run } from "../model/run";
+import { isToken } from "../model/run";
 import type { Standing } from "../model/standing";
 import type { Scene } from "./scene";
 
@@ -15,6 +15,7 @@ export interface Theme {
   past: string;
   future: string;
   danger: string;
+  token: string;
   kinds: string[];
 }
 
@@ -35,6 +36,7 @@ export const LIGHT: Theme = {
   past: "#0072b2",
   future: "#c25400",
   danger: "#b3261e",
+  token: "#9a7400",
   kinds: ["#0072b2", "#c25400", "#00795a", "#a8487f", "#4b3fa8", "#6b6200", "#566070"],
 };
 
@@ -48,21 +50,38 @@ export const DARK: Theme = {
   past: "#56b4e9",
   future: "#f0a02e",
   danger: "#ff8a80",
-  kinds: ["#56b4e9", "#f0a02e", "#3ecfa5", "#e59cc5", "#b3aaf7", "#f0e442", "#c3c9d4"],
+  token: GOLD,
+  kinds: ["#a5dbff", "#f0a02e", "#3ecfa5", "#e59cc5", "#b3aaf7", "#f0e442", "#c3c9d4"],
 };
 
-/** The colour of the class `name`, one of `classes`. */
-export function classColour(theme: Theme, classes: string[], name: string): string {
-  if (PRIZED.test(name)) return GOLD;
-  const index = classes.filter((other) => !PRIZED.test(other)).indexOf(name);
-  return index === 0 ? theme.blank : FILLS[(index - 1) % FILLS.length];
-}
+/** The colours of one scene, each worked out once. */
+export class Palette {
+  private readonly classes = new Map<string, string>();
+  private readonly kinds = new Map<string, string>();
 
-export function nodeColour({ theme, colouring }: Scene, standing: Standing): string {
-  return classColour(theme, colouring.classes, colouring.classOf(standing));
-}
+  constructor(private readonly scene: Scene) {}
 
-export function kindColour(theme: Theme, run: Run, kind: string): string {
-  if (isToken(kind)) return theme.name === "dark" ? GOLD : "#9a7400";
-  return theme.kinds[run.kinds.indexOf(kind) % theme.kinds.length];
+  node(standing: Standing): string {
+    return this.ofClass(this.scene.colouring.classOf(standing));
+  }
+
+  ofClass(name: string): string {
+    const known = this.classes.get(name);
+    if (known) return known;
+    const { theme, colouring } = this.scene;
+    const index = colouring.classes.filter((other) => !PRIZED.test(other)).indexOf(name);
+    const colour = index < 0 ? GOLD : index === 0 ? theme.blank : FILLS[(index - 1) % FILLS.length];
+    this.classes.set(name, colour);
+    return colour;
+  }
+
+  kind(kind: string): string {
+    const known = this.kinds.get(kind);
+    if (known) return known;
+    const { theme, run } = this.scene;
+    const index = run.kinds.indexOf(kind) % theme.kinds.length;
+    const colour = isToken(kind) ? theme.token : theme.kinds[index];
+    this.kinds.set(kind, colour);
+    return colour;
+  }
 }

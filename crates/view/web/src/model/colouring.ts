@@ -3,7 +3,7 @@
 import type { Json } from "./recording";
 import type { Run } from "./run";
 import { activity, type Standing } from "./standing";
-import { flatten, variant } from "./values";
+import { flatten, remembered, variant } from "./values";
 
 /** So many events are searched for the fields of a state that could give a colour. */
 const SAMPLE = 3000;
@@ -13,7 +13,6 @@ const MOST_CLASSES = 12;
 export class Colouring {
   /** The classes met so far, whose order fixes their colours. */
   readonly classes: string[] = [];
-  private readonly known = new WeakMap<Standing, string>();
 
   constructor(
     readonly name: string,
@@ -21,10 +20,7 @@ export class Colouring {
   ) {}
 
   classOf(standing: Standing): string {
-    const known = this.known.get(standing);
-    if (known !== undefined) return known;
     const found = this.classify(standing);
-    this.known.set(standing, found);
     if (!this.classes.includes(found)) this.classes.push(found);
     return found;
   }
@@ -41,21 +37,28 @@ export function colourings(run: Run): Colouring[] {
   for (let index = 0; index < run.events.length; index += stride) {
     sample.push(run.standing(run.events[index].node, index + 1));
   }
-  const tables = sample.map(({ state }) => flatten(state));
+  // The rarest classes, such as the leader's, come at the end.
+  for (const node of run.ids.keys()) sample.push(run.standing(node, Infinity));
+  const table = remembered((state: Json) => flatten(state));
+  const states = new Set(sample.map(({ state }) => state).filter((state) => state !== null));
+  const tables = [...states].map(table);
   const paths = new Map<string, Set<string>>();
-  for (const [path, value] of tables.flatMap((table) => [...table])) {
-    const found = classOf(value);
-    if (found !== undefined) paths.set(path, (paths.get(path) ?? new Set()).add(found));
+  for (const rows of tables) {
+    rows.forEach((value, path) => {
+      const found = classOf(value);
+      if (found !== undefined) paths.set(path, (paths.get(path) ?? new Set()).add(found));
+    });
   }
-  const withState = tables.filter((_, index) => sample[index].state !== null);
   // A layer's note of whether the wrapped node runs says less than the activity does.
   const isPhase = (path: string) =>
-    !path.endsWith("inner.status") && withState.every((table) => variant(table.get(path)));
-  const byField = (path: string) =>
-    new Colouring(path || "state", (standing) => {
-      if (standing.state === null) return activity(standing);
-      return classOf(flatten(standing.state).get(path)) ?? "none";
-    });
+    !/\b(inner|first|second)\.status$/.test(path) &&
+    tables.every((rows) => variant(rows.get(path)));
+  const byField = (path: string) => {
+    const read = remembered((state: Json) => classOf(table(state).get(path)) ?? "none");
+    return new Colouring(path || "state", (standing) =>
+      standing.state === null ? activity(standing) : read(standing.state),
+    );
+  };
   const usable = [...paths]
     .filter(([, values]) => values.size <= MOST_CLASSES)
     .map(([path]) => path);

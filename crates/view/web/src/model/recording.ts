@@ -1,5 +1,7 @@
 // What the Rust side hands to the page: the JSON form of `jeton_view::Recording`.
 
+import type { Packed } from "./events";
+
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type Point = [x: number, y: number];
 
@@ -83,7 +85,7 @@ export interface Recording {
   /** How many events of the trace come before those shown, and how many it has in all. */
   skipped: number;
   total: number;
-  events: Event[];
+  events: Packed;
   /** How many events of the trace come before those that repeat for ever. */
   loop: number | null;
   finish: { completed: Violation[] } | { broke: Violation } | { stopped: string };

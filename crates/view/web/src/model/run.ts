@@ -2,8 +2,10 @@
 //
 // A cursor counts the events that have happened, so event `i` has happened once the cursor is past `i`.
 
-import type { Event, Recording, Sent } from "./recording";
+import { unpack } from "./events";
+import type { Event, Json, Recording, Sent } from "./recording";
 import { after, initial, type Standing } from "./standing";
+import { field, remembered } from "./values";
 
 export interface Message {
   number: number;
@@ -15,22 +17,33 @@ export interface Message {
   sent: number;
   /** The event of its sender that it stems from, which differs for a duplicate. */
   cause: number;
-  /** The event that delivers or loses it; infinite if none is shown. */
+  /** The event that delivers or loses it; one past the last if none is shown. */
   ends: number;
+  isDelivered: boolean;
+  isToken: boolean;
 }
 
-export const isToken = (kind: string) => /token|jeton/i.test(kind);
+export const isToken = remembered((kind: string) => /token|jeton/i.test(kind));
 
 /** Losses and duplications happen on a link, so they are no part of a node's history. */
 export const isOnLink = ({ event }: Event) => event === "drop" || event === "duplicate";
 
+/** The number of the message that `event` delivers, loses or duplicates. */
+export const subjectOf = (event: Event) => (event as { message?: number }).message;
+
 export class Run {
   readonly events: Event[];
   readonly ids: string[];
-  readonly messages: Message[] = [];
+  private readonly messages: Message[] = [];
   readonly byNumber = new Map<number, Message>();
   /** The kinds of message, in order of first appearance. */
   readonly kinds: string[];
+  /** The message that each event delivers, loses or duplicates. */
+  readonly subjects: (Message | undefined)[] = [];
+  /** The standing of each event's node after it. */
+  readonly standings: Standing[];
+  /** The port that a state calls `parent`, if it has one. */
+  readonly parentIn = remembered((state: Json) => field(state, "parent") ?? null);
   /** Each node's events. */
   readonly lanes: number[][];
   /** The messages from or to each node. */
@@ -43,13 +56,13 @@ export class Run {
   /** Whether the last event shown is the last of the trace. */
   readonly reachesEnd: boolean;
   private readonly first: Standing[];
-  private readonly standings: Standing[];
   /** For each kind, the event that sent each of its messages. */
   private readonly sendings = new Map<string, number[]>();
   private lastAsked?: { cursor: number; messages: Message[] };
 
   constructor(readonly recording: Recording) {
-    const { events, opening, network, skipped, total, loop } = recording;
+    const { opening, network, skipped, total, loop } = recording;
+    const events = unpack(recording.events);
     this.events = events;
     this.ids = network.ids;
     this.lanes = this.ids.map(() => []);
@@ -61,18 +74,21 @@ export class Run {
     for (const [from, sent] of opening.in_transit) this.send(from, sent, -1);
     const latest = [...this.first];
     this.standings = events.map((event, index) => {
-      const message = this.subject(index);
+      const number = subjectOf(event);
+      const message = number === undefined ? undefined : this.byNumber.get(number);
+      this.subjects.push(message);
       if (event.event === "duplicate" && message) {
         this.add({ ...message, number: event.copy, sent: index });
       } else if (message) {
         message.ends = index;
+        message.isDelivered = event.event === "deliver";
       }
       if (isOnLink(event)) {
         this.mishaps.push(index);
         return latest[event.node];
       }
       const standing = after(latest[event.node], event);
-      if (message && isToken(message.kind)) standing.hasToken = true;
+      if (message?.isToken) standing.hasToken = true;
       for (const sent of event.sends ?? []) {
         this.send(event.node, sent, index);
         if (isToken(sent.kind)) standing.hasToken = false;
@@ -81,13 +97,23 @@ export class Run {
       latest[event.node] = standing;
       return standing;
     });
-    const kinds = [...opening.sent.map(([kind]) => kind), ...this.messages.map(({ kind }) => kind)];
-    this.kinds = [...new Set(kinds)];
+    this.kinds = [...new Set([...opening.sent.map(([kind]) => kind), ...this.sendings.keys()])];
     this.placeToken();
   }
 
   private send(from: number, { message, to, kind, body }: Sent, sent: number) {
-    this.add({ number: message, from, to, kind, body, sent, cause: sent, ends: Infinity });
+    this.add({
+      number: message,
+      from,
+      to,
+      kind,
+      body,
+      sent,
+      cause: sent,
+      ends: this.events.length,
+      isDelivered: false,
+      isToken: isToken(kind),
+    });
     if (sent >= 0 && !this.sendings.get(kind)?.push(sent)) this.sendings.set(kind, [sent]);
   }
 
@@ -100,7 +126,7 @@ export class Run {
 
   /** Whoever first sends the token has held it from the start. Of several, none is followed. */
   private placeToken() {
-    const tokens = this.messages.filter(({ kind, sent, cause }) => isToken(kind) && sent === cause);
+    const tokens = this.messages.filter(({ isToken, sent, cause }) => isToken && sent === cause);
     if (tokens.some(({ from }, rank) => rank > 0 && from !== tokens[rank - 1].to)) {
       for (const standing of this.standings) standing.hasToken = false;
       return;
@@ -113,26 +139,27 @@ export class Run {
     }
   }
 
-  /** The message that the event delivers, loses or duplicates. */
-  subject(index: number): Message | undefined {
-    const event = this.events[index];
-    return "message" in event ? this.byNumber.get(event.message) : undefined;
-  }
-
   /** The last event of `node` that has happened, or -1. */
   lastEvent(node: number, cursor: number): number {
     const lane = this.lanes[node];
-    return lane[countBelow(lane, cursor) - 1] ?? -1;
+    const past = countBelow(lane, cursor);
+    return past > 0 ? lane[past - 1] : -1;
   }
 
   standing(node: number, cursor: number): Standing {
-    return this.standings[this.lastEvent(node, cursor)] ?? this.first[node];
+    const event = this.lastEvent(node, cursor);
+    return event < 0 ? this.first[node] : this.standings[event];
   }
 
   /** The messages on their way, oldest first. */
   inTransit(cursor: number): Message[] {
     if (this.lastAsked?.cursor !== cursor) {
-      const messages = this.messages.filter(({ sent, ends }) => sent < cursor && cursor <= ends);
+      const messages = [];
+      for (let index = 0; index < this.messages.length; index++) {
+        const message = this.messages[index];
+        if (message.sent >= cursor) break;
+        if (cursor <= message.ends) messages.push(message);
+      }
       this.lastAsked = { cursor, messages };
     }
     return this.lastAsked.messages;
@@ -147,12 +174,17 @@ export class Run {
   }
 }
 
-/** How many of the `sorted` numbers are less than `limit`. */
-function countBelow(sorted: number[], limit: number): number {
-  let [low, high] = [0, sorted.length];
+/** How many of the `sorted` numbers, or of their values, are less than `limit`. */
+export function countBelow(
+  sorted: number[],
+  limit: number,
+  value?: (item: number) => number,
+): number {
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (sorted[middle] < limit) low = middle + 1;
+    if ((value ? value(sorted[middle]) : sorted[middle]) < limit) low = middle + 1;
     else high = middle;
   }
   return low;

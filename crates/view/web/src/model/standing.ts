@@ -17,19 +17,38 @@ export interface Standing {
   hasToken: boolean;
 }
 
-export function initial({ said, ...opening }: Opening): Standing {
-  const standing: Standing = { ...opening, section: "outside", hasToken: false };
+export function initial({ state, awake, halted, crashed, said }: Opening): Standing {
+  const standing = copy({ state, awake, halted, crashed, section: "outside", hasToken: false });
   for (const word of said) hear(standing, word);
   return standing;
 }
 
+/** Written out, since a spread is slow and gives objects of many shapes. */
+function copy({
+  state,
+  awake,
+  halted,
+  crashed,
+  section,
+  leader,
+  parent,
+  hasToken,
+}: Standing): Standing {
+  return { state, awake, halted, crashed, section, leader, parent, hasToken };
+}
+
 /** The standing after `event`. Tokens are left to the caller, who knows the messages. */
 export function after(before: Standing, event: Event): Standing {
-  if (event.event === "crash") return { ...before, crashed: true };
-  const { state = before.state, halted = false } = event;
-  const standing = { ...before, state, halted, awake: true };
+  const standing = copy(before);
+  if (event.event === "crash") {
+    standing.crashed = true;
+    return standing;
+  }
+  if (event.state !== undefined) standing.state = event.state;
+  standing.halted = event.halted ?? false;
+  standing.awake = true;
   if (event.event === "request") hear(standing, event.request);
-  for (const word of event.indications ?? []) hear(standing, word);
+  if (event.indications) for (const word of event.indications) hear(standing, word);
   return standing;
 }
 

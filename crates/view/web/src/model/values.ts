@@ -2,7 +2,20 @@
 
 import type { Json } from "./recording";
 
-export function isRecord(value: Json | undefined): value is { [key: string]: Json } {
+/** `compute`, called once for each argument. Equal states of a run are one object. */
+export function remembered<A, R extends NonNullable<unknown> | null>(compute: (argument: A) => R) {
+  const known = new Map<A, R>();
+  return (argument: A): R => {
+    let result = known.get(argument);
+    if (result === undefined) {
+      result = compute(argument);
+      known.set(argument, result);
+    }
+    return result;
+  };
+}
+
+function isRecord(value: Json | undefined): value is { [key: string]: Json } {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -40,18 +53,29 @@ function bare(value: Json): string {
     : `${name}(${bare(inside)})`;
 }
 
+/** `body` out of the variants that only say which layer a message of this kind belongs to. */
+function unwrapped(kind: string, body: Json): Json {
+  let inner: Json | undefined = body;
+  while (inner !== undefined && variant(inner)?.[0] !== kind) inner = variant(inner)?.[1];
+  return inner ?? body;
+}
+
 /** A message in full. */
 export function spell({ kind, body }: { kind: string; body: Json }): string {
-  const text = show(body);
-  return text.includes(kind) ? text : body === null ? kind : `${kind}(${contents(body)})`;
+  if (body === null) return kind;
+  const text = show(unwrapped(kind, body));
+  return text.includes(kind) && !Array.isArray(body) ? text : `${kind}(${contents(body)})`;
 }
 
 /** A message in a few letters. */
 export function abridge({ kind, body }: { kind: string; body: Json }): string {
-  const text = body === null ? kind : bare(body);
+  const text = body === null ? kind : bare(unwrapped(kind, body));
   const named = text.includes(kind) ? text : `${kind}(${text})`;
   return named.length <= 18 ? named : clip(kind, 18);
 }
+
+/** An algorithm's name, without the folders if it is a file's. */
+export const shortName = (algorithm: string) => algorithm.replace(/^.*\/(?=[\w. -]+$)/, "");
 
 export function clip(text: string, length: number): string {
   return text.length > length ? `${[...text].slice(0, length - 1).join("")}…` : text;

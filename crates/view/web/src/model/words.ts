@@ -1,14 +1,14 @@
 // Events as sentences.
 
 import type { Event } from "./recording";
-import type { Run } from "./run";
+import { type Run, subjectOf } from "./run";
 import { show, spell } from "./values";
 
 /** What sets `event` off, whether it has happened or only could. */
 export function describe(run: Run, event: Event): string {
   const id = run.ids[event.node];
   const choice = event.choices?.length ? `, choosing ${event.choices.join(", ")}` : "";
-  const message = "message" in event ? run.byNumber.get(event.message) : undefined;
+  const message = run.byNumber.get(subjectOf(event) ?? -1);
   const what = message ? `${spell(message)} from ${run.ids[message.from]}` : "a message";
   switch (event.event) {
     case "start":

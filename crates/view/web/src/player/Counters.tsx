@@ -2,7 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import type { Scene } from "../draw/scene";
-import { kindColour } from "../draw/theme";
+import { Palette } from "../draw/theme";
 import type { Bound } from "../model/recording";
 import type { Run } from "../model/run";
 import { count } from "../model/values";
@@ -13,20 +13,34 @@ interface Props {
   onToggle(kind: string): void;
 }
 
-export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Props) {
-  const { bounds, layers } = run.recording;
+const isLimit = (relation: string) => relation === "at-most" || relation === "exactly";
+
+/** The time of the last delivery that has happened. */
+function lastDelivery({ events }: Run, cursor: number): number {
+  for (let index = cursor - 1; index >= 0; index--) {
+    if (events[index].event === "deliver") return events[index].time ?? 0;
+  }
+  return 0;
+}
+
+export function Counters({ scene, cursor, onToggle }: Props) {
+  const { run, hidden } = scene;
+  const palette = new Palette(scene);
+  const { bounds, layers, finish } = run.recording;
   const sent = run.sentByKind(cursor);
   const final = useMemo(() => run.sentByKind(Infinity), [run]);
   const total = [...sent.values()].reduce((sum, value) => sum + value, 0);
   /** The cost so far, where the events alone tell it. */
   const soFar = ({ measure, measured }: Bound) => {
-    if (measure === "time")
-      return run.events.slice(0, cursor).findLast(({ event }) => event === "deliver")?.time ?? 0;
+    if (measure === "time") return lastDelivery(run, cursor);
     if (measure === "messages") return layers.length === 0 ? total : undefined;
     // Two layers may have a kind of the same name, which the trace does not tell apart.
     const kind = measure.replace(/ messages$/, "");
     return layers.length === 0 || final.get(kind) === measured ? sent.get(kind) : undefined;
   };
+  // A bound such as "2 per entry" falls behind while an entry is under way, and has no value yet.
+  const hasValue = ({ relation, measured, value }: Bound) =>
+    "completed" in finish || measured <= value || !isLimit(relation);
   const subject = ({ measure, of }: Bound) => (layers.length > 0 ? `${measure} of ${of}` : measure);
   return (
     <section aria-label="Counters">
@@ -35,7 +49,7 @@ export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Pr
       </h2>
       <div class="kinds">
         {run.kinds.slice(0, 60).map((kind) => (
-          <label key={kind} style={{ color: kindColour(theme, run, kind) }}>
+          <label key={kind} style={{ color: palette.kind(kind) }}>
             <input type="checkbox" checked={!hidden.has(kind)} onChange={() => onToggle(kind)} />
             {kind} <b>{count(sent.get(kind) ?? 0)}</b>
           </label>
@@ -44,9 +58,7 @@ export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Pr
       {[...new Set(bounds.map(subject))].map((name) => {
         const claims = bounds.filter((bound) => subject(bound) === name);
         const cost = soFar(claims[0]);
-        const limit = claims.find(
-          ({ relation }) => relation === "at-most" || relation === "exactly",
-        );
+        const limit = claims.find((claim) => isLimit(claim.relation) && hasValue(claim));
         return (
           <div class="bound" key={name}>
             <p>
@@ -54,9 +66,15 @@ export function Counters({ scene: { run, theme, hidden }, cursor, onToggle }: Pr
               {cost === undefined && ", in all"} <b>{count(cost ?? claims[0].measured)}</b>
             </p>
             {limit && <progress max={limit.value || 1} value={cost ?? limit.measured} />}
-            {claims.map(({ relation, formula, value }) => (
-              <p class="muted" key={`${relation} ${formula}`}>
-                {relation.replace("-", " ")} {formula} = <b>{count(value)}</b>
+            {claims.map((claim) => (
+              <p class="muted" key={`${claim.relation} ${claim.formula}`}>
+                {claim.relation.replace("-", " ")} {claim.formula}
+                {hasValue(claim) && (
+                  <>
+                    {" "}
+                    = <b>{count(claim.value)}</b>
+                  </>
+                )}
               </p>
             ))}
           </div>

@@ -1,9 +1,9 @@
-// What is shown, how it ended, and the help.
+// What is shown, and the help.
 
 import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import type { Run } from "../model/run";
-import { count } from "../model/values";
+import { shortName } from "../model/values";
 import { useKeys } from "./keys";
 
 const KEYS = [
@@ -30,10 +30,6 @@ const MARKS = [
   ["square event", "a start, a call or a timer"],
 ];
 
-export function violations({ recording }: Run) {
-  return recording.properties.filter(({ verdict }) => verdict === "violated");
-}
-
 export function Heading({
   run,
   onTheme,
@@ -59,7 +55,7 @@ export function Heading({
     <header>
       {children ?? (
         <>
-          <h1>{[algorithm, ...layers].join(" with ")}</h1>
+          <h1>{[shortName(algorithm), ...layers].join(" with ")}</h1>
           <p class="muted" title={origin}>
             {summary ?? origin}
           </p>
@@ -85,34 +81,5 @@ export function Heading({
         </form>
       </dialog>
     </header>
-  );
-}
-
-/** The broken properties in words, and whatever part of the run is missing. */
-export function Notices({ run, isLive }: { run: Run; isLive: boolean }) {
-  const { skipped, total, loop, finish } = run.recording;
-  const when =
-    loop !== null
-      ? `Steps ${count(loop + 1)} to ${count(total)} repeat for ever`
-      : "broke" in finish
-        ? `At step ${count(total)}`
-        : `The run ends at step ${count(total)}`;
-  return (
-    <>
-      {violations(run).map(({ name, statement, detail }) => (
-        <p class="notice violated" role="alert" key={name}>
-          <b>“{name}” is violated.</b> {when}: {detail}. <span class="muted">{statement}</span>
-        </p>
-      ))}
-      {"stopped" in finish && !isLive && (
-        <p class="notice">This run stops early: {finish.stopped}.</p>
-      )}
-      {run.events.length < total && (
-        <p class="notice">
-          This page holds steps {count(skipped + 1)} to {count(skipped + run.events.length)} of{" "}
-          {count(total)}. For others, use <code>jeton view TRACE --window FROM..TO</code>.
-        </p>
-      )}
-    </>
   );
 }

@@ -1,6 +1,6 @@
 // The last event, and one node's state with what its last step changed.
 
-import type { Cone } from "../model/causality";
+import type { Causality } from "../model/causality";
 import { type Json, neighbour } from "../model/recording";
 import { isOnLink, type Run } from "../model/run";
 import { activity } from "../model/standing";
@@ -11,28 +11,42 @@ import { describe, effects } from "../model/words";
 const MOST_ITEMS = 40;
 const LONGEST_TEXT = 400;
 const LONGEST_VECTOR = 100;
+/** A state with more rows than this needs scrolling, so what has changed comes first. */
+const ROWS_IN_VIEW = 10;
 
 interface StepProps {
   run: Run;
   cursor: number;
-  lamport: number;
-  cone: Cone | null;
+  causality: Causality;
+  isLive: boolean;
 }
 
-export function Step({ run, cursor, lamport, cone }: StepProps) {
+/** Each id with its count. In a large network, zeros are left out. */
+function vectorText(ids: string[], vector: Uint32Array): string {
+  const entries = [];
+  for (let node = 0; node < ids.length; node++) {
+    if (vector[node] === 0 && ids.length > 12) continue;
+    if (entries.length === LONGEST_VECTOR) return `${entries.join(" ")} …`;
+    entries.push(`${ids[node]}:${vector[node]}`);
+  }
+  return entries.join(" ");
+}
+
+export function Step({ run, cursor, causality, isLive }: StepProps) {
   const event = run.events[cursor - 1];
   const { skipped } = run.recording;
-  if (!event || !cone) {
+  if (!event) {
     return (
       <section aria-label="Last step">
         <h2>Before step {count(skipped + 1)}</h2>
-        <p class="muted">Press space to play, or → to take one step.</p>
+        <p class="muted">
+          {isLive && run.events.length === 0
+            ? "Choose a move, or press space for random ones."
+            : "Press space to play, or → to take one step."}
+        </p>
       </section>
     );
   }
-  const known = cone.vector.flatMap((value, node) =>
-    value > 0 || run.ids.length <= 12 ? [`${run.ids[node]}:${value}`] : [],
-  );
   return (
     <section aria-label="Last step">
       <h2>
@@ -50,12 +64,9 @@ export function Step({ run, cursor, lamport, cone }: StepProps) {
       {!isOnLink(event) && (
         <dl title={skipped ? "Counted from the start of this window" : undefined}>
           <dt>Lamport time{skipped > 0 && " in window"}</dt>
-          <dd id="lamport">{lamport}</dd>
+          <dd id="lamport">{causality.lamport[cursor - 1]}</dd>
           <dt>Vector time{skipped > 0 && " in window"}</dt>
-          <dd id="vector">
-            {known.slice(0, LONGEST_VECTOR).join(" ")}
-            {known.length > LONGEST_VECTOR && " …"}
-          </dd>
+          <dd id="vector">{vectorText(run.ids, causality.vector(cursor - 1))}</dd>
         </dl>
       )}
     </section>
@@ -67,13 +78,21 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
   const [standing, last] = [run.standing(node, cursor), run.lastEvent(node, cursor)];
   const table = (state: Json) => (state === null ? new Map<string, Json>() : flatten(state));
   const [now, before] = [table(standing.state), table(run.standing(node, last).state)];
-  const text = (value: Json | undefined) =>
-    value === undefined ? "" : clip(show(value), LONGEST_TEXT);
-  const paths = [...new Set([...now.keys(), ...before.keys()])].slice(0, 5 * MOST_ITEMS);
+  const behind = (port: number) => run.ids[neighbour(network, node, port) ?? -1];
+  const text = (path: string, value: Json | undefined) => {
+    const parent = /(^|\.)parent$/.test(path) && typeof value === "number" && behind(value);
+    if (parent) return `${value}→${parent}`;
+    return value === undefined ? "" : clip(show(value), LONGEST_TEXT);
+  };
+  const rows = [...new Set([...now.keys(), ...before.keys()])]
+    .slice(0, 5 * MOST_ITEMS)
+    .map((path) => ({ path, was: text(path, before.get(path)), is: text(path, now.get(path)) }));
+  if (rows.length > ROWS_IN_VIEW)
+    rows.sort((a, b) => Number(a.was === a.is) - Number(b.was === b.is));
   const degree = network.neighbours?.[node].length ?? run.ids.length - 1;
   const ports = Array.from(
     { length: Math.min(degree, MOST_ITEMS) },
-    (_, port) => `${port}\u00a0to\u00a0${run.ids[neighbour(network, node, port) ?? node]}`,
+    (_, port) => `${port}→${behind(port)}`,
   );
   const name = network.labels?.[node];
   const facts = [
@@ -91,22 +110,19 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
       </h2>
       <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
       <dl>
-        {paths.map((path) => {
-          const [was, is] = [text(before.get(path)), text(now.get(path))];
-          return [
-            <dt key={`${path} name`}>{path.replaceAll(".", ".\u200b") || "state"}</dt>,
-            <dd key={path}>
-              {was === is ? (
-                is
-              ) : (
-                <>
-                  {was && <del>{was}</del>} {is && <ins>{is}</ins>}
-                </>
-              )}
-            </dd>,
-          ];
-        })}
-        <dt class="muted">ports</dt>
+        {rows.map(({ path, was, is }) => [
+          <dt key={`${path} name`}>{path.replaceAll(".", ".\u200b") || "state"}</dt>,
+          <dd key={path}>
+            {was === is ? (
+              is
+            ) : (
+              <>
+                {was && <del>{was}</del>} {is && <ins>{is}</ins>}
+              </>
+            )}
+          </dd>,
+        ])}
+        <dt class="muted">port→node</dt>
         <dd class="muted">
           {ports.join(", ")}
           {degree > MOST_ITEMS && " …"}

@@ -2,17 +2,17 @@
 
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { canvasPen } from "../draw/canvas";
-import { type Pen, toSvg } from "../draw/pen";
+import { CanvasPen } from "../draw/canvas";
+import type { Pen } from "../draw/pen";
 import type { Camera, Spot, Target } from "../draw/scene";
 import { clamp, distance } from "../draw/shapes";
+import { toSvg } from "../draw/svg";
 import type { Point } from "../model/recording";
 import { download } from "./download";
 
 interface Props {
   name: string;
   title: string;
-  paper: string;
   leastZoom: number;
   draw(pen: Pen, size: Point, camera: Camera): Spot[];
   explain(target: Target): string;
@@ -20,15 +20,14 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function Picture({ name, title, paper, leastZoom, draw, explain, onPick, children }: Props) {
+export function Picture({ name, title, leastZoom, draw, explain, onPick, children }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const camera = useRef<Camera>({ zoom: 1, x: 0, y: 0 }).current;
   const spots = useRef<Spot[]>([]);
   const dragged = useRef(0);
   const [size, setSize] = useState<Point>([0, 0]);
 
-  const drawOnPaper = (pen: Pen) => {
-    pen.box([0, 0], size, 0, { fill: paper });
+  const drawWith = (pen: Pen) => {
     spots.current = draw(pen, size, camera);
   };
   const paint = () => {
@@ -38,7 +37,7 @@ export function Picture({ name, title, paper, leastZoom, draw, explain, onPick, 
     if (context.canvas.width !== width || context.canvas.height !== height) {
       Object.assign(context.canvas, { width, height });
     }
-    drawOnPaper(canvasPen(context, devicePixelRatio));
+    drawWith(new CanvasPen(context, devicePixelRatio));
   };
   useLayoutEffect(paint);
   useLayoutEffect(() => {
@@ -82,7 +81,7 @@ export function Picture({ name, title, paper, leastZoom, draw, explain, onPick, 
           <button
             type="button"
             title="Save this picture"
-            onClick={() => download(`${name}.svg`, "image/svg+xml", toSvg(size, drawOnPaper))}
+            onClick={() => download(`${name}.svg`, "image/svg+xml", toSvg(size, drawWith))}
           >
             SVG
           </button>

@@ -2,11 +2,12 @@
 
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { Axis, type AxisName } from "../draw/axis";
 import { layOut } from "../draw/layout";
 import { drawNetwork } from "../draw/network";
 import type { Scene, Target } from "../draw/scene";
-import { type AxisName, drawSpaceTime, makeAxis } from "../draw/spacetime";
-import { classColour, DARK, LIGHT } from "../draw/theme";
+import { drawSpaceTime } from "../draw/spacetime";
+import { DARK, LIGHT, Palette } from "../draw/theme";
 import { Causality } from "../model/causality";
 import { colourings } from "../model/colouring";
 import type { Run } from "../model/run";
@@ -15,9 +16,10 @@ import { describe } from "../model/words";
 import { Controls } from "./Controls";
 import { Counters, Properties } from "./Counters";
 import { SPEEDS, useClock } from "./clock";
-import { Heading, Notices, violations } from "./Heading";
+import { Heading } from "./Heading";
 import { NodeState, Step } from "./Inspector";
 import { useKeys } from "./keys";
+import { Notices, violations } from "./Notices";
 import { Picture } from "./Picture";
 
 /** What the studio adds to the page. */
@@ -53,12 +55,16 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   const axes: AxisName[] = ["steps", "Lamport time", ...(run.isTimed ? ["time" as const] : [])];
   const axisName =
     pickedAxis ?? (run.ids.length > 24 && run.loop === null ? "Lamport time" : "steps");
-  const axis = useMemo(() => makeAxis(axisName, run, causality), [axisName, run]);
-  const cone = useMemo(() => (cursor > 0 ? causality.cone(cursor - 1) : null), [run, cursor]);
+  const axis = useMemo(() => new Axis(axisName, run, causality), [axisName, run]);
+  const cone = useMemo(
+    () => (showsCone && cursor > 0 ? causality.cone(cursor - 1) : null),
+    [run, cursor, showsCone],
+  );
   const colouring = choices.find(({ name }) => name === colouredBy) ?? choices[0];
   const node = pickedNode !== null && pickedNode < run.ids.length ? pickedNode : null;
   const inspected = node ?? run.events[cursor - 1]?.node ?? 0;
   const scene: Scene = { run, position, theme, colouring, hidden, node };
+  const palette = new Palette(scene);
 
   const toggle = (kind: string) => {
     const next = new Set(hidden);
@@ -102,10 +108,10 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     ),
   });
 
-  const shared = { paper: theme.paper, explain, onPick: pick };
+  const shared = { explain, onPick: pick };
   const inspector = (
     <>
-      <Step run={run} cursor={cursor} lamport={causality.lamport[cursor - 1]} cone={cone} />
+      <Step run={run} cursor={cursor} causality={causality} isLive={live !== undefined} />
       <NodeState run={run} cursor={cursor} node={inspected} />
     </>
   );
@@ -136,7 +142,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
           <span class="legend">
             {colouring.classes.map((name) => (
               <span key={name}>
-                <i style={{ background: classColour(theme, colouring.classes, name) }} />
+                <i style={{ background: palette.ofClass(name) }} />
                 {name}
               </span>
             ))}
@@ -152,7 +158,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
           name="space-time"
           title="Space and time"
           leastZoom={0.1}
-          draw={(...view) => drawSpaceTime(...view, scene, axis, showsCone ? cone : null)}
+          draw={(...view) => drawSpaceTime(...view, scene, axis, cone)}
           {...shared}
         >
           <select

@@ -41,7 +41,7 @@ export function useClock(run: Run, opensAt: number, onEnd?: () => boolean): Cloc
   const moveTo = (wanted: number) => {
     const cursor = clamp(wanted, 0, length);
     const glides =
-      run.ids.length <= 100 &&
+      run.ids.length <= 40 &&
       Math.abs(cursor - state.position) <= 1 &&
       !matchMedia("(prefers-reduced-motion)").matches;
     return { cursor, position: glides ? Math.min(state.position, length) : cursor };

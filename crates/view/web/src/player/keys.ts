@@ -25,3 +25,7 @@ let tabbed = false;
 addEventListener("pointerdown", () => {
   tabbed = false;
 });
+// Nor should a menu that was only clicked keep the arrow keys.
+addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && !tabbed) target.blur();
+});

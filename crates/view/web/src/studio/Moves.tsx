@@ -1,10 +1,13 @@
 // What the adversary may do next.
 
 import type { Event } from "../model/recording";
-import type { Run } from "../model/run";
-import { clip } from "../model/values";
+import { type Run, subjectOf } from "../model/run";
+import { clip, count } from "../model/values";
 import { describe } from "../model/words";
 import type { Position } from "./api";
+
+/** A longer list is cut, since picking a node narrows it. */
+const MOST_MOVES = 200;
 
 interface Props {
   run: Run;
@@ -17,13 +20,15 @@ interface Props {
 export function Moves({ run, position: { enabled, losses }, node, onMove }: Props) {
   const { finish } = run.recording;
   if ("broke" in finish) return <p class="muted">A property is broken, so the run is over.</p>;
-  const isListed = (move: Event) => node === null || move.node === node;
-  const number = (move: Event) => ("message" in move ? move.message : undefined);
-  const lossOf = new Map(losses.map((loss) => [number(loss), loss]));
-  const deliverable = new Set(enabled.map(({ event }) => number(event)));
-  const queued = losses.filter((loss) => !deliverable.has(number(loss)));
-  const row = (move: Event, isPossible: boolean) => {
-    const [text, loss] = [clip(describe(run, move), 120), lossOf.get(number(move))];
+  const lossOf = new Map(losses.map((loss) => [subjectOf(loss), loss]));
+  const deliverable = new Set(enabled.map(({ event }) => subjectOf(event)));
+  const queued = losses.filter((loss) => !deliverable.has(subjectOf(loss)));
+  const listed = [
+    ...enabled.map(({ event }) => ({ move: event, isPossible: true })),
+    ...queued.map((loss) => ({ move: { ...loss, event: "deliver" } as Event, isPossible: false })),
+  ].filter(({ move }) => node === null || move.node === node);
+  const row = ({ move, isPossible }: (typeof listed)[number]) => {
+    const [text, loss] = [clip(describe(run, move), 120), lossOf.get(subjectOf(move))];
     return (
       <li key={JSON.stringify(move)}>
         <button
@@ -50,13 +55,13 @@ export function Moves({ run, position: { enabled, losses }, node, onMove }: Prop
         <p class="lead">Nothing more has to happen.</p>
       )}
       {node !== null && <p class="muted">Moves at node {run.ids[node]} only. Esc shows all.</p>}
-      <ul class="moves">
-        {enabled
-          .map(({ event }) => event)
-          .filter(isListed)
-          .map((move) => row(move, true))}
-        {queued.filter(isListed).map((loss) => row({ ...loss, event: "deliver" } as Event, false))}
-      </ul>
+      <ul class="moves">{listed.slice(0, MOST_MOVES).map(row)}</ul>
+      {listed.length > MOST_MOVES && (
+        <p class="muted">
+          And {count(listed.length - MOST_MOVES)} more.
+          {node === null && " Click a node to list its moves alone."}
+        </p>
+      )}
       <div class="row">
         <span class="muted">Crash</span>
         {alive.map((other) => (

@@ -1,6 +1,7 @@
 // Choosing the algorithm and its scenario.
 
 import { useState } from "preact/hooks";
+import { shortName } from "../model/values";
 import type { Menu, Setup } from "./api";
 import { Sketch } from "./Sketch";
 
@@ -77,7 +78,9 @@ export function SetupForm({
               {menu.algorithms
                 .filter((offer) => group(offer) === label)
                 .map(({ name }) => (
-                  <option key={name}>{name}</option>
+                  <option key={name} value={name}>
+                    {shortName(name)}
+                  </option>
                 ))}
             </optgroup>
           ))}

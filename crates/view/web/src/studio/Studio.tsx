@@ -3,11 +3,11 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Event } from "../model/recording";
 import { Run } from "../model/run";
-import { count } from "../model/values";
+import { count, shortName } from "../model/values";
 import { download } from "../player/download";
 import { useKeys } from "../player/keys";
 import { type Live, Player } from "../player/Player";
-import { ask, type Menu, type Position, type Setup } from "./api";
+import { ask, type Menu, moveOf, type Position, type Setup } from "./api";
 import { Moves } from "./Moves";
 import { SetupForm } from "./SetupForm";
 
@@ -24,18 +24,24 @@ function verdictText(
   return `Inconclusive: ${stopped} (${searched}). Make more moves first, or use jeton check.`;
 }
 
+interface Shown {
+  setup: Setup;
+  position: Position;
+  /** The schedules before each move or check, to undo them with. */
+  past: Event[][];
+}
+
 export function Studio({ menu }: { menu: Menu }) {
   // The form may hold a setup that was refused, while the run shown is of the last one accepted.
   const [form, setForm] = useState(menu.setup);
-  const [shown, setShown] = useState<{ setup: Setup; position: Position }>();
+  const [shown, setShown] = useState<Shown>();
   const [error, setError] = useState("");
   const [isChecking, setChecking] = useState(false);
-  /** The schedules before each move or check, to undo them with. */
-  const history = useRef<Event[][]>([]);
   const requests = useRef({ sent: 0, isPending: false }).current;
   const run = useMemo(() => shown && new Run(shown.position.recording), [shown]);
 
-  const send = async (action: "step" | "check", setup: Setup, moves: Event[], past: Event[][]) => {
+  /** Without a `past`, the run now shown is added to the present one, if the answer differs from it. */
+  const send = async (action: "step" | "check", setup: Setup, moves: Event[], past?: Event[][]) => {
     const ticket = ++requests.sent;
     requests.isPending = true;
     setChecking(action === "check");
@@ -45,25 +51,20 @@ export function Studio({ menu }: { menu: Menu }) {
     setChecking(false);
     setError(answer instanceof Error ? answer.message : "");
     if (answer instanceof Error) return;
-    history.current = past;
+    const left = run && answer.trace !== shown?.position.trace ? [run.events.map(moveOf)] : [];
     setForm(setup);
-    setShown({ setup, position: answer });
+    setShown({ setup, position: answer, past: past ?? [...(shown?.past ?? []), ...left] });
   };
   const restart = (setup: Setup) => {
     setForm(setup);
     send("step", setup, [], []);
   };
   const go = (action: "step" | "check", moves: Event[], past?: Event[][]) => {
-    if (!shown || !run || requests.isPending) return;
-    send(action, shown.setup, moves, past ?? [...history.current, run.events]);
+    if (shown && !requests.isPending) send(action, shown.setup, moves, past);
   };
   const undo = () => {
-    const past = history.current.slice(
-      0,
-      history.current.findLastIndex((moves) => moves.length !== run?.events.length) + 1,
-    );
-    const moves = past.pop();
-    if (moves) go("step", moves, past);
+    const moves = shown?.past.at(-1);
+    if (moves) go("step", moves, shown?.past.slice(0, -1));
   };
   useEffect(() => restart(menu.setup), []);
   useKeys({ u: undo });
@@ -120,7 +121,7 @@ export function Studio({ menu }: { menu: Menu }) {
           >
             {isChecking ? "Checking…" : "Check every schedule from here"}
           </button>
-          <button type="button" disabled={run.events.length === 0} onClick={undo}>
+          <button type="button" disabled={shown.past.length === 0} onClick={undo}>
             Undo
           </button>
           <button type="button" disabled={run.events.length === 0} onClick={() => go("step", [])}>
@@ -129,7 +130,11 @@ export function Studio({ menu }: { menu: Menu }) {
           <button
             type="button"
             onClick={() =>
-              download(`${run.recording.algorithm}.jsonl`, "application/jsonl", position.trace)
+              download(
+                `${shortName(run.recording.algorithm)}.jsonl`,
+                "application/jsonl",
+                position.trace,
+              )
             }
           >
             Save trace

@@ -48,15 +48,17 @@ export interface Position {
   check?: { verdict: Verdict; states: number; stopped: string | null };
 }
 
+/** `event` without what it did, which the server works out. */
+export const moveOf = ({ state, sends, indications, ...move }: Event): Event => move;
+
 export async function ask(
   action: "step" | "check",
   setup: Setup,
   events: Event[],
 ): Promise<Position> {
-  const moves = events.map(({ state, sends, indications, ...move }) => move);
   const response = await fetch(`/${action}${location.search}`, {
     method: "POST",
-    body: JSON.stringify({ setup, moves }),
+    body: JSON.stringify({ setup, moves: events.map(moveOf) }),
   }).catch(() => {
     throw new Error("the studio does not answer; start it again with jeton studio");
   });

@@ -1,0 +1,46 @@
+//! A recording in other tools' notations.
+
+mod mermaid;
+mod shiviz;
+mod words;
+
+use crate::Recording;
+use jeton_core::trace::{Event, Happening, Sent};
+use jeton_core::{Result, refuse};
+
+/// An event, with the sender and the message that it delivers, loses or duplicates.
+type Step = (Event, Option<(usize, Sent)>);
+
+impl Recording {
+    fn steps(&self) -> impl Iterator<Item = Step> {
+        let mut in_transit = self.opening.in_transit.clone();
+        self.events.iter().map(move |event| {
+            let subject = match event.happening {
+                Happening::Deliver { message, .. } | Happening::Drop { message, .. } => {
+                    in_transit.remove(&message)
+                }
+                Happening::Duplicate { message, copy, .. } => {
+                    let original = in_transit.get(&message).cloned();
+                    in_transit.extend(original.clone().map(|original| (copy, original)));
+                    original
+                }
+                _ => None,
+            };
+            in_transit
+                .extend(event.sends.iter().map(|sent| (sent.message, (event.node, sent.clone()))));
+            (event, subject)
+        })
+    }
+
+    /// Refuses an export whose `text` has outgrown `limit` at the event of this index.
+    fn bound(&self, tool: &str, text: &str, limit: usize, index: usize) -> Result<()> {
+        if text.len() > limit {
+            let (first, last) = (self.skipped + 1, self.skipped + index.max(1) as u64);
+            refuse!(
+                "the run is too large for {tool}, at over {limit} bytes; pick a part, as with \
+                 --window {first}..{last}"
+            );
+        }
+        Ok(())
+    }
+}
