@@ -1,7 +1,7 @@
 // Where events lie from left to right in the space-time diagram.
 
 import type { Causality } from "../model/causality";
-import { isOnLink, type Run } from "../model/run";
+import type { Run } from "../model/run";
 
 export type AxisName = "steps" | "time" | "Lamport time";
 
@@ -30,8 +30,8 @@ export class Axis {
     for (let index = 0; index < events.length; index++) {
       let value = recording.skipped + index + 1;
       // A node's line is searched by halves, so time may not run backwards.
-      if (name === "time") value = Math.max(last, events[index].time ?? 0);
-      if (name === "Lamport time") value = lamport[index] + (isOnLink(events[index]) ? 0.5 : 0);
+      if (name === "time") value = Math.max(last, events.time(index) ?? 0);
+      if (name === "Lamport time") value = lamport[index] + (events.isOnLink(index) ? 0.5 : 0);
       values[index + 1] = value;
       first = Math.min(first, value);
       last = Math.max(last, value);

@@ -1,7 +1,7 @@
 // The pen that makes pixels. Without a graphics card paths are slow, so it avoids them where it can.
 
 import type { Point } from "../model/recording";
-import { DASHES, FONT, type Lettering, type Pen, type Style } from "./pen";
+import { DASHES, FONT, type Layer, type Lettering, type Pen, type Style } from "./pen";
 
 type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 
@@ -9,8 +9,8 @@ type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 const LARGEST_STAMP = 5;
 /** By fill. */
 const stamps = new Map<string | undefined, Stamp[]>();
-/** The last backdrop of each canvas. */
-const backdrops = new WeakMap<Context, { keys: unknown[]; image: ImageBitmap }>();
+/** The image of each layer of each canvas, with the keys that it was drawn for. */
+const layers = new WeakMap<Context, Map<Layer, { keys: unknown[]; image: ImageBitmap }>>();
 
 interface Stamp {
   radius: number;
@@ -101,17 +101,16 @@ export class CanvasPen implements Pen {
     this.context.drawImage(image, x, y, image.width / this.scale, image.height / this.scale);
   }
 
-  backdrop(keys: unknown[], draw: (pen: Pen) => void) {
+  layer(name: Layer, keys: unknown[], draw: (pen: Pen) => void) {
     const { context, scale } = this;
     const all = [...keys, scale];
-    let kept = backdrops.get(context);
+    const own = layers.get(context) ?? new Map();
+    let kept: { keys: unknown[]; image: ImageBitmap } | undefined = own.get(name);
     if (!kept?.keys.every((key, index) => key === all[index])) {
       kept?.image.close();
-      kept = {
-        keys: all,
-        image: imageOf([context.canvas.width, context.canvas.height], scale, false, draw),
-      };
-      backdrops.set(context, kept);
+      const size: Point = [context.canvas.width, context.canvas.height];
+      kept = { keys: all, image: imageOf(size, scale, name !== "ground", draw) };
+      layers.set(context, own.set(name, kept));
     }
     this.copy(kept.image, 0, 0);
   }

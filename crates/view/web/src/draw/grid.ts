@@ -70,7 +70,7 @@ export class Grid {
   }
 
   at(event: number): Point {
-    return [this.x(event), this.y(this.run.events[event].node)];
+    return [this.x(event), this.y(this.run.events.nodes[event])];
   }
 
   /** How far `y` is from the nearest line. */
@@ -98,7 +98,7 @@ export class Grid {
   /** The events in view, in order. */
   events(): Uint32Array {
     const { run } = this;
-    const mishaps = run.mishaps.filter((event) => this.shows(run.events[event].node, event));
+    const mishaps = run.mishaps.filter((event) => this.shows(run.events.nodes[event], event));
     const onLanes = this.lanes.map((node) => run.lanes[node].slice(...this.span(node)));
     return new Uint32Array(mishaps.concat(...onLanes)).sort();
   }

@@ -22,6 +22,8 @@ const MOST_DOTS = 4000;
 const MOST_ALIKE = 20;
 /** Below this radius a node has no room for an outline or an arrowhead. */
 const SPECK = 5;
+/** Below this one it is a square of a few pixels. */
+const PIXEL = 2;
 /** The least distance between two messages on one link. */
 const SPACING = 19;
 
@@ -42,7 +44,7 @@ export function drawNetwork(
 ): Spot[] {
   const projection = project(size, camera, layout);
   const picture = new NetworkPicture(pen, size, projection, scene, layout);
-  pen.backdrop([projection, scene.theme], (pen) => picture.drawLinks(pen));
+  pen.layer("ground", [projection, scene.theme], (pen) => picture.drawLinks(pen));
   picture.drawTree();
   const messages = picture.placeMessages();
   // Messages would bury nodes that are mere dots, and a crowd of them any node.
@@ -127,20 +129,40 @@ class NetworkPicture {
   }
 
   drawNodes() {
-    for (const node of this.shown) this.drawNode(node);
-    for (const node of this.shown) this.drawEmblems(node);
+    const { pen, radius, shown, standings } = this;
+    for (const node of shown) this.drawHalos(node);
+    if (radius < SPECK) {
+      // Hundreds of nodes, of which a step changes one at most.
+      const looks = shown.map(
+        (node) => standings[node].crashed || this.palette.node(standings[node]),
+      );
+      pen.layer("nodes", [this.points, this.scene.theme, ...looks], (pen) => {
+        for (const node of shown) this.drawNode(pen, node);
+      });
+    } else for (const node of shown) this.drawNode(pen, node);
+    for (const node of shown) {
+      this.drawEmblems(node);
+      this.spots.push({ at: this.points[node], radius: radius + 3, target: { node } });
+    }
   }
 
-  private drawNode(node: number) {
+  private drawHalos(node: number) {
     const { pen, radius } = this;
     const { run, theme, node: picked } = this.scene;
     const at = this.points[node];
     const standing = this.standings[node];
-    if (this.cursor > 0 && node === run.events[this.cursor - 1].node)
+    if (this.cursor > 0 && node === run.events.nodes[this.cursor - 1])
       pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
     if (standing.section === "inside")
       pen.circle(at, radius + 7, { fill: GOLD, stroke: theme.ink, width: 1.5 });
     if (node === picked) pen.circle(at, radius + 10, { stroke: theme.ink, width: 2, dashed: true });
+  }
+
+  private drawNode(pen: Pen, node: number) {
+    const { radius } = this;
+    const { run, theme } = this.scene;
+    const at = this.points[node];
+    const standing = this.standings[node];
     const colour = this.palette.node(standing);
     const isSpeck = radius < SPECK;
     const style = {
@@ -149,7 +171,7 @@ class NetworkPicture {
       width: radius < LEGIBLE ? 0.75 : 1.75,
       opacity: standing.crashed ? 0.4 : 1,
     };
-    if (radius < 2) pen.box([at[0] - 1.5, at[1] - 1.5], [3, 3], 0, style);
+    if (radius < PIXEL) pen.box([at[0] - 1.5, at[1] - 1.5], [3, 3], 0, style);
     else pen.circle(at, radius, style);
     if (radius >= LEGIBLE) {
       const id = run.ids[node];
@@ -159,7 +181,6 @@ class NetworkPicture {
       this.room.claim(at, 1.7 * radius, 1.7 * radius);
     }
     if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
-    this.spots.push({ at, radius: radius + 3, target: { node } });
   }
 
   private drawEmblems(node: number) {

@@ -21,9 +21,12 @@ export interface Lettering {
   opacity?: number;
 }
 
+/** The ground covers the whole picture. */
+export type Layer = "ground" | "nodes";
+
 export interface Pen {
-  /** What lies beneath all else, and covers the whole picture. It is the same as last time if the `keys` are. */
-  backdrop(keys: unknown[], draw: (pen: Pen) => void): void;
+  /** A part of the picture that is the same as last time if the `keys` are. */
+  layer(name: Layer, keys: unknown[], draw: (pen: Pen) => void): void;
   line(from: Point, to: Point, style: Style): void;
   circle(centre: Point, radius: number, style: Style): void;
   box(corner: Point, size: Point, rounding: number, style: Style): void;

@@ -198,7 +198,7 @@ class Diagram {
   /** What the application asks and is told in an event. */
   private annotate(index: number, [x, y]: Point) {
     const { run, theme } = this.scene;
-    const event = run.events[index];
+    const event = run.events.get(index);
     const said = [
       ...(event.event === "request" ? [event.request] : []),
       ...(event.indications ?? []),
@@ -222,7 +222,8 @@ class Diagram {
   drawEvent(index: number) {
     const { pen, dot, cone } = this;
     const { run, theme } = this.scene;
-    const { event, node } = run.events[index];
+    const event = run.events.sort(index);
+    const node = run.events.nodes[index];
     const lost = event === "drop" && run.subjects[index];
     const at = lost ? this.tip(lost) : this.grid.at(index);
     const standing = run.standings[index];

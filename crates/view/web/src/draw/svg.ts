@@ -36,7 +36,7 @@ export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string 
     );
   };
   const pen: Pen = {
-    backdrop: (_, draw) => draw(pen),
+    layer: (_name, _keys, draw) => draw(pen),
     line: ([x1, y1], [x2, y2], style) => shape("line", { x1, y1, x2, y2 }, style),
     circle: ([cx, cy], r, style) => shape("circle", { cx, cy, r }, style),
     box: ([x, y], [width, height], rx, style) => shape("rect", { x, y, width, height, rx }, style),

@@ -1,6 +1,6 @@
 // Happened-before among the events shown.
 
-import { isOnLink, type Run } from "./run";
+import type { Run } from "./run";
 
 export enum Relation {
   Concurrent,
@@ -28,7 +28,7 @@ export class Causality {
     this.nodes = ids.length;
     const latest = ids.map(() => -1);
     for (let index = 0; index < events.length; index++) {
-      const node = isOnLink(events[index]) ? -1 : events[index].node;
+      const node = events.isOnLink(index) ? -1 : events.nodes[index];
       const previous = node < 0 ? -1 : latest[node];
       const sender = subjects[index]?.cause ?? -1;
       const known = Math.max(

@@ -35,7 +35,7 @@ export function colourings(run: Run): Colouring[] {
   const stride = Math.ceil(run.events.length / SAMPLE);
   const sample = run.ids.slice(0, SAMPLE).map((_, node) => run.standing(node, 0));
   for (let index = 0; index < run.events.length; index += stride) {
-    sample.push(run.standing(run.events[index].node, index + 1));
+    sample.push(run.standing(run.events.nodes[index], index + 1));
   }
   // The rarest classes, such as the leader's, come at the end.
   for (const node of run.ids.keys()) sample.push(run.standing(node, Infinity));

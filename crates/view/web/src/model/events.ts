@@ -22,31 +22,74 @@ type Rest = Pick<Event, "event" | "choices" | "indications" | "halted"> & {
   message?: number;
 };
 
-export function unpack({ time, node, message, state, sends, rest, sent, values }: Packed): Event[] {
-  let next = 0;
-  const nextSent = (): Sent => {
-    const content = values[sent.content[next]] as [kind: string, body: Json];
-    return { message: sent.message[next], to: sent.to[next++], kind: content[0], body: content[1] };
-  };
-  return node.map((node, index) => {
-    const shared = values[rest[index]] as Rest;
-    const own: Sent[] = [];
-    while (own.length < sends[index]) own.push(nextSent());
+/** They stay packed, since so many objects would make the garbage collector's pauses felt. */
+export class Events {
+  readonly length: number;
+  /** The node of each. */
+  readonly nodes: readonly number[];
+  /** Where the messages of each begin in `sent`, and where the last one's end. */
+  private readonly starts: Uint32Array;
+
+  constructor(private readonly packed: Packed) {
+    this.length = packed.node.length;
+    this.nodes = packed.node;
+    this.starts = new Uint32Array(this.length + 1);
+    for (let index = 0; index < this.length; index++) {
+      this.starts[index + 1] = this.starts[index] + packed.sends[index];
+    }
+  }
+
+  private rest(index: number): Rest {
+    return this.packed.values[this.packed.rest[index]] as Rest;
+  }
+
+  sort(index: number): Event["event"] {
+    return this.rest(index).event;
+  }
+
+  /** Losses and duplications happen on a link, so they are no part of a node's history. */
+  isOnLink(index: number): boolean {
+    const sort = this.sort(index);
+    return sort === "drop" || sort === "duplicate";
+  }
+
+  time(index: number): number | undefined {
+    return this.packed.time[index] ?? undefined;
+  }
+
+  get(index: number): Event {
+    const { message, state, sent, values } = this.packed;
+    const sends: Sent[] = [];
+    for (let at = this.starts[index]; at < this.starts[index + 1]; at++) {
+      const content = values[sent.content[at]] as [kind: string, body: Json];
+      sends.push({
+        message: sent.message[at],
+        to: sent.to[at],
+        kind: content[0],
+        body: content[1],
+      });
+    }
+    const rest = this.rest(index);
     const stateAt = state[index];
     return {
-      event: shared.event,
-      node,
-      time: time[index] ?? undefined,
-      port: shared.port,
-      message: shared.message === undefined ? undefined : message[index],
-      copy: shared.copy,
-      request: shared.request,
-      timer: shared.timer,
-      choices: shared.choices,
-      sends: own,
-      indications: shared.indications,
-      halted: shared.halted,
+      event: rest.event,
+      node: this.nodes[index],
+      time: this.time(index),
+      port: rest.port,
+      message: rest.message === undefined ? undefined : message[index],
+      copy: rest.copy,
+      request: rest.request,
+      timer: rest.timer,
+      choices: rest.choices,
+      sends,
+      indications: rest.indications,
+      halted: rest.halted,
       state: stateAt === null ? undefined : values[stateAt],
     } as Event;
-  });
+  }
+
+  /** The first so many, or all. */
+  first(length = this.length): Event[] {
+    return Array.from({ length }, (_, index) => this.get(index));
+  }
 }

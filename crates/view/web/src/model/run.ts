@@ -2,7 +2,7 @@
 //
 // A cursor counts the events that have happened, so event `i` has happened once the cursor is past `i`.
 
-import { unpack } from "./events";
+import { Events } from "./events";
 import type { Event, Json, Recording, Sent } from "./recording";
 import { after, initial, type Standing } from "./standing";
 import { field, remembered } from "./values";
@@ -25,14 +25,11 @@ export interface Message {
 
 export const isToken = remembered((kind: string) => /token|jeton/i.test(kind));
 
-/** Losses and duplications happen on a link, so they are no part of a node's history. */
-export const isOnLink = ({ event }: Event) => event === "drop" || event === "duplicate";
-
 /** The number of the message that `event` delivers, loses or duplicates. */
 export const subjectOf = (event: Event) => (event as { message?: number }).message;
 
 export class Run {
-  readonly events: Event[];
+  readonly events: Events;
   readonly ids: string[];
   private readonly messages: Message[] = [];
   readonly byNumber = new Map<number, Message>();
@@ -62,18 +59,19 @@ export class Run {
 
   constructor(readonly recording: Recording) {
     const { opening, network, skipped, total, loop } = recording;
-    const events = unpack(recording.events);
+    const events = new Events(recording.events);
     this.events = events;
     this.ids = network.ids;
     this.lanes = this.ids.map(() => []);
     this.traffic = this.ids.map(() => []);
     this.reachesEnd = skipped + events.length === total;
     this.loop = loop !== null && loop >= skipped && this.reachesEnd ? loop - skipped : null;
-    this.isTimed = events.length > 0 && events.every((event) => event.time !== undefined);
+    this.isTimed = events.length > 0 && !recording.events.time.includes(null);
     this.first = opening.nodes.map(initial);
     for (const [from, sent] of opening.in_transit) this.send(from, sent, -1);
     const latest = [...this.first];
-    this.standings = events.map((event, index) => {
+    this.standings = events.nodes.map((_, index) => {
+      const event = events.get(index);
       const number = subjectOf(event);
       const message = number === undefined ? undefined : this.byNumber.get(number);
       this.subjects.push(message);
@@ -83,7 +81,7 @@ export class Run {
         message.ends = index;
         message.isDelivered = event.event === "deliver";
       }
-      if (isOnLink(event)) {
+      if (events.isOnLink(index)) {
         this.mishaps.push(index);
         return latest[event.node];
       }

@@ -18,7 +18,7 @@ const isLimit = (relation: string) => relation === "at-most" || relation === "ex
 /** The time of the last delivery that has happened. */
 function lastDelivery({ events }: Run, cursor: number): number {
   for (let index = cursor - 1; index >= 0; index--) {
-    if (events[index].event === "deliver") return events[index].time ?? 0;
+    if (events.sort(index) === "deliver") return events.time(index) ?? 0;
   }
   return 0;
 }

@@ -2,7 +2,7 @@
 
 import type { Causality } from "../model/causality";
 import { type Json, neighbour } from "../model/recording";
-import { isOnLink, type Run } from "../model/run";
+import type { Run } from "../model/run";
 import { activity } from "../model/standing";
 import { clip, count, flatten, show } from "../model/values";
 import { describe, effects } from "../model/words";
@@ -33,7 +33,7 @@ function vectorText(ids: string[], vector: Uint32Array): string {
 }
 
 export function Step({ run, cursor, causality, isLive }: StepProps) {
-  const event = run.events[cursor - 1];
+  const event = cursor > 0 && run.events.get(cursor - 1);
   const { skipped } = run.recording;
   if (!event) {
     return (
@@ -61,7 +61,7 @@ export function Step({ run, cursor, causality, isLive }: StepProps) {
             <li key={effect}>{clip(effect, LONGEST_TEXT)}</li>
           ))}
       </ul>
-      {!isOnLink(event) && (
+      {!run.events.isOnLink(cursor - 1) && (
         <dl title={skipped ? "Counted from the start of this window" : undefined}>
           <dt>Lamport time{skipped > 0 && " in window"}</dt>
           <dd id="lamport">{causality.lamport[cursor - 1]}</dd>

@@ -5,6 +5,7 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Axis, type AxisName } from "../draw/axis";
 import { layOut } from "../draw/layout";
 import { drawNetwork } from "../draw/network";
+import { rehearse } from "../draw/rehearsal";
 import type { Scene, Target } from "../draw/scene";
 import { drawSpaceTime } from "../draw/spacetime";
 import { DARK, LIGHT, Palette } from "../draw/theme";
@@ -62,9 +63,10 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   );
   const colouring = choices.find(({ name }) => name === colouredBy) ?? choices[0];
   const node = pickedNode !== null && pickedNode < run.ids.length ? pickedNode : null;
-  const inspected = node ?? run.events[cursor - 1]?.node ?? 0;
+  const inspected = node ?? run.events.nodes[cursor - 1] ?? 0;
   const scene: Scene = { run, position, theme, colouring, hidden, node };
   const palette = new Palette(scene);
+  useLayoutEffect(() => rehearse(scene, layout, axis, causality), []);
 
   const toggle = (kind: string) => {
     const next = new Set(hidden);
@@ -78,7 +80,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     if (target && "event" in target) clock.seek(target.event + 1);
   };
   const explain = (target: Target) => {
-    if ("event" in target) return describe(run, run.events[target.event]);
+    if ("event" in target) return describe(run, run.events.get(target.event));
     if ("node" in target)
       return run.recording.network.labels?.[target.node] ?? run.ids[target.node];
     const message = run.byNumber.get(target.message);

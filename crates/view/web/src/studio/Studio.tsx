@@ -51,7 +51,8 @@ export function Studio({ menu }: { menu: Menu }) {
     setChecking(false);
     setError(answer instanceof Error ? answer.message : "");
     if (answer instanceof Error) return;
-    const left = run && answer.trace !== shown?.position.trace ? [run.events.map(moveOf)] : [];
+    const left =
+      run && answer.trace !== shown?.position.trace ? [run.events.first().map(moveOf)] : [];
     setForm(setup);
     setShown({ setup, position: answer, past: past ?? [...(shown?.past ?? []), ...left] });
   };
@@ -84,7 +85,7 @@ export function Studio({ menu }: { menu: Menu }) {
     );
 
   const { position } = shown;
-  const move = (event: Event) => go("step", [...run.events, event]);
+  const move = (event: Event) => go("step", [...run.events.first(), event]);
   const live: Live = {
     heading,
     notices: (
@@ -117,7 +118,7 @@ export function Studio({ menu }: { menu: Menu }) {
             type="button"
             class="primary"
             disabled={isChecking}
-            onClick={() => go("check", run.events.slice(0, cursor))}
+            onClick={() => go("check", run.events.first(cursor))}
           >
             {isChecking ? "Checking…" : "Check every schedule from here"}
           </button>
@@ -141,7 +142,7 @@ export function Studio({ menu }: { menu: Menu }) {
           </button>
         </div>
         {cursor < run.events.length ? (
-          <button type="button" onClick={() => go("step", run.events.slice(0, cursor))}>
+          <button type="button" onClick={() => go("step", run.events.first(cursor))}>
             Take over from step {count(cursor)}
           </button>
         ) : (
