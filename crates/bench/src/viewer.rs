@@ -17,6 +17,7 @@ pub fn run(bench: &Bench) -> Result<()> {
     let binary = format!("JETON={}", bench.jeton.display());
     let page = measure("env", [&binary, "node", SCRIPT, &network.to_string_lossy()])?;
     bench.note("writing the page", page.number("write_seconds"), "s");
+    bench.note("its size", page.number("megabytes"), "MB");
     bench.judge("opening it", page.number("open_seconds"), "s", Target::AtMost(2.0));
     bench.note("one step, median", page.number("median_step_ms"), "ms");
     bench.judge(

@@ -1,6 +1,8 @@
 // Times the page of 100,000 events on the network given, a name or an absolute path, and prints one JSON object.
 
-import { addressOf, jeton, launch } from "./harness.js";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { addressOf, folder, jeton, launch } from "./harness.js";
 
 const recorded = jeton("run phase --max-events 100000 --trace run.jsonl", process.argv[2]);
 if (recorded.status !== 3)
@@ -12,6 +14,8 @@ const writeSeconds = (performance.now() - started) / 1000;
 
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
+// For its first second or so, a new Chromium keeps a core busy with its own interface.
+await page.waitForTimeout(2000);
 await page.goto(addressOf("page.html"));
 const timings = await page.evaluate(async () => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -24,13 +28,15 @@ const timings = await page.evaluate(async () => {
   while (canvases().length < 2 || !drawn()) await frame();
   await frame();
   const openSeconds = performance.now() / 1000;
+  // Not the body's text, which holds the whole recording and takes longer to read than a step.
+  const text = () => document.getElementById("page")?.textContent;
   /** @param {string} key */
   const press = async (key) => {
-    const [before, shown] = [performance.now(), document.body.textContent];
+    const [before, shown] = [performance.now(), text()];
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
     await frame();
     drawn();
-    if (document.body.textContent === shown) throw new Error(`${key} changed nothing`);
+    if (text() === shown) throw new Error(`${key} changed nothing`);
     return performance.now() - before;
   };
   const steps = [];
@@ -46,9 +52,9 @@ const timings = await page.evaluate(async () => {
   return {
     open_seconds: openSeconds,
     median_step_ms: share(steps, 0.5),
-    slow_step_ms: share(steps, 0.95),
     slowest_step_ms: share(steps, 1),
   };
 });
 await browser.close();
-console.log(JSON.stringify({ write_seconds: writeSeconds, ...timings }));
+const megabytes = statSync(join(folder, "page.html")).size / 1e6;
+console.log(JSON.stringify({ write_seconds: writeSeconds, megabytes, ...timings }));
