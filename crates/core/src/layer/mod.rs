@@ -45,6 +45,12 @@ pub trait Layer<N: Node>: Value {
     /// The wrapped node's message inside `message`, which is then counted as that one.
     fn carried(message: &Self::Message) -> Option<&N::Message>;
 
+    /// What one of the layer's own messages is counted as.
+    #[inline]
+    fn kind(message: &Self::Message, params: &Self::Params) -> Kind {
+        Kind::of(message)
+    }
+
     /// The wrapped node sends `message` on `port`.
     fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>);
 
@@ -154,7 +160,7 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
     fn kind(message: &L::Message, params: &Self::Params) -> Kind {
         match L::carried(message) {
             Some(carried) => N::kind(carried, &params.1).within(0, 2),
-            None => Kind::of(message).within(1, 2).charged_to(L::ENTRY.name),
+            None => L::kind(message, &params.0).within(1, 2).charged_to(L::ENTRY.name),
         }
     }
 }
