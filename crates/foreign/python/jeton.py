@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 __all__ = ["NEXT", "PREVIOUS", "Context", "Node"]
 
@@ -51,23 +51,32 @@ class Node:
         """The timer that this node set under `name` runs out."""
 
 
+class _Host(Protocol):
+    def send(self, port: int, message: object) -> None: ...
+    def act(self, effect: object) -> None: ...
+    def choose(self, count: int) -> int: ...
+
+
 class Context:
     """What a node knows that never changes, and all that a handler can do."""
 
-    __slots__ = ("_act", "_choose", "_encode", "_place", "degree", "id", "is_initiator", "ports")
+    __slots__ = ("_host", "_place", "degree", "id", "is_initiator", "ports")
 
-    def __init__(
-        self,
-        place: Mapping[str, Any],
-        act: Callable[[object], None],
-        choose: Callable[[int], int],
-        encode: Callable[[object], object],
-    ) -> None:
-        self._place, self._act, self._choose, self._encode = place, act, choose, encode
-        self.id: int = place["id"]
-        self.degree: int = place["degree"]
-        self.ports = range(self.degree)
-        self.is_initiator: bool = place["initiator"]
+    _host: _Host
+    _place: Mapping[str, Any]
+    id: int
+    degree: int
+    ports: range
+    is_initiator: bool
+
+    def __init__(self, place: Mapping[str, Any], host: _Host) -> None:
+        degree = place["degree"]
+        values = (host, place, degree, place["id"], place["initiator"], range(degree))
+        for name, value in zip(self.__slots__, values, strict=True):
+            object.__setattr__(self, name, value)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"ctx.{name} cannot be set; a node's state is an attribute of self")
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -115,7 +124,7 @@ class Context:
 
     def send(self, port: int, message: object) -> None:
         """Put a copy of `message` on the link at `port`."""
-        self._act({"send": (self._own(port), self._encode(message))})
+        self._host.send(self._own(port), message)
 
     def send_all(self, message: object, but: int | None = None) -> None:
         """Send `message` on every port other than `but`."""
@@ -127,21 +136,21 @@ class Context:
         """Call `timer` once, after so many largest delays. A check fires it at any moment."""
         if not 0 <= delays < float("inf"):
             raise ValueError(f"a timer cannot wait for {delays!r}")
-        self._act({"set_timer": (str(name), float(delays))})
+        self._host.act({"set_timer": (str(name), float(delays))})
 
     def cancel_timer(self, name: str) -> None:
         """Disarm the timer, if it is armed."""
-        self._act({"cancel_timer": str(name)})
+        self._host.act({"cancel_timer": str(name)})
 
     def halt(self) -> None:
         """End this node once the handler returns. A message that comes later is a violation."""
-        self._act("halt")
+        self._host.act("halt")
 
     def choose(self, count: int) -> int:
         """One of `range(count)`: seeded in a run, every one in a check."""
         if type(count) is not int or not 0 < count < 2**63:
             raise ValueError(f"choose({count!r}) needs a positive whole number of 63 bits")
-        return self._choose(count)
+        return self._host.choose(count)
 
     def elected(self, leader: int) -> None:
         """election: the node with this id is the leader."""
@@ -180,8 +189,16 @@ class Context:
         """replication: applies the update that the node of rank `author` asked for."""
         self._indicate({"Apply": {"author": _whole(author), "update": _whole(update)}})
 
+    def work(self, work: int) -> None:
+        """termination: hands the computation what a neighbour forwarded, which makes it active."""
+        self._indicate({"Work": _whole(work)})
+
+    def terminated(self) -> None:
+        """termination: announces that the computation is over at every node."""
+        self._indicate("Terminated")
+
     def _indicate(self, indication: object) -> None:
-        self._act({"indicate": indication})
+        self._host.act({"indicate": indication})
 
     def _own(self, port: int) -> int:
         if type(port) is not int or not 0 <= port < self.degree:

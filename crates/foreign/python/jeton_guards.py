@@ -6,13 +6,14 @@ import builtins
 import datetime
 import io
 import os
+import resource
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from importlib import import_module
-from types import FrameType, FunctionType, ModuleType
+from types import CellType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 RANDOM = "uses randomness, which a check cannot follow; call ctx.choose(k)"
@@ -21,6 +22,7 @@ OUTSIDE = "reaches outside the node; all that it learns must come in a message"
 CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 CONSTANT = (int, float, str, bytes, range, type(None), Enum, type, ModuleType, FunctionType)
 TICKS = 4
+MOST_MEMORY = 4 << 30
 
 
 class Abandoned(BaseException):
@@ -35,6 +37,7 @@ class Guard:
         self.is_on = False
         self.is_loading = True
         self.ticks: dict[int, int] = {}
+        """How often each timer has run out during this step."""
         self.offence: tuple[str, Abandoned | None] | None = None
 
     def abandon(self, offence: str) -> NoReturn:
@@ -57,9 +60,13 @@ class Guard:
         os.urandom = self.forbid(os.urandom, RANDOM)
         builtins.input = self.forbid(input, OUTSIDE)
         builtins.open = io.open = self.forbid(open, OUTSIDE, may_load=True)
+        # A list that grows without end must not take the machine's memory from other submissions.
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if sys.platform == "linux" and not 0 <= soft <= MOST_MEMORY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, hard))
         # Real time ticks more slowly, so that a busy machine makes no handler look endless.
         for alarm, timer, period in (
-            (signal.SIGVTALRM, signal.ITIMER_VIRTUAL, self.seconds / TICKS),
+            (signal.SIGPROF, signal.ITIMER_PROF, self.seconds / TICKS),
             (signal.SIGALRM, signal.ITIMER_REAL, self.seconds * 0.75),
         ):
             signal.signal(alarm, self.tick)
@@ -74,11 +81,13 @@ class Guard:
         return guarded
 
     def tick(self, alarm: int, _: object) -> None:
+        if not self.is_on:
+            return
         ticks = self.ticks[alarm] = self.ticks.get(alarm, 0) + 1
-        if self.is_on and ticks > 6 * TICKS:
+        if ticks > 6 * TICKS:
             # The loop swallows every exception, and Jeton would have ended it if it were there.
             os._exit(1)
-        if self.is_on and ticks > TICKS:
+        if ticks > TICKS:
             self.abandon(f"is still running after {self.seconds:g} s, as in an endless loop")
 
 
@@ -98,15 +107,23 @@ class Shared:
     def __init__(self, modules: list[ModuleType]) -> None:
         self.modules = {module.__name__ for module in modules}
         self.classes: list[type] = []
-        self.spaces: list[tuple[str, Mapping[str, Any], dict[str, Any]]] = []
-        self.objects: list[tuple[str, object, str]] = []
         self.labels: dict[int, str] = {}
+        """What each mutable object is called, by its address."""
+        self.prefixes: dict[int, str] = {}
+        """The same for each namespace."""
+        # A step is followed by one comparison of each pair of lists.
+        self.flat: list[Any] = []
+        self.copies: list[Any] = []
+        self.deep: list[object] = []
+        self.texts: list[str] = []
         self.visited: set[int] = set()
         for module in modules:
             self.watch_space("the global ", vars(module))
 
     def watch_space(self, prefix: str, space: Mapping[str, Any]) -> None:
-        self.spaces.append((prefix, space, dict(space)))
+        self.prefixes[id(space)] = prefix
+        self.flat.append(space)
+        self.copies.append(dict(space))
         for name, value in list(space.items()):
             if not name.startswith("__") or isinstance(value, FunctionType):
                 self.watch(prefix + name, getattr(value, "__func__", value))
@@ -115,34 +132,60 @@ class Shared:
         if id(value) in self.visited:
             return
         self.visited.add(id(value))
-        is_users = getattr(value, "__module__", None) in self.modules
-        if isinstance(value, type) and is_users:
+        if isinstance(value, type) and value.__module__ in self.modules:
             self.classes.append(value)
             if not issubclass(value, (Enum, tuple)):
                 self.watch_space(f"the class attribute {value.__name__}.", vars(value))
-        elif isinstance(value, FunctionType) and is_users:
-            self.spaces.append((f"the attribute {value.__name__}.", vars(value), dict(vars(value))))
+        elif isinstance(value, FunctionType) and self.is_written_here(value):
+            self.watch_space(f"the attribute {value.__name__}.", vars(value))
+            for cell in value.__closure__ or ():
+                self.watch_cell(f"a variable that {value.__name__} closes over", cell)
             for default in (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()):
                 self.watch(f"a default argument of {value.__name__}", default)
         elif isinstance(value, (tuple, frozenset)):
             for item in value:
                 self.watch(label, item)
         elif not isinstance(value, CONSTANT) and not callable(value):
-            self.labels[id(value)] = label
-            self.objects.append((label, value, self.fingerprint(value)))
+            self.watch_object(label, value)
 
-    def fingerprint(self, value: object) -> str:
-        is_users = type(value).__module__ in self.modules
-        return repr(getattr(value, "__dict__", value) if is_users else value)
+    def is_written_here(self, function: FunctionType) -> bool:
+        is_generated = function.__code__.co_filename.startswith("<")
+        return function.__globals__.get("__name__") in self.modules and not is_generated
+
+    def watch_cell(self, label: str, cell: CellType) -> None:
+        # A method that calls super() closes over its class.
+        if " empty>" not in repr(cell) and not isinstance(cell.cell_contents, (type, FunctionType)):
+            self.watch_object(label, cell)
+            self.watch(label, cell.cell_contents)
+
+    def watch_object(self, label: str, value: Any) -> None:
+        self.labels[id(value)] = label
+        if type(value).__module__ in self.modules:
+            value = getattr(value, "__dict__", value)
+            self.labels[id(value)] = label
+        items = value.values() if type(value) is dict else value
+        if type(value) in (dict, list, set) and all(isinstance(item, CONSTANT) for item in items):
+            self.flat.append(value)
+            self.copies.append(value.copy())
+        else:
+            self.deep.append(value)
+            self.texts.append(repr(value))
+
+    def may_have_changed(self) -> bool:
+        if self.deep and list(map(repr, self.deep)) != self.texts:
+            return True
+        return self.flat != self.copies
 
     def changes(self) -> Iterator[str]:
-        for prefix, space, before in self.spaces:
-            if space != before:
-                # Python itself caches things under such names.
-                names = (name for name in {**before, **space} if not name.startswith("__"))
-                yield from (
-                    prefix + n for n in names if space.get(n, ...) is not before.get(n, ...)
-                )
-        for label, value, fingerprint in self.objects:
-            if self.fingerprint(value) != fingerprint:
-                yield label
+        for now, before in zip(self.flat, self.copies, strict=True):
+            if now == before:
+                continue
+            if (prefix := self.prefixes.get(id(now))) is None:
+                yield self.labels[id(now)]
+                continue
+            # Python itself caches things under such names.
+            names = (name for name in {**before, **now} if not name.startswith("__"))
+            yield from (prefix + n for n in names if now.get(n, ...) is not before.get(n, ...))
+        for value, text in zip(self.deep, self.texts, strict=True):
+            if repr(value) != text:
+                yield self.labels[id(value)]

@@ -2,42 +2,46 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import linecache
 import os
+import select
 import sys
-from collections.abc import Callable, Mapping
-from types import FunctionType, ModuleType
+from collections.abc import Callable, Iterator
+from operator import is_not
+from time import monotonic
+from types import ModuleType
 from typing import Any
 
-from jeton import Context, Node
+from jeton import Context
+from jeton_class import Unusable, declarations, find_class
 from jeton_guards import Abandoned, Guard, Shared
-from jeton_values import Incomparable, Values
-
-Reply = dict[str, Any]
+from jeton_values import Incomparable, Reader, Writer, admit, attributes_of
 
 PROTOCOL = 1
-VARARGS = 4
-DECLARATIONS = ("problem", "topology", "initiators", "ending", "knows", "fifo", "finite", "params")
-HANDLERS = {"__init__": [], "start": [], "receive": ["port", "message"], "timer": ["name"]}
-REQUESTS: dict[str, dict[str, list[str]]] = {
-    "mutual-exclusion": {"acquire": [], "release": []},
-    "flow-control": {"produce": ["item"], "consume": []},
-    "rendezvous": {"meet": ["partners", "item"]},
-    "order": {"send": ["to", "item"]},
-    "replication": {"update": ["update"]},
-}
+POLL_SECONDS = 0.001
+MOST_FAILURES = 3
+PAUSE = 32
+"""After those failures in a row, polling stops for so many times as long as the last took."""
+NO_MESSAGE = object()
+NO_STATE = '"state":{},'
 
+Saved = tuple[dict[str, Any], list[tuple[str, Any]]]
+"""A state: its attributes, and the JSON of those that each step must build afresh."""
+Call = tuple[Callable[..., Any], tuple[Any, ...], object, str]
+"""An event: its handler and arguments, and the message and its text if that cannot change."""
 
-class Unusable(Exception):
-    """Says why a file is no algorithm."""
+blank, set_attribute = object.__new__, object.__setattr__
+parse = json.JSONDecoder().raw_decode
 
 
 class Printed(io.TextIOBase):
     """Keeps what a step prints, which Jeton shows under the node's id."""
 
     MOST = 1 << 16
+    MOST_IF_REFUSED = 200
 
     def __init__(self) -> None:
         self.text = ""
@@ -49,31 +53,46 @@ class Printed(io.TextIOBase):
 
 
 class Server:
-    """Answers each question from the state that it carries: nothing lasts between two steps."""
+    """Answers each question from the state that it carries: nothing lasts between two steps.
+
+    States and events recur far more often than whole questions, so each text is parsed once. What
+    is kept of it cannot be changed by a handler.
+    """
+
+    MOST_KEPT = 1 << 22
+    """Characters of states and events."""
 
     def __init__(self, path: str, guard: Guard) -> None:
         self.path, self.guard, self.printed = path, guard, Printed()
         self.folder = os.path.dirname(os.path.abspath(path))
-        self.contexts: dict[int, Context] = {}
-        self.effects: list[object] = []
+        self.shared, self.reader = Shared([]), Reader()
+        self.contexts: dict[str, Context] = {}
+        self.states: dict[str, Saved] = {}
+        self.events: dict[str, Call] = {}
+        self.kept = 0
+        self.received, self.received_text = NO_MESSAGE, ""
+        self.effects: list[str] = []
         self.choices: list[int] = []
         self.wanted = 0
-        sys.stdout = self.printed
+        sys.stdout = sys.stderr = self.printed
 
-    def load(self, source: str) -> Reply:
+    def load(self, source: str) -> str:
         module = sys.modules["algorithm"] = ModuleType("algorithm")
         module.__file__ = self.path
         linecache.cache[self.path] = (len(source), None, source.splitlines(True), self.path)
         sys.path.append(self.folder)
         exec(compile(source, self.path, "exec", dont_inherit=True), vars(module))
-        self.guard.is_on = False
+        self.guard.is_on = self.guard.is_loading = False
         beside = [other for other in list(sys.modules.values()) if self.lies_beside(other)]
         self.shared = Shared([module, *(other for other in beside if other is not module)])
-        self.values = Values(self.shared.classes, self.shared.labels)
-        self.guard.is_loading = False
+        self.writer = Writer(self.shared.labels)
+        for cls in self.shared.classes:
+            admit(cls, self.reader, self.writer)
         self.cls = find_class(module)
-        check_handlers(self.cls)
-        return {"jeton": PROTOCOL, **declarations(self.cls)}
+        self.attributes = attributes_of(self.cls)
+        self.is_plain = self.attributes is vars and self.cls.__setattr__ is set_attribute
+        gc.freeze()
+        return json.dumps({"jeton": PROTOCOL, **declarations(self.cls, module)})
 
     def lies_beside(self, module: object) -> bool:
         file = getattr(module, "__dict__", {}).get("__file__") or ""
@@ -81,33 +100,84 @@ class Server:
         stem = os.path.join(self.folder, top)
         return file == stem + ".py" or file.startswith(stem + os.sep)
 
-    def step(self, question: Mapping[str, Any]) -> Reply:
-        cls, values = self.cls, self.values
-        if "place" in question:
-            context = Context(question["place"], self.act, self.choose, self.encode_message)
-            self.contexts[question["node"]] = context
-        ctx, event = self.contexts[question["node"]], question["event"]
-        self.effects, self.choices = [], question.get("choices", [])
-        node = values.restore(cls, question.get("state", {}))
-        # Handlers are taken from the class, so that an attribute may have a handler's name.
-        if event == "receive":
-            result = cls.receive(node, question["port"], values.decode(question["message"]), ctx)
-        elif event == "start":
-            result = cls.start(node, ctx)
-        elif event == "new":
-            result = cls.__init__(node, ctx)
-        elif event == "timer":
-            result = cls.timer(node, question["timer"], ctx)
+    def step(self, question: str) -> str:
+        who, state, event = question.split("\t")
+        ctx = self.contexts.get(who) or self.read_place(who)
+        attributes, mutable = self.states.get(state) or self.read_state(state)
+        call = self.events.get(event) or self.read_event(event)
+        handler, arguments, self.received, self.received_text = call
+        node: Any = blank(self.cls)
+        if self.is_plain:
+            node.__dict__ = attributes.copy()
         else:
-            name, arguments = call_of(question["request"])
-            result = getattr(cls, name)(node, *arguments, ctx)
-        if hasattr(result, "throw"):
+            for name, value in attributes.items():
+                set_attribute(node, name, value)
+        for name, data in mutable:
+            set_attribute(node, name, self.reader.read(data))
+        effects = self.effects
+        effects.clear()
+        result = handler(node, *arguments, ctx)
+        if result is not None and hasattr(result, "throw"):
             result.close()
             raise Incomparable("it is async or yields, but a handler runs to its end at once")
-        return {"state": values.encode_state(node), "effects": self.effects}
+        after = self.attributes(node)
+        # Equality alone would take True for 1.
+        if mutable or any(map(is_not, after.values(), attributes.values())) or after != attributes:
+            state = f'"state":{self.writer.state(after)},'
+        return f'{{{state or NO_STATE}"effects":[{",".join(effects)}]}}'
+
+    def read_place(self, who: str) -> Context:
+        told = parse(who[:-1] + "}")[0]
+        context = self.contexts[f'{{"node":{told["node"]},'] = Context(told["place"], self)
+        return context
+
+    def read_state(self, text: str) -> Saved:
+        reader, attributes, mutable = self.reader, {}, []
+        for name, data in (parse(text, len('"state":'))[0] if text else {}).items():
+            reader.is_frozen = True
+            attributes[sys.intern(name)] = reader.read(data)
+            if not reader.is_frozen:
+                mutable.append((name, data))
+        self.keep(self.states, text, (attributes, mutable))
+        return attributes, mutable
+
+    def read_event(self, text: str) -> Call:
+        told, reader = parse("{" + text)[0], self.reader
+        name, self.choices, reader.is_frozen = told["event"], told.get("choices", []), True
+        arguments: tuple[Any, ...] = ()
+        if name == "receive":
+            arguments = (told["port"], reader.read(told["message"]))
+        elif name == "timer":
+            arguments = (told["timer"],)
+        elif name == "request":
+            name, data = call_of(told["request"])
+            arguments = tuple(reader.read_all(data))
+        # Handlers are taken from the class, so that an attribute may have a handler's name.
+        handler = getattr(self.cls, "__init__" if name == "new" else name)
+        call: Call = (handler, arguments, NO_MESSAGE, "")
+        if reader.is_frozen and not self.choices:
+            if name == "receive":
+                call = (handler, arguments, arguments[1], text.partition('"message":')[2][:-1])
+            self.keep(self.events, text, call)
+        return call
+
+    def keep(self, known: dict[str, Any], text: str, meaning: object) -> None:
+        self.kept += len(text)
+        if self.kept > self.MOST_KEPT:
+            self.states.clear()
+            self.events.clear()
+            self.kept = 0
+        known[text] = meaning
+
+    def send(self, port: int, message: object) -> None:
+        try:
+            text = self.received_text if message is self.received else self.writer.message(message)
+        except Incomparable as cause:
+            self.guard.abandon(f"sends a message that holds {cause}")
+        self.effects.append(f'{{"send":[{port},{text}]}}')
 
     def act(self, effect: object) -> None:
-        self.effects.append(effect)
+        self.effects.append(json.dumps(effect))
 
     def choose(self, count: int) -> int:
         if self.choices:
@@ -115,39 +185,39 @@ class Server:
         self.wanted = self.wanted or count
         raise Abandoned
 
-    def encode_message(self, message: object) -> object:
-        try:
-            return self.values.encode(message)
-        except Incomparable as cause:
-            self.guard.abandon(f"sends a message that holds {cause}")
-
-    def attempt(self, work: Callable[[Any], Reply], argument: object) -> Reply:
-        """The reply of `work`, unless the user's code did something that overrules it."""
+    def attempt(self, work: Callable[[str], str], text: str) -> str:
+        """The answer of `work`, unless the user's code did something that overrules it."""
         guard = self.guard
-        guard.ticks, guard.offence, self.wanted = {}, None, 0
         try:
             try:
                 guard.is_on = True
-                reply = work(argument)
+                answer = work(text)
             finally:
                 guard.is_on = False
         except (Incomparable, Unusable) as cause:
-            reply = {"refused": str(cause)}
+            answer = json.dumps({"refused": str(cause)})
         except Abandoned:
-            reply = {}
+            answer = "{}"
         except BaseException as error:
-            reply = {"failed": explain(error)}
-        if guard.offence:
-            offence, unwinding = guard.offence
-            reply = {"refused": f"it {offence}{trace(unwinding)}"}
-        elif not guard.is_loading and (changed := next(self.shared.changes(), None)):
+            answer = json.dumps({"failed": explain(error)})
+        is_unusual = guard.offence or self.wanted or self.choices or self.printed.text
+        return self.amend(answer) if is_unusual or self.shared.may_have_changed() else answer
+
+    def amend(self, answer: str) -> str:
+        printed = self.printed.text
+        if self.guard.offence:
+            offence, unwinding = self.guard.offence
+            answer = json.dumps({"refused": f"it {offence}{trace(unwinding)}"})
+            printed = printed[: Printed.MOST_IF_REFUSED]
+        elif changed := next(self.shared.changes(), None):
             advice = "a node's own state is an attribute of self, made in __init__"
-            reply = {"refused": f"it changes {changed}, which all nodes share; {advice}"}
+            answer = json.dumps(
+                {"refused": f"it changes {changed}, which all nodes share; {advice}"}
+            )
         elif self.wanted:
-            reply = {"choose": self.wanted}
-        if self.printed.text:
-            reply["printed"], self.printed.text = self.printed.text, ""
-        return reply
+            answer = json.dumps({"choose": self.wanted})
+        self.guard.offence, self.wanted, self.choices, self.printed.text = None, 0, [], ""
+        return f'{answer[:-1]},"printed":{json.dumps(printed)}}}' if printed else answer
 
 
 def call_of(request: Any) -> tuple[str, list[object]]:
@@ -155,50 +225,6 @@ def call_of(request: Any) -> tuple[str, list[object]]:
         return request.lower(), []
     ((name, content),) = request.items()
     return name.lower(), list(content.values()) if isinstance(content, dict) else [content]
-
-
-def find_class(module: ModuleType) -> Any:
-    defined = {value for value in vars(module).values() if isinstance(value, type)}
-    nodes = {cls for cls in defined if issubclass(cls, Node) and cls.__module__ == module.__name__}
-    leaves = [cls for cls in nodes if not any(cls in other.__mro__[1:] for other in nodes)]
-    if len(leaves) != 1:
-        found = " and ".join(sorted(cls.__name__ for cls in leaves)) or "none"
-        raise Unusable(f"it must define one class that derives from jeton.Node, and has {found}")
-    return leaves[0]
-
-
-def check_handlers(cls: Any) -> None:
-    requests = REQUESTS.get(str(getattr(cls, "problem", "")), {})
-    for name, arguments in {**HANDLERS, **requests}.items():
-        wanted = f"def {name}({', '.join(['self', *arguments, 'ctx'])})"
-        handler = getattr(cls, name, None)
-        is_needed = name == "receive" or name in requests
-        if is_needed and handler in (None, Node.receive):
-            raise Unusable(f"{cls.__name__} lacks the handler {wanted}")
-        if not takes(handler, len(arguments) + 2):
-            raise Unusable(f"{cls.__name__}.{name} must be written {wanted}")
-
-
-def takes(handler: Any, count: int) -> bool:
-    """Reads the code itself, since importing `inspect` would slow every start."""
-    if not isinstance(handler, FunctionType):
-        return callable(handler)
-    most, optional = handler.__code__.co_argcount, len(handler.__defaults__ or ())
-    return most - optional <= count and (count <= most or handler.__code__.co_flags & VARARGS > 0)
-
-
-def declarations(cls: Any) -> Reply:
-    declared = {name: getattr(cls, name) for name in DECLARATIONS if hasattr(cls, name)}
-    if "problem" not in declared:
-        raise Unusable(f'{cls.__name__} must say what it solves, as in problem = "election"')
-    if isinstance(knows := declared.get("knows"), (str, set, frozenset)):
-        declared["knows"] = [knows] if isinstance(knows, str) else sorted(knows)
-    for name, value in declared.items():
-        try:
-            json.dumps(value, allow_nan=False)
-        except (TypeError, ValueError):
-            raise Unusable(f"{cls.__name__}.{name} is a declaration, not {value!r}") from None
-    return declared
 
 
 def explain(error: BaseException) -> str:
@@ -209,12 +235,32 @@ def explain(error: BaseException) -> str:
 
 
 def trace(error: BaseException | None) -> str:
-    """The traceback of `error`, without the frames that are Jeton's."""
+    """The traceback of `error`, without the frames that are Jeton's or the standard library's."""
     import traceback
 
+    others = ("<", os.path.dirname(traceback.__file__) + os.sep)
     frames = traceback.extract_tb(error.__traceback__ if error else None)
-    own = traceback.StackSummary.from_list([f for f in frames if not f.filename.startswith("<")])
+    own = traceback.StackSummary.from_list([f for f in frames if not f.filename.startswith(others)])
     return "\nTraceback (most recent call last):\n" + "".join(own.format()).rstrip() if own else ""
+
+
+def arrivals(source: int) -> Iterator[bytes]:
+    """What can be read from `source`. It polls first, since waking takes longer than a step."""
+    poller, polls_from, failures = select.poll(), 0.0, 0
+    poller.register(source, select.POLLIN)
+    while True:
+        if (since := monotonic()) >= polls_from:
+            spent = 0.0
+            while spent < POLL_SECONDS and not poller.poll(0):
+                # Jeton may be waiting for this very core.
+                os.sched_yield()
+                spent = monotonic() - since
+            failures = 0 if spent < POLL_SECONDS else failures + 1
+            if failures >= MOST_FAILURES:
+                polls_from = since + spent * PAUSE
+        if not (received := os.read(source, 1 << 16)):
+            return
+        yield received
 
 
 def main(path: str, source: str, seconds: float) -> None:
@@ -222,21 +268,33 @@ def main(path: str, source: str, seconds: float) -> None:
     questions, replies = os.dup(0), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-    loads = json.JSONDecoder().raw_decode
     guard = Guard(seconds)
     guard.install()
     server = Server(path, guard)
-    answers, unfinished = [server.attempt(server.load, source)], b""
-    try:
-        while True:
-            replies.write("".join([dumps(answer) + "\n" for answer in answers]).encode())
+    attempt, step = server.attempt, server.step
+    answers, unfinished = [attempt(server.load, source)], b""
+
+    def flush() -> None:
+        if answers:
+            replies.write(("\n".join(answers) + "\n").encode())
             replies.flush()
-            if not (received := os.read(questions, 1 << 20)):
-                break
-            *lines, unfinished = (unfinished + received).split(b"\n")
-            answers = [server.attempt(server.step, loads(line.decode())[0]) for line in lines]
+            answers.clear()
+
+    try:
+        guard.ticks.clear()
+        flush()
+        for received in arrivals(questions):
+            lines, _, unfinished = (unfinished + received).rpartition(b"\n")
+            for line in lines.decode().split("\n") if lines else ():
+                answers.append(attempt(step, line))
+                if guard.ticks:
+                    # Jeton takes a long silence for a hang, so slow steps are not saved up.
+                    guard.ticks.clear()
+                    flush()
+            flush()
     except ConnectionError:
         pass
+    finally:
+        sys.stderr = sys.__stderr__
     # Jeton has gone, and a thread that the user's code started must not outlive it.
     os._exit(0)

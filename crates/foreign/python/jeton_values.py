@@ -1,162 +1,214 @@
-"""States and messages as JSON. Equal JSON means equal behaviour, and nothing is lost."""
+"""States and messages as JSON text. Equal text means equal behaviour, and nothing is lost."""
 
 from __future__ import annotations
 
 import builtins
+import json
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
+from functools import cached_property
 from math import isfinite
 from typing import Any
 
-PLAIN = frozenset({int, str, bool, type(None)})
+from jeton import Context
+
 FACTORIES = (int, float, bool, str, list, set, dict, tuple)
-DICTS: dict[type, str] = {dict: "$dict", OrderedDict: "$ordered dict", Counter: "$counter"}
+WORDS = {None: "null", True: "true", False: "false"}
 ADVICE = (
     "use numbers, strings, tuples, lists, sets, dicts, deques, or an Enum, NamedTuple or "
     "@dataclass defined at the top of the file"
 )
+
+quote: Callable[[str], str] = json.encoder.encode_basestring_ascii
 
 
 class Incomparable(Exception):
     """Says what a value holds that cannot be part of a state or a message."""
 
 
-class Values:
-    """Every JSON object has one key: a class's name, or a tag that begins with `$`."""
+class Reader:
+    """Builds values from parsed JSON, whose objects have one key: a class's name, or a `$` tag."""
 
-    def __init__(self, classes: Iterable[type], shared: Mapping[int, str]) -> None:
-        self.shared = shared
-        self.names: dict[type, str] = {}
+    def __init__(self) -> None:
+        self.is_frozen = True
+        """Cleared on building anything that a handler could change."""
+        self.frozen = {"$tuple", "$frozenset", "$float", "$bytes", "$range"}
         self.builders: dict[str, Callable[[Any], object]] = {
-            "$tuple": lambda items: tuple(map(self.decode, items)),
-            "$set": lambda items: set(map(self.decode, items)),
-            "$frozenset": lambda items: frozenset(map(self.decode, items)),
-            "$deque": lambda items: deque(map(self.decode, items)),
-            "$bounded deque": lambda both: deque(map(self.decode, both[0]), both[1]),
-            "$dict": self.decode_pairs,
-            "$ordered dict": lambda pairs: OrderedDict(self.decode_pairs(pairs)),
-            "$counter": lambda pairs: Counter(self.decode_pairs(pairs)),
+            "$tuple": lambda items: tuple(self.read_all(items)),
+            "$set": lambda items: set(self.read_all(items)),
+            "$frozenset": lambda items: frozenset(self.read_all(items)),
+            "$deque": lambda items: deque(self.read_all(items)),
+            "$bounded deque": lambda both: deque(self.read_all(both[0]), both[1]),
+            "$dict": self.read_pairs,
+            "$ordered dict": lambda pairs: OrderedDict(self.read_pairs(pairs)),
+            "$counter": lambda pairs: Counter(self.read_pairs(pairs)),
             "$defaultdict": lambda both: defaultdict(
-                getattr(builtins, both[0]), self.decode_pairs(both[1])
+                getattr(builtins, both[0]), self.read_pairs(both[1])
             ),
             "$float": float,
             "$bytes": bytes.fromhex,
             "$range": lambda bounds: range(*bounds),
         }
-        for cls in classes:
-            self.admit(cls)
 
-    def admit(self, cls: Any) -> None:
-        name: str = cls.__name__
-        build: Callable[[Any], object]
-        if issubclass(cls, Enum):
-            name, build = "$enum " + name, lambda key: cls[key] if type(key) is str else cls(key)
-        elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
-            build = lambda named: tuple.__new__(cls, map(self.decode, named.values()))  # noqa: E731
-        elif hasattr(cls, "__dataclass_fields__") and cls.__eq__ is not object.__eq__:
-            build = lambda named: self.restore(cls, named)  # noqa: E731
-        else:
-            return
-        while name in self.builders:
-            name += "_"
-        self.names[cls], self.builders[name] = name, build
-
-    def restore(self, cls: Any, attributes: Mapping[str, Any]) -> Any:
-        """An instance with these attributes, made without calling any of its code."""
-        instance = object.__new__(cls)
-        for name, value in attributes.items():
-            object.__setattr__(instance, name, self.decode(value))
-        return instance
-
-    def decode(self, data: Any) -> Any:
+    def read(self, data: Any) -> Any:
         kind = type(data)
         if kind is dict:
             ((tag, content),) = data.items()
+            if tag not in self.frozen:
+                self.is_frozen = False
             return self.builders[tag](content)
         if kind is list:
-            return [self.decode(item) for item in data]
+            self.is_frozen = False
+            return self.read_all(data)
         # So that `status is PASSIVE` means what it would in one process.
         return sys.intern(data) if kind is str else data
 
-    def decode_pairs(self, pairs: Any) -> dict[Any, Any]:
-        return {self.decode(key): self.decode(value) for key, value in pairs}
+    def read_all(self, items: Iterable[Any]) -> list[Any]:
+        return [item if type(item) is int else self.read(item) for item in items]
 
-    def encode_state(self, node: object) -> dict[str, object]:
-        state = attributes(node)
-        seen: set[int] = set()
-        for name, value in state.items():
-            if type(value) not in PLAIN:
-                try:
-                    state[name] = self.encode(value, seen)
-                except Incomparable as cause:
-                    raise Incomparable(f"self.{name} holds {cause}") from None
-        return state
+    def read_pairs(self, pairs: Any) -> dict[Any, Any]:
+        return {self.read(key): self.read(value) for key, value in pairs}
 
-    def encode(self, value: Any, seen: set[int] | None = None) -> object:
-        """`seen` gathers the mutable objects of a state: saving it would part two names for one."""
-        kind = type(value)
-        if kind in PLAIN:
-            return value
-        name = self.names.get(kind)
-        if kind is tuple:
-            return {"$tuple": [self.encode(item, seen) for item in value]}
-        if name and isinstance(value, Enum):
-            return {name: value.name if value.name in kind.__members__ else value.value}
-        if name and isinstance(value, tuple):
-            named = value._asdict()  # type: ignore[attr-defined]
-            for key, item in named.items():
-                if type(item) not in PLAIN:
-                    named[key] = self.encode(item, seen)
-            return {name: named}
-        if kind is float:
-            return value if isfinite(value) else {"$float": repr(value)}
-        if kind is bytes:
-            return {"$bytes": value.hex()}
-        if kind is range:
-            return {"$range": [value.start, value.stop, value.step]}
-        if seen is not None and kind.__hash__ is None:
-            self.claim(value, seen)
-        if name:
-            return {name: {key: self.encode(item, seen) for key, item in attributes(value).items()}}
-        return self.encode_collection(value, seen)
-
-    def claim(self, value: object, seen: set[int]) -> None:
-        identity, kind = id(value), type(value).__name__
-        if identity in self.shared:
-            raise Incomparable(f"{self.shared[identity]}, a {kind} that all nodes share; copy it")
-        if identity in seen:
-            raise Incomparable(f"a {kind} that the state holds in another place too; copy it")
-        seen.add(identity)
-
-    def encode_collection(self, value: Any, seen: set[int] | None) -> object:
-        kind = type(value)
-        if kind in (list, set, frozenset, deque):
-            items = [item if type(item) in PLAIN else self.encode(item, seen) for item in value]
-            if kind is list:
-                return items
-            if kind is not deque:
-                return {"$" + kind.__name__: sorted(items, key=canonical)}
-            bound = value.maxlen
-            return {"$deque": items} if bound is None else {"$bounded deque": [items, bound]}
-        tag = DICTS.get(kind)
-        if tag or (kind is defaultdict and value.default_factory in FACTORIES):
-            # A handler can see the order of a dict, so that is part of the state.
-            pairs = [[self.encode(k, seen), self.encode(v, seen)] for k, v in value.items()]
-            return (
-                {tag: pairs} if tag else {"$defaultdict": [value.default_factory.__name__, pairs]}
-            )
-        raise Incomparable(f"a value of type {kind.__name__}, which cannot be compared; {ADVICE}")
+    def read_instance(self, cls: Any, attributes: Mapping[str, Any]) -> Any:
+        """Calls none of the code of `cls`."""
+        instance = object.__new__(cls)
+        for name, value in attributes.items():
+            object.__setattr__(instance, name, self.read(value))
+        return instance
 
 
-def canonical(item: object) -> tuple[int, str]:
-    return (item, "") if type(item) is int else (0, repr(item))
+class Writer:
+    """Writes what a `Reader` reads. A table by exact type costs plain values no Python call."""
+
+    def __init__(self, shared: Mapping[int, str]) -> None:
+        self.shared = shared
+        self.held: set[int] | None = None
+        """The mutable objects of the state being written, which would part two names for one."""
+        self.writers: dict[type, Callable[[Any], str]] = {
+            int: repr,
+            str: quote,
+            bool: WORDS.__getitem__,
+            type(None): WORDS.__getitem__,
+            float: lambda number: repr(number) if isfinite(number) else f'{{"$float":"{number}"}}',
+            bytes: lambda data: f'{{"$bytes":"{data.hex()}"}}',
+            range: lambda span: f'{{"$range":[{span.start},{span.stop},{span.step}]}}',
+            tuple: lambda items: f'{{"$tuple":{self.items(items)}}}',
+            list: lambda items: self.items(self.claim(items)),
+            set: lambda items: f'{{"$set":{self.members(self.claim(items))}}}',
+            frozenset: lambda items: f'{{"$frozenset":{self.members(items)}}}',
+            deque: self.queue,
+            dict: lambda pairs: f'{{"$dict":{self.pairs(pairs)}}}',
+            OrderedDict: lambda pairs: f'{{"$ordered dict":{self.pairs(pairs)}}}',
+            Counter: lambda pairs: f'{{"$counter":{self.pairs(pairs)}}}',
+            defaultdict: self.defaults,
+        }
+
+    def message(self, value: object) -> str:
+        self.held = None
+        try:
+            return self.writers[type(value)](value)
+        except KeyError as missing:
+            raise Incomparable(unknown(missing)) from None
+
+    def state(self, attributes: Mapping[str, Any]) -> str:
+        writers, text = self.writers, ""
+        self.held = set()
+        try:
+            for name, value in attributes.items():
+                text += f",{quote(name)}:{writers[type(value)](value)}"
+        except KeyError as missing:
+            raise Incomparable(f"self.{name} holds {unknown(missing)}") from None
+        except Incomparable as cause:
+            raise Incomparable(f"self.{name} holds {cause}") from None
+        return f"{{{text[1:]}}}"
+
+    def fields(self, tag: str, named: Iterable[tuple[str, Any]]) -> str:
+        writers, text = self.writers, ""
+        for name, value in named:
+            text += f",{quote(name)}:{writers[type(value)](value)}"
+        return f"{{{tag}:{{{text[1:]}}}}}"
+
+    def items(self, items: Iterable[Any]) -> str:
+        writers = self.writers
+        return f"[{','.join([writers[type(item)](item) for item in items])}]"
+
+    def members(self, items: Iterable[Any]) -> str:
+        writers = self.writers
+        keyed = [(i if type(i) is int else 0, writers[type(i)](i)) for i in items]
+        return f"[{','.join([text for _, text in sorted(keyed)])}]"
+
+    def pairs(self, mapping: Mapping[Any, Any]) -> str:
+        # A handler can see the order of a dict, so that is part of the state.
+        return f"[{','.join(map(self.items, self.claim(mapping).items()))}]"
+
+    def queue(self, queue: deque[Any]) -> str:
+        items = self.items(self.claim(queue))
+        if queue.maxlen is None:
+            return f'{{"$deque":{items}}}'
+        return f'{{"$bounded deque":[{items},{queue.maxlen}]}}'
+
+    def defaults(self, mapping: Any) -> str:
+        if mapping.default_factory not in FACTORIES:
+            raise Incomparable("a defaultdict that cannot be compared; give it a type such as list")
+        return f'{{"$defaultdict":["{mapping.default_factory.__name__}",{self.pairs(mapping)}]}}'
+
+    def claim(self, value: Any) -> Any:
+        if self.held is not None and type(value).__hash__ is None:
+            if id(value) in self.shared:
+                label, kind = self.shared[id(value)], type(value).__name__
+                raise Incomparable(f"{label}, a {kind} that all nodes share; copy it")
+            if id(value) in self.held:
+                kind = type(value).__name__
+                raise Incomparable(f"a {kind} that the state holds in another place too; copy it")
+            self.held.add(id(value))
+        return value
 
 
-def attributes(instance: Any) -> dict[str, Any]:
-    named = dict(getattr(instance, "__dict__", ()))
-    if hasattr(instance, "__slots__"):
-        slots = [name for cls in type(instance).__mro__ for name in vars(cls).get("__slots__", ())]
-        named.update((name, getattr(instance, name)) for name in slots if hasattr(instance, name))
-    return named
+def admit(cls: Any, reader: Reader, writer: Writer) -> None:
+    """Lets values of the user's class `cls` be read and written, if they can be compared."""
+    name = ("$enum " if issubclass(cls, Enum) else "") + cls.__name__
+    while name in reader.builders:
+        name += "_"
+    tag, builders, writers = quote(name), reader.builders, writer.writers
+    if issubclass(cls, Enum):
+        texts = {id(member): quote(member.name) for member in cls.__members__.values()}
+        builders[name] = lambda key: cls[key] if type(key) is str else cls(key)
+        # A combination of flags is no member.
+        writers[cls] = lambda value: f"{{{tag}:{texts.get(id(value)) or value.value}}}"
+        is_frozen = True
+    elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        builders[name] = lambda named: tuple.__new__(cls, reader.read_all(named.values()))
+        writers[cls] = lambda value: writer.fields(tag, zip(cls._fields, value))  # noqa: B905
+        is_frozen = cls.__dictoffset__ == 0
+    elif hasattr(cls, "__dataclass_fields__") and cls.__eq__ is not object.__eq__:
+        attributes = attributes_of(cls)
+        builders[name] = lambda named: reader.read_instance(cls, named)
+        writers[cls] = lambda value: writer.fields(tag, attributes(writer.claim(value)).items())
+        members = [member for base in cls.__mro__ for member in vars(base).values()]
+        caches = any(isinstance(member, cached_property) for member in members)
+        is_frozen = "__dataclass_params__" in vars(cls) and cls.__dataclass_params__.frozen
+        is_frozen = is_frozen and not caches
+    else:
+        return
+    if is_frozen:
+        reader.frozen.add(name)
+
+
+def attributes_of(cls: type) -> Callable[[Any], dict[str, Any]]:
+    """What gives the attributes of an instance of `cls`."""
+    slots = [name for base in cls.__mro__ for name in vars(base).get("__slots__", ())]
+    slots = [name for name in slots if name not in ("__dict__", "__weakref__")]
+
+    def with_slots(instance: Any) -> dict[str, Any]:
+        filled = {name: getattr(instance, name) for name in slots if hasattr(instance, name)}
+        return {**getattr(instance, "__dict__", {}), **filled}
+
+    return vars if cls.__dictoffset__ and not slots else with_slots
+
+
+def unknown(missing: KeyError) -> str:
+    kind = missing.args[0]
+    advice = "every handler is given ctx, so keep none" if kind is Context else ADVICE
+    return f"a value of type {kind.__name__}, which cannot be compared; {advice}"

@@ -1,5 +1,6 @@
 //! A process's first line, which is its catalogue entry.
 
+use crate::detector::Detector;
 use crate::node::{Foreign, Setting};
 use crate::oracle::Oracle;
 use crate::problems::{Posed, pick};
@@ -63,6 +64,7 @@ pub(crate) struct Declaration {
     finite: bool,
     #[serde(default)]
     params: BTreeMap<String, Json>,
+    idea: Option<String>,
     pub printed: Option<String>,
 }
 
@@ -86,9 +88,13 @@ impl Declaration {
 
     pub fn program(&self, path: &str, oracle: Oracle) -> Result<Program> {
         let posed = Posed::named(&self.problem)?;
-        let oracle = Arc::new(oracle);
-        let mut program = posed.program(self.entry(path, posed)?, move |scenario, problem| {
-            let setting = Setting::new(&oracle, scenario, problem.clone())?;
+        let entry = self.entry(path, posed, oracle.launch.options.topology)?;
+        let (oracle, is_one_way) = (Arc::new(oracle), entry.needs.topology == Topology::OneWayRing);
+        let mut program = posed.program(entry, move |scenario, problem| {
+            let setting = Setting::new(&oracle, scenario, posed, is_one_way)?;
+            if posed.is_detection() {
+                return Detector::parts(setting, scenario);
+            }
             let mut parts = Parts::new::<Foreign>(setting, problem.clone());
             // Erased once is enough, and the checker asks it about every final state.
             parts.problem = problem;
@@ -105,7 +111,7 @@ impl Declaration {
         Ok(program)
     }
 
-    fn entry(&self, path: &str, posed: &Posed) -> Result<Entry> {
+    fn entry(&self, path: &str, posed: &Posed, imposed: Option<Topology>) -> Result<Entry> {
         fn or<T: Copy>(
             what: &str,
             given: &Option<String>,
@@ -115,7 +121,8 @@ impl Declaration {
             given.as_ref().map_or(Ok(usual), |name| pick(what, name, all))
         }
         let Entry { mut needs, ending, .. } = posed.entry;
-        needs.topology = or("topology", &self.topology, TOPOLOGIES, needs.topology)?;
+        let declared = or("topology", &self.topology, TOPOLOGIES, needs.topology)?;
+        needs.topology = imposed.unwrap_or(declared);
         needs.initiators = or("initiators", &self.initiators, INITIATORS, needs.initiators)?;
         needs.fifo = self.fifo;
         for fact in &self.knows {
@@ -124,12 +131,19 @@ impl Declaration {
         Ok(Entry {
             // Not counted against the names that processes make up: a class hands in many files.
             name: path.to_owned().leak(),
-            idea: "An algorithm that a file of your own defines.",
+            idea: self.idea.clone().map_or("An algorithm that a file defines.", |idea| idea.leak()),
             source: "a file",
             needs,
             ending: or("ending", &self.ending, ENDINGS, ending)?,
             check_requests: (!self.finite).then_some(1),
-            example: needs.topology.example(),
+            // Small enough to check.
+            example: match needs.topology {
+                Topology::Any => posed.entry.example,
+                Topology::Tree | Topology::Star => "star:3",
+                Topology::Grid => "grid:2x2",
+                Topology::Complete => "complete:3",
+                _ => "ring:3",
+            },
             ..posed.entry
         })
     }

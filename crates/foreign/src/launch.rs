@@ -8,15 +8,16 @@ use std::process::Command;
 pub const PYTHON_API: &str = include_str!("../python/jeton.py");
 
 /// Each imports only those before it.
-const SHIM: [(&str, &str); 4] = [
+const SHIM: [(&str, &str); 5] = [
     ("jeton", PYTHON_API),
+    ("jeton_class", include_str!("../python/jeton_class.py")),
     ("jeton_values", include_str!("../python/jeton_values.py")),
     ("jeton_guards", include_str!("../python/jeton_guards.py")),
     ("jeton_serve", include_str!("../python/jeton_serve.py")),
 ];
 
 pub(crate) fn is_python(name: &str) -> bool {
-    name.ends_with(".py")
+    std::path::Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("py"))
 }
 
 /// All that is needed to start one more process for a file.
@@ -31,12 +32,12 @@ impl Launch {
     pub fn new(path: &str, options: Options) -> Result<Self> {
         let mut preamble = String::new();
         if is_python(path) {
-            let source = std::fs::read_to_string(path)
-                .map_err(|cause| Error(format!("cannot read it: {cause}")))?;
+            let source =
+                std::fs::read(path).map_err(|cause| Error(format!("cannot read it: {cause}")))?;
             let given = serde_json::json!({
                 "modules": SHIM,
                 "path": path,
-                "source": source.trim_start_matches('\u{feff}'),
+                "source": String::from_utf8_lossy(&source).trim_start_matches('\u{feff}'),
                 "seconds": options.patience.as_secs_f64(),
             });
             preamble = format!("{given}\n");

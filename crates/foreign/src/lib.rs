@@ -5,8 +5,11 @@
 //! algorithm as any other. `docs/python.md` gives the protocol.
 
 mod declaration;
+mod detector;
 mod launch;
+mod link;
 mod lookahead;
+mod memory;
 mod node;
 mod oracle;
 mod problems;
@@ -18,8 +21,8 @@ pub use declaration::fact;
 pub use launch::PYTHON_API;
 pub use problems::{PROBLEMS, Posed};
 
-use jeton_core::{Error, Program, Result};
-use std::time::Duration;
+use jeton_core::{Error, Program, Result, Topology};
+use std::time::{Duration, Instant};
 
 /// Whether `name` stands for a file: it ends in `.py` or has a `/`, as no catalogue name does.
 pub fn is_file_name(name: &str) -> bool {
@@ -34,11 +37,20 @@ pub struct Options {
     pub patience: Duration,
     /// Whether what the file prints goes to standard error, or nowhere.
     pub shows_prints: bool,
+    /// From this instant on, every step that needs the process is refused.
+    pub deadline: Option<Instant>,
+    /// Replaces the topology that the file declares.
+    pub topology: Option<Topology>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { patience: Duration::from_secs(2), shows_prints: true }
+        Self {
+            patience: Duration::from_secs(2),
+            shows_prints: true,
+            deadline: None,
+            topology: None,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
-//! Guesses a run's next steps, so that one round trip answers many.
+//! Guesses a run's next steps, so that the process works while the engine does.
 //!
-//! A message that was sent will be received, and most likely in the state that its receiver has
-//! now. A wrong guess is only wasted: an answer is used for its exact question alone.
+//! A node's next event is most likely the oldest message on its way to it. A wrong guess is only
+//! wasted: an answer is used for its exact question alone.
 
 use crate::protocol::{Event, Question};
 use crate::text::Text;
@@ -9,41 +9,94 @@ use jeton_core::{Place, Port, Scenario};
 use std::collections::VecDeque;
 
 pub(crate) struct Lookahead {
-    /// Each node's place and latest state.
-    nodes: Vec<(Text, Text)>,
-    coming: VecDeque<(usize, Event)>,
+    nodes: Vec<Prospect>,
+    /// The nodes that may have something to guess.
+    listed: VecDeque<usize>,
+}
+
+struct Prospect {
+    place: Text,
+    state: Text,
+    coming: VecDeque<Event>,
+    /// How many of those have been guessed in this state.
+    guessed: usize,
+    /// Its steps in a row that kept this state. So many more are expected to.
+    steady: usize,
+    is_listed: bool,
 }
 
 impl Lookahead {
     /// Smaller networks have little in flight, and are those on which a check jumps between states.
     const FEWEST_NODES: usize = 32;
-    /// Few enough that their answers stay in memory until they are used.
-    const MOST_COMING: usize = 1 << 14;
+    /// A lost message never comes, so the oldest are forgotten.
+    const MOST_COMING: usize = 1 << 8;
 
     pub fn new(scenario: &Scenario, nodes: &[(Text, Text)]) -> Option<Self> {
-        let starters = scenario.initiators.iter().take(Self::MOST_COMING);
-        let coming = starters.map(|&node| (node as usize, Event::Start)).collect();
-        (nodes.len() >= Self::FEWEST_NODES).then(|| Self { nodes: nodes.to_vec(), coming })
+        if nodes.len() < Self::FEWEST_NODES {
+            return None;
+        }
+        let prospect = |(place, state): (Text, Text)| {
+            let coming = VecDeque::new();
+            Prospect { place, state, coming, guessed: 0, steady: 0, is_listed: false }
+        };
+        let nodes = nodes.iter().cloned().map(prospect).collect();
+        let mut ahead = Self { nodes, listed: VecDeque::new() };
+        scenario.initiators.iter().for_each(|&node| ahead.expect(node as usize, Event::Start));
+        Some(ahead)
     }
 
-    pub fn moved(&mut self, place: &Place, state: &Text) {
-        self.nodes[place.position()].1 = state.clone();
+    /// `event` has left `node` in `state`.
+    pub fn moved(&mut self, node: usize, event: &Event, state: &Text) {
+        let at = &mut self.nodes[node];
+        if let Some(index) = at.coming.iter().position(|coming| coming == event) {
+            at.forget(index);
+        }
+        if at.state == *state {
+            at.steady += 1;
+        } else {
+            (at.state, at.guessed, at.steady) = (state.clone(), 0, 0);
+        }
+        self.list(node);
     }
 
     pub fn sent(&mut self, place: &Place, port: Port, message: &Text) {
-        if self.coming.len() == Self::MOST_COMING {
-            self.coming.pop_front();
-        }
         let to = place.scenario().network.far_end(place.position(), port);
-        self.coming.push_back((to.node as usize, Event::Receive(to.port, message.clone())));
+        self.expect(to.node as usize, Event::Receive(to.port, message.clone()));
     }
 
-    /// The likely questions about all that has been sent since the last call.
-    pub fn guesses(&mut self) -> Vec<Question> {
-        let guess = |(node, event): (usize, Event)| {
-            let (place, state) = self.nodes[node].clone();
-            Question { place, state: Some(state), event, choices: Vec::new() }
-        };
-        self.coming.drain(..).map(guess).collect()
+    /// A likely question that has not been guessed yet.
+    pub fn guess(&mut self) -> Option<Question> {
+        loop {
+            let at = &mut self.nodes[*self.listed.front()?];
+            if let Some(event) = at.coming.get(at.guessed).filter(|_| at.guessed <= at.steady) {
+                at.guessed += 1;
+                return Some(Question::new(&at.place, Some(&at.state), event.clone()));
+            }
+            at.is_listed = false;
+            self.listed.pop_front();
+        }
+    }
+
+    fn expect(&mut self, node: usize, event: Event) {
+        let at = &mut self.nodes[node];
+        if at.coming.len() == Self::MOST_COMING {
+            at.forget(0);
+        }
+        at.coming.push_back(event);
+        self.list(node);
+    }
+
+    fn list(&mut self, node: usize) {
+        let at = &mut self.nodes[node];
+        if at.guessed < at.coming.len() && !std::mem::replace(&mut at.is_listed, true) {
+            self.listed.push_back(node);
+        }
+    }
+}
+
+impl Prospect {
+    fn forget(&mut self, index: usize) {
+        self.coming.remove(index);
+        self.guessed -= usize::from(index < self.guessed);
     }
 }

@@ -2,11 +2,12 @@
 
 use crate::lookahead::Lookahead;
 use crate::oracle::{Oracle, held};
+use crate::problems::Posed;
 use crate::protocol::{Effect, Event, Outcome, Question, describe};
 use crate::text::{Text, lasting};
 use jeton_core::property::{JUDGEABLE, NO_FAILURE};
-use jeton_core::{AnyProblem, AnyValue, Context, Error, Judged, Kind, Node, Params, Place, Port};
-use jeton_core::{Problem, Result, Scenario, Timer, Violation, refuse};
+use jeton_core::{AnyProblem, AnyValue, Context, Error, Json, Judged, Kind, Node, Params, Place};
+use jeton_core::{Port, Result, Scenario, Timer, Violation, refuse};
 use serde::Serialize;
 use std::sync::{Arc, Mutex};
 
@@ -27,8 +28,8 @@ pub(crate) struct Setting(Arc<Shared>);
 
 struct Shared {
     oracle: Arc<Oracle>,
-    /// Writes requests and reads indications.
-    problem: AnyProblem,
+    posed: &'static Posed,
+    is_one_way: bool,
     /// Each node's place and first state.
     nodes: Vec<(Text, Text)>,
     lookahead: Option<Mutex<Lookahead>>,
@@ -42,18 +43,24 @@ impl Shared {
 
 impl Setting {
     /// Builds every node now: that takes few round trips, and a failure needs no schedule.
-    pub fn new(oracle: &Arc<Oracle>, scenario: &Scenario, problem: AnyProblem) -> Result<Self> {
+    pub fn new(
+        oracle: &Arc<Oracle>,
+        scenario: &Scenario,
+        posed: &'static Posed,
+        is_one_way: bool,
+    ) -> Result<Self> {
         let mut place = Place::new(Arc::new(scenario.clone()), 0);
         let question = |node| {
             place.move_to(node);
-            let place = describe(&place, scenario.knows());
-            Question { place, state: None, event: Event::New, choices: Vec::new() }
+            Question::new(&describe(&place, scenario.knows()), None, Event::New)
         };
         let questions: Vec<_> = (0..scenario.nodes()).map(question).collect();
-        let mut nodes = Vec::with_capacity(questions.len());
-        for ((question, answer), &id) in
-            questions.iter().zip(oracle.answer_all(&questions)).zip(&scenario.ids)
-        {
+        let (mut nodes, mut guessed) = (Vec::with_capacity(questions.len()), 0);
+        for (index, (question, &id)) in questions.iter().zip(&scenario.ids).enumerate() {
+            let answer = oracle.answer(question, &mut || {
+                guessed = guessed.max(index) + 1;
+                questions.get(guessed).cloned()
+            });
             if let Some(printed) = &answer.printed {
                 oracle.show_printed(question, id, printed);
             }
@@ -70,7 +77,7 @@ impl Setting {
             refuse!("{}: node {id} cannot be built: {cause}", oracle.launch.path);
         }
         let lookahead = Lookahead::new(scenario, &nodes).map(Mutex::new);
-        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), problem, nodes, lookahead })))
+        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), posed, is_one_way, nodes, lookahead })))
     }
 }
 
@@ -90,20 +97,20 @@ impl Node for Foreign {
     }
 
     fn start(&mut self, ctx: &mut impl Context<Self>) {
-        self.handle(Event::Start, ctx);
+        self.step(Event::Start, ctx);
     }
 
     fn receive(&mut self, port: Port, message: Text, ctx: &mut impl Context<Self>) {
-        self.handle(Event::Receive(port, message), ctx);
+        self.step(Event::Receive(port, message), ctx);
     }
 
     fn request(&mut self, request: AnyValue, ctx: &mut impl Context<Self>) {
-        let request = ctx.params().0.problem.show_request(&request).to_string();
-        self.handle(Event::Request(Text::new(&request)), ctx);
+        let request = (ctx.params().0.posed.write_request)(&request);
+        self.step(Event::Request(Text::new(&request)), ctx);
     }
 
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
-        self.handle(Event::Timer(timer.name), ctx);
+        self.step(Event::Timer(timer.name), ctx);
     }
 
     fn kind(message: &Text, setting: &Setting) -> Kind {
@@ -115,13 +122,27 @@ impl Foreign {
     /// Each choice repeats the handler, and one that makes this many is waiting for an answer.
     const MOST_CHOICES: usize = 1 << 10;
 
-    fn handle(&mut self, event: Event, ctx: &mut impl Context<Self>) {
-        let setting = ctx.params().0.clone();
-        let (place, state) = (setting.nodes[ctx.position()].0.clone(), Some(self.0.clone()));
-        let mut question = Question { place, state, event, choices: Vec::new() };
+    fn step(&mut self, event: Event, ctx: &mut impl Context<Self>) {
+        let setting = ctx.params().clone();
+        self.handle(event, &setting, ctx, |json, ctx| {
+            let indication = setting.0.posed.read_indication(json, ctx.scenario().nodes())?;
+            ctx.indicate(indication);
+            Ok(())
+        });
+    }
+
+    /// Takes one step as part of the node `N`, which knows how to `indicate`.
+    pub fn handle<N: Node<Message = Text>, C: Context<N>>(
+        &mut self,
+        event: Event,
+        Setting(setting): &Setting,
+        ctx: &mut C,
+        mut indicate: impl FnMut(&Json, &mut C) -> Result<()>,
+    ) {
+        let mut question = Question::new(&setting.nodes[ctx.position()].0, Some(&self.0), event);
         let answer = loop {
-            let answer =
-                setting.oracle.answer(&question, || setting.look_ahead(Lookahead::guesses));
+            let mut guess = || setting.look_ahead(Lookahead::guess);
+            let answer = setting.oracle.answer(&question, &mut guess);
             match answer.outcome {
                 Outcome::Choose(count) if question.choices.len() < Self::MOST_CHOICES => {
                     question.choices.push(ctx.choose(count));
@@ -135,14 +156,15 @@ impl Foreign {
         let judged: Judged = match &answer.outcome {
             Outcome::Done(state, effects) => {
                 self.0 = state.clone();
-                setting.look_ahead(|ahead| ahead.moved(ctx, state));
-                let done = effects.iter().try_for_each(|effect| apply(effect, &setting, ctx));
+                setting.look_ahead(|ahead| ahead.moved(ctx.position(), &question.event, state));
+                let done =
+                    effects.iter().try_for_each(|act| apply(act, setting, ctx, &mut indicate));
                 done.map_err(|Error(cause)| failure(&question.event, ctx, &cause))
             }
             Outcome::Failed(cause) => Err(failure(&question.event, ctx, cause)),
-            Outcome::Refused(cause) => Err(refusal(&setting, &question.event, ctx, cause)),
+            Outcome::Refused(cause) => Err(refusal(setting, &question.event, ctx, cause)),
             Outcome::Choose(_) => {
-                Err(refusal(&setting, &question.event, ctx, "it chooses without end"))
+                Err(refusal(setting, &question.event, ctx, "it chooses without end"))
             }
         };
         if let Err(violation) = judged {
@@ -151,19 +173,25 @@ impl Foreign {
     }
 }
 
-fn apply(effect: &Effect, setting: &Shared, ctx: &mut impl Context<Foreign>) -> Result<()> {
+fn apply<N: Node<Message = Text>, C: Context<N>>(
+    effect: &Effect,
+    setting: &Shared,
+    ctx: &mut C,
+    indicate: &mut impl FnMut(&Json, &mut C) -> Result<()>,
+) -> Result<()> {
     match effect {
         Effect::Send(port, _) if *port >= ctx.degree() => {
             refuse!("port {port} does not exist: this node has {}, numbered from 0", ctx.degree())
+        }
+        Effect::Send(port, _) if setting.is_one_way && Port::new(*port) != Port::NEXT => {
+            refuse!("port {port} leads backwards: a one-way ring sends on port 0, which is NEXT")
         }
         Effect::Send(port, message) => {
             setting.look_ahead(|ahead| ahead.sent(ctx, Port::new(*port), message));
             ctx.send(Port::new(*port), message.clone());
         }
-        Effect::Indicate(json) => match setting.problem.parse_indication(json) {
-            Ok(indication) => ctx.indicate(indication),
-            Err(cause) => refuse!("{json} is no indication of its problem: {cause}"),
-        },
+        Effect::Indicate(json) => indicate(json, ctx)
+            .map_err(|cause| Error(format!("it cannot indicate {json}: {cause}")))?,
         Effect::SetTimer(name, delays) => ctx.set_timer(Timer::named(lasting(name)?), *delays),
         Effect::CancelTimer(name) => ctx.cancel_timer(Timer::named(lasting(name)?)),
         Effect::Halt => ctx.halt(),

@@ -2,39 +2,30 @@
 
 use crate::declaration::Declaration;
 use crate::launch::Launch;
-use crate::protocol::{Answer, Outcome, Question};
+use crate::memory::Memory;
+use crate::protocol::{Answer, Event, Question};
 use crate::text::{Text, lasting};
 use crate::worker::Worker;
-use foldhash::HashMap;
-use jeton_core::{Error, Kind, Result};
+use jeton_core::{Error, Kind, Result, refuse};
 use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{self, ThreadId};
+use std::time::Instant;
 
-const IMPURE: &str = "asked twice, it gave two answers; a handler may not use randomness, the \
-                      clock, an address or anything that nodes share";
+/// Gives likely questions, one at a time.
+pub(crate) type Guess<'a> = &'a mut dyn FnMut() -> Option<Question>;
 
 pub(crate) struct Oracle {
     pub launch: Launch,
-    /// There are as many processes as threads have asked at once.
-    idle: Mutex<Vec<Worker>>,
+    /// There are as many processes as threads have asked at once. Each is at work on the guesses
+    /// of the thread that used it last.
+    idle: Mutex<Vec<(ThreadId, Box<Worker>)>>,
     memory: Mutex<Memory>,
+    /// How many steps of handlers, and how many new nodes, have been asked about twice.
+    doubled: [AtomicUsize; 2],
     kinds: Mutex<Vec<&'static str>>,
     last_printer: Mutex<Option<Question>>,
-}
-
-#[derive(Default)]
-struct Memory {
-    known: HashMap<Question, Known>,
-    bytes: usize,
-    asked: usize,
-}
-
-/// An answer is trusted only once it has been given twice, or memory would hide an impure handler.
-struct Known {
-    answer: Arc<Answer>,
-    is_confirmed: bool,
-    /// It was asked ahead, so its first use stands for that asking.
-    is_unused: bool,
 }
 
 pub(crate) fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -42,9 +33,6 @@ pub(crate) fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Oracle {
-    /// A run with a clock in its state never repeats a step, so memory is emptied at this size.
-    const MOST_BYTES: usize = 1 << 26;
-    const ENTRY_BYTES: usize = 400;
     /// A check asks everything twice and a run need not, so the first few are doubled for it.
     const DOUBLED: usize = 256;
     /// Any more are data that happens to be text, and are counted together.
@@ -54,7 +42,8 @@ impl Oracle {
         let (worker, declaration) = Worker::start(&launch)?;
         let oracle = Self {
             launch,
-            idle: Mutex::new(vec![worker]),
+            idle: Mutex::new(vec![(thread::current().id(), Box::new(worker))]),
+            doubled: Default::default(),
             memory: Mutex::default(),
             kinds: Mutex::new(vec!["Message"]),
             last_printer: Mutex::default(),
@@ -63,65 +52,69 @@ impl Oracle {
         Ok((oracle, declaration))
     }
 
-    /// The answer to `question`. If that takes a round trip, the `guesses` go along.
-    pub fn answer(
-        &self,
-        question: &Question,
-        guesses: impl FnOnce() -> Vec<Question>,
-    ) -> Arc<Answer> {
-        if let Some(answer) = held(&self.memory).trusted(question) {
-            return answer;
-        }
-        let mut guesses = guesses();
-        guesses.retain(|guess| guess != question && !held(&self.memory).known.contains_key(guess));
-        let answer = self.ask(&[question].into_iter().chain(&guesses).collect::<Vec<_>>());
-        let mut memory = held(&self.memory);
-        for guess in &guesses {
-            if let Some(known) = memory.known.get_mut(guess) {
-                known.is_unused = true;
+    /// The answer to `question`. If that takes the process, it is kept busy with guesses too.
+    pub fn answer(&self, question: &Question, guess: Guess) -> Arc<Answer> {
+        loop {
+            if let Some(answer) = held(&self.memory).recall(question) {
+                return answer;
+            }
+            match self.ask(question, guess) {
+                Ok(Some(answer)) => return answer,
+                Ok(None) => {}
+                Err(Error(cause)) => return Arc::new(Answer::refusal(cause)),
             }
         }
-        answer[0].clone()
     }
 
-    /// The answers to `questions` in few round trips, up to the first refusal.
-    pub fn answer_all(&self, questions: &[Question]) -> Vec<Arc<Answer>> {
-        let trusted: Vec<_> = questions.iter().map(|q| held(&self.memory).trusted(q)).collect();
-        let open = questions.iter().zip(&trusted).filter(|(_, answer)| answer.is_none());
-        let mut fresh = self.ask(&open.map(|(q, _)| q).collect::<Vec<_>>()).into_iter();
-        trusted.into_iter().map_while(|answer| answer.or_else(|| fresh.next())).collect()
-    }
-
-    fn ask(&self, questions: &[&Question]) -> Vec<Arc<Answer>> {
-        let doubled = Self::DOUBLED.saturating_sub(held(&self.memory).asked).min(questions.len());
-        let all = [questions, &questions[..doubled]].concat();
-        let answers = self.ask_process(&all);
-        let mut memory = held(&self.memory);
-        memory.asked += questions.len();
-        let mut kept: Vec<_> = all.iter().zip(answers).map(|(q, a)| memory.keep(q, a)).collect();
-        for (index, again) in
-            kept.split_off(questions.len().min(kept.len())).into_iter().enumerate()
-        {
-            kept[index] = again;
+    /// Gives none if a refusal came first. That ends the process, and is remembered.
+    fn ask(&self, question: &Question, guess: Guess) -> Result<Option<Arc<Answer>>> {
+        let thread = thread::current().id();
+        let mut worker = self.borrow_worker(thread)?;
+        if !worker.awaits(question) {
+            self.post(&mut worker, question.clone());
         }
-        kept
-    }
-
-    fn ask_process(&self, questions: &[&Question]) -> Vec<Answer> {
-        let mut answers = Vec::with_capacity(questions.len());
-        if questions.is_empty() {
-            return answers;
-        }
-        let idle = held(&self.idle).pop();
-        match idle.map_or_else(|| Worker::start(&self.launch).map(|(worker, _)| worker), Ok) {
-            Ok(mut worker) => {
-                if worker.ask(questions, &mut answers) {
-                    held(&self.idle).push(worker);
+        loop {
+            if self.launch.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                refuse!("its time has run out");
+            }
+            while worker.has_room()
+                && let Some(guess) = guess()
+            {
+                if guess != *question && !held(&self.memory).has(&guess) {
+                    self.post(&mut worker, guess);
                 }
             }
-            Err(Error(cause)) => answers.push(Answer::refusal(cause)),
+            let (asked, answer) = worker.next();
+            let is_refusal = answer.is_refusal();
+            let is_wanted = (is_refusal || !asked.is_rehearsal) && asked.question == *question;
+            let is_unused = !asked.is_rehearsal && !is_wanted;
+            let answer = held(&self.memory).keep(asked.question, answer, is_unused);
+            if is_refusal {
+                return Ok(is_wanted.then_some(answer));
+            } else if is_wanted {
+                held(&self.idle).push((thread, worker));
+                return Ok(Some(answer));
+            }
         }
-        answers
+    }
+
+    fn borrow_worker(&self, thread: ThreadId) -> Result<Box<Worker>> {
+        let mut idle = held(&self.idle);
+        if !idle.is_empty() {
+            let own = idle.iter().position(|(last, _)| *last == thread);
+            return Ok(idle.swap_remove(own.unwrap_or(0)).1);
+        }
+        drop(idle);
+        Ok(Box::new(Worker::start(&self.launch)?.0))
+    }
+
+    fn post(&self, worker: &mut Worker, question: Question) {
+        let doubled = &self.doubled[usize::from(question.event == Event::New)];
+        if doubled.load(Relaxed) < Self::DOUBLED {
+            doubled.fetch_add(1, Relaxed);
+            worker.post(question.clone(), true);
+        }
+        worker.post(question, false);
     }
 
     /// Shows what the step for `question` printed, unless an engine is only repeating that step.
@@ -151,39 +144,5 @@ impl Oracle {
         });
         let index = index.unwrap_or(0);
         Kind { index: index as u32, name: kinds[index], part: "" }
-    }
-}
-
-impl Memory {
-    fn trusted(&mut self, question: &Question) -> Option<Arc<Answer>> {
-        let known = self.known.get_mut(question)?;
-        (known.is_confirmed || std::mem::take(&mut known.is_unused)).then(|| known.answer.clone())
-    }
-
-    /// Remembers `answer`, and gives it back unless it contradicts an earlier one.
-    fn keep(&mut self, question: &Question, answer: Answer) -> Arc<Answer> {
-        let is_refusal = matches!(answer.outcome, Outcome::Refused(_));
-        if let Some(known) = self.known.get_mut(question) {
-            match (&known.answer.outcome, &answer.outcome) {
-                (Outcome::Refused(_), _) => {}
-                (_, Outcome::Refused(_)) => known.answer = Arc::new(answer),
-                // The text of a failure may hold an address.
-                (Outcome::Failed(_), Outcome::Failed(_)) => {}
-                (first, second) if first == second => {}
-                _ => known.answer = Arc::new(Answer::refusal(IMPURE)),
-            }
-            known.is_confirmed = true;
-            return known.answer.clone();
-        }
-        if self.bytes > Oracle::MOST_BYTES {
-            // Unconfirmed answers go too; the checker compares its own two runs in any case.
-            self.known.clear();
-            self.bytes = 0;
-        }
-        self.bytes += Oracle::ENTRY_BYTES + answer.bytes;
-        let answer = Arc::new(answer);
-        let known = Known { answer: answer.clone(), is_confirmed: is_refusal, is_unused: false };
-        self.known.insert(question.clone(), known);
-        answer
     }
 }

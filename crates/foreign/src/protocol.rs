@@ -28,15 +28,22 @@ pub(crate) struct Question {
 }
 
 impl Question {
+    pub fn new(place: &Text, state: Option<&Text>, event: Event) -> Self {
+        Self { place: place.clone(), state: state.cloned(), event, choices: Vec::new() }
+    }
+
     /// Appends its line. The process calls the place `node`, and is told it only if `is_new`.
+    /// Tabs, which no [`Text`] holds, let it tell the state and the event apart without parsing.
     pub fn write(&self, node: usize, is_new: bool, line: &mut String) -> std::fmt::Result {
         write!(line, r#"{{"node":{node},"#)?;
         if is_new {
-            write!(line, r#""place":{},"#, self.place.as_str())?;
+            line.extend([r#""place":"#, self.place.as_str(), ","]);
         }
+        line.push('\t');
         if let Some(state) = &self.state {
-            write!(line, r#""state":{},"#, state.as_str())?;
+            line.extend([r#""state":"#, state.as_str(), ","]);
         }
+        line.push('\t');
         if !self.choices.is_empty() {
             write!(line, r#""choices":{},"#, json!(self.choices))?;
         }
@@ -146,6 +153,10 @@ impl Answer {
             _ => refuse!("its answer needs exactly one of state, choose, failed and refused"),
         };
         Ok(Self { outcome, printed, bytes: line.len() })
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.outcome, Outcome::Refused(_))
     }
 
     pub fn refusal(cause: impl Into<String>) -> Self {

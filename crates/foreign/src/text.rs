@@ -8,8 +8,8 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
-/// One JSON value on one line. Two are equal if they are written alike.
-#[derive(Clone, PartialEq, Eq)]
+/// One JSON value on one line, without tabs. Two are equal if they are written alike.
+#[derive(Clone, Eq)]
 pub(crate) struct Text {
     hash: u64,
     json: Arc<str>,
@@ -59,6 +59,12 @@ fn untagged(value: Json) -> Json {
     }
 }
 
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash && (Arc::ptr_eq(&self.json, &other.json) || self.json == other.json)
+    }
+}
+
 impl Hash for Text {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write_u64(self.hash);
@@ -91,10 +97,14 @@ impl Serialize for Text {
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
-            return Ok(Self::new(<&RawValue>::deserialize(deserializer)?.get()));
+            let json = <&RawValue>::deserialize(deserializer)?.get();
+            return Ok(match json.contains('\t') {
+                true => Self::new(&json.replace('\t', " ")),
+                false => Self::new(json),
+            });
         }
         // It comes from a peer, and will be written into a line of the protocol.
-        let json = String::deserialize(deserializer)?.replace(['\n', '\r'], " ");
+        let json = String::deserialize(deserializer)?.replace(['\n', '\r', '\t'], " ");
         let checked: &RawValue = serde_json::from_str(&json).map_err(serde::de::Error::custom)?;
         Ok(Self::new(checked.get()))
     }

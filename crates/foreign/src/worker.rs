@@ -2,41 +2,40 @@
 
 use crate::declaration::Declaration;
 use crate::launch::Launch;
-use crate::protocol::{Answer, Outcome, Question};
+use crate::link::{Link, connect};
+use crate::protocol::{Answer, Question};
 use crate::text::Text;
 use foldhash::HashMap;
 use jeton_core::{Error, Result, refuse};
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::process::{Child, Stdio};
+use std::{sync::Arc, time::Duration};
 
-trait Link: Read + Write + Send {}
-impl<T: Read + Write + Send> Link for T {}
-
-/// Gives `command` a socket for its input and output, since a pipe cannot time out.
-#[cfg(unix)]
-fn connect(command: &mut Command, timeout: Duration) -> std::io::Result<Box<dyn Link>> {
-    use std::os::{fd::OwnedFd, unix::net::UnixStream};
-    let (ours, theirs) = UnixStream::pair()?;
-    ours.set_read_timeout(Some(timeout))?;
-    ours.set_write_timeout(Some(timeout))?;
-    command.stdin(OwnedFd::from(theirs.try_clone()?)).stdout(OwnedFd::from(theirs));
-    Ok(Box::new(ours))
+/// A question whose answer has not been read.
+pub(crate) struct Asked {
+    pub question: Question,
+    /// It is asked again next, and this answer only serves to be compared with that one.
+    pub is_rehearsal: bool,
+    bytes: usize,
 }
 
-#[cfg(not(unix))]
-fn connect(_: &mut Command, _: Duration) -> std::io::Result<Box<dyn Link>> {
-    Err(std::io::Error::other("algorithms in other languages need Unix"))
-}
-
-/// A process that answers questions. Dropping it ends the process.
+/// A process that answers questions in order, while more are posted. Dropping it ends the process.
 pub(crate) struct Worker {
     child: Child,
     link: BufReader<Box<dyn Link>>,
     longest_silence: Duration,
     /// The number by which the process knows each place.
     places: HashMap<Text, usize>,
+    awaited: VecDeque<Asked>,
+    /// How many of those have been written, and their bytes.
+    written: (usize, usize),
+    /// The lines of the others.
+    unwritten: String,
     line: String,
+    /// Many nodes do the same thing, so each line is parsed once.
+    parsed: HashMap<Box<str>, Arc<Answer>>,
+    parsed_bytes: usize,
 }
 
 impl Worker {
@@ -44,8 +43,11 @@ impl Worker {
     const LONGEST_LINE: u64 = 1 << 28;
     /// Numbers are given out again after this many, so that a sweep does not hoard places.
     const MOST_PLACES: usize = 1 << 20;
-    /// Questions are written before any answer is read, so they must fit the socket's buffer.
-    const BURST_BYTES: usize = 1 << 12;
+    /// Unanswered questions must fit the socket's buffer, or both ends could wait to write.
+    const WINDOW_BYTES: usize = 1 << 13;
+    /// Less is not worth a write while there are answers to read.
+    const BURST_BYTES: usize = 1 << 11;
+    const MOST_PARSED_BYTES: usize = 1 << 20;
 
     pub fn start(launch: &Launch) -> Result<(Self, Declaration)> {
         let longest_silence = launch.options.patience * 5;
@@ -60,57 +62,89 @@ impl Worker {
         let (child, link) = spawn().map_err(|cause| launch.cannot_start(&command, cause))?;
         // It holds the child's end of the socket, which would hide the child's exit.
         drop(command);
-        let (places, line) = (HashMap::default(), launch.preamble.clone());
-        let mut worker = Self { child, link, longest_silence, places, line };
-        worker.write()?;
+        let mut worker = Self {
+            child,
+            link,
+            longest_silence,
+            places: HashMap::default(),
+            awaited: VecDeque::new(),
+            written: (0, 0),
+            unwritten: launch.preamble.clone(),
+            line: String::new(),
+            parsed: HashMap::default(),
+            parsed_bytes: 0,
+        };
+        worker.write(launch.preamble.len())?;
         let declaration = Declaration::parse(worker.read()?)?;
         Ok((worker, declaration))
     }
 
-    /// Adds the answers to `questions`, in order. False if it stopped at a refusal, after which
-    /// the process cannot be trusted.
-    pub fn ask(&mut self, mut questions: &[&Question], answers: &mut Vec<Answer>) -> bool {
-        while !questions.is_empty() {
-            let burst = self.compose(questions);
-            let written = self.write();
-            for _ in 0..burst {
-                let answer = written.clone().and_then(|()| Answer::parse(self.read()?));
-                let answer = answer.unwrap_or_else(|Error(cause)| Answer::refusal(cause));
-                let is_refusal = matches!(answer.outcome, Outcome::Refused(_));
-                answers.push(answer);
-                if is_refusal {
-                    return false;
-                }
-            }
-            questions = &questions[burst..];
-        }
-        true
+    pub fn has_room(&self) -> bool {
+        self.written.1 + self.unwritten.len() < Self::WINDOW_BYTES
     }
 
-    /// Makes the lines of the first few `questions`, and says how many.
-    fn compose(&mut self, questions: &[&Question]) -> usize {
-        self.line.clear();
+    pub fn awaits(&self, question: &Question) -> bool {
+        self.awaited.iter().any(|asked| !asked.is_rehearsal && asked.question == *question)
+    }
+
+    pub fn post(&mut self, question: Question, is_rehearsal: bool) {
         if self.places.len() >= Self::MOST_PLACES {
             self.places.clear();
         }
-        for (count, question) in questions.iter().enumerate() {
-            let (known, start) = (self.places.get(&question.place).copied(), self.line.len());
-            let node = known.unwrap_or(self.places.len());
-            question.write(node, known.is_none(), &mut self.line).expect("a string takes any text");
-            if count > 0 && self.line.len() > Self::BURST_BYTES {
-                self.line.truncate(start);
-                return count;
-            }
-            if known.is_none() {
-                self.places.insert(question.place.clone(), node);
-            }
+        let (known, start) = (self.places.get(&question.place).copied(), self.unwritten.len());
+        let node = known.unwrap_or(self.places.len());
+        if known.is_none() {
+            self.places.insert(question.place.clone(), node);
         }
-        questions.len()
+        let written = question.write(node, known.is_none(), &mut self.unwritten);
+        written.expect("a string takes any text");
+        let bytes = self.unwritten.len() - start;
+        self.awaited.push_back(Asked { question, is_rehearsal, bytes });
     }
 
-    fn write(&mut self) -> Result<()> {
-        let written = self.link.get_mut().write_all(self.line.as_bytes());
+    /// The oldest question posted, and its answer. After a refusal the process cannot be trusted.
+    pub fn next(&mut self) -> (Asked, Arc<Answer>) {
+        let answer = self.flush().and_then(|()| self.read_answer());
+        let asked = self.awaited.pop_front().expect("a question was posted");
+        self.written = (self.written.0 - 1, self.written.1 - asked.bytes);
+        (asked, answer.unwrap_or_else(|Error(cause)| Arc::new(Answer::refusal(cause))))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let (mut count, before) = self.written;
+        let has_answer = count > 0 && !self.link.buffer().is_empty();
+        if has_answer && self.unwritten.len() < Self::BURST_BYTES {
+            return Ok(());
+        }
+        let mut bytes = before;
+        while let Some(asked) = self.awaited.get(count)
+            && (count == 0 || bytes + asked.bytes <= Self::WINDOW_BYTES)
+        {
+            (count, bytes) = (count + 1, bytes + asked.bytes);
+        }
+        self.written = (count, bytes);
+        self.write(bytes - before)
+    }
+
+    fn write(&mut self, bytes: usize) -> Result<()> {
+        let written = self.link.get_mut().write_all(&self.unwritten.as_bytes()[..bytes]);
+        self.unwritten.drain(..bytes);
         written.map_err(|cause| self.lost(cause.kind()))
+    }
+
+    fn read_answer(&mut self) -> Result<Arc<Answer>> {
+        self.read()?;
+        if let Some(answer) = self.parsed.get(self.line.as_str()) {
+            return Ok(answer.clone());
+        }
+        let answer = Arc::new(Answer::parse(&self.line)?);
+        if self.parsed_bytes > Self::MOST_PARSED_BYTES {
+            self.parsed.clear();
+            self.parsed_bytes = 0;
+        }
+        self.parsed_bytes += self.line.len();
+        self.parsed.insert(self.line.as_str().into(), answer.clone());
+        Ok(answer)
     }
 
     fn read(&mut self) -> Result<&str> {

@@ -2,8 +2,8 @@
 
 use super::Exit;
 use super::output::print;
+use crate::Initiators;
 use crate::foreign::{PYTHON_API, Posed};
-use crate::{Error, Initiators};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::Write;
@@ -17,8 +17,8 @@ use std::process::ExitCode;
 pub struct New {
     /// The crate's folder, or a file whose name ends in .py
     name: PathBuf,
-    /// election, spanning-tree, minimum-tree, mutual-exclusion, flow-control, rendezvous, order
-    /// or replication
+    /// election, spanning-tree, minimum-tree, mutual-exclusion, flow-control, rendezvous, order,
+    /// replication or, in Python, termination
     #[arg(long)]
     problem: String,
     /// The copy of Jeton's source that a crate builds on [default: the one this was built from]
@@ -29,77 +29,115 @@ pub struct New {
 /// What a blank algorithm for one problem is made of.
 struct Outline {
     problem: &'static str,
-    /// The problem's module and type in Rust, and how it is made.
-    rust: [&'static str; 3],
-    /// What a node must do, in Rust and in Python.
-    duty: [&'static str; 2],
+    /// The problem's module and type in Rust, how it is made, and what a node must do.
+    rust: Option<[&'static str; 4]>,
+    /// What a node must do in Python.
+    duty: &'static str,
     /// The Python handlers of its requests.
     requests: &'static [&'static str],
 }
 
-const JOIN: [&str; 2] =
-    ["ctx.indicate(tree::Joined { parent, children }) once", "ctx.joined(parent, children) once"];
+const JOINED: &str = "indicate tree::Joined { parent, children } once, in ports";
+const JOIN: &str = "call ctx.joined(parent, children) once, with ports; the root's parent is None";
 
 const OUTLINES: &[Outline] = &[
     Outline {
         problem: "election",
-        rust: ["election", "Election", "Ok(election::Election::of_largest(scenario))"],
-        duty: ["ctx.indicate(election::Elected(leader))", "ctx.elected(leader)"],
+        rust: Some([
+            "election",
+            "Election",
+            "Ok(election::Election::of_largest(scenario))",
+            "indicate election::Elected(id), with the largest id",
+        ]),
+        duty: "call ctx.elected(leader), with the same id as the others",
         requests: &[],
     },
     Outline {
         problem: "spanning-tree",
-        rust: ["tree", "SpanningTree", "Ok(tree::SpanningTree)"],
+        rust: Some(["tree", "SpanningTree", "Ok(tree::SpanningTree)", JOINED]),
         duty: JOIN,
         requests: &[],
     },
     Outline {
         problem: "minimum-tree",
-        rust: ["tree", "MinimumTree", "Ok(tree::MinimumTree::default())"],
+        rust: Some(["tree", "MinimumTree", "Ok(tree::MinimumTree::default())", JOINED]),
         duty: JOIN,
         requests: &[],
     },
     Outline {
         problem: "mutual-exclusion",
-        rust: ["mutex", "MutualExclusion", "mutex::MutualExclusion::new(scenario)"],
-        duty: ["ctx.indicate(mutex::Enter) for each Acquire", "ctx.enter() for each acquire"],
+        rust: Some([
+            "mutex",
+            "MutualExclusion",
+            "mutex::MutualExclusion::new(scenario)",
+            "answer mutex::Request::Acquire by indicating mutex::Enter. Release follows",
+        ]),
+        duty: "answer acquire with ctx.enter(); release follows",
         requests: &["acquire(self", "release(self"],
     },
     Outline {
         problem: "flow-control",
-        rust: ["flow", "FlowControl", "flow::FlowControl::new(scenario)"],
-        duty: [
-            "ctx.indicate with each flow::Indication that falls to it",
-            "ctx.accepted() or, at rank 0, ctx.stored() and ctx.item(producer, item)",
-        ],
+        rust: Some([
+            "flow",
+            "FlowControl",
+            "flow::FlowControl::new(scenario)",
+            "answer flow::Request::Produce(item) with flow::Indication::Accepted.\n//! Rank 0 \
+             indicates Stored for each item, and answers Consume with Item { producer, item }",
+        ]),
+        duty: "answer produce with ctx.accepted(). The one of rank 0 calls ctx.stored() for\n\
+               each item, and answers consume with ctx.item(producer, item)",
         requests: &["produce(self, item: int", "consume(self"],
     },
     Outline {
         problem: "rendezvous",
-        rust: ["rendezvous", "Rendezvous", "rendezvous::Rendezvous::new(scenario)"],
-        duty: ["ctx.indicate with a rendezvous::Indication::Met", "ctx.met(partner, item)"],
+        rust: Some([
+            "rendezvous",
+            "Rendezvous",
+            "rendezvous::Rendezvous::new(scenario)",
+            "answer rendezvous::Request::Meet { partners, item } with\n//! \
+             rendezvous::Indication::Met { partner, item }. Nodes are named by rank",
+        ]),
+        duty: "answer meet with ctx.met(partner, item). Nodes are named by rank",
         requests: &["meet(self, partners: list[int], item: int"],
     },
     Outline {
         problem: "order",
-        rust: ["order", "Order", "order::Order::new(scenario)"],
-        duty: ["ctx.indicate with an order::Indication::Deliver", "ctx.deliver(sender, item)"],
+        rust: Some([
+            "order",
+            "Order",
+            "order::Order::new(scenario)",
+            "indicate order::Indication::Deliver { from, item } for each\n//! \
+             order::Request::Send { to, item } that names it. Nodes are named by rank",
+        ]),
+        duty: "call ctx.deliver(sender, item) for each send to it. Nodes are named by rank",
         requests: &["send(self, to: int, item: int"],
     },
     Outline {
         problem: "replication",
-        rust: ["replication", "Replication", "replication::Replication::new(scenario)"],
-        duty: ["ctx.indicate with a replication::Indication::Apply", "ctx.apply(author, update)"],
+        rust: Some([
+            "replication",
+            "Replication",
+            "replication::Replication::new(scenario)",
+            "indicate replication::Indication::Apply { author, update } for every node's\n//! \
+             replication::Request::Update(update). Nodes are named by rank",
+        ]),
+        duty: "call ctx.apply(author, update) for every node's update. Nodes are named by rank",
         requests: &["update(self, update: int"],
+    },
+    Outline {
+        problem: "termination",
+        rust: None,
+        duty: "send on what it is told to forward, call ctx.work(work) when that arrives,\n\
+               and call ctx.terminated() once every node is at rest and no work is in transit",
+        requests: &["forward(self, port: int, work: int", "rest(self"],
     },
 ];
 
 impl New {
     pub fn execute(self) -> Exit {
         let posed = Posed::named(&self.problem)?;
-        let known = || OUTLINES.iter().map(|outline| outline.problem);
         let outline = OUTLINES.iter().find(|outline| outline.problem == posed.name);
-        let outline = outline.ok_or_else(|| Error::unknown("problem", posed.name, known()))?;
+        let outline = outline.expect("every problem has an outline");
         let (path, example) = (self.name.display(), posed.entry.example);
         ensure!(!self.name.exists(), "{path} exists already; choose another name");
         let next = if self.name.extension().is_some_and(|extension| extension == "py") {
@@ -121,7 +159,8 @@ impl New {
         let text = include_str!("../../templates/algorithm.py.in")
             .replace("@PROBLEM@", posed.name)
             .replace("@TOPOLOGY@", &format!("{:?}", posed.entry.needs.topology).to_lowercase())
-            .replace("@DUTY@", outline.duty[1])
+            .replace("@INITIATORS@", &format!("{:?}", posed.entry.needs.initiators).to_lowercase())
+            .replace("@DUTY@", outline.duty)
             .replace("@HANDLERS@", &handlers);
         create(&self.name, &text)?;
         // For editors and type checkers only: Jeton supplies the module itself.
@@ -130,6 +169,9 @@ impl New {
     }
 
     fn write_crate(&self, posed: &Posed, outline: &Outline) -> Result<&str> {
+        let [module, problem, made, duty] = outline.rust.context(
+            "in Rust a detector is a Layer, which has no template; for Python, end the name in .py",
+        )?;
         let name = self.name.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         ensure!(
@@ -141,10 +183,9 @@ impl New {
         );
         let root = self.library_root()?;
         let needs = posed.entry.needs;
-        let facts = needs.knows.iter_names().map(|(fact, _)| format!("jeton::Knows::{fact}"));
+        let facts = needs.knows.iter_names().map(|(fact, _)| format!("Knows::{fact}"));
         let knows = facts.reduce(|all, one| format!("{all}.union({one})"));
-        let knows = knows.unwrap_or("jeton::Knows::empty()".to_owned());
-        let [module, problem, made] = outline.rust;
+        let knows = knows.unwrap_or("Knows::empty()".to_owned());
         let fill = |template: &str| {
             template
                 .replace("@NAME@", name)
@@ -152,7 +193,7 @@ impl New {
                 .replace("@MODULE@", module)
                 .replace("@PROBLEM@", problem)
                 .replace("@MADE@", made)
-                .replace("@DUTY@", outline.duty[0])
+                .replace("@DUTY@", duty)
                 .replace("@TOPOLOGY@", &format!("{:?}", needs.topology))
                 .replace("@INITIATORS@", &format!("{:?}", needs.initiators))
                 .replace("@KNOWS@", &knows)

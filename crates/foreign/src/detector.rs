@@ -1,0 +1,120 @@
+//! A termination detector in another language, over a computation that may do anything.
+
+use crate::node::{Foreign, Setting};
+use crate::protocol::Event;
+use crate::text::Text;
+use jeton_algorithms::termination::chatter::{Budget, Chatter, Computation, Work};
+use jeton_algorithms::termination::{Announcement, Termination};
+use jeton_core::{
+    AnyProblem, Context, Entry, Error, Input, Kind, Layer, Layered, Node, Params, Parts,
+};
+use jeton_core::{Place, Port, Result, Scenario, Stack, Timer, Wrapped, refuse};
+use serde::{Deserialize, Serialize};
+
+/// The file's node, as a layer. Its requests come from the computation under it.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
+pub(crate) struct Detector {
+    node: Foreign,
+    #[serde(skip)]
+    is_active: bool,
+}
+
+type Watched = Stack<Detector, Chatter>;
+
+#[derive(Deserialize)]
+enum Indication {
+    Work(u32),
+    Terminated,
+}
+
+impl std::fmt::Debug for Detector {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.node.fmt(f)
+    }
+}
+
+impl Detector {
+    pub fn problem() -> AnyProblem {
+        AnyProblem::new(Self::layered())
+    }
+
+    pub fn parts(setting: Setting, scenario: &Scenario) -> Result<Parts> {
+        Ok(Parts::new::<Watched>((setting, Budget::read(scenario)?), Self::layered()))
+    }
+
+    fn layered() -> Layered<Termination, Computation> {
+        Layered { own: Termination::detected(), inner: Computation, inner_halts: false }
+    }
+
+    /// Takes a step of the file's node, and gives the work that it hands to the computation.
+    fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched>) -> Vec<Work> {
+        let (setting, mut handed) = (ctx.params().0.clone(), Vec::new());
+        let is_receiving = matches!(event, Event::Receive(..));
+        self.node.handle(event, &setting, ctx, |json, ctx| {
+            match Indication::deserialize(json).map_err(|cause| Error(cause.to_string()))? {
+                Indication::Work(work) if is_receiving => handed.push(Work(work.into())),
+                Indication::Work(_) => refuse!("work is handed over in the step that receives it"),
+                Indication::Terminated => ctx.indicate(Announcement::Terminated.into()),
+            }
+            Ok(())
+        });
+        handed
+    }
+}
+
+impl Layer<Chatter> for Detector {
+    type Problem = Termination;
+    type Message = Text;
+    type Params = Setting;
+
+    const ENTRY: Entry = Entry::BLANK;
+
+    fn problem(_: &Scenario) -> Result<Termination> {
+        Ok(Termination::detected())
+    }
+
+    fn new(place: &Place, setting: &Setting) -> Self {
+        Self { node: Foreign::new(place, setting), is_active: place.is_initiator() }
+    }
+
+    fn carried(_: &Text) -> Option<&Work> {
+        None
+    }
+
+    fn start(&mut self, inner: &mut Wrapped<Chatter>, ctx: &mut impl Context<Watched>) {
+        self.pass(inner, Input::Start, ctx);
+        self.handle(Event::Start, ctx);
+    }
+
+    fn forward(&mut self, port: Port, Work(work): Work, ctx: &mut impl Context<Watched>) {
+        let request = format!(r#"{{"Forward":{{"port":{port},"work":{work}}}}}"#);
+        self.handle(Event::Request(Text::new(&request)), ctx);
+    }
+
+    fn receive(
+        &mut self,
+        inner: &mut Wrapped<Chatter>,
+        port: Port,
+        message: Text,
+        ctx: &mut impl Context<Watched>,
+    ) {
+        for work in self.handle(Event::Receive(port, message), ctx) {
+            self.pass(inner, Input::Receive(port, work), ctx);
+        }
+    }
+
+    fn timer(&mut self, _: &mut Wrapped<Chatter>, timer: Timer, ctx: &mut impl Context<Watched>) {
+        self.handle(Event::Timer(timer.name), ctx);
+    }
+
+    fn settle(&mut self, inner: &mut Wrapped<Chatter>, ctx: &mut impl Context<Watched>) {
+        if std::mem::replace(&mut self.is_active, !inner.is_passive()) && !self.is_active {
+            self.handle(Event::Request(Text::new(r#""Rest""#)), ctx);
+        }
+    }
+
+    fn kind(message: &Text, setting: &Setting) -> Kind {
+        Foreign::kind(message, setting)
+    }
+}
