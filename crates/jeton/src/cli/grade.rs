@@ -2,6 +2,7 @@
 
 use super::output::{ProgressLine, columns, print, print_json, write_file, write_text};
 use super::{Exit, exit_code};
+use crate::foreign::is_file_name;
 use crate::judge::{Exercise, Grade, Standing, junit};
 use crate::{Verdict, Workbench};
 use anyhow::{Context, Result, ensure};
@@ -44,7 +45,6 @@ impl Grading {
         let exercise: Exercise = text.parse().context(name)?;
         let files = self.files()?;
         for input in files.iter().chain([&self.exercise]) {
-            ensure!(input.exists(), "there is no {}", input.display());
             self.junit.iter().try_for_each(|junit| super::output::keep_apart(input, junit))?;
         }
         if let Some(folder) = &self.pages {
@@ -81,8 +81,11 @@ impl Grading {
     fn files(&self) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for path in &self.submissions {
+            ensure!(path.exists(), "there is no {}", path.display());
             if !path.is_dir() {
-                files.push(path.clone());
+                // A bare name would be looked for on the PATH.
+                let is_bare = !is_file_name(&path.to_string_lossy());
+                files.push(if is_bare { Path::new(".").join(path) } else { path.clone() });
                 continue;
             }
             let entries = path
@@ -90,10 +93,16 @@ impl Grading {
                 .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
             let mut found: Vec<PathBuf> =
                 entries.with_context(|| format!("cannot list {}", path.display()))?;
+            // Hidden files are those that an archive from macOS or an editor leaves behind.
             found.retain(|file| {
-                file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
+                let name = file.file_name().unwrap_or_default().to_string_lossy();
+                is_file_name(&name) && !name.starts_with('.')
             });
-            ensure!(!found.is_empty(), "{} holds no Python file", path.display());
+            let name = path.display();
+            ensure!(
+                !found.is_empty(),
+                "{name} holds no Python file; for its folders, give {name}/*"
+            );
             found.sort();
             files.extend(found);
         }

@@ -4,17 +4,16 @@ use super::Exit;
 use super::output::Outputs;
 use crate::judge::{Log, Merged};
 use crate::{Workbench, name_and_value};
-use anyhow::Context;
-use std::{fs::File, io::BufReader, path::PathBuf};
+use anyhow::{Context, ensure};
+use std::{collections::HashSet, fs::File, io::BufReader, path::PathBuf};
 
 /// Judge another program's logs with a problem's properties
 #[derive(clap::Args)]
 #[command(
-    about = "Judge another program's logs with a problem's properties",
     after_help = "Example:\n  jeton judge mutual-exclusion node-0.jsonl node-1.jsonl --html run.html"
 )]
 pub struct Judge {
-    /// election, spanning-tree, mutual-exclusion, ...
+    /// election, spanning-tree, mutual-exclusion, flow-control, rendezvous, order or replication
     problem: String,
     /// One JSON object a line, in one file or several
     #[arg(required = true, value_name = "LOG")]
@@ -30,13 +29,16 @@ impl Judge {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         self.outputs.spare(&self.logs)?;
         let mut log = Log::default();
+        let mut seen = HashSet::new();
         for path in &self.logs {
             let name = path.display().to_string();
-            log.read(
-                &name,
-                BufReader::new(File::open(path).with_context(|| format!("cannot open {name}"))?),
-            )?;
+            ensure!(!path.is_dir(), "{name} is a folder; give its files, as {name}/*");
+            let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+            let is_new = seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
+            ensure!(is_new, "{name} is given twice");
+            log.read(&name, BufReader::new(file))?;
         }
+        let notes = log.notes();
         let (params, started) = (self.params.into_iter().collect(), std::time::Instant::now());
         let Merged { system, mut report } = self
             .outputs
@@ -46,7 +48,7 @@ impl Judge {
             &report,
             &system.scenario,
             "its logged network",
-            &[],
+            &notes,
             self.outputs.json,
         )
     }

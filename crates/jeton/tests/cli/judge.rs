@@ -79,6 +79,21 @@ fn sections_that_no_message_separates_overlap() {
 }
 
 #[test]
+fn a_log_may_be_written_as_loggers_write() {
+    let log = r#"
+        {"level": "info", "node": "n7", "event": "start", "sends": null, "indications": null}
+        {"level": "info", "node": "n7", "event": "send", "to": "n12", "message": 1, "kind": "Hi"}
+        {"node": "n12", "event": "receive", "message": 1, "from": "n7", "time": "12:00:01"}
+        {"node": "n12", "event": "indicate", "indications": [{"Elected": "n7"}]}
+        {"node": "7", "event": "indicate", "indications": [{"Elected": 7}]}"#;
+    let report = judge("election", log).json();
+    assert_eq!((&report["verdict"], &report["outcome"]["leader"]), (&json!("holds"), &json!(7)));
+    assert_eq!(report["messages_by_kind"], json!({"Hi": 1}));
+    assert_eq!(report["notes"], json!(["these keys are ignored: from, level"]));
+    assert_eq!(judge("election --param winner=largest", log).code, 1);
+}
+
+#[test]
 fn a_tree_is_logged_by_id() {
     let tree = |children: &str| {
         let root = format!(
@@ -98,10 +113,14 @@ fn a_partial_log_never_holds_and_a_bad_one_names_its_line() {
     for (log, cause) in [
         (first(6), "line 2: no step that can come before this one sends \"b\" to 1"),
         (LOCK[..LOCK.len() - 5].to_owned(), "line 10: the line is cut off"),
-        (LOCK.replace("indications", "indication"), "line 2: unknown field `indication`"),
+        (LOCK.replace("indications", "indication"), "line 2: unknown key \"indication\""),
         (LOCK.replace("Enter", "Entre"), "line 2: \"Entre\" is no indication of mutual-exclusion"),
         (LOCK.replacen("Acquire", "Release", 1), "line 1: the application of 1 cannot ask"),
         (LOCK.replace("\"d\"", "\"a\""), "line 4: another message to 0 is called \"a\""),
+        (format!("starting\n{LOCK}"), "line 1: this is no JSON object"),
+        (LOCK.replace("\"node\": 2", "\"node\": \"bob\""), "line 4: \"bob\" names no node"),
+        (LOCK.replace(" 1,", " \"a1\",").replace(" 2,", " \"b1\","), "would both be node 1"),
+        (LOCK.replace(", \"message\": \"d\"}", "}"), "line 8: the key \"message\" is missing"),
         (String::new(), "the log is empty"),
     ] {
         let ran = judge("mutual-exclusion", &log);

@@ -55,7 +55,7 @@ pub struct Exercise {
     pub(super) seconds: f64,
     pub(super) tests: Vec<Test>,
     /// A program that does nothing, with the assumptions and settings of the exercise.
-    model: Program,
+    pub(super) model: Program,
 }
 
 impl Exercise {
@@ -75,8 +75,7 @@ impl Exercise {
         if let [fact, ..] = (program.needs.knows - model.needs.knows).describe()[..] {
             refuse!("it declares that it knows {fact}, which the exercise does not give");
         }
-        let needs = Needs { knows: program.needs.knows, ..model.needs };
-        (program.needs, program.check_requests) = (needs, model.check_requests);
+        (program.needs, program.check_requests) = (model.needs, model.check_requests);
         program.ending = program.ending.min(model.ending);
         program.params.retain(|own| model.params.iter().all(|set| set.name != own.name));
         program.params.extend(&model.params);

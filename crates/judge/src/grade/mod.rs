@@ -9,9 +9,9 @@ pub use junit::junit;
 use exercise::{Test, Trial};
 use jeton_core::report::PropertyReport;
 use jeton_core::{Program, Result, Verdict};
-use jeton_workbench::{CheckSpec, Prepared, RunSpec, Workbench};
+use jeton_workbench::{CheckSpec, RunSpec, Workbench};
 use serde::Serialize;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// A failed run with more events is too long to learn from, so its trace is not kept.
 const LONGEST_KEPT: u64 = 20_000;
@@ -103,30 +103,37 @@ impl Exercise {
     /// Starts the Python file or executable at `submission`, with the user's rights, and marks it.
     /// Whatever is wrong with it is in the grade.
     pub fn grade(&self, workbench: &Workbench, submission: &str) -> Grade {
-        let started = Instant::now();
-        let options = jeton_foreign::Options { shows_prints: false, ..Default::default() };
+        // An engine looks at the clock only every few thousand steps, which a slow handler outlasts.
+        let deadline = Instant::now() + Duration::from_secs_f64(self.seconds);
+        let options = jeton_foreign::Options {
+            shows_prints: false,
+            deadline: Some(deadline),
+            topology: Some(self.model.needs.topology),
+            ..Default::default()
+        };
         let mut program =
             jeton_foreign::load(submission, options).and_then(|program| self.constrain(program));
         let (mut marks, mut shortest) = (Vec::new(), None::<(u64, Vec<u8>)>);
-        let seconds_left = || (self.seconds - started.elapsed().as_secs_f64()).max(0.0);
+        let seconds_left = || deadline.saturating_duration_since(Instant::now()).as_secs_f64();
         for Test { name, trial, budget } in &self.tests {
             let began = Instant::now();
             let found = program.clone().and_then(|program| match trial {
-                _ if seconds_left() == 0.0 => {
-                    Ok(Finding::of(Standing::Inconclusive, String::new()))
-                }
+                _ if seconds_left() == 0.0 => Ok(self.out_of_time()),
                 Trial::Check(spec) => check(&program, spec, *budget, seconds_left()),
                 Trial::Runs(spec, seeds) => {
                     runs(workbench, &program, spec, *seeds, *budget, &seconds_left)
                 }
             });
-            // A process that has stopped answering would only be waited for again.
-            program = found.as_ref().map_err(Clone::clone).and(program);
-            let Finding { standing, detail, messages, evidence } =
-                found.unwrap_or_else(|error| Finding::of(Standing::Broken, error.0));
-            let is_late = standing == Standing::Inconclusive && seconds_left() == 0.0;
-            let detail =
-                is_late.then(|| format!("its {} seconds ran out", self.seconds)).or(detail);
+            let is_late = program.is_ok() && seconds_left() == 0.0;
+            let Finding { standing, detail, messages, evidence } = match found {
+                Ok(found) if found.standing != Standing::Inconclusive || !is_late => found,
+                Err(error) if !is_late => {
+                    // A process that has stopped answering would only be waited for again.
+                    program = Err(error.clone());
+                    Finding::of(Standing::Broken, error.0)
+                }
+                _ => self.out_of_time(),
+            };
             shortest = shortest.into_iter().chain(evidence).min_by_key(|(events, _)| *events);
             marks.push(Mark {
                 test: name.clone(),
@@ -145,6 +152,10 @@ impl Exercise {
             counterexample: shortest.map(|(_, trace)| trace),
         }
     }
+
+    fn out_of_time(&self) -> Finding {
+        Finding::of(Standing::Inconclusive, format!("its {} seconds ran out", self.seconds))
+    }
 }
 
 fn check(
@@ -162,9 +173,10 @@ fn check(
     let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
     let failing = report.counterexample.as_ref().map(|run| &run.schedule).or(dearest);
     if let Some(schedule) = failing.filter(|_| finding.standing == Standing::Failed) {
+        // If the time runs out here, the failure stands without its page.
         let mut trace = Vec::new();
-        schedule.write_trace("a counterexample, found by grade", &mut trace)?;
-        finding.evidence = Some((schedule.run()?.events, trace));
+        let written = schedule.write_trace("a counterexample, found by grade", &mut trace);
+        finding.evidence = written.and(schedule.run()).ok().map(|run| (run.events, trace));
     }
     Ok(finding)
 }
@@ -179,7 +191,9 @@ fn runs(
 ) -> Result<Finding> {
     let mut most = None;
     for seed in (0..seeds).map(|offset| spec.setup.seed.wrapping_add(offset)) {
-        let mut prepared = prepare_run(program, spec, seed)?;
+        let mut seeded = spec.clone();
+        seeded.setup.seed = seed;
+        let mut prepared = seeded.prepare(program)?;
         prepared.options.limits.seconds = seconds_left();
         let report = workbench.run_prepared(&prepared, None, &mut |_| {})?;
         most = most.max(Some(report.messages));
@@ -192,8 +206,8 @@ fn runs(
         );
         if finding.standing == Standing::Failed && report.events <= LONGEST_KEPT {
             let mut trace = Vec::new();
-            workbench.run_prepared(&prepared, Some(&mut trace), &mut |_| {})?;
-            finding.evidence = Some((report.events, trace));
+            let repeated = workbench.run_prepared(&prepared, Some(&mut trace), &mut |_| {});
+            finding.evidence = repeated.ok().map(|_| (report.events, trace));
         }
         if finding.standing != Standing::Passed {
             return Ok(Finding {
@@ -203,10 +217,4 @@ fn runs(
         }
     }
     Ok(Finding { standing: Standing::Passed, detail: None, messages: most, evidence: None })
-}
-
-fn prepare_run(program: &Program, spec: &RunSpec, seed: u64) -> Result<Prepared> {
-    let mut spec = spec.clone();
-    spec.setup.seed = seed;
-    spec.prepare(program)
 }

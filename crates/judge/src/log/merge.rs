@@ -65,6 +65,9 @@ impl Log {
                 posed.name
             );
         }
+        if posed.is_detection() {
+            refuse!("a log does not say when nodes are passive, so termination cannot be judged");
+        }
         let ids: Vec<Id> = self.steps.keys().copied().collect();
         let start = |steps: &[Step]| {
             steps.iter().position(|step| matches!(step.event, Trigger::Start | Trigger::Timer))

@@ -1,69 +1,20 @@
 //! Another program's log, merged by causality and judged by a problem.
 
+mod line;
 mod merge;
 pub(crate) mod script;
 
 pub use merge::Merged;
 
-use jeton_core::{Error, Id, Json, Result, refuse};
-use serde::Deserialize;
+use jeton_core::{Error, Id, Result, refuse};
+use line::{Parser, Step, Trigger};
 use std::{collections::BTreeMap, io::BufRead, sync::Arc};
-
-/// What set a logged step off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Trigger {
-    Start,
-    Timer,
-    Request,
-    Deliver,
-    Crash,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Posted {
-    message: Json,
-    to: Id,
-    kind: Option<String>,
-    #[serde(default)]
-    body: Json,
-}
-
-/// One line of a log. A misspelt key is refused, since ignoring it could hide a violation.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Step {
-    node: Id,
-    event: Trigger,
-    #[serde(default)]
-    request: Json,
-    #[serde(default)]
-    message: Json,
-    #[serde(default)]
-    sends: Vec<Posted>,
-    #[serde(default)]
-    indications: Vec<Json>,
-    #[serde(default)]
-    halted: bool,
-    state: Option<Json>,
-    /// Clocks of different machines do not agree, so only causality orders a log.
-    #[serde(default, rename = "time")]
-    _time: serde::de::IgnoredAny,
-    #[serde(skip)]
-    source: (Arc<str>, usize),
-}
-
-impl Step {
-    fn blamed(&self, cause: impl std::fmt::Display) -> Error {
-        Error(format!("{}, line {}: {cause}", self.source.0, self.source.1))
-    }
-}
 
 /// The steps that a program's nodes logged, each node's in its own order.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     steps: BTreeMap<Id, Vec<Step>>,
+    parser: Parser,
 }
 
 impl Log {
@@ -81,26 +32,19 @@ impl Log {
             if text.is_empty() {
                 continue;
             }
-            let step: Step = serde_json::from_str(text).map_err(|cause| {
-                let text = cause.to_string();
-                let said = text.rsplit_once(" at line ").map_or(&*text, |(said, _)| said);
-                blamed(if cause.is_eof() { &"the line is cut off" } else { &said })
-            })?;
-            let step = Step { source: (file.clone(), line), ..step };
-            let acts = !step.sends.is_empty() || !step.indications.is_empty();
-            if step.event == Trigger::Crash && acts {
-                return Err(step.blamed("a crash sends and indicates nothing"));
-            }
+            let step = self.parser.step(text, (file.clone(), line)).map_err(|e| blamed(&e))?;
             for sent in &step.sends {
-                if sent.to == step.node {
-                    return Err(
-                        step.blamed("a node's message to itself is no message; log a timer")
-                    );
-                }
                 self.steps.entry(sent.to).or_default();
             }
             self.steps.entry(step.node).or_default().push(step);
         }
         Ok(())
+    }
+
+    /// What the user should know about how it was read, a line each.
+    pub fn notes(&self) -> Vec<String> {
+        let keys: Vec<&str> = self.parser.ignored.iter().map(String::as_str).collect();
+        let note = || format!("these keys are ignored: {}", keys.join(", "));
+        (!keys.is_empty()).then(note).into_iter().collect()
     }
 }
