@@ -1,32 +1,37 @@
-//! Peterson's election: each round at least halves the active nodes of a one-way ring.
+//! Peterson's election: an active node keeps the id before it only if that is a local maximum.
+//!
+//! Source: Peterson, ACM TOPLAS 4(4), 1982.
+//! Assumes: a one-way ring, distinct ids, FIFO links, any initiators.
+//! Cost: at least half of the active nodes retire in each round of 2n messages.
 
-use jeton::algorithms::election::{Elected, Election, Winner};
-use jeton::{Algorithm, Bound, Context, Entry, Id, Needs, Node, Place, Port, Relation, Result};
-use jeton::{Scenario, Topology};
+use jeton::algorithms::election::{Elected, Election};
+use jeton::{Algorithm, Context, Ending, Entry, Id, Initiators, Needs, Node, Place, Port};
+use jeton::{Bound, Relation, Result, Scenario, Topology};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+/// An active node stands for a champion, which need not be its own id.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Peterson {
     Asleep,
-    /// It stands for `alias`. `nearest` is the alias of the active node before it.
-    Active {
-        alias: Id,
-        nearest: Id,
-    },
+    AwaitsFirst { champion: Id },
+    AwaitsSecond { champion: Id, nearest: Id },
     Relay,
+    Announcing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Message {
-    One(Id),
-    Two(Id),
-    Fin(Id),
+    /// The champion of the nearest active node upstream.
+    First(Id),
+    /// The champion of the active node before that one.
+    Second(Id),
+    Winner(Id),
 }
 
 impl Peterson {
-    fn stand_for(&mut self, alias: Id, ctx: &mut impl Context<Self>) {
-        *self = Self::Active { alias, nearest: alias };
-        ctx.send(Port::NEXT, Message::One(alias));
+    fn stand_for(&mut self, champion: Id, ctx: &mut impl Context<Self>) {
+        *self = Self::AwaitsFirst { champion };
+        ctx.send(Port::NEXT, Message::First(champion));
     }
 }
 
@@ -46,33 +51,33 @@ impl Node for Peterson {
     }
 
     fn receive(&mut self, _: Port, message: Message, ctx: &mut impl Context<Self>) {
-        match (*self, message) {
-            (_, Message::Fin(leader)) => {
-                if leader != ctx.id() {
-                    ctx.send(Port::NEXT, message);
+        // A message wakes a sleeper, whose own id may be the largest.
+        self.start(ctx);
+        match (self.clone(), message) {
+            (state, Message::Winner(leader)) => {
+                if state != Self::Announcing {
+                    ctx.send(Port::NEXT, Message::Winner(leader));
                 }
                 ctx.indicate(Elected(leader));
                 ctx.halt();
             }
-            (Self::Asleep | Self::Relay, _) => {
-                *self = Self::Relay;
-                ctx.send(Port::NEXT, message);
+            (Self::Relay, message) => ctx.send(Port::NEXT, message),
+            (Self::AwaitsFirst { champion }, Message::First(nearest)) if nearest == champion => {
+                *self = Self::Announcing;
+                ctx.send(Port::NEXT, Message::Winner(champion));
             }
-            (Self::Active { alias, .. }, Message::One(nearest)) if nearest == alias => {
-                ctx.send(Port::NEXT, Message::Fin(ctx.id()));
+            (Self::AwaitsFirst { champion }, Message::First(nearest)) => {
+                *self = Self::AwaitsSecond { champion, nearest };
+                ctx.send(Port::NEXT, Message::Second(nearest));
             }
-            (Self::Active { alias, .. }, Message::One(nearest)) => {
-                *self = Self::Active { alias, nearest };
-                ctx.send(Port::NEXT, Message::Two(nearest));
-            }
-            // A node stays in for the active one before it, if that beats both its neighbours.
-            (Self::Active { alias, nearest }, Message::Two(second)) => {
-                if nearest > alias.max(second) {
+            (Self::AwaitsSecond { champion, nearest }, Message::Second(further)) => {
+                if nearest > champion.max(further) {
                     self.stand_for(nearest, ctx);
                 } else {
                     *self = Self::Relay;
                 }
             }
+            (state, message) => panic!("{message:?} came out of turn, in {state:?}"),
         }
     }
 }
@@ -80,9 +85,15 @@ impl Node for Peterson {
 impl Algorithm for Peterson {
     const ENTRY: Entry = Entry {
         name: "peterson",
-        idea: "Each round at least halves the active nodes of a one-way ring.",
-        source: "Peterson, 1982; Dolev, Klawe and Rodeh, 1982",
-        needs: Needs { topology: Topology::OneWayRing, fifo: true, ..Needs::NOTHING },
+        idea: "An active node takes over the id before it if that is a local maximum, or retires.",
+        source: "Peterson, ACM TOPLAS 4(4), 1982",
+        needs: Needs {
+            topology: Topology::OneWayRing,
+            initiators: Initiators::Any,
+            fifo: true,
+            ..Needs::NOTHING
+        },
+        ending: Ending::Halts,
         bounds: &[Bound::messages(Relation::AtMost, "2n·⌊log n⌋ + 2n", |facts| {
             Some(2.0 * facts.n * (facts.n.log2().floor() + 1.0))
         })],
@@ -90,7 +101,7 @@ impl Algorithm for Peterson {
         ..Entry::BLANK
     };
 
-    fn problem(_: &Scenario) -> Result<Election> {
-        Ok(Election { winner: Winner::Any })
+    fn problem(scenario: &Scenario) -> Result<Election> {
+        Ok(Election::of_largest(scenario))
     }
 }

@@ -1,11 +1,17 @@
-//! Raymond's lock: every node of a tree points towards the token, and queues who wants it.
+//! Raymond's lock: requests climb a tree towards the token, which comes back down the same edges.
+//!
+//! Source: Raymond, ACM TOCS 7(1), 1989.
+//! Assumes: a tree, and one initiator, which makes the token.
+//! Cost: n - 1 messages to point every node at the token, then at most 2D for an entry.
 
-use jeton::algorithms::mutex::{Enter, MutualExclusion, Request};
-use jeton::{Algorithm, Context, Ending, Entry, Initiators, Invariant, Needs, Node, Place, Port};
-use jeton::{Property, Result, Scenario, Snapshot, Topology};
-use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
+use jeton::algorithms::mutex::{self, Enter, MutualExclusion};
+use jeton::{Algorithm, Context, Ending, Entry, Initiators, Needs, Node, Place, Port, Request};
+use jeton::{Invariant, Property, Result, Scenario, Snapshot, Topology};
+use serde::{Deserialize, Serialize};
+
+/// This node, or the subtree behind a port.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 enum Side {
     Here,
@@ -14,37 +20,39 @@ enum Side {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Raymond {
-    /// Where the token is. Unknown until the initiator's `Orient` arrives.
+    /// Where the token is, once `Initialize` has told this node.
     holder: Option<Side>,
-    queue: VecDeque<Side>,
+    waiting: VecDeque<Side>,
     asked: bool,
     inside: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Message {
-    Orient,
+    Initialize,
     Request,
     Token,
 }
 
 impl Raymond {
-    fn advance(&mut self, ctx: &mut impl Context<Self>) {
+    /// Passes an idle token to the first in the queue, and asks for it if others remain.
+    fn serve(&mut self, ctx: &mut impl Context<Self>) {
         if self.holder == Some(Side::Here)
             && !self.inside
-            && let Some(next) = self.queue.pop_front()
+            && let Some(next) = self.waiting.pop_front()
         {
             self.holder = Some(next);
+            self.asked = false;
             match next {
-                Side::Behind(port) => ctx.send(port, Message::Token),
                 Side::Here => {
                     self.inside = true;
                     ctx.indicate(Enter);
                 }
+                Side::Behind(port) => ctx.send(port, Message::Token),
             }
         }
         if let Some(Side::Behind(port)) = self.holder
-            && !self.queue.is_empty()
+            && !self.waiting.is_empty()
             && !self.asked
         {
             self.asked = true;
@@ -64,52 +72,43 @@ impl Node for Raymond {
 
     fn start(&mut self, ctx: &mut impl Context<Self>) {
         self.holder = Some(Side::Here);
-        ctx.send_all(Message::Orient);
-        self.advance(ctx);
+        ctx.send_all(Message::Initialize);
+        self.serve(ctx);
     }
 
-    fn request(&mut self, request: Request, ctx: &mut impl Context<Self>) {
+    fn request(&mut self, request: Request<Self>, ctx: &mut impl Context<Self>) {
         match request {
-            Request::Acquire => self.queue.push_back(Side::Here),
-            Request::Release => self.inside = false,
+            mutex::Request::Acquire => self.waiting.push_back(Side::Here),
+            mutex::Request::Release => self.inside = false,
         }
-        self.advance(ctx);
+        self.serve(ctx);
     }
 
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
-            Message::Orient => {
+            Message::Initialize => {
                 self.holder = Some(Side::Behind(port));
-                ctx.send_all_but(Some(port), Message::Orient);
+                ctx.send_all_but(Some(port), message);
             }
-            Message::Request => self.queue.push_back(Side::Behind(port)),
-            Message::Token => (self.holder, self.asked) = (Some(Side::Here), false),
+            Message::Request => self.waiting.push_back(Side::Behind(port)),
+            Message::Token => self.holder = Some(Side::Here),
         }
-        self.advance(ctx);
-    }
-}
-
-fn count_tokens(state: &Snapshot<Raymond>) -> Result<(), String> {
-    let held = state.nodes.iter().filter(|node| node.holder == Some(Side::Here)).count();
-    let sent = state.in_transit.iter().filter(|sent| *sent.message == Message::Token).count();
-    let has_begun = state.nodes.iter().any(|node| node.holder.is_some());
-    match held + sent == usize::from(has_begun) {
-        true => Ok(()),
-        false => Err(format!("{held} held and {sent} in transit")),
+        self.serve(ctx);
     }
 }
 
 impl Algorithm for Raymond {
     const ENTRY: Entry = Entry {
         name: "raymond",
-        idea: "Every node of a tree points towards the token, and queues who wants it.",
-        source: "Raymond, 1989",
+        idea: "Each node points towards the token and queues the sides that want it.",
+        source: "Raymond, ACM TOCS 7(1), 1989",
         needs: Needs { topology: Topology::Tree, initiators: Initiators::One, ..Needs::NOTHING },
         ending: Ending::FallsSilent,
         check_requests: None,
-        example: "all:3",
+        example: "tree:4",
         ..Entry::BLANK
     };
+
     const INVARIANTS: &'static [Invariant<Self>] = &[Invariant {
         property: Property::new("one token", "Once begun, one token is held or in transit."),
         check: count_tokens,
@@ -117,5 +116,15 @@ impl Algorithm for Raymond {
 
     fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
         MutualExclusion::new(scenario)
+    }
+}
+
+fn count_tokens(all: &Snapshot<Raymond>) -> Result<(), String> {
+    let holders = all.nodes.iter().filter(|node| node.holder == Some(Side::Here));
+    let moving = all.in_transit.iter().filter(|transit| *transit.message == Message::Token);
+    let begun = all.nodes.iter().any(|node| node.holder.is_some());
+    match holders.count() + moving.count() {
+        tokens if tokens == usize::from(begun) => Ok(()),
+        tokens => Err(format!("there are {tokens} tokens")),
     }
 }

@@ -31,6 +31,12 @@ fn each_submission_gets_its_own_standing() {
             "never halts",
         ),
         (
+            "f two-way",
+            RIGHT.replace("one-way-ring", "oriented-ring").replace("send(NEXT", "send(1"),
+            "failed",
+            "leads backwards",
+        ),
+        (
             "g raises",
             changed("ctx.elected(leader)", "raise ValueError('\\x1b')"),
             "failed",
@@ -43,6 +49,7 @@ fn each_submission_gets_its_own_standing() {
     for (name, text, ..) in &class {
         fs::write(folder.path().join(format!("class/{name}.py")), text).unwrap();
     }
+    fs::write(folder.path().join("class/._d right.py"), [0, 5, 0xff]).unwrap();
     let ran =
         jeton_in(folder.path(), "grade exercise class --json --pages pages --junit marks.xml");
     assert_eq!(ran.code, 1, "{}", ran.stderr);
@@ -80,12 +87,53 @@ fn the_exercise_sets_the_budget_and_the_time_and_answers_for_its_mistakes() {
 }
 
 #[test]
-fn every_shipped_exercise_is_sound() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/exercises");
-    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!(files.len(), 8);
-    for file in files {
-        let exercise = fs::read_to_string(&file).unwrap().parse::<jeton::judge::Exercise>();
-        assert_eq!(exercise.err(), None, "{}", file.display());
+fn a_slow_submission_is_stopped_at_its_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let slow = RIGHT.replace("match message:", "sum(range(10**6))\n        match message:");
+    fs::write(folder.path().join("slow.py"), slow).unwrap();
+    // Too few events for the simulator to look at its clock, but minutes of them.
+    let exercise = "title = ''\nproblem = 'election'\ntopology = 'one-way-ring'\nseconds = 1\n\
+        [[run]]\non = 'ring:150 --ids descending'\nseeds = 1";
+    fs::write(folder.path().join("exercise"), exercise).unwrap();
+    let ran = jeton_in(folder.path(), "grade exercise slow.py");
+    assert!(ran.code == 3 && ran.stdout.contains("its 1 seconds ran out"), "{}", ran.stdout);
+}
+
+/// Each exercise, the example that solves it, an edit that breaks that, and what then fails.
+const SOLUTIONS: [[&str; 5]; 9] = [
+    ["election", "chang_roberts", "self.start(ctx)", "self.status = 'beaten'", "nobody is elected"],
+    ["spanning-tree", "echo", "self.children.add(port)", "pass", "both ends agree"],
+    ["minimum-tree", "ghs", "return ctx.weight(port)", "return -ctx.weight(port)", "is left out"],
+    ["mutual-exclusion", "ricart_agrawala", "ctx.rank) < (stamp, rank)", ") < (stamp,)", "inside"],
+    ["flow-control", "static_credits", "// (ctx.n - 1)", "", "no overflow"],
+    ["rendezvous", "matchmaker", " and caller in named", "", "meetings match"],
+    ["order", "causal_matrix", "map(max,", "map(min,", "FIFO order"],
+    [
+        "replication",
+        "sequencer",
+        "if ctx.rank == 0:\n            self.pub",
+        "if True:\n            self.pub",
+        "replicas agree",
+    ],
+    ["termination", "dijkstra_scholten", "self.active or ", "", "never announced early"],
+];
+
+#[test]
+fn every_shipped_exercise_passes_a_right_solution_and_fails_a_wrong_one() {
+    let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    assert_eq!(fs::read_dir(examples.join("exercises")).unwrap().count(), SOLUTIONS.len());
+    for [exercise, solution, from, to, failure] in SOLUTIONS {
+        let folder = tempfile::tempdir().unwrap();
+        let right = fs::read_to_string(examples.join(format!("python/{solution}.py"))).unwrap();
+        assert!(right.contains(from), "{from}");
+        fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
+        fs::write(folder.path().join("right.py"), right).unwrap();
+        let text = examples.join(format!("exercises/{exercise}.toml"));
+        fs::copy(text, folder.path().join("exercise")).unwrap();
+        let marks = jeton_in(folder.path(), "grade exercise . --json --pages pages").json();
+        let [right, wrong] = [0, 1].map(|index| &marks["submissions"][index]);
+        assert_eq!(right["standing"], "passed", "{right}");
+        assert!(wrong["standing"] == "failed" && wrong["page"].is_string(), "{wrong}");
+        assert!(wrong["marks"].to_string().contains(failure), "{wrong}");
     }
 }

@@ -54,12 +54,11 @@ fn chang_roberts_is_the_same_in_both_languages() {
 fn the_examples_hold_and_their_planted_bugs_are_caught() {
     let election = "check a.py ring:4 --ids all --initiators any";
     expect(&with(PETERSON, election), 0, "holds");
-    let swapped = "if second > max(self.alias, self.nearest)";
-    let wrong = edited(PETERSON, "if self.nearest > max(self.alias, second)", swapped);
-    expect(&with(&wrong, election), 1, "nobody is elected");
+    let wrong = edited(PETERSON, "self.nearest > max(", "self.nearest < min(");
+    expect(&with(&wrong, election), 1, "should win");
 
     expect(&with(RAYMOND, "check a.py all:3"), 0, "holds");
-    let wrong = edited(RAYMOND, "self.holder, self.asked = HERE, False", "self.holder = HERE");
+    let wrong = edited(RAYMOND, "            self.asked = False\n", "");
     expect(&with(&wrong, "check a.py all:3"), 1, "asks and never enters");
 }
 
@@ -86,9 +85,17 @@ fn printing_breaks_nothing() {
 #[test]
 fn each_mistake_is_named_and_never_holds() {
     let hidden = "import random\ndef draw():\n  try: return random.random()\n  except: return 0";
+    let closure =
+        "def make(k):\n  def tick():\n    nonlocal k; k += 1\n  return tick\ntick = make(0)";
     for (top, line, code, words) in [
         ("", "ctx.send(2, 'x')", 1, "port 2 does not exist"),
         ("", "ctx.send(-1, 'x')", 1, "port -1 does not exist"),
+        ("", "ctx.send(1, 'x')", 1, "port 1 leads backwards"),
+        ("", "ctx.id = 1", 1, "ctx.id cannot be set"),
+        ("", "self.ctx = ctx", 2, "every handler is given ctx"),
+        ("", "ChangRoberts.params['x'] = 1", 2, "class attribute ChangRoberts.params"),
+        ("seen = {0: []}", "seen[0].append(1)", 2, "the global seen"),
+        (closure, "tick()", 2, "a variable that tick closes over"),
         ("", "ctx.n", 1, "knows = [\"n\"]"),
         ("import sys", "sys.exit(0)", 1, "SystemExit"),
         ("import os", "os._exit(0)", 2, "ended without an answer"),
@@ -123,6 +130,9 @@ fn each_mistake_is_named_and_never_holds() {
         ("def receive", "def recieve", "lacks the handler def receive(self, port, message, ctx)"),
         ("start(self, ctx: Context)", "start(self)", "must be written def start(self, ctx)"),
         ("\"election\"", "\"elections\"", "did you mean election?"),
+        ("\"election\"", "\"leader-election\"", " election"),
+        ("ending =", "endng =", "endng declares nothing; did you mean ending?"),
+        ("\"halts\"", "True", "as in ending = 'halts', not True"),
     ] {
         expect(&with(&edited(CHANG_ROBERTS, old, new), "check a.py ring:3"), 2, words);
     }
@@ -140,6 +150,52 @@ fn every_kind_of_value_comes_back_as_it_was() {
     let compared = "assert repr(getattr(self, 'kept', sample())) == repr(sample())";
     let source = edited(&source, "ctx.halt()", &format!("ctx.halt(); {compared}"));
     expect(&with(&source, "check a.py ring:2"), 0, "holds");
+}
+
+#[test]
+fn what_a_handler_changes_in_a_message_or_a_state_reaches_no_other_step() {
+    let source = "from dataclasses import dataclass\nfrom jeton import Node\n\
+        @dataclass\nclass Box:\n  k: int\n\
+        class A(Node):\n  problem = 'election'\n  topology = 'one-way-ring'\n  \
+        def __init__(self, ctx): self.flag, self.own = 1, ([], Box(0))\n  \
+        def start(self, ctx): ctx.send(0, ([], Box(0)))\n  \
+        def receive(self, port, message, ctx):\n    \
+        for items, box in (message, self.own):\n      \
+        assert (items, box.k) == ([], 0); items.append(1); box.k = 1\n    \
+        ctx.elected(1)\n";
+    for words in ["check a.py ring:3", "run a.py ring:40"] {
+        expect(&with(source, words), 0, "holds");
+    }
+}
+
+#[test]
+fn a_mistake_late_in_a_large_run_is_blamed_on_its_own_step() {
+    for (line, words) in [("seen.append(1)", "the global seen"), ("time.time()", "the clock")] {
+        let source = with_line("import time\nseen = []", &format!("if ctx.id == 390: {line}"));
+        let ran = with(&source, "run a.py ring:400 --ids ascending");
+        expect(&ran, 2, "when 390 handles its start");
+        expect(&ran, 2, words);
+    }
+}
+
+#[test]
+fn states_larger_than_the_sockets_buffer_do_not_block_a_run() {
+    let source = edited(
+        CHANG_ROBERTS,
+        "self.status = \"passive\"",
+        "self.status = 'passive'; \
+        self.ballast = 'x' * (300_000 if ctx.id % 16 == 0 else 3_000)",
+    );
+    expect(&with(&source, "run a.py ring:32"), 0, "holds");
+}
+
+#[test]
+fn handlers_call_nodes_by_rank_whatever_their_ids() {
+    let source = include_str!("../../../../examples/python/sequencer.py");
+    let check = "check a.py complete:3 --ids 30,10,20";
+    expect(&with(source, check), 0, "holds");
+    let wrong = edited(source, "(\"Update\", ctx.rank,", "(\"Update\", ctx.id,");
+    expect(&with(&wrong, check), 1, "ranks count from 0, and are not ids");
 }
 
 #[test]
