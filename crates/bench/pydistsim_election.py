@@ -1,4 +1,4 @@
-"""Chang-Roberts in PyDistSim, on a one-way ring with the ids given, as in 3,1,2."""
+"""An election in PyDistSim, on a one-way ring: pydistsim_election.py chang_roberts 3,1,2."""
 
 import json
 import sys
@@ -10,11 +10,33 @@ from pydistsim.algorithm.node_algorithm import NodeAlgorithm, StatusValues
 from pydistsim.logging import disable_logger
 from pydistsim.message import Message
 
-IDS = [int(word) for word in sys.argv[1].split(",")]
+Send = tuple[str, int] | None
+
+
+def chang_roberts(memory: dict[str, Any], kind: str, value: int) -> Send:
+    if value == memory["id"]:
+        return "Winner", value
+    return ("First", value) if value > memory["id"] else None
+
+
+def peterson(memory: dict[str, Any], kind: str, value: int) -> Send:
+    champion = memory.setdefault("champion", memory["id"])
+    if champion is None:
+        return kind, value
+    if kind == "First":
+        memory["nearest"] = value
+        return "Winner" if value == champion else "Second", value
+    memory["champion"] = memory["nearest"] if memory["nearest"] > max(champion, value) else None
+    return None if memory["champion"] is None else ("First", memory["champion"])
+
+
+RULE = {"chang_roberts": chang_roberts, "peterson": peterson}[sys.argv[1]]
+IDS = [int(word) for word in sys.argv[2].split(",")]
 sent: list[str] = []
+built: list[float] = []
 
 
-class ChangRoberts(NodeAlgorithm):  # type: ignore[misc]
+class Election(NodeAlgorithm):  # type: ignore[misc]
     class Status(StatusValues):  # type: ignore[misc]
         RUNNING = "RUNNING"
         DONE = "DONE"
@@ -28,6 +50,7 @@ class ChangRoberts(NodeAlgorithm):  # type: ignore[misc]
             node.status, node.memory["id"] = self.Status.RUNNING, own
             node.push_to_inbox(Message(meta_header=NodeAlgorithm.INI, destination=node))
             (node,) = self.network.out_neighbors(node)
+        built.append(time.perf_counter())
 
     def forward(self, node: Any, header: str, value: int) -> None:
         sent.append(header)
@@ -35,22 +58,20 @@ class ChangRoberts(NodeAlgorithm):  # type: ignore[misc]
 
     @Status.RUNNING  # type: ignore[operator]
     def spontaneously(self, node: Any, message: Any) -> None:
-        self.forward(node, "Elect", node.memory["id"])
+        self.forward(node, "First", node.memory["id"])
 
     @Status.RUNNING  # type: ignore[operator]
     def receiving(self, node: Any, message: Any) -> None:
-        own = node.memory["id"]
-        if message.header == "Fin":
-            if message.data != own:
-                self.forward(node, "Fin", message.data)
+        if message.header == "Winner":
+            if not node.memory.get("announces"):
+                self.forward(node, "Winner", message.data)
             node.status = self.Status.DONE
-        elif message.data >= own:
-            self.forward(node, "Fin" if message.data == own else "Elect", message.data)
+        elif send := RULE(node.memory, message.header, message.data):
+            node.memory["announces"] = send[0] == "Winner"
+            self.forward(node, *send)
 
 
 disable_logger()
 network = NetworkGenerator.generate_ring_network(len(IDS), directed_network=True)
-simulation = Simulation(network, (ChangRoberts,), check_restrictions=False)
-started = time.perf_counter()
-simulation.run()
-print(json.dumps({"seconds": time.perf_counter() - started, "messages": len(sent)}))
+Simulation(network, (Election,), check_restrictions=False).run()
+print(json.dumps({"seconds": time.perf_counter() - built[0], "messages": len(sent)}))

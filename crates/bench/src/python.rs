@@ -1,6 +1,6 @@
-//! Chang-Roberts in Python: checked beside the Rust version, and simulated beside PyDistSim.
+//! Elections in Python: checked beside the Rust version, and simulated beside PyDistSim.
 
-use crate::harness::{Bench, Target, best_of, measure};
+use crate::harness::{Bench, Measured, Target, best_of, measure};
 use anyhow::{Context, Result, ensure};
 
 const FILE: &str = "examples/python/chang_roberts.py";
@@ -8,7 +8,16 @@ const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pydistsim_election.py")
 
 pub fn run(bench: &Bench) -> Result<()> {
     check(bench)?;
-    simulate(bench)
+    for (algorithm, nodes, ids) in [
+        ("chang_roberts", 100, "descending"),
+        ("chang_roberts", 200, "random"),
+        ("chang_roberts", 300, "descending"),
+        ("chang_roberts", 1000, "random"),
+        ("peterson", 300, "random"),
+    ] {
+        simulate(bench, algorithm, nodes, ids)?;
+    }
+    Ok(())
 }
 
 /// Whole commands are timed, so starting Python counts.
@@ -30,30 +39,52 @@ fn check(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// Each side's own clock times the run alone, without its start-up or building its network.
-fn simulate(bench: &Bench) -> Result<()> {
-    let python = std::env::var("PYDISTSIM_PYTHON").unwrap_or("python3".to_owned());
-    for (nodes, ids) in [(100, "descending"), (200, "random")] {
-        // Any fixed shuffle serves, as long as both sides get the same one.
-        let key = |id: &u64| match ids {
-            "descending" => u64::MAX - id,
-            _ => id.wrapping_pow(5).wrapping_mul(0x9e37_79b9_7f4a_7c15),
-        };
-        let mut listed: Vec<u64> = (1..=nodes).collect();
-        listed.sort_by_key(key);
-        let listed = listed.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
-        let peer = measure(&python, [PEER, &listed])
-            .context("set PYDISTSIM_PYTHON to a Python with `pip install pydistsim`")?;
-        let ours = best_of(3, || {
-            let run =
-                bench.jeton(&format!("run {FILE} ring:{nodes} --ids {listed} --delay unit"))?;
-            ensure!(run.json["messages"] == peer.json["messages"], "the elections differ");
-            Ok(run.number("seconds"))
-        })?;
-        let what = format!("ring:{nodes}, {ids} ids, {} messages", peer.json["messages"]);
-        bench.note(&format!("{what}: PyDistSim"), peer.number("seconds"), "s");
-        bench.note("  Jeton", ours, "s");
-        bench.judge("  faster by", peer.number("seconds") / ours, "times", Target::AtLeast(10.0));
+/// The best of a few tries on each side, in turn so that both meet the same machine.
+#[derive(Clone, Copy)]
+struct Best {
+    /// By its own clock, from when the nodes are built to the last step.
+    run: f64,
+    command: f64,
+}
+
+impl Best {
+    fn lower(&mut self, tried: &Measured) {
+        self.run = self.run.min(tried.number("seconds"));
+        self.command = self.command.min(tried.wall_seconds);
     }
+}
+
+fn simulate(bench: &Bench, algorithm: &str, nodes: u64, ids: &str) -> Result<()> {
+    let python = std::env::var("PYDISTSIM_PYTHON").unwrap_or("python3".to_owned());
+    // Any fixed shuffle serves, as long as both sides get the same one.
+    let key = |id: &u64| match ids {
+        "descending" => u64::MAX - id,
+        _ => id.wrapping_pow(5).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+    };
+    let mut listed: Vec<u64> = (1..=nodes).collect();
+    listed.sort_by_key(key);
+    let listed = listed.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
+    let words = format!("run examples/python/{algorithm}.py ring:{nodes} --ids {listed}");
+    let [mut theirs, mut ours] = [Best { run: f64::NAN, command: f64::NAN }; 2];
+    let mut messages = 0.0;
+    for attempt in 0..3 {
+        // On the larger rings PyDistSim takes seconds, which evens out any disturbance.
+        if attempt == 0 || nodes <= 200 {
+            let peer = measure(&python, [PEER, algorithm, &listed])
+                .context("set PYDISTSIM_PYTHON to a Python with `pip install pydistsim`")?;
+            messages = peer.number("messages");
+            theirs.lower(&peer);
+        }
+        // PyDistSim's links take one round.
+        let run = bench.jeton(&format!("{words} --delay unit"))?;
+        ensure!(run.number("messages") == messages, "the elections differ");
+        ours.lower(&run);
+    }
+    let what = format!("{algorithm}, {nodes} {ids} ids, {messages} messages");
+    bench.note(&format!("{what}: PyDistSim"), theirs.run, "s");
+    bench.note("  Jeton", ours.run, "s");
+    bench.judge("  faster by", theirs.run / ours.run, "times", Target::AtLeast(10.0));
+    bench.note("  whole command: PyDistSim", theirs.command, "s");
+    bench.note("  whole command: Jeton", ours.command, "s");
     Ok(())
 }
