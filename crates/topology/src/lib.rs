@@ -34,6 +34,8 @@ pub struct Options {
     pub equal_weights: bool,
     /// Keep only the component with most nodes.
     pub largest_component: bool,
+    /// A regular network [computes](Network::computed) its links, which takes time and no memory.
+    pub computes_links: bool,
 }
 
 /// A network, and what its source said besides.

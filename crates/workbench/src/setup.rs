@@ -101,6 +101,9 @@ pub struct Setup {
     /// See [`Scenario::lists_parents`].
     #[arg(skip)]
     pub lists_parents: bool,
+    /// See [`jeton_topology::Options::computes_links`].
+    #[arg(skip)]
+    pub computes_links: bool,
     /// The link attribute that holds a file's weights [default: weight]
     #[arg(long, value_name = "ATTR")]
     pub weight: Option<String>,
@@ -124,6 +127,7 @@ impl Setup {
             weights_matter: weights_matter || program.needs.knows.contains(Knows::WEIGHTS),
             equal_weights: self.draw_weights == DrawWeights::Equal,
             largest_component: self.largest_component,
+            computes_links: self.computes_links,
         };
         jeton_topology::load(network, &options)
     }

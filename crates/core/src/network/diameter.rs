@@ -28,6 +28,10 @@ impl Network {
             let diameter = u32::from(self.nodes > 1);
             return diameter..=diameter;
         }
+        if let Some(rule) = self.rule {
+            // The searches read stored links.
+            return Self { shape: self.shape, ..Self::of_rule(rule) }.diameter_bounds(go_on);
+        }
         let mut search = Search::new(self);
         if search.longest == UNREACHED || self.all_nodes_are_alike() {
             return search.longest..=search.longest;

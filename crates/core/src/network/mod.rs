@@ -5,15 +5,19 @@
 mod diameter;
 mod labels;
 mod measures;
+mod regular;
 mod spanning;
 mod wiring;
 
 pub use labels::Labels;
 pub use measures::UNREACHED;
+pub use regular::Regular;
 pub use spanning::Components;
 
 use crate::Port;
 use serde::{Deserialize, Serialize};
+use std::hash::{Hash, Hasher};
+use std::hint::cold_path;
 
 /// One end of a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -66,13 +70,16 @@ impl Weights {
     pub const HEAVIEST_DRAWN: u64 = 1000;
 }
 
-/// A network in compressed adjacency form. A complete one stores no links.
+/// A network in compressed adjacency form. A complete one stores no links, nor does one that is
+/// [computed](Network::computed).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
     nodes: usize,
-    /// Node `i` owns `ends[offsets[i]..offsets[i + 1]]`. Empty if the network is implicit.
+    /// Node `i` owns `ends[offsets[i]..offsets[i + 1]]`. Empty if no link is stored.
     offsets: Vec<u32>,
     ends: Vec<End>,
+    /// What gives the links, if they are not stored and the network is not complete.
+    rule: Option<Regular>,
     /// What the links weigh.
     pub weights: Weights,
     /// What its generator promises.
@@ -81,6 +88,18 @@ pub struct Network {
     pub labels: Option<Labels>,
     /// Where each node lies, as x (east) and y (north).
     pub coordinates: Option<Vec<Option<[f64; 2]>>>,
+}
+
+/// Covers what nodes can see: the links, as they are held, and their weights.
+impl Hash for Network {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.nodes, &self.offsets, &self.ends, self.rule).hash(hasher);
+        match &self.weights {
+            Weights::Unit => {}
+            Weights::Drawn(seed) => seed.hash(hasher),
+            Weights::Listed(weights) => weights.iter().for_each(|one| one.to_bits().hash(hasher)),
+        }
+    }
 }
 
 impl Network {
@@ -101,7 +120,15 @@ impl Network {
     /// Whether this is a complete network whose links are computed, not stored.
     #[inline]
     pub fn is_implicit(&self) -> bool {
-        self.offsets.is_empty()
+        self.offsets.is_empty() && self.rule.is_none()
+    }
+
+    /// Out of line in the simulator's loops, which meet only stored and complete networks.
+    #[inline(always)]
+    fn by_rule<T>(&self, ask: impl FnOnce(&Regular) -> T) -> Option<T> {
+        let rule = self.rule.as_ref()?;
+        cold_path();
+        Some(ask(rule))
     }
 
     /// The number of ports of `node`.
@@ -109,23 +136,28 @@ impl Network {
     pub fn degree(&self, node: usize) -> usize {
         match self.offsets.get(node..node + 2) {
             Some(range) => (range[1] - range[0]) as usize,
-            None => self.nodes - 1,
+            None => self.by_rule(|rule| rule.degree(node)).unwrap_or(self.nodes - 1),
         }
     }
 
     /// The number of ports in the whole network, 2m.
     pub fn slots(&self) -> u64 {
         let nodes = self.nodes as u64;
-        if self.is_implicit() { nodes * (nodes - 1) } else { self.ends.len() as u64 }
+        match &self.rule {
+            Some(rule) => rule.first_slot(self.nodes) as u64,
+            None if self.is_implicit() => nodes * (nodes - 1),
+            None => self.ends.len() as u64,
+        }
     }
 
     /// A number in `0..slots()` for the direction of a link that leaves `node` by `port`.
     #[inline]
     pub fn slot(&self, node: usize, port: Port) -> usize {
-        match self.offsets.get(node) {
-            Some(&first) => first as usize + port.index(),
-            None => node * (self.nodes - 1) + port.index(),
-        }
+        let first = match self.offsets.get(node) {
+            Some(&first) => first as usize,
+            None => self.by_rule(|rule| rule.first_slot(node)).unwrap_or(node * (self.nodes - 1)),
+        };
+        first + port.index()
     }
 
     /// Where the link that leaves `node` by `port` arrives. The port must exist.
@@ -133,6 +165,9 @@ impl Network {
     pub fn far_end(&self, node: usize, port: Port) -> End {
         if let Some(&first) = self.offsets.get(node) {
             return self.ends[first as usize + port.index()];
+        }
+        if let Some(end) = self.by_rule(|rule| rule.far_end(node, port)) {
+            return end;
         }
         let other = port.index() + usize::from(port.index() >= node);
         End { node: other as u32, port: Port::new(node - usize::from(node > other)) }
@@ -189,7 +224,7 @@ impl Network {
         }
     }
 
-    /// The stored adjacency, for hot loops: row offsets and far ends by slot. Empty if implicit.
+    /// The stored adjacency, if any, for hot loops: row offsets and far ends by slot.
     #[inline]
     pub fn adjacency(&self) -> (&[u32], &[End]) {
         (&self.offsets, &self.ends)

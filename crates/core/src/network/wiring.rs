@@ -4,7 +4,7 @@ use super::{End, Network, Shape, Weights};
 use crate::{Port, Result, Rng, refuse};
 
 impl Network {
-    fn stored(offsets: Vec<u32>, ends: Vec<End>) -> Self {
+    pub(super) fn stored(offsets: Vec<u32>, ends: Vec<End>) -> Self {
         Self { nodes: offsets.len() - 1, offsets, ends, shape: Shape::Unknown, ..Self::complete(1) }
     }
 
@@ -15,6 +15,7 @@ impl Network {
             nodes,
             offsets: Vec::new(),
             ends: Vec::new(),
+            rule: None,
             weights: Weights::Unit,
             shape: Shape::Complete,
             labels: None,
@@ -96,7 +97,7 @@ impl Network {
             offsets.push(offsets[node] + self.degree(node) as u32);
         }
         let (labels, coordinates) = (self.labels.clone(), self.coordinates.clone());
-        Self { nodes: self.nodes, offsets, ends, weights, shape: self.shape, labels, coordinates }
+        Self { weights, shape: self.shape, labels, coordinates, ..Self::stored(offsets, ends) }
     }
 
     /// The same links, with each node's ports in a random order.

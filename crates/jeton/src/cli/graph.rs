@@ -65,6 +65,7 @@ impl Graph {
             weights_matter: false,
             equal_weights: self.draw_weights == DrawWeights::Equal,
             largest_component: self.largest_component,
+            computes_links: false,
         };
         let started = Instant::now();
         let mut loaded = jeton_topology::load(&self.network, &options)?;

@@ -4,7 +4,7 @@ mod random;
 
 use crate::Options;
 use crate::memory::ensure_network_fits;
-use jeton_core::network::{Shape, Weights};
+use jeton_core::network::{Regular, Shape, Weights};
 use jeton_core::{Error, Network, Result, Rng, refuse};
 
 /// Each generator's name, with an example of its size.
@@ -38,26 +38,28 @@ pub(crate) fn generate(spec: &str, options: &Options) -> Result<Network> {
         }
         ensure_network_fits(spec, nodes, links).map(|()| nodes as u32)
     };
+    let rule_fits = |nodes, links| fits(nodes, if options.computes_links { 0 } else { links });
+    let wired = if options.computes_links { Network::computed } else { Network::of_rule };
     let rng = || Rng::new(options.seed, "network");
     let (mut network, shape) = match (family, &numbers.ok_or_else(malformed)?[..]) {
-        ("ring", &[n]) => (ring(fits(n, n)?), Shape::Ring),
-        ("path", &[n]) => (path(fits(n, n)?), Shape::Path),
-        ("star", &[n]) => (star(fits(n, n)?), Shape::Star),
+        ("ring", &[n]) => (wired(ring(rule_fits(n, n)?)), Shape::Ring),
+        ("path", &[n]) => (wired(path(rule_fits(n, n)?)), Shape::Path),
+        ("star", &[n]) => (wired(Regular::Star(rule_fits(n, n)?)), Shape::Star),
         ("tree", &[n]) => (random::tree(fits(n, n)?, &mut rng()), Shape::Tree),
         ("complete", &[n]) => (Network::complete(fits(n, 0)? as usize), Shape::Complete),
         ("grid" | "torus", &[rows, columns]) => {
-            fits(rows * columns, (rows * columns).saturating_mul(2))?;
+            rule_fits(rows * columns, (rows * columns).saturating_mul(2))?;
             let (rows, columns, wraps) = (rows as u32, columns as u32, family == "torus");
             let shape =
                 if wraps { Shape::Torus { rows, columns } } else { Shape::Grid { rows, columns } };
-            (lattice(rows, columns, wraps), shape)
+            (wired(Regular::Lattice { rows, columns, wraps }), shape)
         }
         ("hypercube", &[dimensions]) => {
             if dimensions > 40 {
                 refuse!("{spec} is too large: it would have 2^{dimensions} nodes");
             }
-            fits(1 << dimensions, (dimensions << dimensions) / 2)?;
-            (hypercube(dimensions as u32), Shape::Hypercube)
+            rule_fits(1 << dimensions, (dimensions << dimensions) / 2)?;
+            (wired(Regular::Hypercube(dimensions as u32)), Shape::Hypercube)
         }
         ("random", &[n, links]) => {
             if n > 0 && !(n - 1..=n * (n - 1) / 2).contains(&links) {
@@ -83,36 +85,11 @@ fn whole_number(text: &str) -> Option<u128> {
     text.chars().filter(|&c| c != '_').try_fold(0, digit).map(u128::from)
 }
 
-fn ring(nodes: u32) -> Network {
-    if nodes < 3 { path(nodes) } else { Network::ring(&Vec::from_iter(0..nodes)) }
+fn path(nodes: u32) -> Regular {
+    Regular::Lattice { rows: 1, columns: nodes, wraps: false }
 }
 
-fn path(nodes: u32) -> Network {
-    Network::from_links(nodes as usize, (1..nodes).map(|node| (node - 1, node)))
-}
-
-fn star(nodes: u32) -> Network {
-    Network::from_links(nodes as usize, (1..nodes).map(|leaf| (0, leaf)))
-}
-
-/// Row-major. A side shorter than 3 has nothing to wrap that is not linked already.
-fn lattice(rows: u32, columns: u32, wraps: bool) -> Network {
-    let later_neighbours = move |row: u32, column: u32| {
-        let node = row * columns + column;
-        let steps = [
-            (column + 1 < columns, 1),
-            (wraps && column == 0 && columns > 2, columns - 1),
-            (row + 1 < rows, columns),
-            (wraps && row == 0 && rows > 2, (rows - 1) * columns),
-        ];
-        steps.into_iter().filter(|(exists, _)| *exists).map(move |(_, step)| (node, node + step))
-    };
-    let links_of = move |row| (0..columns).flat_map(move |column| later_neighbours(row, column));
-    Network::from_links((rows * columns) as usize, (0..rows).flat_map(links_of))
-}
-
-fn hypercube(dimensions: u32) -> Network {
-    let flips = move |node: u32| (0..dimensions).map(move |bit| (node, node ^ 1 << bit));
-    let links = (0..1 << dimensions).flat_map(flips).filter(|(low, high)| low < high);
-    Network::from_links(1 << dimensions, links)
+/// Fewer than three nodes would have a loop or parallel links.
+fn ring(nodes: u32) -> Regular {
+    if nodes < 3 { path(nodes) } else { Regular::Ring(nodes) }
 }

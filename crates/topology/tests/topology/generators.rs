@@ -92,3 +92,49 @@ fn bad_specs_name_their_cause() {
         assert!(error.contains(cause), "{spec}: {error}");
     }
 }
+
+/// Checks both forms of a regular network against the test `are_linked` on pairs of nodes.
+fn assert_wired_by(spec: &str, nodes: u32, are_linked: impl Fn(u32, u32) -> bool) {
+    let pairs = (0..nodes).flat_map(|a| (a + 1..nodes).map(move |b| (a, b)));
+    let links: Vec<_> = pairs.filter(|&(a, b)| are_linked(a, b)).collect();
+    assert_both_forms_are(spec, &Network::from_links(nodes as usize, links.into_iter()));
+}
+
+fn assert_both_forms_are(spec: &str, expected: &Network) {
+    let wiring = |network: &Network| {
+        let ends =
+            (0..network.nodes()).flat_map(|node| network.ports(node).map(move |p| (node, p)));
+        let link = |(node, port)| (node, network.slot(node, port), network.far_end(node, port));
+        (network.slots(), network.diameter(), ends.map(link).collect::<Vec<_>>())
+    };
+    for computes_links in [false, true] {
+        let network =
+            load(spec, &Options { computes_links, ..Options::default() }).unwrap().network;
+        assert_eq!(network.adjacency().0.is_empty(), computes_links, "{spec}");
+        assert_eq!(wiring(&network), wiring(expected), "{spec}");
+    }
+}
+
+#[test]
+fn regular_networks_have_the_links_of_their_definitions_whether_stored_or_computed() {
+    for size in 1..=7 {
+        assert_wired_by(&format!("path:{size}"), size, |a, b| a + 1 == b);
+        assert_wired_by(&format!("star:{size}"), size, |a, _| a == 0);
+        let one_bit_apart = |a: u32, b: u32| (a ^ b).is_power_of_two();
+        assert_wired_by(&format!("hypercube:{}", size - 1), 1 << (size - 1), one_bit_apart);
+        let ring = Network::ring(&Vec::from_iter(0..size + 2));
+        assert_both_forms_are(&format!("ring:{}", size + 2), &ring);
+        for (rows, columns) in (1..=7).map(|columns| (size, columns)) {
+            let gaps = |a: u32, b: u32| {
+                ((a / columns).abs_diff(b / columns), (a % columns).abs_diff(b % columns))
+            };
+            assert_wired_by(&format!("grid:{rows}x{columns}"), rows * columns, |a, b| {
+                gaps(a, b).0 + gaps(a, b).1 == 1
+            });
+            assert_wired_by(&format!("torus:{rows}x{columns}"), rows * columns, |a, b| {
+                let (down, across) = gaps(a, b);
+                down.min(rows - down) + across.min(columns - across) == 1
+            });
+        }
+    }
+}
