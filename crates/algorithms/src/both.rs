@@ -86,6 +86,10 @@ impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
         self.tie.as_ref().map_or(Ok(()), |tie| (tie.judge)(place, first, second))
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        self.first.heeds_only_indications() && self.second.heeds_only_indications()
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         Self::viewing(view, |first, second| {
             self.second.debts(second, debts);

@@ -156,6 +156,12 @@ pub trait Problem: Clone + Send + Sync + 'static {
         if size_of::<Self::Monitor>() == 0 { Interest::None } else { Interest::Ordered }
     }
 
+    /// Whether all that it learns of a run is what indications do to records: it ignores
+    /// activities, watches nothing and measures nothing. A run over ranks then gathers far less.
+    fn heeds_only_indications(&self) -> bool {
+        false
+    }
+
     /// Lists what must still happen in this state, and what is wrong with it as a final state.
     fn debts(&self, view: &View<Self>, debts: &mut Debts);
 

@@ -3,6 +3,7 @@
 use crate::{Id, Knows, Network, Place, Result, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
 
@@ -38,6 +39,14 @@ pub struct Scenario {
     pub lists_parents: bool,
     pub(crate) knows: Knows,
     pub(crate) diameter: OnceLock<u32>,
+}
+
+/// Covers all that can change a run.
+impl Hash for Scenario {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self { network, ids, initiators, channels, requests, params, anonymous, .. } = self;
+        (network, ids, initiators, *channels as u8, requests, params, anonymous).hash(hasher);
+    }
 }
 
 impl Scenario {

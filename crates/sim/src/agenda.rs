@@ -6,9 +6,12 @@ use std::collections::BinaryHeap;
 
 /// What is due at a node.
 #[derive(Clone, Copy)]
-pub(crate) enum Due {
+pub enum Due {
+    /// This timer fires.
     Timer(Timer),
+    /// Its application makes the call that it has planned.
     Call,
+    /// It crashes.
     Crash,
 }
 
@@ -45,7 +48,7 @@ impl PartialEq for Entry {
 
 /// Timers, the application's calls and crashes, soonest first.
 #[derive(Default)]
-pub(crate) struct Agenda {
+pub struct Agenda {
     /// A firing that was called off stays here for a while, but never on top.
     entries: BinaryHeap<Entry>,
     called_off: usize,
@@ -65,6 +68,7 @@ impl Entry {
 }
 
 impl Agenda {
+    /// Makes something `due` at `node`, behind all else of that `tick`.
     pub fn add(&mut self, tick: u64, node: usize, due: Due) -> Key {
         self.serial += 1;
         let key = Key::from(tick) << 64 | Key::from(self.serial);
@@ -103,11 +107,13 @@ impl Agenda {
         }
     }
 
+    /// The tick of the soonest entry.
     #[inline]
     pub fn next_tick(&self) -> Option<u64> {
         self.entries.peek().map(|soonest| (soonest.key >> 64) as u64)
     }
 
+    /// Takes the soonest entry, with its node. A timer must then be disarmed.
     pub fn pop(&mut self) -> Option<(usize, Due)> {
         let Entry { node, due, .. } = self.entries.pop()?;
         self.tidy();

@@ -11,6 +11,7 @@ mod simulation;
 mod stage;
 mod world;
 
+pub use agenda::{Agenda, Due};
 pub use delay::Delay;
 pub use faults::{Crash, Cut, Faults};
 pub use limits::{Limits, Progress, Warden};

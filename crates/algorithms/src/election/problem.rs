@@ -125,6 +125,10 @@ impl Problem for Election {
         Ok(())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        matches!(self.winner, Winner::Any | Winner::Is(_))
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (scenario, ids) = (view.scenario, &view.scenario.ids);
         if let Some((first, leader)) = votes(view).next() {

@@ -137,6 +137,10 @@ impl<T: Topic> Problem for Learning<T> {
         Ok(())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, learnt)| learnt.is_none()) {
             let id = view.scenario.ids[node];

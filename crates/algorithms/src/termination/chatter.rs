@@ -85,6 +85,10 @@ impl Problem for Computation {
         Ok(())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     fn debts(&self, _: &View<Self>, _: &mut Debts) {}
 }
 

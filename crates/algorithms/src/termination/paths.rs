@@ -80,6 +80,10 @@ impl Problem for ShortestPaths {
         Ok(())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (scenario, network) = (view.scenario, &view.scenario.network);
         let expected = self.expected.get_or_init(|| dijkstra(scenario));

@@ -41,6 +41,10 @@ impl Problem for MinimumTree {
         SpanningTree.note(place, Observation::Indicated(joined), branch)
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         SpanningTree.debts(&as_spanning(view), debts);
         let (network, ids) = (&view.scenario.network, &view.scenario.ids);

@@ -66,6 +66,10 @@ impl Problem for SpanningTree {
         Ok(())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     #[inline(always)]
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (network, ids) = (&*view.scenario.network, &view.scenario.ids);

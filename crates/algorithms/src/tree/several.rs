@@ -44,6 +44,10 @@ impl Problem for TreePerInitiator {
         SpanningTree.note(place, Observation::Indicated(&joined), trees.entry(*root).or_default())
     }
 
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for &initiator in &view.scenario.initiators {
             viewing_tree_of(initiator, view, |tree| SpanningTree.debts(tree, debts));

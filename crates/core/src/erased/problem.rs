@@ -97,6 +97,7 @@ erase! { problem;
         seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut()))
     }
     interest((seen: Seen)) -> Interest { seeing(seen, |seen| problem.interest(seen)) }
+    heeds_only_indications(()) -> bool { problem.heeds_only_indications() }
     debts((view: &View<AnyProblem>, debts: &mut Debts)) -> () {
         viewing(view, |view| problem.debts(view, debts))
     }

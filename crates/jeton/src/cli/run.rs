@@ -35,6 +35,7 @@ impl Run {
         }
         self.outputs.spare(&self.tree)?;
         self.spec.setup.lists_parents = tree.is_some();
+        self.spec.setup.computes_links = ranks.is_some();
         let line = ProgressLine::new();
         let mut prepared = workbench.prepare(&self.spec)?;
         let mut progress = |Progress { events, time }| {
@@ -72,12 +73,15 @@ impl Run {
             prepared.notes.push("--delay is ignored: over ranks, the delays are real".to_owned());
         }
         prepared.notes.push(format!(
-            "over {}, {} crossed in {} of {} in all, and Safra's detector sent {}",
+            "over {}, {} crossed in {} of {} in all, Safra's detector sent {}, \
+             and rank 0 judged {} in {}",
             counted(ranks.count() as u64, "rank"),
             counted(traffic.crossed, "message"),
             counted(traffic.batches, "send"),
             counted(traffic.bytes, "byte"),
             figure(traffic.signals as f64),
+            counted(traffic.log_bytes, "byte"),
+            counted(traffic.chapters, "report"),
         ));
         Ok(Some(report))
     }

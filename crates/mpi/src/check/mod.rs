@@ -91,13 +91,12 @@ fn on_farm<R>(
         progress: Default::default(),
         ..options.clone()
     };
-    let systems = family.scenarios.iter().map(|one| fingerprint::of_system(&family.program, one));
     let Options { faults, early_starts, reduction, safety_only, costs, prefix, .. } = options;
     let search = (early_starts, reduction, safety_only, costs, prefix);
     let asked = format!("{:?} {faults:?}", family.varying);
     act(&Farm {
         ranks,
-        fingerprint: fingerprint::of((systems.collect::<Vec<_>>(), search, asked)),
+        fingerprint: fingerprint::of((family.program.name(), &family.scenarios, search, asked)),
         threads: lanes,
         work: &|job| Ok(Answer::to(job, family, &share)),
         dismissed: &share.progress.interrupted,

@@ -1,14 +1,17 @@
-//! The nodes of one rank, and everything round them.
+//! The nodes of one rank, and the order in which they act.
+//!
+//! A rank keeps a time of its own, by which its timers and its applications' calls fall due. In
+//! one largest delay it delivers the messages that were waiting, and with none it skips ahead.
 
-use super::judge::Seen;
-use super::{Blocks, Hosted, Sent, Summary, append, read};
-use jeton_core::network::{End, Network};
-use jeton_core::report::{Counter, Finish};
-use jeton_core::step::{Host, step};
-use jeton_core::{Activity, Indication, Input, Interest, Node, Observation, Place, Port, Problem};
-use jeton_core::{Record, Request, Result, Rng, Status, System, Timer, Transit, Violation};
-use std::collections::{BTreeSet, VecDeque};
-use std::ops::Bound::{Excluded, Unbounded};
+use super::log::{Chapter, Step};
+use super::world::{TICKS_PER_DELAY, World};
+use super::{Blocks, Hosted, Sent, Summary, Traffic, read};
+use jeton_core::network::End;
+use jeton_core::report::Finish;
+use jeton_core::step::step;
+use jeton_core::{AnyValue, Input, Node, Problem, Request, Result, Rng, Status, System};
+use jeton_core::{Transit, Violation};
+use jeton_sim::Due;
 
 pub(super) struct Block<'a, N: Node> {
     system: &'a System<N>,
@@ -16,114 +19,143 @@ pub(super) struct Block<'a, N: Node> {
     statuses: Vec<Status>,
     world: World<'a, N>,
     events: u64,
-    last_fired: Option<(usize, Timer)>,
-}
-
-struct World<'a, N: Node> {
-    system: &'a System<N>,
-    network: &'a Network,
-    /// The node whose handler runs.
-    place: Place,
-    blocks: Blocks,
-    /// The position of this rank's first node.
-    first: usize,
-    records: Vec<Record<N>>,
-    queue: VecDeque<Transit<N::Message>>,
-    /// Encoded messages for each other rank.
-    outboxes: Vec<Vec<u8>>,
-    crossed: u64,
-    /// Encoded observations, for rank 0 to judge.
-    log: Vec<u8>,
-    timers: BTreeSet<(usize, Timer)>,
-    /// Timers that wait for a silent link. No link loses anything here, so they never fire.
-    retransmissions: BTreeSet<(usize, Timer)>,
-    counter: Counter,
-    rng: Rng,
-    violation: Option<Violation>,
+    /// How many messages are still to arrive before time passes.
+    arriving: usize,
+    /// For each node, the call that its application has put on the agenda.
+    calls: Vec<Option<Request<N>>>,
+    application_rng: Rng,
+    /// The steps since the last chapter, if rank 0 repeats them.
+    steps: Option<Vec<Step>>,
 }
 
 impl<'a, N: Node> Block<'a, N> {
     /// Builds the nodes of `rank`, and starts those that are initiators.
     pub fn start(system: &'a System<N>, blocks: Blocks, rank: usize, seed: u64) -> Self {
-        let (own, mut place) = (blocks.nodes_of(rank), system.place(0));
-        let mut nodes = Vec::with_capacity(own.len());
-        let mut statuses = Vec::with_capacity(own.len());
-        let (mut records, mut violation) = (Vec::with_capacity(own.len()), None);
+        let own = blocks.nodes_of(rank);
+        let mut block = Self {
+            system,
+            nodes: Vec::with_capacity(own.len()),
+            statuses: Vec::with_capacity(own.len()),
+            world: World::new(system, blocks, rank, seed),
+            events: 0,
+            arriving: 0,
+            calls: vec![None; if system.program.has_application { own.len() } else { 0 }],
+            application_rng: Rng::new(seed, &format!("applications of rank {rank}")),
+            steps: system.invariants.map(|_| Vec::new()),
+        };
+        let World { place, records, violation, .. } = &mut block.world;
         for node in own.clone() {
             place.move_to(node);
-            records.push(system.problem.new_record(&place));
-            statuses.push(Status::initial(&place));
-            match system.new_node(&place) {
-                Ok(node) => nodes.push(node),
+            records.push(system.problem.new_record(place));
+            block.statuses.push(Status::initial(place));
+            match system.new_node(place) {
+                Ok(node) => block.nodes.push(node),
                 Err(broken) => _ = violation.get_or_insert(broken),
             }
         }
-        let world = World {
-            system,
-            network: &system.scenario.network,
-            place,
-            blocks,
-            first: own.start,
-            records,
-            queue: VecDeque::new(),
-            outboxes: vec![Vec::new(); blocks.ranks],
-            crossed: 0,
-            log: Vec::new(),
-            timers: BTreeSet::new(),
-            retransmissions: BTreeSet::new(),
-            counter: Counter::default(),
-            rng: Rng::new(seed, &format!("choices of rank {rank}")),
-            violation,
-        };
-        let mut block = Self { system, nodes, statuses, world, events: 0, last_fired: None };
         for node in system.scenario.initiators.iter().map(|&node| node as usize) {
             if own.contains(&node) && block.world.violation.is_none() {
                 block.handle(node, Input::Start);
             }
         }
+        own.take(block.calls.len()).for_each(|node| block.plan_call(node));
         block
     }
 
-    /// Timers take turns, so that one that sets itself again starves no other.
-    fn next_timer(&mut self) -> Option<(usize, Timer)> {
-        let timers = &mut self.world.timers;
-        loop {
-            let later =
-                self.last_fired.and_then(|last| timers.range((Excluded(last), Unbounded)).next());
-            let next = *later.or(timers.first())?;
-            self.last_fired = Some(next);
-            if self.statuses[next.0 - self.world.first].is_live() {
-                return Some(next);
-            }
-            timers.remove(&next);
-        }
-    }
-
     #[inline(always)]
-    fn handle(&mut self, node: usize, input: Input<N>) {
+    fn step(&mut self, node: usize, input: Input<N>) {
         let index = node - self.world.first;
         self.events += 1;
         self.world.place.move_to(node);
         step(&mut self.nodes[index], &mut self.statuses[index], input, &mut self.world);
+    }
+
+    /// A [`step`](Self::step) with all that may follow from it.
+    #[inline(never)]
+    fn handle(&mut self, node: usize, input: Input<N>) {
+        let cause = self.steps.is_some().then(|| input.clone().into());
+        self.world.choices.clear();
+        self.step(node, input);
+        if let Some((steps, cause)) = self.steps.as_mut().zip(cause) {
+            steps.push(Step { node, cause, choices: self.world.choices.clone() });
+        }
+        if std::mem::take(&mut self.world.application_heard) && !self.calls.is_empty() {
+            self.plan_call(node);
+        }
+    }
+
+    fn plan_call(&mut self, node: usize) {
+        let index = node - self.world.first;
+        if self.calls[index].is_some() || !self.statuses[index].is_live() {
+            return;
+        }
+        let World { place, records, .. } = &mut self.world;
+        place.move_to(node);
+        if let Some((wait, request)) =
+            self.system.problem.next_call(place, &records[index], &mut self.application_rng)
+        {
+            self.calls[index] = Some(request);
+            self.world.agenda.add(self.world.tick_after(wait), node, Due::Call);
+        }
+    }
+
+    /// Keeps an appointment that is due, or lets time pass. False if nothing is left to do.
+    #[inline(never)]
+    fn pass_time(&mut self) -> bool {
+        let World { agenda, queue, now, .. } = &mut self.world;
+        match agenda.next_tick() {
+            Some(tick) if tick <= *now || queue.is_empty() => {
+                *now = tick.max(*now);
+                let (node, due) = agenda.pop().expect("it has a tick");
+                self.keep_appointment(node, due);
+            }
+            _ if queue.is_empty() => return false,
+            _ => (*now, self.arriving) = (*now + TICKS_PER_DELAY, queue.len()),
+        }
+        true
+    }
+
+    fn keep_appointment(&mut self, node: usize, due: Due) {
+        let index = node - self.world.first;
+        match due {
+            _ if !self.statuses[index].is_live() => {}
+            Due::Timer(timer) => self.handle(node, Input::Timer(timer)),
+            Due::Call => {
+                let request = self.calls[index].take().expect("the call was planned");
+                let World { place, records, .. } = &mut self.world;
+                place.move_to(node);
+                if self.system.problem.allows(place, &records[index], &request) {
+                    return self.handle(node, Input::Request(request));
+                }
+                // Counted, so that an application that only plans refused calls meets the limit.
+                self.events += 1;
+                self.plan_call(node);
+            }
+            Due::Crash => unreachable!("a run over ranks has no faults"),
+        }
     }
 }
 
 impl<N: Node> Hosted for Block<'_, N> {
     fn advance(&mut self, events: u64) -> bool {
         let end = self.events + events;
+        let is_plain = self.steps.is_none() && self.calls.is_empty();
         while self.events < end && self.world.violation.is_none() {
-            let (node, input) = match self.world.queue.pop_front() {
-                Some(Transit { to, message }) => {
-                    (to.node as usize, Input::Receive(to.port, message))
+            if self.arriving == 0 {
+                if self.pass_time() {
+                    continue;
                 }
-                None => match self.next_timer() {
-                    Some((node, timer)) => (node, Input::Timer(timer)),
-                    None => return false,
-                },
-            };
-            self.handle(node, input);
+                return false;
+            }
+            self.arriving -= 1;
+            let Transit { to, message } = self.world.queue.pop_front().expect("it was counted");
+            if is_plain {
+                self.step(to.node as usize, Input::Receive(to.port, message));
+            } else {
+                self.handle(to.node as usize, Input::Receive(to.port, message));
+            }
         }
-        true
+        !self.world.queue.is_empty() || self.world.agenda.next_tick().is_some()
     }
 
     fn accept(&mut self, mut batch: &[u8]) -> Result<()> {
@@ -134,12 +166,19 @@ impl<N: Node> Hosted for Block<'_, N> {
         Ok(())
     }
 
+    fn call(&mut self, node: usize, request: &AnyValue) {
+        self.calls[node - self.world.first] = Some(request.decoded::<Request<N>>().into_owned());
+        self.world.agenda.add(self.world.now, node, Due::Call);
+    }
+
     fn outboxes(&mut self) -> &mut [Vec<u8>] {
         &mut self.world.outboxes
     }
 
-    fn log(&mut self) -> &mut Vec<u8> {
-        &mut self.world.log
+    fn chapter(&mut self) -> Chapter {
+        self.world.choices.clear();
+        let steps = self.steps.as_mut().map(std::mem::take).unwrap_or_default();
+        Chapter { after: Vec::new(), log: std::mem::take(&mut self.world.log.bytes), steps }
     }
 
     fn events(&self) -> u64 {
@@ -163,90 +202,7 @@ impl<N: Node> Hosted for Block<'_, N> {
             waiting,
             sent: counter.counts().into_iter().map(Sent::from).collect(),
             events: self.events,
-            halted: self.statuses.iter().map(|&status| status == Status::Halted).collect(),
-            traffic: super::Traffic { crossed: *crossed, ..Default::default() },
+            traffic: Traffic { crossed: *crossed, ..Traffic::default() },
         }
-    }
-}
-
-impl<N: Node> World<'_, N> {
-    /// Shows the node's record `seen`, and tells whether rank 0 must see it too.
-    #[inline(always)]
-    fn observe(&mut self, seen: Observation<N::Problem>) -> bool {
-        let (problem, record) =
-            (&self.system.problem, &mut self.records[self.place.position() - self.first]);
-        // Most activities change nothing, and need not travel.
-        let before = matches!(seen, Observation::Did(_)).then(|| record.clone());
-        if let Err(violation) = problem.note(&self.place, seen, record) {
-            self.violation.get_or_insert(violation);
-        }
-        before.as_ref() != Some(&*record) || problem.interest(seen) != Interest::None
-    }
-
-    fn keep(&mut self, seen: Seen<&Indication<N>>) {
-        append(&mut self.log, &(self.place.position(), seen));
-    }
-
-    fn timers_like(&mut self, timer: Timer) -> &mut BTreeSet<(usize, Timer)> {
-        if timer.port.is_some() { &mut self.retransmissions } else { &mut self.timers }
-    }
-}
-
-impl<N: Node> Host<N> for World<'_, N> {
-    #[inline(always)]
-    fn place(&self) -> &Place {
-        &self.place
-    }
-
-    #[inline(always)]
-    fn params(&self) -> &N::Params {
-        &self.system.params
-    }
-
-    #[inline]
-    fn send(&mut self, port: Port, message: N::Message) {
-        self.counter.count(N::kind(&message, &self.system.params));
-        let to = self.network.far_end(self.place.position(), port);
-        if (to.node as usize).wrapping_sub(self.first) < self.records.len() {
-            self.queue.push_back(Transit { to, message });
-        } else {
-            self.crossed += 1;
-            append(&mut self.outboxes[self.blocks.rank_of(to.node as usize)], &(to, message));
-        }
-    }
-
-    fn requested(&mut self, _: &Request<N>) {
-        unreachable!("no application runs over ranks");
-    }
-
-    fn indicated(&mut self, indication: Indication<N>) {
-        self.observe(Observation::Indicated(&indication));
-        self.keep(Seen::Indicated(&indication));
-    }
-
-    #[inline(always)]
-    fn did(&mut self, activity: Activity) {
-        if self.observe(Observation::Did(activity)) {
-            self.keep(Seen::Did(activity));
-        }
-    }
-
-    fn arm(&mut self, timer: Timer, _: f64) -> bool {
-        let node = self.place.position();
-        self.timers_like(timer).insert((node, timer))
-    }
-
-    fn disarm(&mut self, timer: Timer) -> bool {
-        let node = self.place.position();
-        self.timers_like(timer).remove(&(node, timer))
-    }
-
-    fn choose(&mut self, count: usize) -> usize {
-        self.rng.below(count as u64) as usize
-    }
-
-    #[cold]
-    fn violate(&mut self, violation: Violation) {
-        self.violation.get_or_insert(violation);
     }
 }

@@ -63,6 +63,8 @@ pub(super) struct Detector<'a> {
     system: System,
     place: Place,
     local: Local,
+    /// The same just after its start.
+    fresh: Local,
     /// The tokens and stops that it has sent.
     pub signals: u64,
 }
@@ -76,8 +78,9 @@ impl<'a> Detector<'a> {
         let system = System::new(&basic.with::<Safra>()?, Scenario::new(ring))?;
         let place = system.place(ranks.rank());
         let local = Local::new(&system, &place).expect("the stand-in cannot fail");
-        let mut detector = Self { ranks, system, place, local, signals: 0 };
+        let mut detector = Self { ranks, system, place, fresh: local.clone(), local, signals: 0 };
         detector.handle(Input::Start);
+        detector.fresh = detector.local.clone();
         Ok(detector)
     }
 
@@ -89,21 +92,22 @@ impl<'a> Detector<'a> {
         self.signal(Port::PREVIOUS, AnyValue::new(Message::Basic(AnyValue::new(()))));
     }
 
-    /// The rank has nothing left to do, until a batch comes.
-    pub fn rest(&mut self) {
+    /// The rank has nothing left to do, until a batch comes. True if it is known that all ranks
+    /// rest, with no batch on its way; the detector then starts afresh, as that of an active rank.
+    pub fn rest(&mut self) -> bool {
         if let Some(&busy) = self.local.timers.first() {
             self.handle(Input::Timer(busy));
         }
+        let is_over = !self.local.status.is_live();
+        if is_over {
+            self.local = self.fresh.clone();
+        }
+        is_over
     }
 
     /// Another rank's detector sent `message`.
     pub fn signal(&mut self, port: Port, message: AnyValue) {
         self.handle(Input::Receive(port, message));
-    }
-
-    /// Whether all ranks rest, with no batch on its way.
-    pub fn is_over(&self) -> bool {
-        !self.local.status.is_live()
     }
 
     fn handle(&mut self, input: Input<AnyNode>) {

@@ -1,79 +1,87 @@
 //! One rank's loop: a slice of events, then its letters. It is the same for every algorithm.
 
 use super::detector::Detector;
-use super::judge::Chapter;
-use super::{Hosted, Letter, Summary, Traffic};
+use super::judge::Judge;
+use super::log::Chapter;
+use super::{Blocks, Hosted, Letter, Summary, Traffic};
 use crate::Ranks;
 use jeton_core::Result;
 use jeton_core::report::Finish;
 use jeton_sim::Warden;
 
-/// Long enough that letters are few, and short enough that no neighbour waits long.
-const EVENTS_PER_SLICE: u64 = 2048;
-/// Keeps a letter far below MPI's limit of 2 GB.
-const CHAPTERS_PER_LETTER: usize = 256;
-
-/// What all ranks saw.
-pub(super) struct Gathered {
-    /// By rank.
-    pub summaries: Vec<Summary>,
-    /// In the order of their clocks.
-    pub chapters: Vec<Chapter>,
-}
+/// A rank that is so many chapters ahead of the judge waits, so that they cannot pile up.
+const MOST_CHAPTERS_AHEAD: u64 = 64;
+/// Rank 0 tells a rank how far it has read after so many.
+const CHAPTERS_PER_RECEIPT: u64 = 16;
 
 pub(super) struct Exchange<'a> {
     ranks: &'a Ranks,
+    blocks: Blocks,
     /// A lone rank needs none.
     detector: Option<Detector<'a>>,
-    clock: u64,
+    /// How many chapters this rank has written, and how many it knows to be read.
+    written: u64,
+    read: u64,
+    /// See [`Chapter::after`].
+    after: Vec<(usize, u64)>,
     traffic: Traffic,
     is_halted: bool,
-    /// This rank's own and, at rank 0, those that have come.
-    chapters: Vec<Chapter>,
+    /// The rest is for rank 0 alone.
+    judge: Option<Judge<'a>>,
+    /// For each rank, whether it knows that all rest.
+    rested: Vec<bool>,
     summaries: Vec<(usize, Summary)>,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(ranks: &'a Ranks) -> Result<Self> {
+    pub fn new(ranks: &'a Ranks, blocks: Blocks, judge: Option<Judge<'a>>) -> Result<Self> {
         Ok(Self {
             ranks,
+            blocks,
             detector: (ranks.count() > 1).then(|| Detector::new(ranks)).transpose()?,
-            clock: 0,
+            written: 0,
+            read: 0,
+            after: Vec::new(),
             traffic: Traffic::default(),
             is_halted: false,
-            chapters: Vec::new(),
+            judge,
+            rested: vec![false; ranks.count()],
             summaries: Vec::new(),
         })
     }
 
-    /// Runs `block` until the whole run is over, or some rank ends it early.
-    pub fn run(&mut self, block: &mut dyn Hosted, mut warden: Warden) -> Result<Summary> {
+    /// Runs `block`, in slices of so many events, until the whole run is over or ends early.
+    pub fn run(
+        &mut self,
+        block: &mut dyn Hosted,
+        slice: u64,
+        mut warden: Warden,
+    ) -> Result<Summary> {
         let finish = loop {
-            let allowed = warden.next_inspection.saturating_sub(block.events());
-            let has_more = block.advance(allowed.clamp(1, EVENTS_PER_SLICE));
-            self.close_slice(block);
+            let allowed = warden.next_inspection.saturating_sub(block.events()).clamp(1, slice);
+            let is_ahead = !self.ranks.leads() && self.written - self.read >= MOST_CHAPTERS_AHEAD;
+            let is_idle = !is_ahead && !block.advance(allowed);
+            self.close_slice(block)?;
             if let Some(violation) = block.violation() {
                 break Some(Finish::Broke(violation.clone()));
             }
-            if !has_more {
-                let Some(detector) = &mut self.detector else { break None };
-                detector.rest();
+            let must_wait = is_ahead || (is_idle && self.rest(block));
+            if self.judge.as_ref().is_some_and(Judge::has_seen_enough) {
+                self.halt();
+            }
+            if self.is_halted {
+                break None;
             }
             if block.events() >= warden.next_inspection
                 && let Some(limit) = warden.inspect(block.events())
             {
                 break Some(Finish::Stopped(limit));
             }
-            let mut letter = self.ranks.receive()?;
-            if letter.is_none() && !has_more && !self.is_over() {
-                letter = Some(self.ranks.wait()?);
-            }
+            let mut letter =
+                if must_wait { Some(self.ranks.wait()?) } else { self.ranks.receive()? };
             while let Some((from, contents)) = letter {
                 self.open(from, contents, Some(&mut *block))?;
                 letter = self.ranks.receive()?;
-            }
-            if self.is_over() {
-                break None;
             }
         };
         let mut summary = block.summarise(finish);
@@ -82,71 +90,119 @@ impl<'a> Exchange<'a> {
         Ok(summary)
     }
 
-    fn is_over(&self) -> bool {
-        self.is_halted || self.detector.as_ref().is_some_and(Detector::is_over)
-    }
-
-    fn close_slice(&mut self, block: &mut dyn Hosted) {
-        self.clock += 1;
-        if !block.log().is_empty() {
-            // Copied, so that a chapter takes no more room than it needs.
-            self.chapters.push(Chapter { clock: self.clock, log: block.log().clone() });
-            block.log().clear();
+    /// Sends the slice's chapter, then its batches: so every chapter that one waits for will come.
+    fn close_slice(&mut self, block: &mut dyn Hosted) -> Result<()> {
+        let chapter = block.chapter();
+        // Even an empty chapter passes on what its batches come after.
+        if !(chapter.log.is_empty() && chapter.steps.is_empty() && self.after.is_empty()) {
+            let chapter = Chapter { after: std::mem::take(&mut self.after), ..chapter };
+            self.written += 1;
+            self.traffic.chapters += 1;
+            self.traffic.log_bytes += chapter.log.len() as u64;
+            if self.ranks.leads() {
+                self.judge(0, chapter)?;
+            } else {
+                self.ranks.send(0, &Letter::Chapter(chapter));
+            }
         }
         for (rank, outbox) in block.outboxes().iter_mut().enumerate() {
             if !outbox.is_empty() {
                 self.traffic.batches += 1;
                 self.traffic.bytes += outbox.len() as u64;
-                self.detector.iter_mut().for_each(Detector::batch_sent);
                 let messages = std::mem::take(outbox);
-                self.ranks.send(rank, &Letter::Batch { clock: self.clock, messages });
+                self.wake(rank, &Letter::Batch { written: self.written, messages });
             }
+        }
+        Ok(())
+    }
+
+    /// Sends a `letter` that gives `rank` work, which the detector must count.
+    fn wake(&mut self, rank: usize, letter: &Letter) {
+        self.detector.iter_mut().for_each(Detector::batch_sent);
+        self.ranks.send(rank, letter);
+    }
+
+    fn judge(&mut self, from: usize, chapter: Chapter) -> Result<()> {
+        let judge = self.judge.as_mut().expect("chapters go to rank 0");
+        judge.take(from, chapter, |rank, read| {
+            if rank > 0 && read.is_multiple_of(CHAPTERS_PER_RECEIPT) {
+                self.ranks.send(rank, &Letter::Read(read));
+            }
+        })
+    }
+
+    /// This rank has nothing to do. Tells whether only a letter can change that.
+    ///
+    /// Once all ranks rest, an application may still call. So each begins a new detection, and
+    /// rank 0 stays active in that until it has heard from all and asked the problem.
+    fn rest(&mut self, block: &mut dyn Hosted) -> bool {
+        if !self.rested[0] && self.detector.as_mut().is_none_or(Detector::rest) {
+            if self.ranks.leads() {
+                self.rested[0] = true;
+            } else {
+                self.ranks.send(0, &Letter::Rested);
+            }
+        }
+        if self.rested.contains(&false) {
+            return true;
+        }
+        self.rested.fill(false);
+        match self.judge.as_mut().and_then(Judge::call_at_rest) {
+            None => self.halt(),
+            Some((node, request)) => match self.blocks.rank_of(node) {
+                0 => block.call(node, &request),
+                rank => self.wake(rank, &Letter::Call(node, request)),
+            },
+        }
+        false
+    }
+
+    fn halt(&mut self) {
+        if !std::mem::replace(&mut self.is_halted, true) {
+            self.ranks.send_to_others(&Letter::Halt);
         }
     }
 
     /// Without a `block`, this rank has finished.
     fn open(&mut self, from: usize, letter: Letter, block: Option<&mut dyn Hosted>) -> Result<()> {
         match (letter, block.zip(self.detector.as_mut())) {
-            (Letter::Batch { clock, messages }, Some((block, detector))) => {
-                self.clock = self.clock.max(clock);
+            (Letter::Batch { written, messages }, Some((block, detector))) => {
+                self.after.push((from, written));
                 detector.batch_received();
                 block.accept(&messages)?;
             }
+            (Letter::Call(node, request), Some((block, detector))) => {
+                detector.batch_received();
+                block.call(node, &request);
+            }
             (Letter::Signal(port, message), Some((_, detector))) => detector.signal(port, message),
-            (Letter::Batch { .. } | Letter::Signal(..), None) => {}
+            (Letter::Batch { .. } | Letter::Call(..) | Letter::Signal(..), None) => {}
+            (Letter::Chapter(chapter), _) => self.judge(from, chapter)?,
+            (Letter::Read(read), _) => self.read = read,
+            (Letter::Rested, _) => self.rested[from] = true,
             (Letter::Halt, _) => self.is_halted = true,
-            (Letter::Chapters(chapters), _) => self.chapters.extend(chapters),
-            (Letter::Summary(summary), _) => self.take(from, summary),
+            (Letter::Summary(summary), _) => {
+                self.halt();
+                self.summaries.push((from, summary));
+            }
         }
         Ok(())
     }
 
-    fn take(&mut self, from: usize, summary: Summary) {
-        if summary.finish.is_some() && !std::mem::replace(&mut self.is_halted, true) {
-            self.ranks.send_to_others(&Letter::Halt);
-        }
-        self.summaries.push((from, summary));
-    }
-
-    /// Brings what every rank saw to rank 0, which alone gets it.
-    pub fn gather(mut self, own: Summary) -> Result<Option<Gathered>> {
+    /// Ends this rank's share with its `own` summary. Rank 0 gets those of all ranks, in order, and
+    /// the judge that has read all their chapters.
+    pub fn gather(mut self, own: Summary) -> Result<Option<(Vec<Summary>, Judge<'a>)>> {
         if !self.ranks.leads() {
-            let mut chapters = self.chapters.into_iter().peekable();
-            while chapters.peek().is_some() {
-                let some = chapters.by_ref().take(CHAPTERS_PER_LETTER).collect();
-                self.ranks.send(0, &Letter::Chapters(some));
-            }
             self.ranks.send(0, &Letter::Summary(own));
             return Ok(None);
         }
-        self.take(0, own);
+        self.open(0, Letter::Summary(own), None)?;
         while self.summaries.len() < self.ranks.count() {
             let (from, letter) = self.ranks.wait()?;
             self.open(from, letter, None)?;
         }
         self.summaries.sort_unstable_by_key(|(rank, _)| *rank);
-        self.chapters.sort_by_key(|chapter| chapter.clock);
         let summaries = self.summaries.into_iter().map(|(_, summary)| summary).collect();
-        Ok(Some(Gathered { summaries, chapters: self.chapters }))
+        Ok(self.judge.map(|judge| (summaries, judge)))
     }
 }

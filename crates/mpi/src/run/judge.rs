@@ -1,59 +1,91 @@
-//! Rank 0 shows the problem what all nodes did.
+//! Rank 0 reads the ranks' chapters as they come, each after those that could have caused it.
+//! In that order they are one possible run, and the problem judges it as it would any other.
 
-use super::read;
+use super::books::Books;
+use super::log::Chapter;
+use super::shadow::Shadow;
 use jeton_core::report::Finish;
-use jeton_core::{Activity, Indication, Node, Observation, Outcome, Problem, Result, Situation};
-use jeton_core::{Status, System, View};
-use serde::{Deserialize, Serialize};
+use jeton_core::{AnyValue, Ending, Outcome, Result, System, Violation};
+use std::collections::VecDeque;
 
-/// An observation that changed a node's record, or that the monitor cares about.
-#[derive(Serialize, Deserialize)]
-pub(super) enum Seen<I> {
-    Indicated(I),
-    Did(Activity),
+pub(super) struct Judge<'a> {
+    books: Box<dyn Books + 'a>,
+    shadow: Option<Shadow<'a>>,
+    never_rests: bool,
+    /// For each rank, the chapters that wait for their causes, and how many have been read.
+    waiting: Vec<VecDeque<Chapter>>,
+    read: Vec<u64>,
+    broken: Option<Violation>,
 }
 
-/// What one rank observed between two looks at its letters.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Chapter {
-    /// The rank's Lamport clock. In its order, the chapters of all ranks are one possible run.
-    pub clock: u64,
-    pub log: Vec<u8>,
-}
-
-/// Judges the run that `chapters` tell, which a rank may have ended `early`.
-pub(super) fn judge<N: Node>(
-    system: &System<N>,
-    chapters: Vec<Chapter>,
-    halted: &[bool],
-    early: Option<Finish>,
-) -> Result<(Finish, Outcome)> {
-    let (scenario, problem, mut place) = (&*system.scenario, &system.problem, system.place(0));
-    let new_record = |node| {
-        place.move_to(node);
-        problem.new_record(&place)
-    };
-    let mut records: Vec<_> = (0..scenario.nodes()).map(new_record).collect();
-    let (mut monitor, mut broken) = (problem.new_monitor(scenario), None);
-    for chapter in chapters {
-        let mut log = &chapter.log[..];
-        while !log.is_empty() && broken.is_none() {
-            let (node, seen): (usize, Seen<Indication<N>>) = read(&mut log)?;
-            let seen = match &seen {
-                Seen::Indicated(indication) => Observation::Indicated(indication),
-                Seen::Did(activity) => Observation::Did(*activity),
-            };
-            place.move_to(node);
-            let noted = problem.note(&place, seen, &mut records[node]);
-            broken = noted.and_then(|()| problem.watch(&place, seen, &mut monitor)).err();
+impl<'a> Judge<'a> {
+    pub fn new(system: &'a System, books: Box<dyn Books + 'a>, ranks: usize) -> Self {
+        let (shadow, broken) = match system.invariants.map(|_| Shadow::new(system)).transpose() {
+            Ok(shadow) => (shadow, None),
+            Err(violation) => (None, Some(violation)),
+        };
+        Self {
+            books,
+            shadow,
+            never_rests: system.program.ending == Ending::Forever,
+            waiting: (0..ranks).map(|_| VecDeque::new()).collect(),
+            read: vec![0; ranks],
+            broken,
         }
     }
-    let view = View {
-        scenario,
-        records: &|node| &records[node],
-        statuses: &|node| if halted[node] { Status::Halted } else { Status::Running },
-        monitor: &monitor,
-    };
-    let at_rest = || Finish::owing(system.debts(&view, Situation::AtRest));
-    Ok((broken.map(Finish::Broke).or(early).unwrap_or_else(at_rest), problem.outcome(&view)))
+
+    /// Takes the next `chapter` of `rank`, and reads all that can now be read. After each,
+    /// `progress` is told its rank and how many of that rank's have been read.
+    pub fn take(
+        &mut self,
+        rank: usize,
+        chapter: Chapter,
+        mut progress: impl FnMut(usize, u64),
+    ) -> Result<()> {
+        self.waiting[rank].push_back(chapter);
+        while let Some((rank, chapter)) = self.next_ready() {
+            if self.broken.is_none() {
+                let mut steps = chapter.steps.into_iter();
+                let repeat = |shadow: &mut Shadow| steps.try_for_each(|step| shadow.repeat(step));
+                let entered = self.books.enter(rank, &chapter.log)?;
+                self.broken =
+                    entered.and_then(|()| self.shadow.as_mut().map_or(Ok(()), repeat)).err();
+            }
+            self.read[rank] += 1;
+            progress(rank, self.read[rank]);
+        }
+        Ok(())
+    }
+
+    fn next_ready(&mut self) -> Option<(usize, Chapter)> {
+        let is_ready = |chapter: &mut Chapter| {
+            chapter.after.iter().all(|&(sender, written)| self.read[sender] >= written)
+        };
+        let mut queues = self.waiting.iter_mut().enumerate();
+        queues.find_map(|(rank, queue)| Some((rank, queue.pop_front_if(is_ready)?)))
+    }
+
+    fn is_served(&self) -> bool {
+        self.never_rests && self.books.is_served()
+    }
+
+    /// Whether the run need go no further, although the nodes could.
+    pub fn has_seen_enough(&self) -> bool {
+        self.broken.is_some() || self.is_served()
+    }
+
+    /// The call that some node's application makes now that all ranks rest.
+    pub fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {
+        self.books.call_at_rest()
+    }
+
+    /// Judges the run, all of which it has read. Ranks have given these reasons to end it `early`.
+    pub fn conclude(mut self, early: Vec<Finish>) -> (Finish, Outcome) {
+        assert!(self.waiting.iter().all(VecDeque::is_empty), "a chapter waits for a lost one");
+        let broken = self.broken.take().or_else(|| self.shadow.take()?.judge().err());
+        let counts = |finish: &Finish| !(matches!(finish, Finish::Stopped(_)) && self.is_served());
+        let early = early.into_iter().filter(counts).min_by_key(|it| it.violations().is_empty());
+        let finish = broken.map(Finish::Broke).or(early).unwrap_or_else(|| self.books.finish());
+        (finish, self.books.outcome())
+    }
 }

@@ -1,22 +1,26 @@
 //! One network on many ranks.
 //!
-//! A rank holds the states, records and messages of one block of consecutive nodes. Every rank
-//! holds the whole scenario, and at the end rank 0 holds every node's record, to judge the run.
+//! A rank holds the states, records and messages of one block of consecutive nodes. It tells
+//! rank 0 what the problem must see of them, and rank 0 judges the run as it goes.
 
 mod block;
+mod books;
 mod detector;
 mod exchange;
 mod judge;
+mod log;
+mod shadow;
 mod tuned;
+mod world;
 
 use crate::{Ranks, fingerprint};
-use block::Block;
-use exchange::{Exchange, Gathered};
+use books::Books;
+use exchange::Exchange;
 use jeton_core::report::{Conditions, Count, Finish, Report, Run};
-use jeton_core::{AnyValue, Ending, Error, Kind, Node, Outcome, Port, Result, System};
-use jeton_core::{Violation, refuse};
+use jeton_core::{AnyValue, Ending, Error, Kind, Port, Result, System, Violation, refuse};
 use jeton_sim::{Options, Warden};
-use judge::Chapter;
+use judge::Judge;
+use log::Chapter;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{ops::Range, time::Instant};
 
@@ -31,6 +35,10 @@ pub struct Traffic {
     pub bytes: u64,
     /// The messages of the termination detector.
     pub signals: u64,
+    /// The reports to rank 0 of what the problem must see, its own included.
+    pub chapters: u64,
+    /// The size of what they told.
+    pub log_bytes: u64,
 }
 
 impl Traffic {
@@ -39,24 +47,19 @@ impl Traffic {
         self.batches += other.batches;
         self.bytes += other.bytes;
         self.signals += other.signals;
+        self.chapters += other.chapters;
+        self.log_bytes += other.log_bytes;
     }
 }
 
 /// Runs `system` over all ranks, with the seed and limits of `options`. Rank 0 gets the report.
 pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Result<Option<(Report, Traffic)>> {
-    let (program, name) = (&system.program, system.program.name());
-    if program.has_application || program.ending == Ending::Forever {
-        refuse!("{name} serves requests, which takes a clock; ranks run what ends by itself");
-    }
-    if system.invariants.is_some() {
-        refuse!("{name} has invariants over all nodes at once, which no rank can judge");
-    }
     if options.faults.any() {
         refuse!("a run over ranks has no faults; simulate them without mpirun");
     }
-    ranks.roll_call(fingerprint::of_system(program, &system.scenario), 1)?;
+    ranks.roll_call(fingerprint::of((system.program.name(), &system.scenario)), 1)?;
     let started = Instant::now();
-    let Some((run, traffic)) = tuned::fastest(system)(ranks, system, options)? else {
+    let Some((run, traffic)) = tuned::fastest(system)(Share { ranks, system, options })? else {
         return Ok(None);
     };
     let seconds = started.elapsed().as_secs_f64();
@@ -64,37 +67,53 @@ pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Result<Option<(
 }
 
 type Ran = Result<Option<(Run, Traffic)>>;
-type Judge<'a> = &'a dyn Fn(Vec<Chapter>, &[bool], Option<Finish>) -> Result<(Finish, Outcome)>;
 
-fn run_as<N: Node>(ranks: &Ranks, system: &System<N>, options: &Options) -> Ran {
-    let warden = Warden::new(options.limits, &system.scenario);
-    let blocks = Blocks { nodes: system.scenario.nodes(), ranks: ranks.count() };
-    let block = Box::new(Block::start(system, blocks, ranks.rank(), options.seed));
-    conduct(ranks, block, warden, &|chapters, halted, early| {
-        judge::judge(system, chapters, halted, early)
-    })
+/// One rank's share of a run.
+#[derive(Clone, Copy)]
+struct Share<'a> {
+    ranks: &'a Ranks,
+    system: &'a System,
+    options: &'a Options,
 }
 
-fn conduct(ranks: &Ranks, mut block: Box<dyn Hosted + '_>, warden: Warden, judge: Judge) -> Ran {
-    let mut exchange = Exchange::new(ranks)?;
-    let own = exchange.run(&mut *block, warden)?;
-    // Judging needs memory of its own.
-    drop(block);
-    let Some(Gathered { summaries, chapters }) = exchange.gather(own)? else { return Ok(None) };
-    let (mut counts, mut events, mut traffic) = (Vec::new(), 0, Traffic::default());
-    let (mut halted, mut early, mut waiting) = (Vec::new(), Vec::new(), None);
-    for summary in summaries {
-        summary.sent.into_iter().for_each(|sent| sent.add_to(&mut counts));
-        events += summary.events;
-        traffic.add(summary.traffic);
-        halted.extend(summary.halted);
-        early.extend(summary.finish);
-        waiting = waiting.or(summary.waiting);
+impl<'a> Share<'a> {
+    /// Long enough that letters are few, and short enough that no neighbour waits long.
+    const EVENTS_PER_SLICE: u64 = 2048;
+    /// Nodes that never rest go on to the end of the slice in which their workload is served.
+    const EVENTS_PER_RESTLESS_SLICE: u64 = 32;
+
+    fn blocks(self) -> Blocks {
+        Blocks { nodes: self.system.scenario.nodes(), ranks: self.ranks.count() }
     }
-    let early = early.into_iter().min_by_key(|finish| finish.violations().is_empty());
-    let (finish, outcome) = judge(chapters, &halted, early.or(waiting))?;
-    let conditions = Conditions { early_starts: true, ..Conditions::default() };
-    Ok(Some((Run { finish, counts, events, time: 0.0, outcome, conditions }, traffic)))
+
+    /// Runs this rank's `block`. Rank 0 keeps the `books`.
+    fn conduct(self, mut block: Box<dyn Hosted + 'a>, books: Option<Box<dyn Books + 'a>>) -> Ran {
+        let Self { ranks, system, options } = self;
+        let judge = books.map(|books| Judge::new(system, books, ranks.count()));
+        let mut exchange = Exchange::new(ranks, self.blocks(), judge)?;
+        let slice = match system.program.ending {
+            Ending::Forever => Self::EVENTS_PER_RESTLESS_SLICE,
+            Ending::Halts | Ending::FallsSilent => Self::EVENTS_PER_SLICE,
+        };
+        let own =
+            exchange.run(&mut *block, slice, Warden::new(options.limits, &system.scenario))?;
+        // Judging the end needs memory of its own.
+        drop(block);
+        let Some((summaries, judge)) = exchange.gather(own)? else { return Ok(None) };
+        let (mut counts, mut events, mut traffic) = (Vec::new(), 0, Traffic::default());
+        let (mut early, mut waiting) = (Vec::new(), None);
+        for summary in summaries {
+            summary.sent.into_iter().for_each(|sent| sent.add_to(&mut counts));
+            events += summary.events;
+            traffic.add(summary.traffic);
+            early.extend(summary.finish);
+            waiting = waiting.or(summary.waiting);
+        }
+        early.extend(waiting);
+        let (finish, outcome) = judge.conclude(early);
+        let conditions = Conditions { early_starts: true, ..Conditions::default() };
+        Ok(Some((Run { finish, counts, events, time: 0.0, outcome, conditions }, traffic)))
+    }
 }
 
 /// A rank's nodes, whatever their algorithm.
@@ -103,8 +122,11 @@ trait Hosted {
     fn advance(&mut self, events: u64) -> bool;
     /// Takes messages from another rank's outbox.
     fn accept(&mut self, batch: &[u8]) -> Result<()>;
+    /// Has the application at `node` make `request` now.
+    fn call(&mut self, node: usize, request: &AnyValue);
     fn outboxes(&mut self) -> &mut [Vec<u8>];
-    fn log(&mut self) -> &mut Vec<u8>;
+    /// Takes what has happened since the last chapter.
+    fn chapter(&mut self) -> Chapter;
     fn events(&self) -> u64;
     fn violation(&self) -> Option<&Violation>;
     fn summarise(&mut self, finish: Option<Finish>) -> Summary;
@@ -131,16 +153,24 @@ impl Blocks {
 
 #[derive(Serialize, Deserialize)]
 enum Letter {
-    /// Messages for the receiver's nodes.
+    /// Messages for the receiver's nodes, sent when so many chapters were `written`.
     Batch {
-        clock: u64,
+        written: u64,
+        #[serde(with = "serde_bytes")]
         messages: Vec<u8>,
     },
     /// A message of the detector, and the port of the ring that it arrives on.
     Signal(Port, AnyValue),
-    /// From rank 0: some rank has ended the run early.
+    /// To rank 0.
+    Chapter(Chapter),
+    /// From rank 0: it has read so many of the receiver's chapters.
+    Read(u64),
+    /// To rank 0: the sender's detector has found that all ranks rest.
+    Rested,
+    /// From rank 0, once all have rested: the application at this node makes this request.
+    Call(usize, AnyValue),
+    /// From rank 0: the run is over.
     Halt,
-    Chapters(Vec<Chapter>),
     /// A rank's last letter.
     Summary(Summary),
 }
@@ -153,7 +183,6 @@ struct Summary {
     waiting: Option<Finish>,
     sent: Vec<Sent>,
     events: u64,
-    halted: Vec<bool>,
     traffic: Traffic,
 }
 
@@ -190,6 +219,7 @@ fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
     *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("a message can be encoded");
 }
 
+#[inline]
 fn read<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).map_err(|cause| {
         Error(format!("cannot decode a {}: {cause}", std::any::type_name::<T>()))

@@ -1,20 +1,27 @@
 //! The hot loop, compiled for each algorithm of the catalogue.
 
-use super::{Ran, run_as};
-use crate::Ranks;
-use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Problem, Program, System};
-use jeton_sim::Options;
+use super::block::Block;
+use super::books::{Books, BooksOf};
+use super::{Ran, Share};
+use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, System};
 
-type Runner = fn(&Ranks, &System, &Options) -> Ran;
+type Runner = fn(Share) -> Ran;
 
 /// The fastest way to run `system`.
 pub(super) fn fastest(system: &System) -> Runner {
-    let mut search = Search { system, found: run_as::<AnyNode> };
+    let mut search = Search { system, found: |share| run_as(share, share.system) };
     // Without MPI nobody needs the loops, and they take a while to compile.
     if cfg!(feature = "mpi") {
         jeton_algorithms::register(&mut search);
     }
     search.found
+}
+
+fn run_as<N: Node>(share: Share, system: &System<N>) -> Ran {
+    let (ranks, seed) = (share.ranks, share.options.seed);
+    let books = || -> Box<dyn Books> { Box::new(BooksOf::new(system, ranks.count(), seed)) };
+    let block = Box::new(Block::start(system, share.blocks(), ranks.rank(), seed));
+    share.conduct(block, ranks.leads().then(books))
 }
 
 struct Search<'a> {
@@ -26,9 +33,7 @@ impl Catalogue for Search<'_> {
     fn algorithm<A: Algorithm>(&mut self) {
         if const { !<A::Problem as Problem>::HAS_APPLICATION } && self.system.typed::<A>().is_some()
         {
-            self.found = |ranks, system, options| {
-                run_as(ranks, &system.typed::<A>().expect("it was typed before"), options)
-            };
+            self.found = |share| run_as(share, &share.system.typed::<A>().expect("it was before"));
         }
     }
 

@@ -1,0 +1,120 @@
+//! What a rank tells rank 0 of its nodes.
+
+use super::append;
+use foldhash::HashMap;
+use jeton_core::{Activity, AnyValue, Input, Node, Port, Problem};
+use serde::{Deserialize, Serialize};
+
+/// What one rank did between two looks at its letters.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Chapter {
+    /// For each batch that it has taken since its last chapter, the sender and how many chapters
+    /// that had written. Those must be read first.
+    pub after: Vec<(usize, u64)>,
+    /// Nodes' positions, each with an [`Entry`].
+    #[serde(with = "serde_bytes")]
+    pub log: Vec<u8>,
+    /// Only for an algorithm with invariants.
+    pub steps: Vec<Step>,
+}
+
+/// One thing about one node, whose requests are `R` and indications `I`.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Entry<R, I> {
+    Requested(R),
+    Indicated(I),
+    Did(Activity),
+    /// It indicated this, and the record that it then has gets its rank's next number.
+    Numbered(I),
+    /// Its record is now the one with this number.
+    Became(u32),
+    Halted,
+}
+
+/// Enough of one step to repeat it.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Step {
+    pub node: usize,
+    pub cause: Cause,
+    pub choices: Vec<usize>,
+}
+
+/// An [`Input`] that can travel.
+#[derive(Serialize, Deserialize)]
+pub(super) enum Cause {
+    Start,
+    Message(Port, AnyValue),
+    Request(AnyValue),
+    Timer(String),
+}
+
+impl<N: Node> From<Input<N>> for Cause {
+    fn from(input: Input<N>) -> Self {
+        match input {
+            Input::Start => Cause::Start,
+            Input::Receive(port, message) => Cause::Message(port, AnyValue::new(message)),
+            Input::Request(request) => Cause::Request(AnyValue::new(request)),
+            Input::Timer(timer) => Cause::Timer(timer.to_string()),
+        }
+    }
+}
+
+/// Writes the entries of one rank.
+///
+/// Most problems only want each node's record, and a million nodes of a tree or an election have
+/// a few dozen distinct ones. So those are numbered, and rank 0 keeps a number for each node.
+pub(super) struct Log<P: Problem> {
+    pub bytes: Vec<u8>,
+    tells_all: bool,
+    numbers: HashMap<P::Record, u32>,
+    /// Rises with each record that had a number, and falls with each that had none. At 0 the
+    /// records are too varied to be worth looking up.
+    patience: usize,
+}
+
+impl<P: Problem> Log<P> {
+    const MOST_NUMBERS: usize = 4096;
+
+    pub fn new(problem: &P) -> Self {
+        let tells_all = !problem.heeds_only_indications();
+        let patience = if tells_all { 0 } else { 2 * Self::MOST_NUMBERS };
+        Self { bytes: Vec::new(), tells_all, numbers: HashMap::default(), patience }
+    }
+
+    /// Tells of an `activity`, as far as the problem heeds it.
+    #[inline(always)]
+    pub fn activity(&mut self, node: usize, activity: Activity) {
+        if self.tells_all {
+            self.write(node, Entry::Did(activity));
+        }
+        if activity == Activity::Halted {
+            self.write(node, Entry::Halted);
+        }
+    }
+
+    pub fn request(&mut self, node: usize, request: &P::Request) {
+        self.write(node, Entry::Requested(request));
+    }
+
+    /// Tells of an `indication` that has left `node` with this `record`.
+    pub fn indication(&mut self, node: usize, indication: &P::Indication, record: &P::Record) {
+        let mut entry = Entry::Indicated(indication);
+        if self.patience > 0 {
+            if let Some(&number) = self.numbers.get(record) {
+                self.patience += 1;
+                return self.write(node, Entry::Became(number));
+            }
+            self.patience -= 1;
+            if self.numbers.len() < Self::MOST_NUMBERS {
+                self.numbers.insert(record.clone(), self.numbers.len() as u32);
+                entry = Entry::Numbered(indication);
+            }
+        }
+        self.write(node, entry);
+    }
+
+    #[inline(never)]
+    fn write(&mut self, node: usize, entry: Entry<&P::Request, &P::Indication>) {
+        append(&mut self.bytes, &(node as u32, entry));
+    }
+}
