@@ -3,11 +3,15 @@
 use crate::harness::{Bench, Measured, Target, best_of, measure};
 use anyhow::{Result, ensure};
 
-const SHARED: [(&str, &str); 2] = [
-    ("sweep", "sweep franklin ring:1000 --runs 10000"),
-    ("family of checks", "check echo all:6 --initiators any"),
+const SHARED: [&str; 3] = [
+    "sweep franklin ring:1000 --runs 10000",
+    "check echo all:6 --initiators any",
+    "check franklin ring:6 --ids all --initiators any",
 ];
 const ECHO: &str = "run echo torus:1000x1000";
+const TEN_TIMES_ECHO: &str = "run echo torus:3163x3163";
+/// What this takes is MPI's own.
+const TINY: &str = "run echo ring:8";
 
 /// Runs `jeton WORDS --json` on so many `ranks`, each inside the program `wrapper`, if any.
 fn over(bench: &Bench, ranks: usize, wrapper: &[&str], words: &str) -> Result<Measured> {
@@ -20,11 +24,11 @@ fn over(bench: &Bench, ranks: usize, wrapper: &[&str], words: &str) -> Result<Me
 pub fn run(bench: &Bench) -> Result<()> {
     let seconds =
         |ranks, words| best_of(3, || Ok(over(bench, ranks, &[], words)?.number("seconds")));
-    let small = best_of(3, || Ok(over(bench, 2, &[], "run echo ring:8")?.wall_seconds))?;
+    let small = best_of(3, || Ok(over(bench, 2, &[], TINY)?.wall_seconds))?;
     bench.note("starting and ending two ranks", small, "s");
-    for (name, words) in SHARED {
+    for words in SHARED {
         let (one, two) = (seconds(1, words)?, seconds(2, words)?);
-        bench.note(&format!("{name}, one rank"), one, "s");
+        bench.note(&format!("{words}, one rank"), one, "s");
         bench.judge("  speed of two ranks", one / two, "times", Target::AtLeast(1.8));
     }
     let two = seconds(2, ECHO)?;
@@ -34,24 +38,30 @@ pub fn run(bench: &Bench) -> Result<()> {
         let what = format!("  speed against the simulator with --delay {delay}");
         bench.judge(&what, best_of(3, simulated)? / two, "times", Target::AtLeast(0.25));
     }
-    let mut before = f64::INFINITY;
-    for ranks in [1, 2, 4, 8] {
-        let peaks = tempfile::NamedTempFile::new()?;
-        over(
-            bench,
-            ranks,
-            &["time", "-f", "%M", "-a", "-o", &peaks.path().to_string_lossy()],
-            ECHO,
-        )?;
-        let text = std::fs::read_to_string(&peaks)?;
-        let megabytes = text.lines().map(|kibibytes| Ok(kibibytes.parse::<f64>()? * 1024e-6));
-        let megabytes = megabytes.collect::<Result<Vec<f64>>>()?;
-        ensure!(megabytes.len() == ranks, "GNU time printed {text}");
-        let most = megabytes.iter().copied().fold(0.0, f64::max);
-        let least = megabytes.iter().copied().fold(most, f64::min);
-        bench.note(&format!("{ranks} ranks, peak memory of the smallest"), least, "MB");
-        bench.judge("  of the largest", most, "MB", Target::AtMost(before));
-        before = most.round();
+    for words in [TINY, ECHO, TEN_TIMES_ECHO] {
+        let mut before = f64::INFINITY;
+        for ranks in [1, 2, 4, 8] {
+            let (least, most) = peak_megabytes(bench, ranks, words)?;
+            bench.note(&format!("{words}, smallest of {ranks} ranks"), least, "MB");
+            if words == TINY {
+                bench.note("  largest", most, "MB");
+            } else {
+                bench.judge("  largest", most, "MB", Target::AtMost(before));
+                before = most.floor();
+            }
+        }
     }
     Ok(())
+}
+
+/// The peak memory of the smallest and of the largest of so many `ranks`.
+fn peak_megabytes(bench: &Bench, ranks: usize, words: &str) -> Result<(f64, f64)> {
+    let peaks = tempfile::NamedTempFile::new()?;
+    over(bench, ranks, &["time", "-f", "%M", "-a", "-o", &peaks.path().to_string_lossy()], words)?;
+    let text = std::fs::read_to_string(&peaks)?;
+    let megabytes = text.lines().map(|kibibytes| Ok(kibibytes.parse::<f64>()? * 1024e-6));
+    let megabytes = megabytes.collect::<Result<Vec<f64>>>()?;
+    ensure!(megabytes.len() == ranks, "GNU time printed {text}");
+    let most = megabytes.iter().copied().fold(0.0, f64::max);
+    Ok((megabytes.iter().copied().fold(most, f64::min), most))
 }

@@ -128,7 +128,7 @@ fn fetch_links<N: Node>(node: usize, world: &World<N>) {
 /// Asks the processor for both ends of `items[range]`, which may lie in two cache lines.
 #[inline(always)]
 #[allow(unused_variables)]
-fn prefetch<T>(items: &[T], range: std::ops::Range<usize>) {
+pub fn prefetch<T>(items: &[T], range: std::ops::Range<usize>) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch is a hint that reads nothing, whatever the address.
     unsafe {

@@ -14,6 +14,7 @@ mod world;
 pub use agenda::{Agenda, Due};
 pub use delay::Delay;
 pub use faults::{Crash, Cut, Faults};
+pub use hot::prefetch;
 pub use limits::{Limits, Progress, Warden};
 pub use simulation::simulate;
 

@@ -149,18 +149,71 @@ mod with_the_feature {
         }
     }
 
+    /// What any schedule of a run must share with the simulator's.
+    fn essence(ran: &Ran) -> (i32, Value, Vec<Value>) {
+        const FIXED: &str = "leader tree_links tree_weight extremum entries items updates delivered broadcast              largest_distance";
+        let json = ran.json();
+        let fixed = FIXED.split(' ').map(|key| json["outcome"][key].clone()).collect();
+        let properties = json["properties"].as_array().unwrap().iter();
+        // Some algorithms have bounds only on time, and ranks have no clock.
+        let properties = properties.filter(|property| property["name"] != "within its bounds");
+        (ran.code, properties.cloned().collect(), fixed)
+    }
+
+    fn assert_as_simulated(ranks: usize, words: &str, code: i32) {
+        let simulated = essence(&jeton(&format!("run {words} --json")));
+        assert_eq!(simulated.0, code, "{words}");
+        assert_eq!(essence(&over(ranks, &format!("run {words}"))), simulated, "{words}");
+    }
+
     #[test]
-    fn runs_with_timers_layers_or_fewer_nodes_than_ranks_hold() {
-        let echo = over(5, "run echo path:3").json();
-        assert_eq!((&echo["verdict"], &echo["messages"]), (&"holds".into(), &4.into()));
-        for words in ["chatter ring:40 --with safra", "echo torus:9x9 --with reliable"] {
-            assert_eq!(over(3, &format!("run {words}")).json()["verdict"], "holds", "{words}");
-        }
+    fn the_whole_catalogue_holds_on_three_ranks() {
+        let workbench = jeton::Workbench::new();
+        let right = workbench.programs().iter().filter(|program| program.entry.fault.is_none());
+        let algorithms = right.map(|program| {
+            let on = |network| format!("{} {network} --requests 3", program.entry.name);
+            let usual = on(program.needs.topology.example());
+            let is_accepted = workbench.prepare(&usual.parse().unwrap()).is_ok();
+            if is_accepted { usual } else { on(program.entry.example) }
+        });
+        let layers = workbench.layers().filter(|layer| layer.fault.is_none()).map(|layer| {
+            let wrapped = if layer.needs.topology == jeton::Topology::Complete {
+                "ricart-agrawala complete:5 --requests 3"
+            } else {
+                "chatter ring:8 --initiators one"
+            };
+            format!("{wrapped} --with {}", layer.name)
+        });
+        let runs: Vec<String> = algorithms.chain(layers).collect();
+        // Most of a small job's time goes in waiting for MPI to start.
+        std::thread::scope(|scope| {
+            for some in runs.chunks(runs.len().div_ceil(3)) {
+                scope.spawn(move || some.iter().for_each(|words| assert_as_simulated(3, words, 0)));
+            }
+        });
+    }
+
+    #[test]
+    fn records_too_varied_to_number_and_ranks_without_nodes_are_judged() {
+        assert_as_simulated(2, "bellman-ford path:20000", 0);
+        assert_as_simulated(5, "echo path:3", 0);
+        assert_as_simulated(1, "token-ring ring:5", 0);
+    }
+
+    #[test]
+    fn requests_that_wait_for_an_empty_network_cost_what_they_do_in_the_simulator() {
+        let words = "run naimi-trehel complete:6 --ids ascending --param order=4,6,1,4,2,2,5";
+        let costs = |ran: Ran| ran.json()["outcome"]["messages_by_entry"].clone();
+        let simulated = costs(jeton(&format!("{words} --json")));
+        assert_eq!(simulated.as_array().unwrap().len(), 7);
+        assert_eq!([1, 3].map(|ranks| costs(over(ranks, words))), [simulated.clone(), simulated]);
     }
 
     #[test]
     fn a_run_that_goes_wrong_or_meets_a_limit_never_holds() {
         assert_eq!(over(3, "run ac1-as-printed path:9").code, 1);
+        assert_as_simulated(3, "credit-ring-no-token complete:3", 1);
+        assert_as_simulated(2, "no-flow-control path:2 --param think=0 --param work=1000", 1);
         assert_eq!(over(3, "run echo torus:30x30 --max-events 100").code, 3);
         // Only the monitor sees this one. On one rank the seed fixes the schedule.
         let early = "chatter path:2 --with dijkstra-scholten-as-printed --param messages=20";

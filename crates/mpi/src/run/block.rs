@@ -11,7 +11,7 @@ use jeton_core::report::Finish;
 use jeton_core::step::step;
 use jeton_core::{AnyValue, Input, Node, Problem, Request, Result, Rng, Status, System};
 use jeton_core::{Transit, Violation};
-use jeton_sim::Due;
+use jeton_sim::{Due, prefetch};
 
 pub(super) struct Block<'a, N: Node> {
     system: &'a System<N>,
@@ -84,6 +84,18 @@ impl<'a, N: Node> Block<'a, N> {
         }
     }
 
+    /// A large block outgrows the cache, so a node is fetched some messages before its turn.
+    #[inline(always)]
+    fn fetch_ahead(&self) {
+        const MESSAGES_AHEAD: usize = 16;
+        if let Some(coming) = self.world.queue.get(MESSAGES_AHEAD) {
+            let index = coming.to.node as usize - self.world.first;
+            prefetch(&self.nodes, index..index + 1);
+            prefetch(&self.statuses, index..index + 1);
+            prefetch(&self.world.records, index..index + 1);
+        }
+    }
+
     fn plan_call(&mut self, node: usize) {
         let index = node - self.world.first;
         if self.calls[index].is_some() || !self.statuses[index].is_live() {
@@ -148,6 +160,7 @@ impl<N: Node> Hosted for Block<'_, N> {
                 return false;
             }
             self.arriving -= 1;
+            self.fetch_ahead();
             let Transit { to, message } = self.world.queue.pop_front().expect("it was counted");
             if is_plain {
                 self.step(to.node as usize, Input::Receive(to.port, message));

@@ -5,6 +5,7 @@ use super::read;
 use jeton_core::report::Finish;
 use jeton_core::{AnyValue, Judged, Node, Observation, Outcome, Place, Problem, Result, Rng};
 use jeton_core::{Situation, Status, System, View};
+use jeton_sim::prefetch;
 
 /// The books of a run, whatever its problem.
 pub(super) trait Books {
@@ -97,24 +98,42 @@ impl<P: Problem> Known<P> {
     }
 
     fn enter(&mut self, rank: usize, mut log: &[u8]) -> Result<Judged> {
-        let mut judged = Ok(());
-        while !log.is_empty() && judged.is_ok() {
-            let (node, entry): (u32, Entry<P::Request, P::Indication>) = read(&mut log)?;
-            let node = node as usize;
-            match &entry {
-                Entry::Requested(request) => {
-                    judged = self.see(node, Observation::Requested(request))
-                }
-                Entry::Indicated(told) => judged = self.see(node, Observation::Indicated(told)),
-                Entry::Did(activity) => judged = self.see(node, Observation::Did(*activity)),
-                Entry::Numbered(told) => judged = self.number(rank, node, told),
-                Entry::Became(number) => {
-                    self.records.set(node, self.numbered[rank][*number as usize])
-                }
-                Entry::Halted => self.statuses[node] = Status::Halted,
+        /// So many entries are decoded while their nodes are fetched into the cache.
+        const AT_ONCE: usize = 32;
+        let mut entries = Vec::with_capacity(AT_ONCE);
+        while !log.is_empty() {
+            while !log.is_empty() && entries.len() < AT_ONCE {
+                let (node, entry): (u32, _) = read(&mut log)?;
+                let node = node as usize;
+                prefetch(&self.records.places, node..node + 1);
+                prefetch(&self.statuses, node..node + 1);
+                entries.push((node, entry));
+            }
+            let judged =
+                entries.drain(..).try_for_each(|(node, entry)| self.book(rank, node, entry));
+            if judged.is_err() {
+                return Ok(judged);
             }
         }
-        Ok(judged)
+        Ok(Ok(()))
+    }
+
+    #[inline]
+    fn book(
+        &mut self,
+        rank: usize,
+        node: usize,
+        entry: Entry<P::Request, P::Indication>,
+    ) -> Judged {
+        match entry {
+            Entry::Requested(request) => self.see(node, Observation::Requested(&request))?,
+            Entry::Indicated(told) => self.see(node, Observation::Indicated(&told))?,
+            Entry::Did(activity) => self.see(node, Observation::Did(activity))?,
+            Entry::Numbered(told) => self.number(rank, node, &told)?,
+            Entry::Became(number) => self.records.set(node, self.numbered[rank][number as usize]),
+            Entry::Halted => self.statuses[node] = Status::Halted,
+        }
+        Ok(())
     }
 
     fn see(&mut self, node: usize, seen: Observation<P>) -> Judged {

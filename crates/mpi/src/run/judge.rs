@@ -89,3 +89,69 @@ impl<'a> Judge<'a> {
         (finish, self.books.outcome())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::books::BooksOf;
+    use super::super::log::{Cause, Log, Step};
+    use super::*;
+    use jeton_algorithms::mutex::{Enter, MutualExclusion, Request, token_ring::TokenRing};
+    use jeton_core::property::{JUDGEABLE, NO_MESSAGE_LEFT};
+    use jeton_core::{Network, Port, Scenario};
+
+    fn ring_of_two() -> System {
+        let scenario = Scenario::with(Network::ring(&[0, 1]), vec![1, 2], vec![0]);
+        System::of::<TokenRing>(scenario).unwrap()
+    }
+
+    /// The properties that these chapters, each with its rank, break.
+    fn broken(system: &System, chapters: Vec<(usize, Chapter)>) -> Vec<String> {
+        let typed = system.typed::<TokenRing>().unwrap();
+        let mut judge = Judge::new(system, Box::new(BooksOf::new(&typed, 2, 0)), 2);
+        for (rank, chapter) in chapters {
+            judge.take(rank, chapter, |_, _| {}).unwrap();
+        }
+        judge.conclude(Vec::new()).0.violations().iter().map(|it| it.property.to_string()).collect()
+    }
+
+    #[test]
+    fn a_chapter_is_read_after_its_causes() {
+        let system = ring_of_two();
+        let chapter = |node, request, after: &[(usize, u64)]| {
+            let mut log = Log::new(&MutualExclusion::new(&system.scenario).unwrap());
+            log.request(node, &request);
+            if request == Request::Acquire {
+                log.indication(node, &Enter, &Default::default());
+            }
+            (node, Chapter { after: after.to_vec(), log: log.bytes, steps: Vec::new() })
+        };
+        let arrivals = |written| {
+            vec![
+                chapter(1, Request::Acquire, &[]),
+                chapter(0, Request::Acquire, &[(1, written)]),
+                chapter(1, Request::Release, &[]),
+            ]
+        };
+        assert_eq!(broken(&system, arrivals(2)), [""; 0]);
+        assert_eq!(broken(&system, arrivals(1)), ["at most one inside"]);
+    }
+
+    #[test]
+    fn invariants_see_the_repeated_steps() {
+        let mut system = ring_of_two();
+        system.invariants = Some(|snapshot| match snapshot.in_transit[..] {
+            [ref token] if token.to.node == 0 => Err(NO_MESSAGE_LEFT.broken("on its way back")),
+            _ => Ok(()),
+        });
+        let token = || AnyValue::new(jeton_algorithms::mutex::token_ring::Message::Token);
+        let step = |node, cause| {
+            let steps = vec![Step { node, cause, choices: Vec::new() }];
+            (node, Chapter { steps, ..Chapter::default() })
+        };
+        let (start, pass) =
+            (|| step(0, Cause::Start), || step(1, Cause::Message(Port::PREVIOUS, token())));
+        assert_eq!(broken(&system, vec![start()]), [""; 0]);
+        assert_eq!(broken(&system, vec![start(), pass()]), [NO_MESSAGE_LEFT.name]);
+        assert_eq!(broken(&system, vec![pass()]), [JUDGEABLE.name]);
+    }
+}

@@ -215,6 +215,7 @@ impl Sent {
     }
 }
 
+#[inline]
 fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
     *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("a message can be encoded");
 }
