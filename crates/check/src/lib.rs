@@ -11,6 +11,7 @@ mod fairness;
 mod family;
 mod graph;
 mod instance;
+mod ledger;
 mod liveness;
 mod model;
 mod options;
@@ -24,8 +25,9 @@ mod shared;
 mod story;
 mod walker;
 
-pub use family::{Family, Tally, Varying, connected_graphs};
+pub use family::{Answer, Family, Gathering, Keeping, Searcher, Tally, Varying, connected_graphs};
 pub use instance::{Checked, Costs, check};
+pub use ledger::Ledger;
 pub use options::{Faults, Limits, Options, Progress};
 pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};
 pub use schedule::Schedule;

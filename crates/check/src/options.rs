@@ -106,7 +106,19 @@ impl Options {
         let (early_starts, faults) = (self.early_starts, self.faults.any());
         Conditions { early_starts, faults, ..Conditions::default() }
     }
+
+    /// Why a check that `started` then must stop as a whole, if it must.
+    pub(crate) fn cut_short(&self, started: Instant) -> Option<String> {
+        if self.progress.interrupted.load(Relaxed) {
+            return Some(INTERRUPTED.to_owned());
+        }
+        let seconds =
+            self.limits.seconds.filter(|&most| started.elapsed().as_secs_f64() >= most)?;
+        Some(format!("the time limit of {seconds} s was reached"))
+    }
 }
+
+const INTERRUPTED: &str = "interrupted";
 
 /// One instance's share of the machine.
 #[derive(Clone, Copy)]
@@ -137,18 +149,13 @@ impl<'a> Budget<'a> {
 
     /// Names the limit that a search holding so many `bytes` has reached, if any.
     pub fn allows(&self, bytes: u64) -> Result<(), String> {
-        if self.options.progress.interrupted.load(Relaxed) || (self.is_abandoned)() {
-            return Err("interrupted".to_owned());
+        if (self.is_abandoned)() {
+            return Err(INTERRUPTED.to_owned());
         }
         if bytes > self.bytes {
             return Err(self.out_of_memory());
         }
-        match self.options.limits.seconds {
-            Some(seconds) if self.started.elapsed().as_secs_f64() >= seconds => {
-                Err(format!("the time limit of {seconds} s was reached"))
-            }
-            _ => Ok(()),
-        }
+        self.options.cut_short(self.started).map_or(Ok(()), Err)
     }
 
     pub fn out_of_memory(&self) -> String {

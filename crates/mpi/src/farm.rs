@@ -13,28 +13,29 @@ use std::time::{Duration, Instant};
 const POLL: Duration = Duration::from_millis(2);
 /// A thread is sent about so much work ahead, so that it never waits for rank 0.
 const AHEAD_SECONDS: f64 = 0.03;
-const MOST_JOBS_AHEAD: u64 = 16;
 
 /// Some consecutive numbers to work on.
 pub(crate) type Job = Range<u64>;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Finished<T> {
-    pub job: Job,
-    pub seconds: f64,
-    pub result: T,
+struct Finished<T> {
+    job: Job,
+    seconds: f64,
+    result: T,
 }
 
 /// What decides, at rank 0, which jobs there are and what becomes of their results.
 pub(crate) trait Foreman<T> {
     type Error: From<Error>;
+    /// The most jobs that may wait for one thread.
+    const MOST_JOBS_AHEAD: u64;
 
     /// How many numbers have not been handed out.
     fn left(&self) -> u64;
-    /// The next job, of at most so many `numbers`.
-    fn next(&mut self, numbers: u64) -> Option<Job>;
+    /// The next job, for one of so many `threads`.
+    fn next(&mut self, threads: u64) -> Option<Job>;
     /// Takes a result, or `None` while there is none. False if no more are wanted.
-    fn receive(&mut self, finished: Option<Finished<T>>) -> Result<bool, Self::Error>;
+    fn receive(&mut self, finished: Option<(Job, T)>) -> Result<bool, Self::Error>;
 }
 
 /// One rank's share of the work. Its main thread only talks.
@@ -94,11 +95,11 @@ impl<T: Serialize + DeserializeOwned + Send> Farm<'_, T> {
         let all_threads = counts.iter().sum::<usize>() as u64;
         self.with_threads(|threads| -> Result<(), F::Error> {
             let top_up = |rank: usize, load: &mut Load, foreman: &mut F| {
-                // Shares shrink with what is left, so that all threads finish together.
+                // Fewer wait as the work runs out, so that all threads finish together.
                 let share = foreman.left() / (4 * all_threads);
                 let ahead = (AHEAD_SECONDS / load.last_job_seconds).round() as u64;
-                while load.held < load.threads * (1 + ahead.min(MOST_JOBS_AHEAD).min(share))
-                    && let Some(job) = foreman.next(share.max(1))
+                while load.held < load.threads * (1 + ahead.min(F::MOST_JOBS_AHEAD).min(share))
+                    && let Some(job) = foreman.next(all_threads)
                 {
                     load.held += 1;
                     if rank == 0 { threads.give(job) } else { self.ranks.send(rank, &Some(job)) }
@@ -110,7 +111,7 @@ impl<T: Serialize + DeserializeOwned + Send> Farm<'_, T> {
                     let load = &mut loads[rank];
                     (load.held, load.last_job_seconds) = (load.held - 1, finished.seconds);
                     top_up(rank, load, foreman);
-                    finished
+                    (finished.job, finished.result)
                 });
                 if !foreman.receive(finished)? {
                     break;

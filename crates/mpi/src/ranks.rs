@@ -23,25 +23,6 @@ pub(crate) trait Post {
     fn abort(&mut self, code: u8);
 }
 
-/// The post of a lone rank.
-struct Nobody;
-
-impl Post for Nobody {
-    fn send(&mut self, to: usize, _: Topic, _: Vec<u8>) {
-        unreachable!("a lone rank has no rank {to} to write to");
-    }
-
-    fn receive(&mut self, _: Topic) -> Option<(usize, Vec<u8>)> {
-        None
-    }
-
-    fn all_are_leaving(&mut self) -> bool {
-        true
-    }
-
-    fn abort(&mut self, _: u8) {}
-}
-
 /// The processes of one job, as one of them sees them. Each must end with [`Ranks::leave`] or
 /// [`Ranks::fail`].
 pub struct Ranks {
@@ -52,6 +33,7 @@ pub struct Ranks {
 }
 
 impl Ranks {
+    #[cfg(feature = "mpi")]
     pub(crate) fn new(
         rank: usize,
         count: usize,
@@ -59,11 +41,6 @@ impl Ranks {
         post: Box<dyn Post>,
     ) -> Self {
         Self { rank, count, on_this_machine, post: post.into() }
-    }
-
-    /// A job of this process alone, which needs no MPI.
-    pub fn alone() -> Self {
-        Self::new(0, 1, 1, Box::new(Nobody))
     }
 
     /// This process's number, from 0.

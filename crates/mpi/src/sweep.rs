@@ -1,7 +1,7 @@
 //! A sweep's jobs on many ranks.
 
 use crate::Ranks;
-use crate::farm::{Farm, Finished, Foreman, Job};
+use crate::farm::{Farm, Foreman, Job};
 use jeton_core::{Error, Result};
 use jeton_sweep::{Plan, Tally};
 use std::num::NonZeroUsize;
@@ -51,6 +51,7 @@ where
     F: FnMut(Option<(usize, Result<Tally>)>) -> Result<(), E>,
 {
     type Error = E;
+    const MOST_JOBS_AHEAD: u64 = 16;
 
     fn left(&self) -> u64 {
         self.jobs.len() as u64
@@ -60,8 +61,8 @@ where
         self.jobs.next().map(|&job| job as u64..job as u64 + 1)
     }
 
-    fn receive(&mut self, finished: Option<Finished<Tally>>) -> Result<bool, E> {
-        (self.receive)(finished.map(|done| (done.job.start as usize, Ok(done.result))))?;
+    fn receive(&mut self, finished: Option<(Job, Tally)>) -> Result<bool, E> {
+        (self.receive)(finished.map(|(job, tally)| (job.start as usize, Ok(tally))))?;
         Ok(true)
     }
 }

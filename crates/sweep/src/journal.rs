@@ -1,7 +1,8 @@
 //! Finished jobs on disk, so that an interrupted sweep goes on where it stopped.
 
 use crate::plan::Cell;
-use crate::{Ledger, Merger, Plan, Tally};
+use crate::{Merger, Plan, Tally};
+use jeton_check::Ledger;
 use jeton_core::Result;
 use jeton_core::trace::Wiring;
 use serde::{Deserialize, Serialize};

@@ -12,7 +12,6 @@
 
 mod fit;
 mod journal;
-mod ledger;
 mod merger;
 mod networks;
 mod options;
@@ -28,7 +27,6 @@ mod threads;
 
 pub use fit::Fit;
 pub use journal::Journal;
-pub use ledger::Ledger;
 pub use merger::Merger;
 pub use options::TypedOptions;
 pub use plan::Plan;

@@ -1,9 +1,15 @@
 //! A family of instances as a numbered list, so that threads or machines can share it out.
 
+mod gathering;
 mod graphs;
+mod part;
+mod searcher;
 mod tally;
 
+pub use gathering::{Gathering, Keeping};
 pub use graphs::connected_graphs;
+pub use part::Answer;
+pub use searcher::Searcher;
 pub use tally::Tally;
 
 use jeton_core::network::Weights;

@@ -82,13 +82,7 @@ impl Merging {
 impl Family {
     /// Checks the instances numbered `indices`, up to the first that does not hold.
     pub fn check(&self, indices: Range<u64>, options: &Options) -> Result<Tally> {
-        /// With fewer instances than this for each thread, all threads work on one at a time.
-        const INSTANCES_PER_THREAD: u64 = 4;
-        let whole = Budget { is_one_of_many: self.len() > 1, ..Budget::new(options) };
-        let is_many = indices.end - indices.start >= INSTANCES_PER_THREAD * whole.threads as u64;
-        let lanes = if is_many { whole.threads } else { 1 };
-        let share =
-            Budget { threads: whole.threads / lanes, bytes: whole.bytes / lanes as u64, ..whole };
+        let (lanes, share) = self.lanes(indices.end - indices.start, options);
         let (next, end) = (AtomicU64::new(indices.start), AtomicU64::new(indices.end));
         let tally = Ok(Tally::default());
         let merging = Mutex::new(Merging { tally, next: indices.start, waiting: BTreeMap::new() });
@@ -110,7 +104,20 @@ impl Family {
         merging.into_inner().expect("no thread panics while it merges").tally
     }
 
-    fn check_one(&self, index: u64, budget: Budget) -> Result<Tally> {
+    /// How many of so many `instances` to search at once, and the budget of each.
+    pub(super) fn lanes<'a>(&self, instances: u64, options: &'a Options) -> (usize, Budget<'a>) {
+        /// With fewer instances than this for each thread, all threads work on one at a time.
+        const INSTANCES_PER_THREAD: u64 = 4;
+        let whole = Budget { is_one_of_many: self.len() > 1, ..Budget::new(options) };
+        let is_many = instances >= INSTANCES_PER_THREAD * whole.threads as u64;
+        let lanes = if is_many { whole.threads } else { 1 };
+        (
+            lanes,
+            Budget { threads: whole.threads / lanes, bytes: whole.bytes / lanes as u64, ..whole },
+        )
+    }
+
+    pub(super) fn check_one(&self, index: u64, budget: Budget) -> Result<Tally> {
         let Some(system) = self.instance(index)? else {
             return Ok(Tally { skipped: 1, ..Tally::default() });
         };

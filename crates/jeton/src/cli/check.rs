@@ -2,8 +2,8 @@
 
 use super::output::{Outputs, ProgressLine, columns, counted, figure, print_report};
 use super::{Exit, exit_code};
-use crate::check::{CheckReport, Coverage, Progress, Span};
-use crate::mpi::{self, Ranks, check::Keeping};
+use crate::check::{CheckReport, Coverage, Keeping, Progress, Span};
+use crate::mpi::{self, Ranks};
 use crate::{Channels, CheckSpec, PreparedCheck, Program, Verdict, Workbench};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
@@ -69,7 +69,10 @@ impl Check {
             build: &format!("{} {source:?}", super::sweep::build()),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
         };
-        mpi::check::lead(ranks.unwrap_or(&Ranks::alone()), family, options, keeping)
+        match ranks {
+            Some(ranks) => mpi::check::lead(ranks, family, options, keeping),
+            None => family.judge_keeping(options, keeping),
+        }
     }
 
     /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.

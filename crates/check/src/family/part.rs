@@ -1,15 +1,15 @@
 //! What consecutive instances gave, in a form that can be sent and saved.
 
-use crate::farm::Job;
-use jeton_check::{Checked, Costs, Family, Options, Tally};
+use crate::{Checked, Costs, Tally};
 use jeton_core::report::BoundReport;
 use jeton_core::{Bound, Program};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// A [`Tally`] without its runs: an instance's number stands for a run of it.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Part {
-    pub indices: Job,
+    pub indices: Range<u64>,
     instances: u64,
     skipped: u64,
     states: u64,
@@ -24,9 +24,10 @@ pub(super) struct Part {
 
 /// The result of one job: the instances that hold, and why the next one, if any, does not.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Answer {
-    pub held: Part,
-    pub end: Option<End>,
+pub struct Answer {
+    pub(super) held: Part,
+    pub(super) end: Option<End>,
+    pub(super) seconds: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,29 +45,6 @@ pub(super) struct Sum {
     pub dearest: Option<u64>,
 }
 
-impl Answer {
-    /// Checks the instances of `job`, up to the first that does not hold.
-    pub fn to(job: Job, family: &Family, options: &Options) -> Self {
-        let (mut sum, program) = (Sum::default(), &family.program);
-        for index in job.clone() {
-            let end = match family.check(index..index + 1, options) {
-                Ok(tally) if tally.last.is_none() => {
-                    sum.merge(Sum { tally, dearest: Some(index) });
-                    continue;
-                }
-                Ok(tally) if tally.checked.counterexample.is_some() => End::Violated,
-                Ok(mut tally) => {
-                    let limit = tally.checked.stopped.take().unwrap_or_default();
-                    End::Stopped(limit, Sum { tally, dearest: None }.part(index..index, program))
-                }
-                Err(error) => End::Refused(error.0),
-            };
-            return Self { held: sum.part(job.start..index, program), end: Some(end) };
-        }
-        Self { held: sum.part(job, program), end: None }
-    }
-}
-
 impl Sum {
     /// Adds the instances that come next.
     pub fn merge(&mut self, next: Sum) {
@@ -78,7 +56,7 @@ impl Sum {
         }
     }
 
-    fn part(self, indices: Job, program: &Program) -> Part {
+    pub fn part(self, indices: Range<u64>, program: &Program) -> Part {
         let Tally { instances, skipped, checked, .. } = self.tally;
         let Checked { states, transitions, reduced, costs, .. } = checked;
         let placed = |report: &BoundReport| {

@@ -1,0 +1,58 @@
+//! A family of instances on many ranks.
+
+use crate::Ranks;
+use crate::farm::{Farm, Foreman, Job};
+use jeton_check::{Answer, CheckReport, Family, Gathering, Keeping, Options, Searcher};
+use jeton_core::{Error, Result};
+
+/// At rank 0: judges `family` with all ranks, as [`Family::judge_keeping`] would alone. The other
+/// ranks call [`serve`].
+pub fn lead(
+    ranks: &Ranks,
+    family: &Family,
+    options: &Options,
+    keeping: Keeping,
+) -> Result<(CheckReport, u64)> {
+    let mut gathering = Gathering::new(family, options, keeping)?;
+    on_farm(ranks, family, options, |farm| farm.lead(&mut gathering))?;
+    gathering.conclude()
+}
+
+/// Checks the instances of `family` that rank 0 asks for.
+pub fn serve(ranks: &Ranks, family: &Family, options: &Options) -> Result<()> {
+    on_farm(ranks, family, options, |farm| farm.serve())
+}
+
+fn on_farm<R>(
+    ranks: &Ranks,
+    family: &Family,
+    options: &Options,
+    act: impl FnOnce(&Farm<Answer>) -> R,
+) -> R {
+    let searcher = Searcher::new(family, options, ranks.count());
+    act(&Farm {
+        ranks,
+        fingerprint: family.fingerprint(options),
+        threads: searcher.lanes(),
+        work: &|job| Ok(searcher.answer(job)),
+        dismissed: &searcher.dismissed,
+    })
+}
+
+impl Foreman<Answer> for Gathering<'_> {
+    type Error = Error;
+    /// Jobs grow until they outlast an exchange of letters, and later instances may be far larger.
+    const MOST_JOBS_AHEAD: u64 = 1;
+
+    fn left(&self) -> u64 {
+        Gathering::left(self)
+    }
+
+    fn next(&mut self, threads: u64) -> Option<Job> {
+        Gathering::next(self, threads)
+    }
+
+    fn receive(&mut self, finished: Option<(Job, Answer)>) -> Result<bool> {
+        Gathering::receive(self, finished.map(|(_, answer)| answer))
+    }
+}
