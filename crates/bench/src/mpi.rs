@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 const SHARED: [&str; 3] = [
     "sweep franklin ring:1000 --runs 10000",
     "check echo all:6 --initiators any",
-    "check franklin ring:6 --ids all --initiators any",
+    "check chang-roberts ring:6 --ids all --initiators any",
 ];
 const ECHO: &str = "run echo torus:1000x1000";
 const TEN_TIMES_ECHO: &str = "run echo torus:3163x3163";

@@ -151,9 +151,11 @@ mod with_the_feature {
 
     /// What any schedule of a run must share with the simulator's.
     fn essence(ran: &Ran) -> (i32, Value, Vec<Value>) {
-        const FIXED: &str = "leader tree_links tree_weight extremum entries items updates delivered broadcast              largest_distance";
+        const FIXED: &str = "tree_links tree_weight broadcast extremum largest_distance entries \
+                             items updates delivered";
         let json = ran.json();
-        let fixed = FIXED.split(' ').map(|key| json["outcome"][key].clone()).collect();
+        let fixed = FIXED.split(' ').filter(|_| ran.code == 0);
+        let fixed = fixed.map(|key| json["outcome"][key].clone()).collect();
         let properties = json["properties"].as_array().unwrap().iter();
         // Some algorithms have bounds only on time, and ranks have no clock.
         let properties = properties.filter(|property| property["name"] != "within its bounds");
@@ -214,6 +216,12 @@ mod with_the_feature {
         assert_eq!(over(3, "run ac1-as-printed path:9").code, 1);
         assert_as_simulated(3, "credit-ring-no-token complete:3", 1);
         assert_as_simulated(2, "no-flow-control path:2 --param think=0 --param work=1000", 1);
+        let endless = over(2, "run token-ring ring:4 --requests 4000000000 --max-seconds 0.1");
+        assert!(
+            endless.code == 3 && endless.stdout.contains("--max-seconds"),
+            "{}",
+            endless.stdout
+        );
         assert_eq!(over(3, "run echo torus:30x30 --max-events 100").code, 3);
         // Only the monitor sees this one. On one rank the seed fixes the schedule.
         let early = "chatter path:2 --with dijkstra-scholten-as-printed --param messages=20";

@@ -72,9 +72,8 @@ impl<'a> Exchange<'a> {
             if self.is_halted {
                 break None;
             }
-            if block.events() >= warden.next_inspection
-                && let Some(limit) = warden.inspect(block.events())
-            {
+            // After every slice, since one of a single event may have waited long for its letter.
+            if let Some(limit) = warden.inspect(block.events()) {
                 break Some(Finish::Stopped(limit));
             }
             let mut letter =

@@ -10,8 +10,8 @@ type Runner = fn(Share) -> Ran;
 /// The fastest way to run `system`.
 pub(super) fn fastest(system: &System) -> Runner {
     let mut search = Search { system, found: |share| run_as(share, share.system) };
-    // Without MPI nobody needs the loops, and they take a while to compile.
-    if cfg!(feature = "mpi") {
+    // The loops take a while to compile, and only an optimised build with MPI gains from them.
+    if cfg!(all(feature = "mpi", not(debug_assertions))) {
         jeton_algorithms::register(&mut search);
     }
     search.found
