@@ -19,6 +19,7 @@ use exchange::Exchange;
 use jeton_core::report::{Conditions, Count, Finish, Report, Run};
 use jeton_core::{AnyValue, Ending, Error, Kind, Port, Result, System, Violation, refuse};
 use jeton_sim::{Options, Warden};
+use jeton_topology::ensure_fits;
 use judge::Judge;
 use log::Chapter;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -53,20 +54,14 @@ impl Traffic {
 }
 
 /// Runs `system` over all ranks, with the seed and limits of `options`. Rank 0 gets the report.
-pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Result<Option<(Report, Traffic)>> {
+pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Ran {
     if options.faults.any() {
         refuse!("a run over ranks has no faults; simulate them without mpirun");
     }
-    ranks.roll_call(fingerprint::of((system.program.name(), &system.scenario)), 1)?;
-    let started = Instant::now();
-    let Some((run, traffic)) = tuned::fastest(system)(Share { ranks, system, options })? else {
-        return Ok(None);
-    };
-    let seconds = started.elapsed().as_secs_f64();
-    Ok(Some((Report { seconds, ..Report::new(system, &run)? }, traffic)))
+    tuned::fastest(system)(Share { ranks, system, options })
 }
 
-type Ran = Result<Option<(Run, Traffic)>>;
+type Ran = Result<Option<(Report, Traffic)>>;
 
 /// One rank's share of a run.
 #[derive(Clone, Copy)]
@@ -86,8 +81,22 @@ impl<'a> Share<'a> {
         Blocks { nodes: self.system.scenario.nodes(), ranks: self.ranks.count() }
     }
 
+    /// Waits for all ranks and starts the clock, unless nodes of so many bytes cannot fit.
+    fn begin(self, node_bytes: usize) -> Result<Instant> {
+        let Self { ranks, system, .. } = self;
+        let here = self.blocks().nodes_of(0).len() * ranks.on_this_machine();
+        ensure_fits("this machine's share of the run", here as u128 * node_bytes as u128)?;
+        ranks.roll_call(fingerprint::of((system.program.name(), &system.scenario)), 1)?;
+        Ok(Instant::now())
+    }
+
     /// Runs this rank's `block`. Rank 0 keeps the `books`.
-    fn conduct(self, mut block: Box<dyn Hosted + 'a>, books: Option<Box<dyn Books + 'a>>) -> Ran {
+    fn conduct(
+        self,
+        started: Instant,
+        mut block: Box<dyn Hosted + 'a>,
+        books: Option<Box<dyn Books + 'a>>,
+    ) -> Ran {
         let Self { ranks, system, options } = self;
         let judge = books.map(|books| Judge::new(system, books, ranks.count()));
         let mut exchange = Exchange::new(ranks, self.blocks(), judge)?;
@@ -112,7 +121,9 @@ impl<'a> Share<'a> {
         early.extend(waiting);
         let (finish, outcome) = judge.conclude(early);
         let conditions = Conditions { early_starts: true, ..Conditions::default() };
-        Ok(Some((Run { finish, counts, events, time: 0.0, outcome, conditions }, traffic)))
+        let run = Run { finish, counts, events, time: 0.0, outcome, conditions };
+        let seconds = started.elapsed().as_secs_f64();
+        Ok(Some((Report { seconds, ..Report::new(system, &run)? }, traffic)))
     }
 }
 

@@ -3,7 +3,8 @@
 use super::block::Block;
 use super::books::{Books, BooksOf};
 use super::{Ran, Share};
-use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, System};
+use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, Record};
+use jeton_core::{Status, System};
 
 type Runner = fn(Share) -> Ran;
 
@@ -19,9 +20,10 @@ pub(super) fn fastest(system: &System) -> Runner {
 
 fn run_as<N: Node>(share: Share, system: &System<N>) -> Ran {
     let (ranks, seed) = (share.ranks, share.options.seed);
+    let started = share.begin(size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>())?;
     let books = || -> Box<dyn Books> { Box::new(BooksOf::new(system, ranks.count(), seed)) };
     let block = Box::new(Block::start(system, share.blocks(), ranks.rank(), seed));
-    share.conduct(block, ranks.leads().then(books))
+    share.conduct(started, block, ranks.leads().then(books))
 }
 
 struct Search<'a> {
