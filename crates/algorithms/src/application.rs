@@ -117,9 +117,9 @@ impl Gauge {
         ratio(self.area, self.changed)
     }
 
-    /// The time spent in it for each unit that left.
+    /// The time spent in it for each unit that left, if any time has passed.
     pub fn mean_stay(&self) -> Json {
-        ratio(self.area, self.falls as f64)
+        if self.changed > 0.0 { ratio(self.area, self.falls as f64) } else { Json::Null }
     }
 
     /// Falls for each largest delay.
