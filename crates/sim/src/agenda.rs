@@ -113,7 +113,7 @@ impl Agenda {
         self.entries.peek().map(|soonest| (soonest.key >> 64) as u64)
     }
 
-    /// Takes the soonest entry, with its node. A timer must then be disarmed.
+    /// Takes the soonest entry, with its node. A timer stays armed until it is disarmed.
     pub fn pop(&mut self) -> Option<(usize, Due)> {
         let Entry { node, due, .. } = self.entries.pop()?;
         self.tidy();

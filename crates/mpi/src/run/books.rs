@@ -3,7 +3,7 @@
 use super::log::Entry;
 use super::read;
 use jeton_core::report::Finish;
-use jeton_core::{AnyValue, Judged, Node, Observation, Outcome, Place, Problem, Result, Rng};
+use jeton_core::{AnyValue, Judged, Observation, Outcome, Place, Problem, Program, Result, Rng};
 use jeton_core::{Situation, Status, System, View};
 use jeton_sim::prefetch;
 
@@ -15,17 +15,12 @@ pub(super) trait Books {
     /// See [`Problem::call_at_rest`].
     fn call_at_rest(&mut self) -> Option<(usize, AnyValue)>;
     /// How the run ends if it is complete as it stands.
-    fn finish(&self) -> Finish;
-    fn outcome(&self) -> Outcome;
+    fn finish(&mut self) -> Finish;
+    fn outcome(&mut self) -> Outcome;
 }
 
-pub(super) struct BooksOf<'a, N: Node> {
-    system: &'a System<N>,
-    known: Known<N::Problem>,
-    rng: Rng,
-}
-
-struct Known<P: Problem> {
+pub(super) struct BooksOf<'a, P: Problem> {
+    program: &'a Program,
     /// This run's copy, which gathers its statistics.
     problem: P,
     place: Place,
@@ -34,69 +29,10 @@ struct Known<P: Problem> {
     monitor: P::Monitor,
     /// For each rank, the shared records that it has numbered.
     numbered: Vec<Vec<u32>>,
+    rng: Rng,
 }
 
-impl<'a, N: Node> BooksOf<'a, N> {
-    pub fn new(system: &'a System<N>, ranks: usize, seed: u64) -> Self {
-        let known = Known::new(system.problem.clone(), system.place(0), ranks);
-        Self { system, known, rng: Rng::new(seed, "application") }
-    }
-
-    #[inline(always)]
-    fn viewing<T>(&self, then: impl FnOnce(&View<N::Problem>) -> T) -> T {
-        let Known { records, statuses, monitor, .. } = &self.known;
-        then(&View {
-            scenario: &self.system.scenario,
-            records: &|node| records.get(node),
-            statuses: &|node| statuses[node],
-            monitor,
-        })
-    }
-}
-
-impl<N: Node> Books for BooksOf<'_, N> {
-    fn enter(&mut self, rank: usize, log: &[u8]) -> Result<Judged> {
-        self.known.enter(rank, log)
-    }
-
-    fn is_served(&self) -> bool {
-        self.known.problem.is_served()
-    }
-
-    fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {
-        let Known { problem, records, statuses, monitor, .. } = &mut self.known;
-        let records = &*records;
-        let view = View {
-            scenario: &self.system.scenario,
-            records: &|node| records.get(node),
-            statuses: &|node| statuses[node],
-            monitor,
-        };
-        let (node, request) = problem.call_at_rest(&view, &mut self.rng)?;
-        Some((node, AnyValue::new(request)))
-    }
-
-    fn finish(&self) -> Finish {
-        Finish::owing(self.viewing(|view| self.system.debts(view, Situation::AtRest)))
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.viewing(|view| self.known.problem.outcome(view))
-    }
-}
-
-impl<P: Problem> Known<P> {
-    fn new(problem: P, mut place: Place, ranks: usize) -> Self {
-        let nodes = place.scenario().nodes();
-        let records = Records::new((0..nodes).map(|node| {
-            place.move_to(node);
-            problem.new_record(&place)
-        }));
-        let (statuses, numbered) = (vec![Status::Running; nodes], vec![Vec::new(); ranks]);
-        let monitor = problem.new_monitor(place.scenario());
-        Self { problem, place, records, statuses, monitor, numbered }
-    }
-
+impl<P: Problem> Books for BooksOf<'_, P> {
     fn enter(&mut self, rank: usize, mut log: &[u8]) -> Result<Judged> {
         /// So many entries are decoded while their nodes are fetched into the cache.
         const AT_ONCE: usize = 32;
@@ -116,6 +52,59 @@ impl<P: Problem> Known<P> {
             }
         }
         Ok(Ok(()))
+    }
+
+    fn is_served(&self) -> bool {
+        self.problem.is_served()
+    }
+
+    fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {
+        let (node, request) = self.viewing(|problem, view, rng| problem.call_at_rest(view, rng))?;
+        Some((node, AnyValue::new(request)))
+    }
+
+    fn finish(&mut self) -> Finish {
+        let program = self.program;
+        Finish::owing(
+            self.viewing(|problem, view, _| program.debts(problem, view, Situation::AtRest)),
+        )
+    }
+
+    fn outcome(&mut self) -> Outcome {
+        self.viewing(|problem, view, _| problem.outcome(view))
+    }
+}
+
+impl<'a, P: Problem> BooksOf<'a, P> {
+    /// The books of `system`, whose problem is `problem`, before any event.
+    pub fn new(system: &'a System, problem: P, ranks: usize, seed: u64) -> Self {
+        let (nodes, mut place) = (system.scenario.nodes(), system.place(0));
+        let records = Records::new((0..nodes).map(|node| {
+            place.move_to(node);
+            problem.new_record(&place)
+        }));
+        Self {
+            program: &system.program,
+            monitor: problem.new_monitor(&system.scenario),
+            problem,
+            place,
+            records,
+            statuses: vec![Status::Running; nodes],
+            numbered: vec![Vec::new(); ranks],
+            rng: Rng::new(seed, "application"),
+        }
+    }
+
+    #[inline(always)]
+    fn viewing<T>(&mut self, then: impl FnOnce(&mut P, &View<P>, &mut Rng) -> T) -> T {
+        let (records, statuses) = (&self.records, &self.statuses);
+        let view = View {
+            scenario: self.place.scenario(),
+            records: &|node| records.get(node),
+            statuses: &|node| statuses[node],
+            monitor: &self.monitor,
+        };
+        then(&mut self.problem, &view, &mut self.rng)
     }
 
     #[inline]
@@ -139,9 +128,12 @@ impl<P: Problem> Known<P> {
     fn see(&mut self, node: usize, seen: Observation<P>) -> Judged {
         self.place.move_to(node);
         // A run over ranks has no clock.
-        self.problem.measure(0.0, &self.place, seen);
-        self.problem.note(&self.place, seen, self.records.get_mut(node))?;
-        self.problem.watch(&self.place, seen, &mut self.monitor)
+        self.problem.observe(
+            (0.0, &self.place),
+            seen,
+            self.records.get_mut(node),
+            &mut self.monitor,
+        )
     }
 
     fn number(&mut self, rank: usize, node: usize, indication: &P::Indication) -> Judged {

@@ -106,8 +106,8 @@ mod tests {
 
     /// The properties that these chapters, each with its rank, break.
     fn broken(system: &System, chapters: Vec<(usize, Chapter)>) -> Vec<String> {
-        let typed = system.typed::<TokenRing>().unwrap();
-        let mut judge = Judge::new(system, Box::new(BooksOf::new(&typed, 2, 0)), 2);
+        let problem = MutualExclusion::new(&system.scenario).unwrap();
+        let mut judge = Judge::new(system, Box::new(BooksOf::new(system, problem, 2, 0)), 2);
         for (rank, chapter) in chapters {
             judge.take(rank, chapter, |_, _| {}).unwrap();
         }

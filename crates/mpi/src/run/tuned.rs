@@ -21,7 +21,9 @@ pub(super) fn fastest(system: &System) -> Runner {
 fn run_as<N: Node>(share: Share, system: &System<N>) -> Ran {
     let (ranks, seed) = (share.ranks, share.options.seed);
     let started = share.begin(size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>())?;
-    let books = || -> Box<dyn Books> { Box::new(BooksOf::new(system, ranks.count(), seed)) };
+    let books = || -> Box<dyn Books> {
+        Box::new(BooksOf::new(share.system, system.problem.clone(), ranks.count(), seed))
+    };
     let block = Box::new(Block::start(system, share.blocks(), ranks.rank(), seed));
     share.conduct(started, block, ranks.leads().then(books))
 }
