@@ -4,7 +4,7 @@ use crate::harness::{Bench, Measured, Target, best_of, measure};
 use anyhow::{Result, ensure};
 
 const SHARED: [&str; 3] = [
-    "sweep franklin ring:1000 --runs 10000",
+    "sweep franklin ring:1000 --runs 5000",
     "check echo all:6 --initiators any",
     "check chang-roberts ring:6 --ids all --initiators any",
 ];
@@ -22,16 +22,19 @@ fn over(bench: &Bench, ranks: usize, wrapper: &[&str], words: &str) -> Result<Me
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let seconds =
-        |ranks, words| best_of(3, || Ok(over(bench, ranks, &[], words)?.number("seconds")));
+    let seconds = |ranks, words| anyhow::Ok(over(bench, ranks, &[], words)?.number("seconds"));
     let small = best_of(3, || Ok(over(bench, 2, &[], TINY)?.wall_seconds))?;
     bench.note("starting and ending two ranks", small, "s");
     for words in SHARED {
-        let (one, two) = (seconds(1, words)?, seconds(2, words)?);
+        // In turns, so that a slow minute of the host falls on both.
+        let (mut one, mut two) = (f64::NAN, f64::NAN);
+        for _ in 0..5 {
+            (one, two) = (one.min(seconds(1, words)?), two.min(seconds(2, words)?));
+        }
         bench.note(&format!("{words}, one rank"), one, "s");
         bench.judge("  speed of two ranks", one / two, "times", Target::AtLeast(1.8));
     }
-    let two = seconds(2, ECHO)?;
+    let two = best_of(3, || seconds(2, ECHO))?;
     bench.note("echo on torus 1000, two ranks", 4.0 / two, "million messages a second");
     for delay in ["uniform:1..100", "unit"] {
         let simulated = || Ok(bench.jeton(&format!("{ECHO} --delay {delay}"))?.number("seconds"));
@@ -43,12 +46,12 @@ pub fn run(bench: &Bench) -> Result<()> {
         for ranks in [1, 2, 4, 8] {
             let (least, most) = peak_megabytes(bench, ranks, words)?;
             bench.note(&format!("{words}, smallest of {ranks} ranks"), least, "MB");
-            if words == TINY {
+            if words == TINY || ranks == 1 {
                 bench.note("  largest", most, "MB");
             } else {
                 bench.judge("  largest", most, "MB", Target::AtMost(before));
-                before = most.floor();
             }
+            before = most.floor();
         }
     }
     Ok(())

@@ -224,9 +224,9 @@ mod with_the_feature {
         );
         assert_eq!(over(3, "run echo torus:30x30 --max-events 100").code, 3);
         // Only the monitor sees this one. On one rank the seed fixes the schedule.
-        let early = "chatter path:2 --with dijkstra-scholten-as-printed --param messages=20";
-        let ran = over(1, &format!("run {early} --seed 2"));
-        assert!(ran.code == 1 && ran.stdout.contains("announces the end while"), "{}", ran.stdout);
+        let ran =
+            over(1, "run ricart-agrawala-tie-yields complete:4 --param think=0 --param hold=5");
+        assert!(ran.code == 1 && ran.stdout.contains("enters while"), "{}", ran.stdout);
     }
 
     #[test]
