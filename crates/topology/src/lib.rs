@@ -30,7 +30,7 @@ pub struct Options {
     pub weight: Option<String>,
     /// Whether the caller uses weights, so that a file with doubtful ones is refused.
     pub weights_matter: bool,
-    /// Every generated link weighs 1.
+    /// Every link weighs 1, unless `weight` names a file's attribute.
     pub equal_weights: bool,
     /// Keep only the component with most nodes.
     pub largest_component: bool,

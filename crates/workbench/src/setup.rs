@@ -80,7 +80,7 @@ pub struct Setup {
     /// How each node's ports are numbered
     #[arg(long, value_enum, default_value_t)]
     pub ports: Ports,
-    /// The weights of a generated network
+    /// The weights of a generated network; equal also overrides a file's
     #[arg(long, value_enum, default_value_t, value_name = "HOW")]
     pub draw_weights: DrawWeights,
     /// A setting of the algorithm or its problem, as listed by explain; may be repeated

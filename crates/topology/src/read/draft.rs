@@ -164,11 +164,16 @@ impl<'a> Draft<'a> {
         if names.is_empty() {
             refuse!("the file holds no node and no link");
         }
-        let weighted = self.weighing.verdict(self.text);
+        let is_equal = self.options.equal_weights && self.options.weight.is_none();
+        let weighted = if is_equal { Ok(false) } else { self.weighing.verdict(self.text) };
         match &weighted {
-            Err(why) if self.options.weights_matter || self.options.weight.is_some() => {
-                return Err(why.clone());
+            _ if is_equal => {}
+            Err(why) if self.options.weights_matter => {
+                let instead =
+                    if self.options.weight.is_some() { " in place of --weight" } else { "" };
+                refuse!("{why}; to let every link weigh 1, use --draw-weights equal{instead}");
             }
+            Err(why) if self.options.weight.is_some() => return Err(why.clone()),
             Ok(false) if self.options.weights_matter => {
                 notes.push("the file has no weights, so every link weighs 1".to_owned());
             }

@@ -148,9 +148,17 @@ fn doubtful_weights_are_refused_only_where_they_matter() {
     };
     assert_eq!(with(None, false), "a-b");
     assert_eq!(with(Some("KM"), false), "a-b:5");
-    assert!(with(None, true).ends_with(r#"choose one of "km" with --weight"#));
+    assert!(with(None, true).contains(r#"choose one of "km" with --weight; to let"#));
     assert!(with(Some("cost"), false).ends_with(r#"the links have "id", "km", "kind""#));
     assert_eq!(loaded("a", "a b\n").notes, ["the file has no weights, so every link weighs 1"]);
+}
+
+#[test]
+fn equal_weights_stand_in_for_those_of_a_file() {
+    let options = Options { equal_weights: true, weights_matter: true, ..Options::default() };
+    for text in ["source,target,km\na,b,5\nb,c,\n", "source,target,weight\na,b,5\nb,c,7\n"] {
+        assert_eq!(outline(&read(text.as_bytes(), "a", &options).unwrap()), "a-b b-c");
+    }
 }
 
 #[test]
