@@ -69,7 +69,8 @@ impl Problem for MinimumTree {
         let mut weights: Vec<Weight> = (0..network.nodes()).filter_map(to_parent).collect();
         // Lightest first, so that rounding does not depend on where the root is.
         weights.sort_unstable();
-        let total = weights.into_iter().fold(Weight::from(0.0), |sum, next| sum + next.into());
+        let total =
+            Weight::from(jeton_core::Network::total_weight(weights.into_iter().map(f64::from)));
         let mut outcome = SpanningTree.outcome(&as_spanning(view));
         outcome.insert("tree_weight".to_owned(), total.into());
         outcome

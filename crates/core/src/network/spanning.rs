@@ -69,7 +69,13 @@ impl Network {
     /// What a minimum spanning tree weighs.
     pub fn minimum_tree_weight(&self) -> f64 {
         let weight = |(near, _): &(End, End)| self.weight(near.node as usize, near.port);
-        self.minimum_tree(|_, _| ()).iter().map(weight).fold(0.0, |sum, weight| sum + weight)
+        Self::total_weight(self.minimum_tree(|_, _| ()).iter().map(weight))
+    }
+
+    /// The sum of decimal `weights`, without the noise in its last binary places.
+    pub fn total_weight(weights: impl Iterator<Item = f64>) -> f64 {
+        let sum = weights.fold(0.0, |sum, weight| sum + weight);
+        if sum.fract() == 0.0 { sum } else { format!("{sum:.12e}").parse().unwrap_or(sum) }
     }
 
     fn kruskal<K: Ord>(&self, links: &mut [Link], tie: impl Fn(&Link) -> K) -> Vec<Link> {

@@ -28,7 +28,7 @@ pub struct Graph {
     /// Use only the largest component of a disconnected file
     #[arg(long)]
     largest_component: bool,
-    /// The weights of a generated network
+    /// The weights of a generated network; equal also overrides a file's
     #[arg(long, value_enum, default_value_t, value_name = "HOW")]
     draw_weights: DrawWeights,
     /// Fixes a generated network's random links and weights
@@ -194,7 +194,7 @@ impl Component {
         let (nodes, links, (least, most)) = (network.nodes(), network.links(), bounds.into_inner());
         let weighted = network.weights != Weights::Unit;
         let mst_weight = match weighted {
-            true => (links <= MAX_WEIGHED_LINKS).then(|| rounded(network.minimum_tree_weight())),
+            true => (links <= MAX_WEIGHED_LINKS).then(|| network.minimum_tree_weight()),
             false => weights_are_known.then_some(nodes as f64 - 1.0),
         };
         let diameter = (least == most).then_some(least);
@@ -204,9 +204,4 @@ impl Component {
 
 fn note_lines(notes: &[String]) -> String {
     printable(&String::from_iter(notes.iter().map(|note| format!("note: {note}\n"))))
-}
-
-/// A sum of decimal weights without the noise in its last binary places.
-fn rounded(sum: f64) -> f64 {
-    if sum.fract() == 0.0 { sum } else { format!("{sum:.12e}").parse().unwrap_or(sum) }
 }

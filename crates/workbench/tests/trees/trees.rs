@@ -181,6 +181,11 @@ fn ghs_takes_negative_zero_and_fractional_weights() {
 }
 
 #[test]
+fn decimal_weights_add_up_as_on_paper() {
+    assert_eq!(ghs_weighted("path:4", |_, _| 0.1).outcome["tree_weight"], 0.3);
+}
+
+#[test]
 fn ghs_refuses_links_that_it_cannot_order() {
     let error = try_run("ghs ring:2 --with safra").unwrap_err();
     assert!(error.0.contains("parallel links"), "{error}");
