@@ -6,7 +6,8 @@ type Term = fn(f64) -> f64;
 
 /// Each rate, with the lower-order term that usually comes with it. Without that term, small sizes
 /// make n·log n + 2n look linear.
-const RATES: [(&str, Term, Term); 9] = [
+const RATES: [(&str, Term, Term); 10] = [
+    ("1", |_| 1.0, f64::recip),
     ("log n", f64::log2, |_| 1.0),
     ("√n", f64::sqrt, |_| 1.0),
     ("n", |n| n, |_| 1.0),
@@ -50,9 +51,8 @@ impl Fit {
             let error = (squares.sum::<f64>() / points.len() as f64).sqrt();
             Self { rate, factor, error, exponent }
         };
-        let level = points.iter().map(|(_, cost)| cost).sum::<f64>() / points.len() as f64;
         let &(largest, _) = points.last()?;
-        let growing = RATES.iter().filter_map(|&(rate, leading, lower)| {
+        let fits = RATES.iter().filter_map(|&(rate, leading, lower)| {
             let relative =
                 points.iter().map(|&(n, cost)| [leading(n) / cost, lower(n) / cost, 1.0]);
             let (a, b) = least_squares(relative);
@@ -60,8 +60,7 @@ impl Fit {
             let leads = a > 0.0 && LEADING_SHARE.contains(&(a * leading(largest) / model(largest)));
             leads.then(|| fit(rate, a, &model))
         });
-        let constant = fit("1", level, &|_| level);
-        std::iter::once(constant).chain(growing).min_by(|a, b| a.error.total_cmp(&b.error))
+        fits.min_by(|a, b| a.error.total_cmp(&b.error))
     }
 }
 

@@ -4,8 +4,9 @@ use jeton_sweep::Fit;
 #[test]
 fn rates_are_found_under_lower_order_terms_and_noise() {
     type Cost = fn(f64) -> f64;
-    let costs: [(&str, Cost); 9] = [
+    let costs: [(&str, Cost); 10] = [
         ("1", |_| 3.0),
+        ("1", |n| 3.0 - 8.0 / n),
         ("log n", |n| n.ln() + 0.58),
         ("√n", |n| 2.0 * n.sqrt() - 2.0),
         ("n", |n| 4.0 * n - 4.0),
@@ -16,7 +17,7 @@ fn rates_are_found_under_lower_order_terms_and_noise() {
         ("n³", |n| n * n * (n - 1.0)),
     ];
     let mut rng = Rng::new(0, "noise");
-    for (rate, cost) in costs.iter().cycle().take(180) {
+    for (rate, cost) in costs.iter().cycle().take(200) {
         let sizes = (3..=9).map(|power| f64::from(1 << power));
         let points: Vec<_> = sizes.map(|n| (n, cost(n) * (0.98 + 0.04 * rng.fraction()))).collect();
         assert_eq!(Fit::of(&points).unwrap().rate, *rate, "{points:?}");
