@@ -79,6 +79,9 @@ impl Workbench {
             if self.layers().any(|layer| layer.name == name) {
                 refuse!("{name} is a layer: name an algorithm, and add --with {name}");
             }
+            if self.0.programs.iter().any(|program| program.problem == name) {
+                refuse!("{name} is a problem; `jeton list {name}` names its algorithms");
+            }
             let programs = self.0.programs.iter().map(|program| program.entry.name);
             return Err(Error::unknown(
                 "algorithm",

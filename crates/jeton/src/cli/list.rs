@@ -3,13 +3,15 @@
 use super::Exit;
 use super::explain::Description;
 use super::output::{print, print_json};
-use crate::Workbench;
+use crate::{Error, Workbench};
 use std::process::ExitCode;
 
 /// List the algorithms and layers
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  jeton list")]
+#[command(after_help = "Example:\n  jeton list election")]
 pub struct List {
+    /// List only the algorithms for this problem, such as election or mutual-exclusion
+    problem: Option<String>,
     /// Print one JSON object and nothing else
     #[arg(long)]
     json: bool,
@@ -17,7 +19,15 @@ pub struct List {
 
 impl List {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let all = Description::all(workbench);
+        let mut all = Description::all(workbench);
+        if let Some(problem) = &self.problem {
+            if all.iter().all(|entry| entry.problem != problem) {
+                let mut known: Vec<_> = all.iter().map(|entry| entry.problem).collect();
+                known.dedup();
+                return Err(Error::unknown("problem", problem, known).into());
+            }
+            all.retain(|entry| entry.problem == problem);
+        }
         if self.json {
             print_json(&serde_json::json!({ "algorithms": all }))?;
             return Ok(ExitCode::SUCCESS);

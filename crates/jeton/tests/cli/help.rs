@@ -42,3 +42,13 @@ fn a_closed_pipe_ends_quietly() {
         assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &b""[..]), "{words}");
     }
 }
+
+#[test]
+fn a_problem_leads_to_its_algorithms() {
+    let listed = jeton("list mutual-exclusion").stdout;
+    assert!(listed.contains("naimi-trehel") && !listed.contains("franklin"), "{listed}");
+    assert!(jeton("list elections").stderr.contains("did you mean election?"));
+    for words in ["run election ring:3", "explain election"] {
+        assert!(jeton(words).stderr.contains("`jeton list election`"), "{words}");
+    }
+}
