@@ -53,7 +53,10 @@ pub struct Warden {
 }
 
 impl Warden {
-    const EVENTS_BETWEEN_INSPECTIONS: u64 = 1 << 14;
+    /// The events before the first inspection, and the most between two.
+    const FIRST_EVENTS: u64 = 1 << 6;
+    const MOST_EVENTS: u64 = 1 << 14;
+    const SECONDS_BETWEEN_INSPECTIONS: f64 = 0.05;
     const SECONDS_BETWEEN_MEMORY_CHECKS: f64 = 0.25;
     const MEMORY_RESERVE: u64 = 256 << 20;
 
@@ -70,8 +73,13 @@ impl Warden {
 
     /// The limit that the run has reached, if any.
     pub fn inspect(&mut self, events: u64) -> Option<String> {
-        self.next_inspection = self.events.min(events + Self::EVENTS_BETWEEN_INSPECTIONS);
         let elapsed = self.started.elapsed().as_secs_f64();
+        let between = match events {
+            0 => Self::FIRST_EVENTS,
+            // A handler in another language can take a million times as long as one in Rust.
+            _ => (events as f64 / elapsed * Self::SECONDS_BETWEEN_INSPECTIONS) as u64,
+        };
+        self.next_inspection = self.events.min(events + between.clamp(1, Self::MOST_EVENTS));
         if events >= self.events {
             return Some(format!(
                 "the run reached its limit of {} events (--max-events)",
@@ -90,5 +98,18 @@ impl Warden {
         self.next_memory_check = elapsed + Self::SECONDS_BETWEEN_MEMORY_CHECKS;
         (jeton_topology::available_memory() < Self::MEMORY_RESERVE)
             .then(|| OUT_OF_MEMORY.to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slow_handlers_are_looked_at_after_each_event() {
+        let scenario = Scenario::new(jeton_core::Network::complete(2));
+        let mut warden = Warden::new(Limits::default(), &scenario);
+        warden.started -= std::time::Duration::from_secs(10);
+        assert_eq!((warden.inspect(100), warden.next_inspection), (None, 101));
     }
 }
