@@ -82,7 +82,11 @@ impl Scenario {
     /// The id that the algorithm sees at `node`.
     #[inline]
     pub fn visible_id(&self, node: usize) -> Id {
-        if self.anonymous { Place::ANONYMOUS } else { self.ids[node] }
+        if self.anonymous {
+            std::hint::cold_path();
+            return Place::ANONYMOUS;
+        }
+        self.ids[node]
     }
 
     /// The position of the node with this id. Searches the whole list.

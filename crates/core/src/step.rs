@@ -110,6 +110,7 @@ pub fn step_unguarded<N: Node>(
     host: &mut impl Host<N>,
 ) {
     if !status.is_live() {
+        std::hint::cold_path();
         if let (Status::Halted, Input::Receive(port, message)) = (*status, input) {
             host.violate(left_over(host.place(), port, message));
         }

@@ -120,10 +120,10 @@ impl<M: 'static> Calendar<M> {
     /// Adds a message for the next tick, when every delay is 1.
     #[inline(always)]
     pub fn push_next(&mut self, transit: Transit<M>) {
-        match self.next.len() == self.next.capacity() {
-            false => self.next.push(transit),
-            true => self.push_to_full(None, transit),
+        if self.next.len() == self.next.capacity() {
+            self.make_room(None);
         }
+        push_within_capacity(&mut self.next, transit);
     }
 
     /// Adds a message for `tick`, when delays vary.
@@ -131,16 +131,17 @@ impl<M: 'static> Calendar<M> {
     pub fn push(&mut self, tick: u64, transit: Transit<M>) {
         let index = tick as usize & (self.ring.len() - 1);
         self.marks.occupied[index / 64] |= 1 << (index % 64);
-        let bucket = &mut self.ring[index];
-        match bucket.len() == bucket.capacity() {
-            false => bucket.push(transit),
-            true => self.push_to_full(Some(index), transit),
+        let mut bucket = &mut self.ring[index];
+        if bucket.len() == bucket.capacity() {
+            bucket = self.make_room(Some(index));
         }
+        push_within_capacity(bucket, transit);
     }
 
+    /// Takes no message: one that is passed on is built in memory, and reading it back stalls.
     #[cold]
     #[inline(never)]
-    fn push_to_full(&mut self, index: Option<usize>, transit: Transit<M>) {
+    fn make_room(&mut self, index: Option<usize>) -> &mut Bucket<M> {
         let bucket = match index {
             Some(index) => &mut self.ring[index],
             None => &mut self.next,
@@ -152,12 +153,11 @@ impl<M: 'static> Calendar<M> {
             *bucket = spare;
         } else {
             let more = bucket.capacity().max(SMALLEST_BUCKET);
-            if !self.marks.grant(more * size_of::<Transit<M>>()) {
-                return;
+            if self.marks.grant(more * size_of::<Transit<M>>()) {
+                bucket.reserve_exact(more);
             }
-            bucket.reserve_exact(more);
         }
-        bucket.push(transit);
+        bucket
     }
 
     /// The first tick after `now` at which a message is due.
@@ -197,6 +197,14 @@ impl<M: 'static> Calendar<M> {
             }
         }
         all
+    }
+}
+
+/// The test spares the hot path the code that grows a vector.
+#[inline(always)]
+fn push_within_capacity<T>(bucket: &mut Vec<T>, item: T) {
+    if bucket.len() != bucket.capacity() {
+        bucket.push(item);
     }
 }
 

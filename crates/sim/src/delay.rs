@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use jeton_core::network::Weights;
-use jeton_core::{Channels, Error, Network, Port, Result, Rng, Scenario, refuse};
+use jeton_core::{Channels, Error, Network, Place, Port, Result, Rng, Scenario, refuse};
 
 /// How long messages take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,10 +112,11 @@ impl Delays {
 
     /// The delay of a message that enters the link at `slot` at `now`, by this `port`.
     #[inline(always)]
-    pub fn draw(&mut self, slot: usize, now: u64, network: &Network, port: (usize, Port)) -> u32 {
+    pub fn draw(&mut self, slot: usize, now: u64, place: &Place, port: Port) -> u32 {
         let drawn = self.least + self.rng.below(u64::from(self.longest - self.least + 1)) as u32;
         let Some(last) = self.last_arrivals.get_mut(slot) else {
-            return self.adjust(drawn, (slot, now), network, port);
+            std::hint::cold_path();
+            return self.adjust(drawn, (slot, now), place, port);
         };
         // An arrival in the past wraps round to far more than the longest delay.
         let ahead = last.wrapping_sub(now as u32);
@@ -125,15 +126,10 @@ impl Delays {
     }
 
     #[inline(never)]
-    fn adjust(
-        &mut self,
-        drawn: u32,
-        (slot, now): (usize, u64),
-        network: &Network,
-        (node, port): (usize, Port),
-    ) -> u32 {
+    fn adjust(&mut self, drawn: u32, (slot, now): (usize, u64), place: &Place, port: Port) -> u32 {
         if let Some(scale) = self.weight_scale {
-            return ((network.weight(node, port) * scale).round() as u32).clamp(1, self.longest);
+            let weight = place.scenario().network.weight(place.position(), port);
+            return ((weight * scale).round() as u32).clamp(1, self.longest);
         }
         let Some(arrivals) = &mut self.sparse_arrivals else { return drawn };
         if arrivals.len() == arrivals.capacity() {

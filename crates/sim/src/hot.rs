@@ -24,23 +24,28 @@ pub(crate) fn deliver<N: Node>(
 ) {
     let statuses = &mut statuses[..nodes.len()];
     loop {
+        let mut fetched = 0;
         if nodes.len() >= PREFETCH_FROM && batch.len() > 1 {
             fetch_first(batch, nodes, statuses, world);
+            fetched = batch.len().saturating_sub(NEAR);
         }
-        let (mut coming, mut count) = (batch.iter(), 0);
-        while let Some(arriving) = coming.next() {
-            fetch_ahead(coming.as_slice(), nodes, statuses, world);
+        for (index, arriving) in batch.iter().enumerate() {
+            if index < fetched {
+                fetch(batch.get(index + FAR), batch.get(index + NEAR), nodes, statuses, world);
+            }
             let Transit { to, message } = arriving.clone();
             let (node, input) = (to.node as usize, Input::Receive(to.port, message));
-            count += 1;
-            *begun = count;
+            *begun = index + 1;
             world.stage.enter(node);
             step_unguarded(&mut nodes[node], &mut statuses[node], input, world);
-            if world.stage.eventful && !world.follow_up(node, statuses[node]) {
-                return;
+            if world.stage.eventful {
+                std::hint::cold_path();
+                if !world.follow_up(node, statuses[node]) {
+                    return;
+                }
             }
         }
-        world.stage.events += count as u64;
+        world.stage.events += batch.len() as u64;
         *begun = 0;
         batch.clear();
         if !take_next(batch, world, events) {
@@ -78,13 +83,23 @@ pub(crate) fn fetch_ahead<N: Node>(
     statuses: &[Status],
     world: &World<N>,
 ) {
-    if nodes.len() < PREFETCH_FROM {
-        return;
+    if nodes.len() >= PREFETCH_FROM {
+        fetch(coming.get(FAR), coming.get(NEAR), nodes, statuses, world);
     }
-    if let Some(far) = coming.get(FAR) {
+}
+
+#[inline(always)]
+fn fetch<N: Node>(
+    far: Option<&Transit<N::Message>>,
+    near: Option<&Transit<N::Message>>,
+    nodes: &[N],
+    statuses: &[Status],
+    world: &World<N>,
+) {
+    if let Some(far) = far {
         fetch_node(far.to.node as usize, nodes, statuses, world);
     }
-    if let Some(near) = coming.get(NEAR) {
+    if let Some(near) = near {
         fetch_links(near.to.node as usize, world);
     }
 }

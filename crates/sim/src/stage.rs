@@ -89,7 +89,10 @@ impl<'a> Stage<'a> {
     pub fn enter(&mut self, node: usize) {
         let (first_slot, degree) = match self.offsets.get(node..node + 2) {
             Some(row) => (row[0] as usize, (row[1] - row[0]) as usize),
-            None => (self.network.slot(node, Port::new(0)), self.network.degree(node)),
+            None => {
+                std::hint::cold_path();
+                (self.network.slot(node, Port::new(0)), self.network.degree(node))
+            }
         };
         self.first_slot = first_slot;
         self.place.move_to_known(node, degree);

@@ -22,17 +22,20 @@ impl<N: Node> World<'_, N> {
     /// Puts `message` on the link at `port` of the node last entered.
     #[inline(always)]
     pub fn post(&mut self, port: Port, message: N::Message) {
-        let Stage { network, now, .. } = self.stage;
-        let (node, slot) = (self.stage.place.position(), self.stage.first_slot + port.index());
+        let slot = self.stage.first_slot + port.index();
         let to = match self.stage.ends.get(slot) {
             Some(&stored) => stored,
-            None => network.far_end(node, port),
+            None => {
+                std::hint::cold_path();
+                self.stage.network.far_end(self.stage.place.position(), port)
+            }
         };
         if self.calendar.is_unit() {
             self.calendar.push_next(Transit { to, message });
         } else {
-            let delay = self.stage.delays.draw(slot, now, network, (node, port));
-            self.calendar.push(now + u64::from(delay), Transit { to, message });
+            let Stage { delays, now, place, .. } = &mut self.stage;
+            let delay = delays.draw(slot, *now, place, port);
+            self.calendar.push(*now + u64::from(delay), Transit { to, message });
         }
     }
 
