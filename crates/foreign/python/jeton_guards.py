@@ -10,10 +10,18 @@ import resource
 import signal
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
 from importlib import import_module
-from types import CellType, FrameType, FunctionType, ModuleType
+from types import (
+    CellType,
+    FrameType,
+    FunctionType,
+    MemberDescriptorType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NoReturn
 
 RANDOM = "uses randomness, which a check cannot follow; call ctx.choose(k)"
@@ -21,6 +29,7 @@ CLOCK = "uses the clock, which a check cannot follow; call ctx.set_timer(name, d
 OUTSIDE = "reaches outside the node; all that it learns must come in a message"
 CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime")
 CONSTANT = (int, float, str, bytes, range, type(None), Enum, type, ModuleType, FunctionType)
+CONTAINERS = (dict, list, set, deque, bytearray)
 TICKS = 4
 MOST_MEMORY = 4 << 30
 
@@ -101,6 +110,26 @@ def is_excused() -> bool:
     return False
 
 
+def is_holder(value: object) -> bool:
+    """Whether a library's object only holds values. Others, such as loggers, change themselves."""
+    return isinstance(value, SimpleNamespace) or type(value).__module__ == "queue"
+
+
+class Slots:
+    """The slots of an object, whose text changes when one of them is set."""
+
+    def __init__(self, owner: object) -> None:
+        members = (member for cls in type(owner).__mro__ for member in vars(cls).values())
+        self.names = [m.__name__ for m in members if isinstance(m, MemberDescriptorType)]
+        self.owner = owner
+
+    def values(self) -> list[object]:
+        return [getattr(self.owner, name, None) for name in self.names]
+
+    def __repr__(self) -> str:
+        return repr(self.values())
+
+
 class Shared:
     """The globals, class attributes, default arguments and closures of the user's modules."""
 
@@ -145,7 +174,9 @@ class Shared:
         elif isinstance(value, (tuple, frozenset)):
             for item in value:
                 self.watch(label, item)
-        elif not isinstance(value, CONSTANT) and not callable(value):
+        elif isinstance(value, CONSTANT):
+            return
+        elif not callable(value) or type(value).__module__ in self.modules:
             self.watch_object(label, value)
 
     def is_written_here(self, function: FunctionType) -> bool:
@@ -160,16 +191,21 @@ class Shared:
 
     def watch_object(self, label: str, value: Any) -> None:
         self.labels[id(value)] = label
-        if type(value).__module__ in self.modules:
-            value = getattr(value, "__dict__", value)
-            self.labels[id(value)] = label
-        items = value.values() if type(value) is dict else value
-        if type(value) in (dict, list, set) and all(isinstance(item, CONSTANT) for item in items):
+        if isinstance(value, CONTAINERS):
             self.flat.append(value)
             self.copies.append(value.copy())
+            inside = [*value.keys(), *value.values()] if isinstance(value, dict) else list(value)
+        elif type(value).__module__ in self.modules or is_holder(value):
+            slots = Slots(value)
+            inside = [getattr(value, "__dict__", None), *slots.values()]
+            if slots.names:
+                self.watch_object(label, slots)
         else:
             self.deep.append(value)
             self.texts.append(repr(value))
+            inside = []
+        for item in inside:
+            self.watch(label, item)
 
     def may_have_changed(self) -> bool:
         if self.deep and list(map(repr, self.deep)) != self.texts:
