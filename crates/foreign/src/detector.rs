@@ -4,7 +4,7 @@ use crate::node::{Foreign, Setting};
 use crate::protocol::Event;
 use crate::text::Text;
 use jeton_algorithms::termination::chatter::{Budget, Chatter, Computation, Work};
-use jeton_algorithms::termination::{Announcement, Termination};
+use jeton_algorithms::termination::{Announcement, Termination, UNDISTURBED};
 use jeton_core::{
     AnyProblem, Context, Entry, Error, Input, Kind, Layer, Layered, Node, Params, Parts,
 };
@@ -24,7 +24,7 @@ type Watched = Stack<Detector, Chatter>;
 
 #[derive(Deserialize)]
 enum Indication {
-    Work(u32),
+    Work(u64),
     Terminated,
 }
 
@@ -47,13 +47,13 @@ impl Detector {
         Layered { own: Termination::detected(), inner: Computation, inner_halts: false }
     }
 
-    /// Takes a step of the file's node, and gives the work that it hands to the computation.
-    fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched>) -> Vec<Work> {
+    /// Takes a step of the file's node, and gives the tickets that it hands to the computation.
+    fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched>) -> Vec<u64> {
         let (setting, mut handed) = (ctx.params().0.clone(), Vec::new());
         let is_receiving = matches!(event, Event::Receive(..));
         self.node.handle(event, &setting, ctx, |json, ctx| {
             match Indication::deserialize(json).map_err(|cause| Error(cause.to_string()))? {
-                Indication::Work(work) if is_receiving => handed.push(Work(work.into())),
+                Indication::Work(ticket) if is_receiving => handed.push(ticket),
                 Indication::Work(_) => refuse!("work is handed over in the step that receives it"),
                 Indication::Terminated => ctx.indicate(Announcement::Terminated.into()),
             }
@@ -88,7 +88,12 @@ impl Layer<Chatter> for Detector {
     }
 
     fn forward(&mut self, port: Port, Work(work): Work, ctx: &mut impl Context<Watched>) {
-        let request = format!(r#"{{"Forward":{{"port":{port},"work":{work}}}}}"#);
+        let network = &ctx.scenario().network;
+        let far = network.far_end(ctx.position(), port);
+        // The file gets a ticket that names the link too, so that it cannot pick what it is judged on.
+        let ticket =
+            (work + 1) * network.slots() + network.slot(far.node as usize, far.port) as u64;
+        let request = format!(r#"{{"Forward":{{"port":{port},"work":{ticket}}}}}"#);
         self.handle(Event::Request(Text::new(&request)), ctx);
     }
 
@@ -99,8 +104,18 @@ impl Layer<Chatter> for Detector {
         message: Text,
         ctx: &mut impl Context<Watched>,
     ) {
-        for work in self.handle(Event::Receive(port, message), ctx) {
-            self.pass(inner, Input::Receive(port, work), ctx);
+        let network = &ctx.scenario().network;
+        let (slots, slot) = (network.slots(), network.slot(ctx.position(), port) as u64);
+        for ticket in self.handle(Event::Receive(port, message), ctx) {
+            match (ticket / slots).checked_sub(1).filter(|_| ticket % slots == slot) {
+                Some(work) => self.pass(inner, Input::Receive(port, Work(work)), ctx),
+                None => {
+                    let id = ctx.scenario().ids[ctx.position()];
+                    let detail =
+                        format!("{id} hands over work that was not forwarded on that link");
+                    ctx.violate(UNDISTURBED.broken(detail));
+                }
+            }
         }
     }
 
