@@ -2,6 +2,8 @@
 
 use crate::Options;
 use jeton_core::{Error, Result};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::process::Command;
 
 /// The text of the module that algorithms in Python import as `jeton`.
@@ -17,7 +19,32 @@ const SHIM: [(&str, &str); 5] = [
 ];
 
 pub(crate) fn is_python(name: &str) -> bool {
-    std::path::Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("py"))
+    Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("py"))
+}
+
+/// A number that changes with the algorithm in the file `name`, and with any Python beside it.
+pub fn fingerprint(name: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    std::fs::read(name).ok().hash(&mut hasher);
+    if is_python(name)
+        && let Some(folder) = std::path::absolute(name).ok().as_deref().and_then(Path::parent)
+    {
+        hash_modules(folder, &mut hasher);
+    }
+    hasher.finish()
+}
+
+fn hash_modules(folder: &Path, hasher: &mut DefaultHasher) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    for path in paths {
+        if is_python(&path.to_string_lossy()) && path.is_file() {
+            std::fs::read(path).ok().hash(hasher);
+        } else if path.join("__init__.py").is_file() && !path.is_symlink() {
+            hash_modules(&path, hasher);
+        }
+    }
 }
 
 /// All that is needed to start one more process for a file.

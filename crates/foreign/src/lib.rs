@@ -18,7 +18,7 @@ mod text;
 mod worker;
 
 pub use declaration::fact;
-pub use launch::PYTHON_API;
+pub use launch::{PYTHON_API, fingerprint};
 pub use problems::{PROBLEMS, Posed};
 
 use jeton_core::{Error, Program, Result, Topology};

@@ -1,7 +1,7 @@
 //! A sweep as a numbered list of independent jobs.
 
 use crate::networks::{Named, networks};
-use crate::spec::{MAX_ROWS, items};
+use crate::spec::MAX_ROWS;
 use crate::{SweepSpec, Tally};
 use jeton_core::network::Shape;
 use jeton_core::{Error, Knows, Network, Program, Result, System, refuse};
@@ -57,7 +57,7 @@ type Sources = HashMap<(String, bool, Option<String>, bool, bool), Arc<Source>>;
 impl<'a> Plan<'a> {
     /// Reads the networks and sets up a run of every row, so that bad input is refused at once.
     pub fn new(workbench: &'a Workbench, spec: &SweepSpec) -> Result<Self> {
-        let (algorithms, networks) = (items(&spec.algorithms, &[',']), networks(spec)?);
+        let (algorithms, networks) = (spec.algorithm_names(), networks(spec)?);
         let counts = spec.vary.iter().map(|varied| varied.values.len());
         match counts.fold(algorithms.len() * networks.len(), usize::saturating_mul) {
             0 => refuse!("name an algorithm from `jeton list`"),
@@ -66,6 +66,10 @@ impl<'a> Plan<'a> {
         }
         let mut plan = Self { workbench, spec: spec.clone(), cells: Vec::new(), notes: Vec::new() };
         let (settings, mut sources) = (settings(spec)?, Sources::new());
+        // The largest size first, so that one that cannot fit is refused before the others are built.
+        if let Some(largest) = networks.last().filter(|network| network.family.is_some()) {
+            plan.cell(algorithms[0], largest, &settings[0], &mut sources)?;
+        }
         for algorithm in algorithms {
             for varied in &settings {
                 for network in &networks {

@@ -48,6 +48,11 @@ impl FromStr for SweepSpec {
 }
 
 impl SweepSpec {
+    /// Each of its algorithms, once.
+    pub fn algorithm_names(&self) -> Vec<&str> {
+        items(&self.algorithms, &[','])
+    }
+
     /// The command that makes this sweep.
     pub fn command(&self) -> String {
         let mut words = vec!["jeton".to_owned(), "sweep".to_owned(), self.algorithms.clone()];

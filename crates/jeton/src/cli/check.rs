@@ -62,11 +62,9 @@ impl Check {
         if ranks.is_none() && self.journal.is_none() {
             return Ok((family.judge(options)?, 0));
         }
-        // An algorithm that is a file may have been edited too.
-        let source = std::fs::read(&self.spec.algorithm).ok();
         let keeping = Keeping {
             journal: self.journal.as_deref(),
-            build: &format!("{} {source:?}", super::sweep::build()),
+            build: &super::sweep::build([&*self.spec.algorithm]),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
         };
         match ranks {

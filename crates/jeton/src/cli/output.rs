@@ -74,13 +74,28 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
 
 /// Writes `text` to standard output. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write the output")
-        }
-        _ => Ok(()),
+    let mut stdout = Pipe(std::io::stdout().lock());
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .context("cannot write the output")
+}
+
+/// An output that takes everything once its reader has gone away.
+struct Pipe<W>(W);
+
+impl<W: Write> Write for Pipe<W> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        unless_closed(self.0.write(bytes), bytes.len())
     }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        unless_closed(self.0.flush(), ())
+    }
+}
+
+fn unless_closed<T>(done: std::io::Result<T>, otherwise: T) -> std::io::Result<T> {
+    done.or_else(|error| (error.kind() == ErrorKind::BrokenPipe).then_some(otherwise).ok_or(error))
 }
 
 /// Writes `value` to standard output as JSON.
@@ -108,7 +123,7 @@ pub fn print_report<R: serde::Serialize>(
 pub fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
     let failure = || format!("cannot write {}", path.display());
     let fill = |file: &File| -> Result<T> {
-        let mut buffered = BufWriter::with_capacity(1 << 16, file);
+        let mut buffered = BufWriter::with_capacity(1 << 16, Pipe(file));
         let made = write(&mut buffered)?;
         buffered.flush().with_context(failure)?;
         Ok(made)

@@ -5,7 +5,7 @@ use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
 use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
-use crate::{Error, Workbench};
+use crate::{Error, Workbench, foreign};
 use anyhow::{Context, Result, ensure};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -70,7 +70,7 @@ impl Sweep {
         outputs.check(&spec)?;
         let plan = Plan::new(workbench, &spec)?;
         let started = Instant::now();
-        let mut gathering = Gathering::new(&plan, &outputs)?;
+        let mut gathering = Gathering::new(&plan, &spec, &outputs)?;
         let jobs = gathering.merger.missing();
         let receive = |done| gathering.receive(done);
         let gathered = match ranks {
@@ -103,12 +103,13 @@ struct Gathering<'a> {
 }
 
 impl<'a> Gathering<'a> {
-    fn new(plan: &'a Plan, outputs: &'a Outputs) -> Result<Self> {
+    fn new(plan: &'a Plan, spec: &SweepSpec, outputs: &'a Outputs) -> Result<Self> {
         let mut merger = Merger::new(plan);
         let beside = outputs.files().find(|path| is_replaceable(path));
         let path =
             outputs.journal.clone().or(beside.map(|path| path.with_added_extension("journal")));
-        let journal = path.map(|path| Journal::open(&path, plan, &build(), &mut merger));
+        let build = build(spec.algorithm_names());
+        let journal = path.map(|path| Journal::open(&path, plan, &build, &mut merger));
         Ok(Self {
             plan,
             journal: journal.transpose()?,
@@ -142,10 +143,12 @@ impl<'a> Gathering<'a> {
     }
 }
 
-/// Tells this program from one whose algorithms may have been edited since.
-pub fn build() -> String {
+/// Tells this program and these `algorithms` from ones that have been edited since.
+pub fn build<'a>(algorithms: impl IntoIterator<Item = &'a str>) -> String {
     let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
-    format!("{:?}", program.map(|file| (file.len(), file.modified().ok())))
+    let files = algorithms.into_iter().filter(|name| foreign::is_file_name(name));
+    let files: Vec<_> = files.map(foreign::fingerprint).collect();
+    format!("{:?} {files:?}", program.map(|file| (file.len(), file.modified().ok())))
 }
 
 /// Whether `path` is no link, pipe or device.
@@ -165,8 +168,9 @@ impl Outputs {
 
     /// Refuses before the work what would fail after it.
     fn check(&self, spec: &SweepSpec) -> Result<()> {
+        let inputs = spec.networks.iter().map(String::as_str).chain(spec.algorithm_names());
         let mut taken: Vec<PathBuf> =
-            spec.networks.iter().filter_map(|name| Path::new(name).canonicalize().ok()).collect();
+            inputs.filter_map(|name| Path::new(name).canonicalize().ok()).collect();
         for path in self.files().chain(self.journal.as_deref()) {
             let name = path.display();
             let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;

@@ -31,9 +31,13 @@ fn completions_know_the_catalogue() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    for words in
-        ["list", "run echo ring:9", "graph ring:9", "sweep echo ring --sizes 4 --runs 2", "man"]
-    {
+    for words in [
+        "list",
+        "run echo ring:9 --trace /dev/stdout",
+        "graph ring:9",
+        "sweep echo ring --sizes 4 --runs 2",
+        "man",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = Command::new(env!("CARGO_BIN_EXE_jeton"));

@@ -95,6 +95,9 @@ fn each_mistake_is_named_and_never_holds() {
         ("", "self.ctx = ctx", 2, "every handler is given ctx"),
         ("", "ChangRoberts.params['x'] = 1", 2, "class attribute ChangRoberts.params"),
         ("seen = {0: []}", "seen[0].append(1)", 2, "the global seen"),
+        ("class B: pass\nall = [B()]", "all[0].last = ctx.id", 2, "the global all"),
+        ("class B: __slots__ = ['x']\nb = {0: B()}", "b[0].x = ctx.id", 2, "the global b"),
+        ("import queue\nq = queue.Queue()", "q.put(ctx.id)", 2, "the global q"),
         (closure, "tick()", 2, "a variable that tick closes over"),
         ("", "ctx.n", 1, "knows = [\"n\"]"),
         ("import sys", "sys.exit(0)", 1, "SystemExit"),
@@ -165,6 +168,27 @@ fn what_a_handler_changes_in_a_message_or_a_state_reaches_no_other_step() {
         ctx.elected(1)\n";
     for words in ["check a.py ring:3", "run a.py ring:40"] {
         expect(&with(source, words), 0, "holds");
+    }
+}
+
+#[test]
+fn a_detector_cannot_change_the_work_that_it_carries() {
+    const DETECTOR: &str = include_str!("../../../../examples/python/dijkstra_scholten.py");
+    for (old, new) in [("ctx.work(work)", "ctx.work(0)"), ("ctx.send(port, (", "ctx.send(0, (")] {
+        expect(&with(&edited(DETECTOR, old, new), "check a.py ring:3"), 1, "was not forwarded");
+    }
+}
+
+#[test]
+fn a_journal_is_void_once_the_algorithm_or_a_module_beside_it_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    write("a.py", &with_line("import rule", "assert rule.IS_KEPT"));
+    for words in ["sweep a.py ring:4 --runs 2 --journal s", "check a.py ring:3 --journal c"] {
+        for (is_kept, code) in [("True", 0), ("False", 1)] {
+            write("rule.py", &format!("IS_KEPT = {is_kept}"));
+            assert_eq!(jeton_in(folder.path(), words).code, code, "{words}");
+        }
     }
 }
 
