@@ -24,7 +24,7 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
         model.steps.iter().map(|step| model.sends(step).filter(is_counted).count() as u32).collect()
     };
     let mut weightings = vec![weigh(&|_| true)];
-    for (level, entry) in [&program.entry].into_iter().chain(&program.layers).enumerate() {
+    for (level, entry) in program.entries().enumerate() {
         for bound in entry.bounds {
             let weights = weigh(&|kind| report::is_measured(program, level, bound.measure, kind));
             let judges_runs =

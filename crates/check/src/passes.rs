@@ -101,8 +101,9 @@ fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
     }
     if !pays {
         match sealing_only(search, MOST_STATES_WITHOUT_CLAIMS) {
-            // Claims may need less memory. Any other limit stops them at once.
-            Ok(Ended::Tried(_)) | Err(Stop::Limit(_)) => {}
+            Ok(Ended::Tried(_)) => {}
+            // Claims may need fewer states and less memory, if there is time left.
+            Err(Stop::Limit(_)) if shared.allows(0).is_ok() => {}
             ended => return ended,
         }
     }

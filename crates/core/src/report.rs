@@ -369,7 +369,7 @@ pub fn for_each_bound(
     let conditions =
         Conditions { unit_delays: run.conditions.unit_delays && is_bare, ..run.conditions };
     let mut facts = Facts::new(scenario, conditions, &run.counts, &run.outcome);
-    for (level, entry) in std::iter::once(&program.entry).chain(&program.layers).enumerate() {
+    for (level, entry) in program.entries().enumerate() {
         facts.wrapped_messages = sum(run, |kind| level_of(program, kind) < level);
         for bound in entry.bounds {
             let measured = match bound.measure {

@@ -22,6 +22,8 @@ const RATES: [(&str, Term, Term); 10] = [
 /// A rate must account for this share of the cost at the largest size. Otherwise any rate would fit
 /// as well as its lower-order term alone.
 const LEADING_SHARE: std::ops::Range<f64> = 0.3..2.0;
+/// A constant must have been nearly reached, or any slow rise would fit one.
+const CONSTANT_SHARE: std::ops::Range<f64> = 0.9..1.1;
 
 /// The growth rate that fits best. It is evidence over the sizes measured, not a proof.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -57,7 +59,8 @@ impl Fit {
                 points.iter().map(|&(n, cost)| [leading(n) / cost, lower(n) / cost, 1.0]);
             let (a, b) = least_squares(relative);
             let model = |n| a * leading(n) + b * lower(n);
-            let leads = a > 0.0 && LEADING_SHARE.contains(&(a * leading(largest) / model(largest)));
+            let shares = if rate == "1" { CONSTANT_SHARE } else { LEADING_SHARE };
+            let leads = a > 0.0 && shares.contains(&(a * leading(largest) / model(largest)));
             leads.then(|| fit(rate, a, &model))
         });
         fits.min_by(|a, b| a.error.total_cmp(&b.error))

@@ -2,7 +2,7 @@
 
 use crate::statistics::Moments;
 use jeton_core::report::{Count, Finish, Report, Run, for_each_bound};
-use jeton_core::{Bound, Kind, Program, Result, System, Verdict};
+use jeton_core::{Bound, Kind, Result, System, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// Outcomes that name a node, and so have no mean.
@@ -105,7 +105,7 @@ impl Tally {
             are_met &= bound.relation.admits(measured, value);
             let is_it =
                 |(of, other): (&str, &Bound)| std::ptr::eq(other, bound) && of == entry.name;
-            if let Some(place) = all_bounds(program).position(is_it).filter(|_| value.is_finite()) {
+            if let Some(place) = program.bounds().position(is_it).filter(|_| value.is_finite()) {
                 self.bounds.merge(&place, Moments::of(value, 1));
             }
         });
@@ -155,14 +155,6 @@ fn merge(sample: &mut Option<Moments>, more: Moments) {
 /// Whether `run` came to its end and owes nothing.
 pub(crate) fn is_sound(run: &Run) -> bool {
     matches!(&run.finish, Finish::Completed(unpaid) if unpaid.is_empty())
-}
-
-/// The bounds of `program` and of its layers, each with the name of its entry.
-pub(crate) fn all_bounds(
-    program: &Program,
-) -> impl Iterator<Item = (&'static str, &'static Bound)> {
-    let entries = std::iter::once(&program.entry).chain(&program.layers);
-    entries.flat_map(|entry| entry.bounds.iter().map(|bound| (entry.name, bound)))
 }
 
 /// Why the run of `report` does not hold.

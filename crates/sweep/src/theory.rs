@@ -2,7 +2,6 @@
 
 use crate::Tally;
 use crate::plan::Cell;
-use crate::tally::all_bounds;
 use jeton_core::network::Shape;
 use jeton_core::report::number;
 use jeton_core::{Facts, Initiators, Measure, Relation, Topology};
@@ -48,7 +47,7 @@ pub struct Claim {
 /// The formulas that apply to every measured run of a row.
 pub(crate) fn claims(cell: &Cell, tally: &Tally) -> Vec<Claim> {
     let measured = tally.messages.map_or(0, |messages| messages.count);
-    let proved = all_bounds(&cell.program).enumerate().filter_map(|(place, (of, bound))| {
+    let proved = cell.program.bounds().enumerate().filter_map(|(place, (of, bound))| {
         let mut values = tally.bounds.0.iter();
         let (_, values) = values.find(|(at, values)| *at == place && values.count == measured)?;
         let measure = match bound.measure {

@@ -1,8 +1,8 @@
 //! What consecutive instances gave, in a form that can be sent and saved.
 
 use crate::{Checked, Costs, Tally};
+use jeton_core::Program;
 use jeton_core::report::BoundReport;
-use jeton_core::{Bound, Program};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -60,7 +60,7 @@ impl Sum {
         let Tally { instances, skipped, checked, .. } = self.tally;
         let Checked { states, transitions, reduced, costs, .. } = checked;
         let placed = |report: &BoundReport| {
-            let place = bounds(program).position(|(of, bound)| {
+            let place = program.bounds().position(|(of, bound)| {
                 (of, bound.formula, bound.relation) == (report.of, report.formula, report.relation)
                     && bound.measure.to_string() == report.measure
             });
@@ -84,7 +84,7 @@ impl Part {
     pub fn sum(self, program: &Program) -> Sum {
         let Self { instances, skipped, states, transitions, reduced, dearest, .. } = self;
         let report = |&(place, value, measured, met): &(usize, f64, f64, bool)| {
-            let (of, bound) = bounds(program).nth(place)?;
+            let (of, bound) = program.bounds().nth(place)?;
             let (measure, relation) = (bound.measure.to_string(), bound.relation);
             Some(BoundReport {
                 measure,
@@ -101,10 +101,4 @@ impl Part {
         let checked = Checked { states, transitions, reduced, costs, ..Checked::default() };
         Sum { tally: Tally { instances, skipped, checked, last: None }, dearest }
     }
-}
-
-/// Every bound of `program`, with the name of the algorithm or layer that claims it.
-fn bounds(program: &Program) -> impl Iterator<Item = (&'static str, &'static Bound)> {
-    let entries = std::iter::once(&program.entry).chain(&program.layers);
-    entries.flat_map(|entry| entry.bounds.iter().map(move |bound| (entry.name, bound)))
 }

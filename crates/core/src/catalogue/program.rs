@@ -1,6 +1,6 @@
 //! An algorithm and its layers, as a value.
 
-use super::{Algorithm, Ending, Entry, Needs, Param, Params};
+use super::{Algorithm, Bound, Ending, Entry, Needs, Param, Params};
 use crate::{AnyNode, Layer, Layered, Parts, Problem, Result, Scenario, Stack, refuse};
 use std::{any::TypeId, sync::Arc};
 
@@ -107,6 +107,16 @@ impl Program {
     /// The type of its nodes, with all but the outermost layer erased, if it was made from one.
     pub fn node_type(&self) -> Option<TypeId> {
         self.node
+    }
+
+    /// The algorithm's entry, then those of its layers.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        std::iter::once(&self.entry).chain(&self.layers)
+    }
+
+    /// Every bound, with the name of the algorithm or layer that claims it.
+    pub fn bounds(&self) -> impl Iterator<Item = (&'static str, &'static Bound)> {
+        self.entries().flat_map(|entry| entry.bounds.iter().map(|bound| (entry.name, bound)))
     }
 
     /// The algorithm's name, with those of its layers.

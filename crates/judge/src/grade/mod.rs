@@ -103,7 +103,7 @@ impl Exercise {
     /// Starts the Python file or executable at `submission`, with the user's rights, and marks it.
     /// Whatever is wrong with it is in the grade.
     pub fn grade(&self, workbench: &Workbench, submission: &str) -> Grade {
-        // An engine looks at the clock only every few thousand steps, which a slow handler outlasts.
+        // An engine looks at the clock only between instants, and one may hold many slow handlers.
         let deadline = Instant::now() + Duration::from_secs_f64(self.seconds);
         let options = jeton_foreign::Options {
             shows_prints: false,

@@ -131,7 +131,8 @@ fn goal(spec: &SearchSpec, space: &Space, first: Option<&Run>) -> Result<String>
         let (system, conditions) = (&space.first.system, space.first.options.conditions());
         let broken =
             jeton_core::report::broken_assumptions(&system.program, &system.scenario, conditions);
-        let is_suspect = system.program.entry.fault.is_some() || !broken.is_empty();
+        let is_wrong = system.program.entries().any(|entry| entry.fault.is_some());
+        let is_suspect = is_wrong || !broken.is_empty();
         return Ok(if is_suspect { VIOLATION } else { "messages" }.into());
     };
     let mut known = vec!["messages", "time", VIOLATION];

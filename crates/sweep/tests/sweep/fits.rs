@@ -31,6 +31,12 @@ fn a_power_law_gives_its_factor_and_exponent() {
 }
 
 #[test]
+fn a_cost_that_still_rises_is_no_constant() {
+    let fit = Fit::of(&[(7.0, 12.0), (8.0, 20.0), (9.0, 24.0), (12.0, 34.0)]);
+    assert_ne!(fit.unwrap().rate, "1");
+}
+
+#[test]
 fn two_sizes_are_too_few() {
     assert_eq!(Fit::of(&[(1.0, 0.0), (4.0, 8.0), (4.0, 9.0), (8.0, 16.0)]), None);
 }

@@ -29,6 +29,12 @@ fn it_finds_the_known_worst_cases() {
 }
 
 #[test]
+fn it_looks_for_the_fault_of_a_wrong_layer() {
+    let found = found("chatter ring:3 --with dijkstra-scholten-as-printed --tries 2000");
+    assert_eq!(found.report.verdict, Verdict::Violated);
+}
+
+#[test]
 fn it_holds_fixed_what_is_given() {
     let scenario =
         found("chang-roberts ring:5 --ids 2,4,1,5,3 --for time --tries 500").system.scenario;
