@@ -20,9 +20,16 @@ fn holds_up_to(links: u64, words: &str) {
 #[test]
 #[ignore = "takes minutes"]
 fn trees_and_reductions() {
-    for family in FAMILIES {
+    for family in FAMILIES.iter().filter(|family| !family.starts_with("election-to-tree")) {
         holds(&format!("{family} all:5"));
     }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn election_to_tree() {
+    holds("election-to-tree all:5");
+    holds_up_to(7, "election-to-tree --ids all");
 }
 
 #[test]
@@ -36,20 +43,14 @@ fn parallel_trees_from_every_two_nodes() {
 #[test]
 #[ignore = "takes minutes"]
 fn extinction() {
-    holds_up_to(5, "extinction --ids all");
+    holds_up_to(6, "extinction --ids all");
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn detectors() {
-    for (detector, links) in [
-        ("dijkstra-scholten", 10),
-        ("shavit-francez", 10),
-        ("safra", 10),
-        ("max-wave", 8),
-        ("tree-wave", 8),
-    ] {
-        holds_up_to(links, &format!("dfs --initiators any --with {detector}"));
+    for detector in ["dijkstra-scholten", "shavit-francez", "safra", "max-wave", "tree-wave"] {
+        holds(&format!("dfs all:5 --initiators any --with {detector}"));
     }
 }
 
