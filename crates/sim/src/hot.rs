@@ -3,10 +3,16 @@
 use crate::calendar::Bucket;
 use crate::world::World;
 use jeton_core::step::step_unguarded;
-use jeton_core::{Input, Node, Status, Transit};
+use jeton_core::{Input, Node, Record, Status, Transit};
 
-/// From this many nodes on, they outgrow the cache and are worth fetching ahead.
-const PREFETCH_FROM: usize = 1 << 15;
+/// Whether `nodes`, with their records and links, outgrow a core's cache and are worth fetching.
+#[inline(always)]
+fn outgrow_the_cache<N: Node>(nodes: &[N]) -> bool {
+    const CACHE_BYTES: usize = 1 << 20;
+    const LINK_BYTES: usize = 48;
+    nodes.len() > CACHE_BYTES / (size_of::<N>() + size_of::<Record<N>>() + LINK_BYTES)
+}
+
 /// How many messages ahead a node is fetched, and how many its links.
 const FAR: usize = 48;
 const NEAR: usize = 24;
@@ -25,7 +31,7 @@ pub(crate) fn deliver<N: Node>(
     let statuses = &mut statuses[..nodes.len()];
     loop {
         let mut fetched = 0;
-        if nodes.len() >= PREFETCH_FROM && batch.len() > 1 {
+        if outgrow_the_cache(nodes) && batch.len() > 1 {
             fetch_first(batch, nodes, statuses, world);
             fetched = batch.len().saturating_sub(NEAR);
         }
@@ -83,7 +89,7 @@ pub(crate) fn fetch_ahead<N: Node>(
     statuses: &[Status],
     world: &World<N>,
 ) {
-    if nodes.len() >= PREFETCH_FROM {
+    if outgrow_the_cache(nodes) {
         fetch(coming.get(FAR), coming.get(NEAR), nodes, statuses, world);
     }
 }
