@@ -140,7 +140,9 @@ pub fn traces(bench: &Bench) -> Result<()> {
     let (folder, listed, mut figures) = (tempfile::tempdir()?, Listed::all(bench)?, Vec::new());
     let trace = folder.path().join("run.jsonl");
     for algorithm in listed.iter().filter(|listed| !listed.is_layer()) {
-        let (words, _) = grown(bench, EVENTS[1] / 4.0, |size| algorithm.workload(size))?;
+        // Messages that carry their whole history would fill gigabytes.
+        let events = if algorithm.text("name") == "causal-history" { EVENTS[0] } else { 5e4 };
+        let (words, _) = grown(bench, events, |size| algorithm.workload(size))?;
         let run = bench.jeton(&format!("run {words} --trace {}", trace.display()))?;
         let replay = bench.jeton(&format!("replay {}", trace.display()))?;
         let bytes = trace.metadata()?.len() as f64;

@@ -91,7 +91,10 @@ fn grade(_: &Bench, folder: &Path, submissions: u32) -> Result<String> {
     fs::copy(examples.join("exercises/election.toml"), folder.join("exercise.toml"))?;
     fs::create_dir(folder.join("class"))?;
     for student in 0..submissions {
-        fs::copy(examples.join("python/peterson.py"), folder.join(format!("class/s{student}.py")))?;
+        fs::copy(
+            examples.join("python/chang_roberts.py"),
+            folder.join(format!("class/s{student}.py")),
+        )?;
     }
     Ok("grade exercise.toml class".to_owned())
 }

@@ -7,12 +7,17 @@ const RUNS: u32 = 100_000;
 
 pub fn sweeps(bench: &Bench) -> Result<()> {
     for delay in ["unit", "uniform:1..100"] {
-        let long = format!("run chang-roberts ring:4000 --ids descending --delay {delay}");
-        let simulator = best_of(5, || {
-            let run = bench.jeton(&long)?;
-            Ok(run.number("seconds") / run.number("messages"))
-        })?;
-        bench.note(&format!("one long run, delay {delay}"), 1e-6 / simulator, RATE);
+        let one_run = |network: &str| {
+            let seconds = best_of(5, || {
+                let run = bench.jeton(&format!("run chang-roberts {network} --delay {delay}"))?;
+                Ok(run.number("seconds") / run.number("messages"))
+            })?;
+            bench.note(&format!("one run, {network}, delay {delay}"), 1e-6 / seconds, RATE);
+            anyhow::Ok(seconds)
+        };
+        // The simulator's best rate sets the target.
+        let simulator = one_run("ring:4000 --ids descending")?;
+        one_run("ring:100000")?;
         // With descending ids a small run is the long one in little. With random ids most of it has
         // one message in transit, and its branches cannot be predicted.
         for (nodes, ids) in [(64, "descending"), (64, "random"), (8, "random")] {

@@ -32,8 +32,12 @@ fn nanoseconds(bench: &Bench, words: &str, times: usize) -> Result<f64> {
 
 pub fn beside_echo(bench: &Bench) -> Result<()> {
     let network = "random:1000000,4000000";
-    let echo = nanoseconds(bench, &format!("echo {network}"), 3)?;
-    let ghs = nanoseconds(bench, &format!("ghs {network}"), 2)?;
+    // In turns, so that both meet the same weather on a shared machine.
+    let (mut echo, mut ghs) = (f64::NAN, f64::NAN);
+    for _ in 0..3 {
+        echo = echo.min(nanoseconds(bench, &format!("echo {network}"), 1)?);
+        ghs = ghs.min(nanoseconds(bench, &format!("ghs {network}"), 1)?);
+    }
     bench.note(&format!("echo {network}"), 1e3 / echo, "million messages a second");
     bench.note(&format!("ghs {network}"), 1e3 / ghs, "million messages a second");
     bench.judge("  rate against echo", echo / ghs, "times", Target::AtLeast(0.334));
