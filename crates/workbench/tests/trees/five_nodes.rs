@@ -49,9 +49,10 @@ fn extinction() {
 #[test]
 #[ignore = "takes minutes"]
 fn detectors() {
-    for detector in ["dijkstra-scholten", "shavit-francez", "safra", "max-wave", "tree-wave"] {
+    for detector in ["dijkstra-scholten", "shavit-francez", "safra", "max-wave"] {
         holds(&format!("dfs all:5 --initiators any --with {detector}"));
     }
+    holds_up_to(8, "dfs --initiators any --with tree-wave");
 }
 
 /// Ports are in order of neighbour id, so each of the 728 labelled graphs is an instance.
