@@ -12,7 +12,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from enum import Enum
+from enum import Enum, Flag
 from importlib import import_module
 from types import (
     CellType,
@@ -23,6 +23,8 @@ from types import (
     SimpleNamespace,
 )
 from typing import Any, NoReturn
+
+from jeton import Node
 
 RANDOM = "uses randomness, which a check cannot follow; call ctx.choose(k)"
 CLOCK = "uses the clock, which a check cannot follow; call ctx.set_timer(name, delays)"
@@ -148,6 +150,7 @@ class Shared:
         self.visited: set[int] = set()
         for module in modules:
             self.watch_space("the global ", vars(module))
+        self.watch_space("the class attribute Node.", vars(Node))
 
     def watch_space(self, prefix: str, space: Mapping[str, Any]) -> None:
         self.prefixes[id(space)] = prefix
@@ -165,6 +168,10 @@ class Shared:
             self.classes.append(value)
             if not issubclass(value, (Enum, tuple)):
                 self.watch_space(f"the class attribute {value.__name__}.", vars(value))
+            # A flag's members cache things on themselves.
+            elif issubclass(value, Enum) and not issubclass(value, Flag):
+                for member in value:
+                    self.watch_space(f"the attribute {value.__name__}.{member.name}.", vars(member))
         elif isinstance(value, FunctionType) and self.is_written_here(value):
             self.watch_space(f"the attribute {value.__name__}.", vars(value))
             for cell in value.__closure__ or ():

@@ -98,6 +98,8 @@ fn each_mistake_is_named_and_never_holds() {
         ("class B: pass\nall = [B()]", "all[0].last = ctx.id", 2, "the global all"),
         ("class B: __slots__ = ['x']\nb = {0: B()}", "b[0].x = ctx.id", 2, "the global b"),
         ("import queue\nq = queue.Queue()", "q.put(ctx.id)", 2, "the global q"),
+        ("import enum\nclass E(enum.Enum): A = 1", "E.A.last = ctx.id", 2, "attribute E.A.last"),
+        ("import jeton", "jeton.Node.last = ctx.id", 2, "class attribute Node.last"),
         (closure, "tick()", 2, "a variable that tick closes over"),
         ("", "ctx.n", 1, "knows = [\"n\"]"),
         ("import sys", "sys.exit(0)", 1, "SystemExit"),
