@@ -29,6 +29,8 @@ pub enum Activity {
     TimerFired,
     /// It halted, which also disarms its timers.
     Halted,
+    /// It crashed.
+    Crashed,
 }
 
 /// One thing that a problem sees. It never sees a node's private fields.
@@ -152,12 +154,28 @@ pub trait Problem: Clone + Send + Sync + 'static {
     }
 
     /// How much [`watch`](Problem::watch) cares about `seen`. The default is the cautious answer.
+    /// The checker verifies any other against each monitor that it meets, and overrules a wrong one.
     fn interest(&self, seen: Observation<Self>) -> Interest {
         if size_of::<Self::Monitor>() == 0 { Interest::None } else { Interest::Ordered }
     }
 
-    /// Whether all that it learns of a run is what indications do to records: it ignores
-    /// activities, watches nothing and measures nothing. A run over ranks then gathers far less.
+    /// Judges the record at `place` against other nodes' `records`, after each of its indications.
+    ///
+    /// This is for results that are final, such as a node's parent, which would make a monitor as
+    /// large as the network. A breach must be stable (Chandy and Lamport 1985): in every later
+    /// state, some node's record still fails this test. The checker relies on that to look only
+    /// where runs end or loop, and then finds the step that broke it.
+    #[inline]
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> Judged {
+        Ok(())
+    }
+
+    /// True if, in a run without faults, the problem needs only each node's indications, and has
+    /// no use for `watch` or `measure`. MPI ranks then send rank 0 no other events.
     fn heeds_only_indications(&self) -> bool {
         false
     }
@@ -170,7 +188,14 @@ pub trait Problem: Clone + Send + Sync + 'static {
         Outcome::new()
     }
 
-    /// Every call that the application at `place` could make now.
+    /// How many calls that are not due the application at `place` may make; `None` is any number.
+    /// Engines count them, so [`calls`](Problem::calls) need not.
+    #[inline]
+    fn quota(&self, place: &Place) -> Option<u32> {
+        place.scenario().requests
+    }
+
+    /// Every call that the application at `place` could make now, if its quota allows.
     fn calls(&self, place: &Place, record: &Self::Record) -> Vec<Call<Self::Request>> {
         Vec::new()
     }
@@ -180,15 +205,23 @@ pub trait Problem: Clone + Send + Sync + 'static {
         self.calls(place, record).iter().any(|call| call.request == *request)
     }
 
+    /// Whether this call, which the application may make now, is due.
+    fn is_due(&self, place: &Place, record: &Self::Record, request: &Self::Request) -> bool {
+        self.calls(place, record).iter().any(|call| call.due && call.request == *request)
+    }
+
     /// In a run, the application's next call and how many largest delays it waits first. Asked at
     /// time 0 and after each request or indication at `place`, unless a call is waiting there.
+    /// Unless it `may_ask`, its quota is used up and only a call that is due will be made.
     fn next_call(
         &self,
         place: &Place,
         record: &Self::Record,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Self::Request)> {
         let mut calls = self.calls(place, record);
+        calls.retain(|call| call.due || may_ask);
         let pick = (!calls.is_empty()).then(|| rng.below(calls.len() as u64) as usize)?;
         Some((rng.fraction(), calls.swap_remove(pick).request))
     }

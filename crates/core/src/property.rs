@@ -10,14 +10,17 @@ pub struct Property {
     pub name: &'static str,
     /// What it says, as a sentence.
     pub statement: &'static str,
+    /// Whether only a step can break it. Any other property may be owed, which takes the endless
+    /// runs to judge.
+    pub is_safety: bool,
 }
 
 /// Binds every algorithm.
 pub const NO_FAILURE: Property =
-    Property::new("no handler fails", "No handler panics or misuses its context.");
+    Property::safety("no handler fails", "No handler panics or misuses its context.");
 /// Binds every algorithm.
 pub const NO_MESSAGE_LEFT: Property =
-    Property::new("no message left", "No message reaches a node that has halted.");
+    Property::safety("no message left", "No message reaches a node that has halted.");
 /// Binds an algorithm that promises to halt.
 pub const ALL_HALT: Property =
     Property::new("every node halts", "In the end every node has halted.");
@@ -26,15 +29,20 @@ pub const TERMINATES: Property =
     Property::new("terminates", "Without new requests, the nodes stop sending in the end.");
 /// Binds a run that meets its algorithm's assumptions.
 pub const WITHIN_BOUNDS: Property =
-    Property::new("within its bounds", "The run costs what the algorithm's proof says.");
+    Property::safety("within its bounds", "The run costs what the algorithm's proof says.");
 /// Breaking this is bad input, not a verdict: nothing can be said of such an algorithm.
 pub const JUDGEABLE: Property =
-    Property::new("can be judged", "Handlers are pure functions of comparable state.");
+    Property::safety("can be judged", "Handlers are pure functions of comparable state.");
 
 impl Property {
-    /// The property called `name`.
+    /// The property called `name`, which a step may break or a run may leave owing.
     pub const fn new(name: &'static str, statement: &'static str) -> Self {
-        Self { name, statement }
+        Self { name, statement, is_safety: false }
+    }
+
+    /// The property called `name`, which is never owed: it breaks in a step, or not at all.
+    pub const fn safety(name: &'static str, statement: &'static str) -> Self {
+        Self { name, statement, is_safety: true }
     }
 
     /// This property, broken as `detail` says.
@@ -111,6 +119,7 @@ impl Debts {
     }
 
     fn has_room_for(&mut self, property: Property) -> bool {
+        assert!(!property.is_safety, "\"{}\" is owed, so it is no safety property", property.name);
         let known = self.counts.iter().position(|(name, _)| *name == property.name);
         let index = known.unwrap_or_else(|| {
             self.counts.push((property.name, 0));

@@ -132,7 +132,7 @@ impl Application<AnyNode> for Script {
             self.may_plan = true;
         }
         if std::mem::take(&mut self.may_plan) && self.has_application && self.planned.is_none() {
-            let call = self.problem.next_call(&mesh.place, &self.record, &mut self.rng);
+            let call = self.problem.next_call(&mesh.place, &self.record, true, &mut self.rng);
             self.planned = call.map(|(wait, request)| (after(wait, self.delay), request));
         }
         Ok(None)

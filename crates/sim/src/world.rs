@@ -75,7 +75,8 @@ impl<N: Node> World<'_, N> {
         }
         self.stage.enter(node);
         let (place, rng) = (&self.stage.place, self.stage.application.rng());
-        if let Some((wait, request)) = self.problem.next_call(place, &self.records[node], rng) {
+        if let Some((wait, request)) = self.problem.next_call(place, &self.records[node], true, rng)
+        {
             self.calls[node] = Some(request);
             self.stage.expect_call(node, wait);
         }

@@ -253,7 +253,13 @@ impl Problem for FlowControl {
     }
 
     #[inline]
-    fn next_call(&self, place: &Place, party: &Party, rng: &mut Rng) -> Option<(f64, Request)> {
+    fn next_call(
+        &self,
+        place: &Place,
+        party: &Party,
+        _: bool,
+        rng: &mut Rng,
+    ) -> Option<(f64, Request)> {
         let request = self.call(place, party)?;
         let pause = if request == Request::Consume { self.work } else { self.think };
         Some((pause.draw(rng), request))

@@ -198,7 +198,13 @@ impl Problem for MutualExclusion {
     }
 
     #[inline]
-    fn next_call(&self, _: &Place, client: &Client, rng: &mut Rng) -> Option<(f64, Request)> {
+    fn next_call(
+        &self,
+        _: &Place,
+        client: &Client,
+        _: bool,
+        rng: &mut Rng,
+    ) -> Option<(f64, Request)> {
         let request = client.call()?;
         Some((self.workload.wait_before(request, rng)?, request))
     }

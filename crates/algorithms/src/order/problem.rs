@@ -220,7 +220,13 @@ impl Problem for Order {
     }
 
     #[inline]
-    fn next_call(&self, place: &Place, &sent: &u32, rng: &mut Rng) -> Option<(f64, Request)> {
+    fn next_call(
+        &self,
+        place: &Place,
+        &sent: &u32,
+        _: bool,
+        rng: &mut Rng,
+    ) -> Option<(f64, Request)> {
         let range = Some(self.destinations(place, sent)).filter(|range| !range.is_empty())?;
         let to = range.start + rng.below(range.len() as u64) as usize;
         Some((self.think.draw(rng), send(place, to, sent)))

@@ -276,7 +276,13 @@ impl Problem for Rendezvous {
         choice < self.choices(place, caller) && self.call(place, caller, choice) == *request
     }
 
-    fn next_call(&self, place: &Place, caller: &Caller, rng: &mut Rng) -> Option<(f64, Request)> {
+    fn next_call(
+        &self,
+        place: &Place,
+        caller: &Caller,
+        _: bool,
+        rng: &mut Rng,
+    ) -> Option<(f64, Request)> {
         let choices = Some(self.choices(place, caller)).filter(|&choices| choices > 0)?;
         Some((self.think.draw(rng), self.call(place, caller, rng.below(choices))))
     }

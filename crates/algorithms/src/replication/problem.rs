@@ -234,7 +234,13 @@ impl Problem for Replication {
     }
 
     #[inline]
-    fn next_call(&self, place: &Place, writer: &Writer, rng: &mut Rng) -> Option<(f64, Request)> {
+    fn next_call(
+        &self,
+        place: &Place,
+        writer: &Writer,
+        _: bool,
+        rng: &mut Rng,
+    ) -> Option<(f64, Request)> {
         self.call(place, writer).map(|request| (self.think.draw(rng), request))
     }
 

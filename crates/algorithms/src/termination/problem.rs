@@ -86,6 +86,7 @@ impl Work {
                 self.change_prompts(node, |prompts| Some(prompts - 1));
             }
             Activity::Halted => self.change_prompts(node, |_| None),
+            Activity::Crashed => {}
         }
         Ok(())
     }

@@ -59,17 +59,17 @@ fn viewing<P: Problem, T>(view: &View<AnyProblem>, then: impl FnOnce(&View<P>) -
 /// From one list of methods, writes the object-safe trait, its implementation for every problem
 /// `P` (the bodies given, where `$p` is that problem) and the forwarding from [`AnyProblem`].
 macro_rules! erase {
-    ($p:ident; $($name:ident($(&$mut:tt self,)? ($($arg:ident: $type:ty),*)) -> $out:ty $body:block)*) => {
+    ($p:ident; $($name:ident$(<$life:lifetime>)?($(&$mut:tt self,)? ($($arg:ident: $type:ty),*)) -> $out:ty $body:block)*) => {
         trait Erased: Any + Send + Sync {
             fn duplicate(&self) -> AnyProblem;
-            $(fn $name(&$($mut)? self, $($arg: $type),*) -> $out;)*
+            $(fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out;)*
         }
 
         impl<P: Problem> Erased for Typed<P> {
             fn duplicate(&self) -> AnyProblem {
                 AnyProblem::new(self.0.clone())
             }
-            $(fn $name(&$($mut)? self, $($arg: $type),*) -> $out {
+            $(fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out {
                 let $p = &$($mut)? self.0;
                 $body
             })*
@@ -81,7 +81,7 @@ macro_rules! erase {
             type Indication = AnyValue;
             type Record = AnyValue;
             type Monitor = AnyValue;
-            $(#[inline] fn $name(&$($mut)? self, $($arg: $type),*) -> $out { self.0.$name($($arg),*) })*
+            $(#[inline] fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out { self.0.$name($($arg),*) })*
         }
     };
 }
@@ -97,6 +97,10 @@ erase! { problem;
         seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut()))
     }
     interest((seen: Seen)) -> Interest { seeing(seen, |seen| problem.interest(seen)) }
+    cross_check<'a>((place: &Place, records: &dyn Fn(usize) -> &'a AnyValue)) -> Judged {
+        problem.cross_check(place, &|node| records(node).get())
+    }
+    quota((place: &Place)) -> Option<u32> { problem.quota(place) }
     heeds_only_indications(()) -> bool { problem.heeds_only_indications() }
     debts((view: &View<AnyProblem>, debts: &mut Debts)) -> () {
         viewing(view, |view| problem.debts(view, debts))
@@ -109,8 +113,11 @@ erase! { problem;
     allows((place: &Place, record: &AnyValue, request: &AnyValue)) -> bool {
         problem.allows(place, record.get(), &request.decoded())
     }
-    next_call((place: &Place, record: &AnyValue, rng: &mut Rng)) -> Option<(f64, AnyValue)> {
-        let (wait, request) = problem.next_call(place, record.get(), rng)?;
+    is_due((place: &Place, record: &AnyValue, request: &AnyValue)) -> bool {
+        problem.is_due(place, record.get(), &request.decoded())
+    }
+    next_call((place: &Place, record: &AnyValue, may_ask: bool, rng: &mut Rng)) -> Option<(f64, AnyValue)> {
+        let (wait, request) = problem.next_call(place, record.get(), may_ask, rng)?;
         Some((wait, AnyValue::new(request)))
     }
     call_at_rest(&mut self, (view: &View<AnyProblem>, rng: &mut Rng)) -> Option<(usize, AnyValue)> {

@@ -53,6 +53,7 @@ impl<Own: Problem, Inner: Problem> Layered<Own, Inner> {
             Indicated(LayeredIndication::Own(own)) => (Some(Indicated(own)), None),
             Indicated(LayeredIndication::Inner(inner)) => (None, Some(Indicated(inner))),
             Indicated(&LayeredIndication::InnerDid(did)) => (Some(WrappedDid(did)), Some(Did(did))),
+            Did(crash @ Activity::Crashed) => (Some(Did(crash)), Some(Did(crash))),
             Did(activity) => (Some(Did(activity)), None),
             WrappedDid(_) => (None, None),
         }
@@ -127,6 +128,16 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         own.max(inner.map(|seen| self.inner.interest(seen))).unwrap_or(Interest::None)
     }
 
+    #[inline]
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> Judged {
+        self.own.cross_check(place, &|node| &records(node).own)?;
+        self.inner.cross_check(place, &|node| &records(node).inner)
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         Self::viewing(view, |own, inner| {
             self.inner.debts(inner, debts);
@@ -143,21 +154,30 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         })
     }
 
+    fn quota(&self, place: &Place) -> Option<u32> {
+        self.inner.quota(place)
+    }
+
     fn calls(&self, place: &Place, record: &Self::Record) -> Vec<Call<Self::Request>> {
-        if record.inner_halted { Vec::new() } else { self.inner.calls(place, &record.inner) }
+        self.inner.calls(place, &record.inner)
     }
 
     fn allows(&self, place: &Place, record: &Self::Record, request: &Self::Request) -> bool {
-        !record.inner_halted && self.inner.allows(place, &record.inner, request)
+        self.inner.allows(place, &record.inner, request)
+    }
+
+    fn is_due(&self, place: &Place, record: &Self::Record, request: &Self::Request) -> bool {
+        self.inner.is_due(place, &record.inner, request)
     }
 
     fn next_call(
         &self,
         place: &Place,
         record: &Self::Record,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Self::Request)> {
-        self.inner.next_call(place, &record.inner, rng).filter(|_| !record.inner_halted)
+        self.inner.next_call(place, &record.inner, may_ask, rng)
     }
 
     fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Self::Request)> {

@@ -104,7 +104,7 @@ impl<'a, N: Node> Block<'a, N> {
         let World { place, records, .. } = &mut self.world;
         place.move_to(node);
         if let Some((wait, request)) =
-            self.system.problem.next_call(place, &records[index], &mut self.application_rng)
+            self.system.problem.next_call(place, &records[index], true, &mut self.application_rng)
         {
             self.calls[index] = Some(request);
             self.world.agenda.add(self.world.tick_after(wait), node, Due::Call);
