@@ -4,7 +4,7 @@ use crate::Key;
 use jeton_core::{Algorithm, AnyNode, Catalogue, Error, Id, Layer, Network, Program, Result};
 use jeton_core::{Scenario, System, refuse};
 use serde::{Deserialize, Serialize};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::{sync::Arc, time::Duration};
 
 /// How long nodes wait. All nodes of a cluster must agree on `timeout`.
@@ -39,9 +39,15 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// The seat of the node `id`, listening at its address.
+    /// The seat of the node `id`, listening at its address. If this machine takes that host name
+    /// for a loopback address while other machines must reach it, it listens on every interface.
     pub fn seat(&self, id: Id) -> Result<Seat> {
-        self.seat_at(id, &self.addresses[self.system.scenario.position_of(id)?])
+        let own = &self.addresses[self.system.scenario.position_of(id)?];
+        let resolved = own.to_socket_addrs().map(Vec::from_iter).unwrap_or_default();
+        match unreachable_port(own, &resolved, &self.addresses) {
+            Some(port) => self.seat_at(id, &format!("0.0.0.0:{port}")),
+            None => self.seat_at(id, own),
+        }
     }
 
     /// The seat of the node `id`, listening at `address`, such as `0.0.0.0:7100`.
@@ -74,6 +80,23 @@ impl Cluster {
         let seat = |(position, listener)| Seat::new(cluster.clone(), position, listener);
         Ok(listeners.into_iter().enumerate().map(seat).collect())
     }
+}
+
+/// The port of `own`, if listening where that has `resolved` would shut out a node of `all`.
+/// Debian's /etc/hosts gives the machine's own name the address 127.0.1.1.
+fn unreachable_port(own: &str, resolved: &[SocketAddr], all: &[String]) -> Option<u16> {
+    let host = |address: &str| {
+        let host = address.rsplit_once(':').map_or(address, |(host, _)| host);
+        host.trim_matches(['[', ']']).to_ascii_lowercase()
+    };
+    let means_loopback = |host: &str| {
+        host.split('.').next_back() == Some("localhost")
+            || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    };
+    let own = host(own);
+    let is_shared = all.iter().map(|it| host(it)).any(|it| it != own && !means_loopback(&it));
+    let first = resolved.first().filter(|first| first.ip().is_loopback())?;
+    (is_shared && !means_loopback(&own)).then_some(first.port())
 }
 
 /// A listener on a free port of this machine, with its address.
@@ -144,4 +167,23 @@ pub(crate) fn built_in(name: &str) -> Result<Program> {
     let names = all.0.iter().map(|program| program.entry.name);
     let found = all.0.iter().find(|program| program.entry.name == name);
     found.cloned().ok_or_else(|| Error::unknown("algorithm", name, names))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_name_that_other_machines_use_widens_the_listener() {
+        for (own, resolved, other, port) in [
+            ("db1:7100", "127.0.1.1:7100", "db2:7100", Some(7100)),
+            ("db1:7100", "[::1]:7100", "10.0.0.2:7100", Some(7100)),
+            ("db1:7100", "10.0.0.1:7100", "db2:7100", None),
+            ("db1:7100", "127.0.1.1:7100", "DB1:7101", None),
+            ("db1:7100", "127.0.1.1:7100", "[::1]:7101", None),
+            ("localhost:7100", "127.0.0.1:7100", "db2:7100", None),
+            ("127.0.1.1:7100", "127.0.1.1:7100", "db2:7100", None),
+        ] {
+            let (resolved, all) = ([resolved.parse().unwrap()], [own, other].map(String::from));
+            assert_eq!(super::unreachable_port(own, &resolved, &all), port, "{own} and {other}");
+        }
+    }
 }

@@ -9,7 +9,7 @@ use crate::net::{self, ClusterFile};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
-use std::{io::ErrorKind, path::PathBuf, time::Duration};
+use std::{io::ErrorKind, path::PathBuf, time::Duration, time::Instant};
 
 /// Even a free lock takes a round trip or a few, so `-n` waits this long.
 const SHORT_WAIT: Duration = Duration::from_secs(1);
@@ -30,11 +30,23 @@ pub struct Lock {
     #[arg(short, long, visible_alias = "timeout", value_name = "S", value_parser = seconds)]
     wait: Option<Duration>,
     /// Give up after one second
-    #[arg(short, long, alias = "nb", conflicts_with = "wait")]
+    #[arg(short, long, aliases = ["nb", "nonblocking"])]
     nonblock: bool,
     /// The exit code on giving up
     #[arg(short = 'E', long, value_name = "CODE", default_value_t = 1)]
     conflict_exit_code: u8,
+    /// Has no effect, since the lock is always exclusive
+    #[arg(short = 'x', long, short_alias = 'e')]
+    exclusive: bool,
+    /// Do not let the command inherit the connection to the node
+    #[arg(short = 'o', long)]
+    close: bool,
+    /// Say how long the wait took, or that it ran out
+    #[arg(long)]
+    verbose: bool,
+    /// Run this text with $SHELL -c
+    #[arg(short = 'c', long = "command", value_name = "TEXT", conflicts_with = "words")]
+    script: Option<OsString>,
     /// The file that the local node runs
     #[arg(long, value_name = "FILE", default_value = CLUSTER_FILE)]
     cluster: PathBuf,
@@ -45,8 +57,8 @@ pub struct Lock {
     #[arg(long, value_name = "PATH", conflicts_with_all = ["cluster", "node"])]
     socket: Option<PathBuf>,
     /// The command and its arguments
-    #[arg(required = true, trailing_var_arg = true)]
-    command: Vec<OsString>,
+    #[arg(value_name = "COMMAND", required_unless_present = "script", trailing_var_arg = true)]
+    words: Vec<OsString>,
 }
 
 impl Lock {
@@ -81,13 +93,25 @@ impl Lock {
 
     fn run(&self, mut client: Client) -> net::Result<u8> {
         let is_short = self.nonblock || self.wait == Some(Duration::ZERO);
-        let Some(fence) = client.lock(if is_short { Some(SHORT_WAIT) } else { self.wait })? else {
-            return Ok(self.conflict_exit_code);
+        let (wait, started) = (if is_short { Some(SHORT_WAIT) } else { self.wait }, Instant::now());
+        let fence = client.lock(wait)?;
+        if self.verbose {
+            let outcome = if fence.is_some() { "got the lock" } else { "gave up on the lock" };
+            log(&format!("jeton: {outcome} after {:.6} seconds", started.elapsed().as_secs_f64()));
+        }
+        let Some(fence) = fence else { return Ok(self.conflict_exit_code) };
+        let words = match &self.script {
+            Some(script) => {
+                let shell = std::env::var_os("SHELL").filter(|shell| !shell.is_empty());
+                &vec![shell.unwrap_or("/bin/sh".into()), "-c".into(), script.clone()]
+            }
+            None => &self.words,
         };
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).env("JETON_FENCE", fence.to_string());
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env("JETON_FENCE", fence.to_string());
+        let client = if self.close { client.without_inheritance() } else { client };
         Ok(client.run(command)?.unwrap_or_else(|cause| {
-            log(&format!("error: cannot run {}: {cause}", self.command[0].display()));
+            log(&format!("error: cannot run {}: {cause}", words[0].display()));
             if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }
         }))
     }

@@ -3,10 +3,13 @@
 use super::GREETING;
 use crate::{Error, Result};
 use jeton_core::refuse;
+use nix::errno::Errno;
+use nix::sys::socket::{MsgFlags, recv};
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// How long a node may take to greet, before it has told its own timeout.
@@ -16,6 +19,9 @@ const LONGEST_LINE: u64 = 4096;
 /// A connection to the local node. Dropping it releases the lock.
 pub struct Client {
     stream: BufReader<UnixStream>,
+    pub(super) path: PathBuf,
+    /// Whether a command that it runs shares the connection.
+    pub(super) is_inherited: bool,
     /// A node that is silent for this long is lost.
     timeout: Duration,
     /// The read timeout that the socket has now.
@@ -29,6 +35,8 @@ impl Client {
         match UnixStream::connect(path) {
             Ok(stream) => Ok(Self {
                 stream: BufReader::new(stream),
+                path: path.to_owned(),
+                is_inherited: true,
                 timeout: GREETING_TIMEOUT,
                 patience: Duration::ZERO,
                 line: String::new(),
@@ -37,20 +45,54 @@ impl Client {
         }
     }
 
+    /// Keeps the connection from a command that it [runs](Self::run), as `flock -o` does.
+    pub fn without_inheritance(self) -> Self {
+        Self { is_inherited: false, ..self }
+    }
+
     /// Waits for the lock and returns its [fence](crate::MutexGuard::fence). After `wait`, if that
     /// is given, it returns `None` and the connection is closed.
     pub fn lock(&mut self, wait: Option<Duration>) -> Result<Option<u64>> {
         let deadline = wait.and_then(|wait| Instant::now().checked_add(wait));
         // If the node has hung up, the line that it left says why.
         self.socket().write_all(b"lock\n").ok();
-        let Some(line) = self.news(deadline)? else {
-            self.socket().shutdown(Shutdown::Both).ok();
-            return Ok(None);
+        let fence = loop {
+            match self.next_line(deadline)? {
+                Some("alive") => {}
+                Some(line) => match line.strip_prefix("held ").map(str::parse) {
+                    Some(Ok(fence)) => break fence,
+                    _ => refuse!(
+                        "the socket is not served by a node of this release: it says {line:?}"
+                    ),
+                },
+                None => {
+                    self.socket().shutdown(Shutdown::Both).ok();
+                    return Ok(None);
+                }
+            }
         };
-        match line.strip_prefix("held ").map(str::parse) {
-            Some(Ok(fence)) => Ok(Some(fence)),
-            _ => refuse!("the socket is not served by a node of this release: it says {line:?}"),
+        // If this process was suspended, news of the lock's loss may lie behind the grant.
+        self.catch_up()?;
+        Ok(Some(fence))
+    }
+
+    /// Fails unless the node says now that this client still holds the lock.
+    pub(super) fn confirm(&mut self) -> Result<()> {
+        self.catch_up()?;
+        self.socket().write_all(b"ping\n").ok();
+        self.next_line(None).map(drop)
+    }
+
+    /// Reads every line that has arrived already.
+    fn catch_up(&mut self) -> Result<()> {
+        let is_quiet = |socket: &UnixStream| {
+            let flags = MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT;
+            recv(socket.as_raw_fd(), &mut [0], flags) == Err(Errno::EAGAIN)
+        };
+        while !(self.stream.buffer().is_empty() && is_quiet(self.socket())) {
+            self.next_line(None)?;
         }
+        Ok(())
     }
 
     /// Releases the lock.
@@ -61,7 +103,7 @@ impl Client {
     /// Blocks until the lock that this client holds is lost.
     pub fn failure(&mut self) -> Error {
         loop {
-            if let Err(failure) = self.news(None) {
+            if let Err(failure) = self.next_line(None) {
                 return failure;
             }
         }
@@ -71,8 +113,8 @@ impl Client {
         self.stream.get_ref()
     }
 
-    /// The next line that is more than a sign of life, unless `deadline` comes first.
-    fn news(&mut self, deadline: Option<Instant>) -> Result<Option<&str>> {
+    /// The next line after the greeting, unless `deadline` comes first.
+    fn next_line(&mut self, deadline: Option<Instant>) -> Result<Option<&str>> {
         loop {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
             let patience = left.map_or(self.timeout, |left| left.min(self.timeout));
@@ -102,7 +144,6 @@ impl Client {
             match line.strip_prefix(GREETING).and_then(|rest| rest.strip_prefix(' ')?.parse().ok())
             {
                 Some(timeout_ms) => self.timeout = Duration::from_millis(timeout_ms),
-                None if line == "alive" => {}
                 None => return Ok(Some(self.line.trim_end())),
             }
         }

@@ -3,11 +3,15 @@
 //! The protocol is lines of text. The node greets with `jeton-lock 1 TIMEOUT_MS`. A client says
 //! `lock` and is answered `held FENCE`. It holds the lock until it says `unlock`, or until the
 //! connection is closed by every process that has it. While a client waits or holds, the node says
-//! `alive` several times in each timeout, and `lost CAUSE` if the cluster stops.
+//! `alive` several times in each timeout, and `lost CAUSE` if the cluster stops. It also answers a
+//! holder's `ping` with `alive`.
 
 mod client;
 mod command;
+mod descendants;
+mod holders;
 mod server;
+mod supervisor;
 mod terminal;
 
 pub use client::Client;

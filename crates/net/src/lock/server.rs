@@ -27,7 +27,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts the node in `seat`, with a socket at `path` that only this user can reach.
+    /// Starts the node in `seat`, with a socket at `path` that only this user can reach. It first
+    /// waits for any command that held the lock through an earlier node at `path`.
     pub fn start(seat: Seat, path: &Path) -> Result<Self> {
         if fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_socket())
             && std::os::unix::net::UnixStream::connect(path)
@@ -37,6 +38,7 @@ impl Server {
             fs::remove_file(path).ok();
         }
         let timeout = seat.cluster.timing.timeout;
+        super::holders::outwait(path, timeout)?;
         let mutex = Arc::new(Mutex::start(seat)?);
         let bound = UnixListener::bind(path).and_then(|listener| {
             fs::set_permissions(path, Permissions::from_mode(0o600)).map(|()| listener)
@@ -106,8 +108,8 @@ async fn attend(mutex: Arc<Mutex>, mut stream: UnixStream, timeout: Duration) {
     };
     let failure = tokio::select! {
         biased;
-        ended = converse(&mutex, BufReader::new(reader), &writer, &is_engaged) => ended.err(),
         failure = mutex.failure() => Some(failure),
+        ended = converse(&mutex, BufReader::new(reader), &writer, &is_engaged) => ended.err(),
         never = heartbeats => never,
     };
     if let Some(failure) = failure {
@@ -115,9 +117,10 @@ async fn attend(mutex: Arc<Mutex>, mut stream: UnixStream, timeout: Duration) {
     }
 }
 
-/// Never waits: a client whose buffer is full has stopped reading, and is owed no more lines.
-fn say(writer: &WriteHalf, line: &str) {
-    writer.try_write(format!("{line}\n").as_bytes()).ok();
+/// Never waits: the line is dropped if the client's buffer is full.
+fn say(writer: &WriteHalf, line: &str) -> bool {
+    let written = writer.try_write(format!("{line}\n").as_bytes());
+    !written.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
 }
 
 async fn converse(
@@ -135,9 +138,15 @@ async fn converse(
             // A client that speaks or leaves while it waits has given up.
             _ = reader.fill_buf() => break,
         };
-        say(writer, &format!("held {}", guard.fence()));
+        // Heartbeats fill the buffer of a suspended waiter, which must still get its grant.
+        let grant = format!("held {}", guard.fence());
+        while !say(writer, &grant) && writer.writable().await.is_ok() {}
         // A command shares the connection, so a stray write must not release the lock.
-        while read(&mut reader, &mut line).await && line.trim_ascii() != b"unlock" {}
+        while read(&mut reader, &mut line).await && line.trim_ascii() != b"unlock" {
+            if line.trim_ascii() == b"ping" {
+                say(writer, "alive");
+            }
+        }
         is_engaged.store(false, Relaxed);
     }
     Ok(())
