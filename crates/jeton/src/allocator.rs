@@ -1,4 +1,4 @@
-//! Huge pages for large arrays.
+//! Tuning the system's allocator.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -11,6 +11,22 @@ use std::alloc::{GlobalAlloc, Layout, System};
 /// static ALLOCATOR: jeton::HugePages = jeton::HugePages;
 /// ```
 pub struct HugePages;
+
+/// Glibc reserves 64 MiB of addresses for each thread's arena, and `ulimit -v` counts them although
+/// they take no memory. This keeps them to an eighth of that limit.
+pub(crate) fn limit_arenas() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const ARENA_BYTES: u64 = 64 << 20;
+        let mut limit = libc::rlimit64 { rlim_cur: u64::MAX, rlim_max: u64::MAX };
+        // SAFETY: the call only writes to `limit`.
+        unsafe { libc::getrlimit64(libc::RLIMIT_AS, &mut limit) };
+        if let Ok(arenas) = i32::try_from(1 + limit.rlim_cur / 8 / ARENA_BYTES) {
+            // SAFETY: this setting only affects arenas that are made later.
+            unsafe { libc::mallopt(libc::M_ARENA_MAX, arenas) };
+        }
+    }
+}
 
 #[inline]
 #[allow(unused_variables)]

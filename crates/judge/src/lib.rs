@@ -4,5 +4,5 @@
 mod grade;
 mod log;
 
-pub use grade::{Exercise, Grade, Mark, Standing, junit};
+pub use grade::{Exercise, Grade, Mark, Standing, csv, junit};
 pub use log::{Log, Merged};

@@ -1,6 +1,6 @@
 //! Keeping a trace for a page while an engine writes it.
 
-use crate::{Recording, Window};
+use crate::Recording;
 use jeton_core::{Result, refuse};
 use jeton_workbench::Workbench;
 use std::io::{self, Write};
@@ -19,17 +19,15 @@ pub struct Capture<W> {
 }
 
 impl<W: Write> Capture<W> {
-    /// One that also hands the whole trace to `copy`. Without a copy to complete, writing fails
-    /// as soon as the trace outgrows a page.
+    /// One that also hands the whole trace to `copy`.
     pub fn new(copy: Option<W>) -> Self {
         Self { kept: Some(Vec::new()), lines: 0, copy }
     }
 
-    /// The page of what was written; none if nothing was.
-    pub fn page(self, workbench: &Workbench) -> Result<Option<String>> {
+    /// The page of what was written.
+    pub fn page(self, workbench: &Workbench) -> Result<String> {
         match self.kept {
-            Some(trace) if trace.is_empty() => Ok(None),
-            Some(trace) => Ok(Some(Recording::read(workbench, &trace[..], Window::ALL)?.page())),
+            Some(trace) => crate::page(workbench, &trace[..]),
             None => refuse!("{TOO_LARGE}"),
         }
     }
@@ -45,11 +43,7 @@ impl<W: Write> Write for Capture<W> {
                 self.kept = None;
             }
         }
-        match &mut self.copy {
-            Some(copy) => copy.write_all(bytes)?,
-            None if self.kept.is_none() => return Err(io::Error::other(TOO_LARGE)),
-            None => {}
-        }
+        self.copy.iter_mut().try_for_each(|copy| copy.write_all(bytes))?;
         Ok(bytes.len())
     }
 

@@ -11,6 +11,7 @@ mod check;
 mod faults;
 mod run;
 mod setup;
+mod spreadsheet;
 mod words;
 
 pub use catalogue::Workbench;
@@ -18,4 +19,5 @@ pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
 pub use faults::FaultOptions;
 pub use run::{Prepared, RunOptions, RunSpec};
 pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters, name_and_value};
+pub use spreadsheet::spreadsheet_text;
 pub use words::{one_line, parse_words};

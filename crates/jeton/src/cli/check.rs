@@ -1,6 +1,8 @@
 //! `jeton check`.
 
-use super::output::{Outputs, ProgressLine, columns, counted, figure, print_report};
+use super::files::Guard;
+use super::interrupt::{Signals, wind_up_on};
+use super::output::{Outputs, ProgressLine, RunFiles, columns, counted, figure, print_report};
 use super::{Exit, exit_code};
 use crate::check::{CheckReport, Coverage, Keeping, Progress, Span};
 use crate::mpi::{self, Ranks};
@@ -30,12 +32,19 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
-        self.outputs.spare([&self.spec.algorithm, &self.spec.network])?;
+        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        // The other ranks write nothing, and may not see the folder.
+        let mut files = RunFiles::default();
+        if ranks.is_none_or(Ranks::leads) {
+            files = self.outputs.claim(&mut guard)?;
+            guard.claim_journal(self.journal.as_deref())?;
+        }
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
         if let Some(ranks) = ranks {
             let (asked, options) = (&self.spec.options, &mut prepared.options);
             options.threads = asked.threads.map_or(1, usize::from);
+            super::ranks::mind_binding(ranks, options.threads);
             let share = options.limits.bytes / ranks.on_this_machine() as u64;
             options.limits.bytes = asked.max_memory.unwrap_or(share);
             if !ranks.leads() {
@@ -47,10 +56,10 @@ impl Check {
         if resumed > 0 {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
         }
-        prepared.notes.extend(self.save(workbench, &report)?);
+        let saved = save(&files, workbench, &report, &mut prepared.notes);
         let (network, notes) = (&self.spec.network, &prepared.notes);
         print_report(&report, notes, self.outputs.json, || describe(&report, network, notes))?;
-        Ok(exit_code(report.verdict))
+        saved.map(|()| exit_code(report.verdict))
     }
 
     /// The verdict, and how many instances came from the journal.
@@ -72,38 +81,31 @@ impl Check {
             None => family.judge_keeping(options, keeping),
         }
     }
+}
 
-    /// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
-    fn save(&self, workbench: &Workbench, report: &CheckReport) -> anyhow::Result<Option<String>> {
-        let refuting =
-            report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
-        let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
-        let Some((run, what)) = refuting.or(dearest.map(|run| (run, "the run that costs most")))
-        else {
-            let is_wanted = self.outputs.trace.is_some() || self.outputs.html.is_some();
-            let note = "no file was written: there is no counterexample and no run that costs most";
-            return Ok(is_wanted.then(|| note.to_owned()));
-        };
-        let origin = format!("{what}, found by check");
-        self.outputs.tracing(workbench, |trace| {
-            trace.map(|trace| run.write_trace(&origin, trace)).transpose()?;
-            Ok(None)
-        })
-    }
+/// Saves the run that `report` picks out, if that is wanted. Says so if there is none.
+fn save(
+    files: &RunFiles,
+    workbench: &Workbench,
+    report: &CheckReport,
+    notes: &mut Vec<String>,
+) -> anyhow::Result<()> {
+    let refuting = report.counterexample.as_ref().map(|run| (&run.schedule, "a counterexample"));
+    let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
+    let Some((run, what)) = refuting.or(dearest.map(|run| (run, "the run that costs most"))) else {
+        let note = "no file was written: there is no counterexample and no run that costs most";
+        notes.extend(files.are_wanted().then(|| note.to_owned()));
+        return Ok(());
+    };
+    files.save(workbench, |trace| run.write_trace(&format!("{what}, found by check"), trace))
 }
 
 /// Does `work` while its progress is shown, and lets Ctrl-C end it as inconclusive.
 fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result<T> {
     const REFRESH: Duration = Duration::from_millis(200);
-    const KILLED_BY_CTRL_C: i32 = 130;
     let (progress, instances) = (&*check.options.progress, check.family.len());
     let flag = check.options.progress.clone();
-    ctrlc::set_handler(move || {
-        // A second press ends even a handler that never returns.
-        if flag.interrupted.swap(true, Relaxed) {
-            std::process::exit(KILLED_BY_CTRL_C);
-        }
-    })?;
+    wind_up_on(Signals::CtrlC, move || flag.interrupted.store(true, Relaxed))?;
     Ok(std::thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
         scope.spawn(move || {

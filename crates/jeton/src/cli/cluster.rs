@@ -1,6 +1,7 @@
 //! `jeton cluster`, and the hidden command that is each of its nodes.
 
 use super::Exit;
+use super::files::Guard;
 use super::output::{Outputs, ProgressLine, counted};
 use crate::net::{Timing, local};
 use crate::report::Report;
@@ -34,9 +35,9 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let files = self.outputs.claim(&mut Guard::new([&*self.algorithm], [&self.network]))?;
         let workbench = &workbench.with_file(Some(&self.algorithm))?;
         let program = workbench.resolve(&self.algorithm, &self.setup.layers)?;
-        self.outputs.spare([&self.algorithm, &self.network])?;
         let mut loaded = self.setup.load(&program, &self.network, false)?;
         let notes = std::mem::take(&mut loaded.notes);
         let system = System::new(&program, self.setup.scenario(&program, loaded)?)?;
@@ -55,12 +56,13 @@ impl Cluster {
         };
         let (line, started) = (ProgressLine::new(), Instant::now());
         let mut progress = |events| line.show(|| counted(events, "event"));
-        let report = self.outputs.tracing(workbench, |trace| {
+        let (report, saved) = files.tracing(workbench, |trace| {
             let run = local::run(&system, &options, trace, &mut progress)?;
             Ok(Report { seconds: started.elapsed().as_secs_f64(), ..Report::new(&system, &run)? })
         })?;
         drop(line);
-        super::report::conclude(&report, &system.scenario, &self.network, &notes, self.outputs.json)
+        let (network, json) = (&self.network, self.outputs.json);
+        saved.and(super::report::conclude(&report, &system.scenario, network, &notes, json))
     }
 }
 

@@ -1,6 +1,7 @@
 //! `jeton graph`.
 
 use super::Exit;
+use super::files::Guard;
 use super::network_file::NetworkFile;
 use super::output::{ProgressLine, columns, counted, figure, print, print_json, printable};
 use crate::DrawWeights;
@@ -54,7 +55,8 @@ jeton graph grid:4x3 --to dot | neato -Tsvg > grid.svg";
 
 impl Graph {
     pub fn execute(self) -> Exit {
-        let file = self.out.as_deref().map(|path| NetworkFile::new(path, self.to)).transpose()?;
+        let file = Guard::new([], [&self.network]).claim_if(&self.out)?;
+        let file = file.map(|file| NetworkFile::new(file, self.to)).transpose()?;
         anyhow::ensure!(
             self.draw_weights != DrawWeights::All,
             "only check takes --draw-weights all"

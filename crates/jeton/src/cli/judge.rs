@@ -1,6 +1,7 @@
 //! `jeton judge`.
 
 use super::Exit;
+use super::files::Guard;
 use super::output::Outputs;
 use crate::judge::{Log, Merged};
 use crate::{Workbench, name_and_value};
@@ -27,7 +28,7 @@ pub struct Judge {
 
 impl Judge {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        self.outputs.spare(&self.logs)?;
+        let files = self.outputs.claim(&mut Guard::new([], &self.logs))?;
         let mut log = Log::default();
         let mut seen = HashSet::new();
         for path in &self.logs {
@@ -40,16 +41,15 @@ impl Judge {
         }
         let notes = log.notes();
         let (params, started) = (self.params.into_iter().collect(), std::time::Instant::now());
-        let Merged { system, mut report } = self
-            .outputs
-            .tracing(workbench, |trace| Ok(log.judge(&self.problem, params, trace)?))?;
+        let (Merged { system, mut report }, saved) =
+            files.tracing(workbench, |trace| Ok(log.judge(&self.problem, params, trace)?))?;
         report.seconds = started.elapsed().as_secs_f64();
-        super::report::conclude(
+        saved.and(super::report::conclude(
             &report,
             &system.scenario,
             "its logged network",
             &notes,
             self.outputs.json,
-        )
+        ))
     }
 }

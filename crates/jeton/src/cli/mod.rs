@@ -4,10 +4,12 @@ mod check;
 #[cfg(unix)]
 mod cluster;
 mod explain;
+mod files;
 mod grade;
 mod graph;
 #[cfg(unix)]
 mod init;
+mod interrupt;
 mod judge;
 mod list;
 #[cfg(unix)]
@@ -76,6 +78,7 @@ type Exit = anyhow::Result<ExitCode>;
 
 /// Runs the whole command line on the algorithms of `workbench`.
 pub fn main(workbench: Workbench) -> ExitCode {
+    crate::allocator::limit_arenas();
     let parsed = match ranks::share(Command::try_parse(), &workbench) {
         ControlFlow::Continue(parsed) => parsed,
         ControlFlow::Break(code) => return code,

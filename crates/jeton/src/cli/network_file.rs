@@ -1,34 +1,30 @@
 //! Saving a network, or the tree that a run found.
 
-use super::output::write_file;
+use super::files::Output;
 use crate::network::End;
 use crate::report::Report;
 use crate::{Json, Port, Prepared, Verdict};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use jeton_topology::{Export, Format};
-use std::path::Path;
 
 /// A file to write a network to, whose format is settled before any work is done.
-pub struct NetworkFile<'a> {
-    path: &'a Path,
+pub struct NetworkFile {
+    output: Output,
     format: Format,
 }
 
-impl<'a> NetworkFile<'a> {
-    pub fn new(path: &'a Path, format: Option<Format>) -> Result<Self> {
-        let format = format.map_or_else(|| Format::of_file(&path.to_string_lossy()), Ok)?;
-        Ok(Self { path, format })
+impl NetworkFile {
+    pub fn new(output: Output, format: Option<Format>) -> Result<Self> {
+        let format =
+            format.map_or_else(|| Format::of_file(&output.path().to_string_lossy()), Ok)?;
+        Ok(Self { output, format })
     }
 
     pub fn write(&self, export: Export) -> Result<()> {
-        let is_gzip = self.path.extension().is_some_and(|last| last.eq_ignore_ascii_case("gz"));
-        write_file(self.path, |file| {
-            let written = if is_gzip {
-                export.write_gzipped(self.format, file)
-            } else {
-                export.write(self.format, file)
-            };
-            written.with_context(|| format!("cannot write {}", self.path.display()))
+        let ending = self.output.path().extension();
+        self.output.write(|file| match ending.is_some_and(|last| last.eq_ignore_ascii_case("gz")) {
+            true => export.write_gzipped(self.format, file),
+            false => export.write(self.format, file),
         })
     }
 
@@ -36,7 +32,7 @@ impl<'a> NetworkFile<'a> {
     pub fn write_tree(&self, report: &mut Report, prepared: &mut Prepared) -> Result<()> {
         let ports = report.outcome.shift_remove("parent_ports");
         if report.verdict != Verdict::Holds {
-            let path = self.path.display();
+            let path = self.output.path().display();
             prepared.notes.push(format!("{path} is not written, since no sound tree was found"));
             return Ok(());
         }

@@ -1,11 +1,11 @@
-//! Where commands write: standard output, files and the progress line.
+//! Where commands write: standard output, traces and pages, and the progress line.
 
+use super::files::{Guard, Output, is_broken_pipe};
 use crate::{Workbench, view::Capture};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 /// The outputs of a command that judges a run.
 #[derive(clap::Args)]
@@ -23,12 +23,24 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// Refuses to write over any of `inputs`.
-    pub fn spare(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
-        let outputs = || self.trace.iter().chain(&self.html);
-        inputs.into_iter().try_for_each(|input| {
-            outputs().try_for_each(|output| keep_apart(input.as_ref(), output))
-        })
+    pub fn claim(&self, guard: &mut Guard) -> Result<RunFiles> {
+        Ok(RunFiles { trace: guard.claim_if(&self.trace)?, page: guard.claim_if(&self.html)? })
+    }
+}
+
+/// Where a run is saved.
+#[derive(Default)]
+pub struct RunFiles {
+    trace: Option<Output>,
+    page: Option<Output>,
+}
+
+/// Whether the files were written. A command prints its verdict first, and then fails with this.
+pub type Saved = Result<()>;
+
+impl RunFiles {
+    pub fn are_wanted(&self) -> bool {
+        self.trace.is_some() || self.page.is_some()
     }
 
     /// Calls `make` with somewhere to write a trace, if one is wanted, and saves what it wrote.
@@ -36,66 +48,39 @@ impl Outputs {
         &self,
         workbench: &Workbench,
         make: impl FnOnce(Option<&mut dyn Write>) -> Result<T>,
-    ) -> Result<T> {
-        let Some(html) = &self.html else { return self.saving_trace(make) };
-        self.trace.iter().try_for_each(|trace| keep_apart(trace, html))?;
-        let (made, page) = self.saving_trace(|file| {
-            let mut capture = Capture::new(file);
-            Ok((make(Some(&mut capture))?, capture.page(workbench)))
-        })?;
-        page?.iter().try_for_each(|page| write_text(html, page))?;
-        Ok(made)
+    ) -> Result<(T, Saved)> {
+        let mut trace = self.trace.as_ref().map(Output::open);
+        let (made, drawn) = match &self.page {
+            None => (make(trace.as_mut().map(|trace| trace as _))?, Ok(())),
+            Some(page) => {
+                let mut capture = Capture::new(trace.as_mut());
+                let made = make(Some(&mut capture))?;
+                let text = capture.page(workbench);
+                // The two may share a stream, in which the trace comes first.
+                trace.iter_mut().try_for_each(Write::flush)?;
+                (made, text.map_err(Into::into).and_then(|text| page.write_text(&text)))
+            }
+        };
+        Ok((made, trace.map_or(Ok(()), |trace| trace.finish()).and(drawn)))
     }
 
-    fn saving_trace<T>(&self, make: impl FnOnce(Option<&mut dyn Write>) -> Result<T>) -> Result<T> {
-        match &self.trace {
-            Some(path) => write_file(path, |file| make(Some(file))),
-            None => make(None),
-        }
+    /// Saves a run that is judged already, which `record` writes as a trace.
+    pub fn save(
+        &self,
+        workbench: &Workbench,
+        record: impl FnOnce(&mut dyn Write) -> crate::Result<()>,
+    ) -> Saved {
+        self.tracing(workbench, |trace| Ok(trace.map_or(Ok(()), record)?))?.1
     }
-}
-
-/// Refuses an `output` that would replace `other`, an input or another output.
-pub fn keep_apart(other: &Path, output: &Path) -> Result<()> {
-    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let name = output.display();
-    ensure!(
-        place(other) != place(output),
-        "{name} is named twice and would be lost; choose another name"
-    );
-    Ok(())
-}
-
-/// Saves `text` as [`write_file`] would.
-pub fn write_text(path: &Path, text: &str) -> Result<()> {
-    let failure = || format!("cannot write {}", path.display());
-    write_file(path, |file| file.write_all(text.as_bytes()).with_context(failure))
 }
 
 /// Writes `text` to standard output. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
-    let mut stdout = Pipe(std::io::stdout().lock());
-    stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-        .context("cannot write the output")
-}
-
-/// An output that takes everything once its reader has gone away.
-struct Pipe<W>(W);
-
-impl<W: Write> Write for Pipe<W> {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        unless_closed(self.0.write(bytes), bytes.len())
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if is_broken_pipe(&cause) => Ok(()),
+        printed => printed.context("cannot write the output"),
     }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        unless_closed(self.0.flush(), ())
-    }
-}
-
-fn unless_closed<T>(done: std::io::Result<T>, otherwise: T) -> std::io::Result<T> {
-    done.or_else(|error| (error.kind() == ErrorKind::BrokenPipe).then_some(otherwise).ok_or(error))
 }
 
 /// Writes `value` to standard output as JSON.
@@ -117,34 +102,6 @@ pub fn print_report<R: serde::Serialize>(
         notes: &'a [String],
     }
     if json { print_json(&Noted { report, notes }) } else { print(&printable(&text())) }
-}
-
-/// Lets `write` fill the file at `path`, which keeps its old contents unless all goes well.
-pub fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    let failure = || format!("cannot write {}", path.display());
-    let fill = |file: &File| -> Result<T> {
-        let mut buffered = BufWriter::with_capacity(1 << 16, Pipe(file));
-        let made = write(&mut buffered)?;
-        buffered.flush().with_context(failure)?;
-        Ok(made)
-    };
-    let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A pipe or a device cannot be replaced.
-        return fill(&File::create(path).with_context(failure)?);
-    }
-    let target =
-        path.canonicalize().or_else(|_| std::path::absolute(path)).with_context(failure)?;
-    let folder = target.parent().unwrap_or(&target);
-    let draft =
-        tempfile::Builder::new().prefix(".jeton-").make_in(folder, |path| File::create_new(path));
-    let draft = draft.with_context(failure)?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions()).with_context(failure)?;
-    }
-    let made = fill(draft.as_file())?;
-    draft.persist(&target).with_context(failure)?;
-    Ok(made)
 }
 
 /// A line on standard error that shows, on a terminal only, once the work has taken a while.

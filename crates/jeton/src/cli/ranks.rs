@@ -29,6 +29,10 @@ pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCo
 }
 
 fn together(launch: Launch, work: impl FnOnce(Option<&Ranks>) -> Exit) -> ExitCode {
+    if let Err(error) = launch.ensure_connected() {
+        complain(&error.0);
+        return ExitCode::from(BAD_INPUT);
+    }
     let ranks = match launch.join() {
         Ok(ranks) => ranks,
         // A failure here would make the launcher end rank 0 before it has said why.
@@ -47,5 +51,17 @@ fn together(launch: Launch, work: impl FnOnce(Option<&Ranks>) -> Exit) -> ExitCo
             ranks.fail(&format!("{error:#}"), BAD_INPUT, complain);
             ExitCode::from(BAD_INPUT)
         }
+    }
+}
+
+/// Says so if the launcher has bound this rank to fewer cores than it has `threads`.
+pub(super) fn mind_binding(ranks: &Ranks, threads: usize) {
+    let cores = std::thread::available_parallelism().map_or(threads, usize::from);
+    if ranks.leads() && cores < threads {
+        let cores = super::output::counted(cores as u64, "core");
+        eprintln!(
+            "note: this rank's {threads} threads share {cores}; \
+             give mpirun --bind-to none, or --map-by slot:PE={threads}"
+        );
     }
 }

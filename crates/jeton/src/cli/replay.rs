@@ -1,7 +1,7 @@
 //! `jeton replay`.
 
 use super::Exit;
-use super::output::{keep_apart, write_text};
+use super::files::Guard;
 use crate::Workbench;
 use anyhow::Context;
 use std::{fs::File, io::BufReader, path::PathBuf};
@@ -27,6 +27,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let page = Guard::new(self.algorithm.as_deref(), [&self.trace]).claim_if(&self.html)?;
         let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let open = || {
@@ -35,10 +36,8 @@ impl Replay {
                 .with_context(|| format!("cannot open {name}"))
         };
         let (system, report) = workbench.replay(open()?).with_context(|| name.clone())?;
-        if let Some(html) = &self.html {
-            keep_apart(&self.trace, html)?;
-            write_text(html, &crate::view::page(workbench, open()?)?)?;
-        }
-        super::report::conclude(&report, &system.scenario, &name, &[], self.json)
+        let saved =
+            page.map_or(Ok(()), |page| page.write_text(&crate::view::page(workbench, open()?)?));
+        saved.and(super::report::conclude(&report, &system.scenario, &name, &[], self.json))
     }
 }

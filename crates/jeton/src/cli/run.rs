@@ -1,8 +1,9 @@
 //! `jeton run`.
 
 use super::Exit;
+use super::files::Guard;
 use super::network_file::NetworkFile;
-use super::output::{Outputs, ProgressLine, counted, figure, keep_apart};
+use super::output::{Outputs, ProgressLine, counted, figure};
 use crate::mpi::{self, Ranks};
 use crate::report::Report;
 use crate::sim::{Delay, Progress};
@@ -27,46 +28,43 @@ pub struct Run {
 
 impl Run {
     pub fn execute(mut self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
+        anyhow::ensure!(
+            ranks.is_none() || (self.outputs.trace.is_none() && self.outputs.html.is_none()),
+            "a run over ranks keeps no trace; use --trace and --html without mpirun"
+        );
+        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        let files = self.outputs.claim(&mut guard)?;
+        // The other ranks write nothing, and may not see the folder.
+        let tree = guard.claim_if(&self.tree.clone().filter(|_| ranks.is_none_or(Ranks::leads)))?;
+        let tree = tree.map(|tree| NetworkFile::new(tree, None)).transpose()?;
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
-        let tree = self.tree.as_deref().map(|path| NetworkFile::new(path, None)).transpose()?;
-        for path in [&self.spec.algorithm, &self.spec.network] {
-            self.outputs.spare([path])?;
-            self.tree.iter().try_for_each(|tree| keep_apart(path.as_ref(), tree))?;
-        }
-        self.outputs.spare(&self.tree)?;
-        self.spec.setup.lists_parents = tree.is_some();
+        self.spec.setup.lists_parents = self.tree.is_some();
         self.spec.setup.computes_links = ranks.is_some();
         let line = ProgressLine::new();
         let mut prepared = workbench.prepare(&self.spec)?;
         let mut progress = |Progress { events, time }| {
             line.show(|| format!("{}, time {}", counted(events, "event"), figure(time)))
         };
-        let report = match ranks {
-            Some(ranks) => self.over(ranks, &mut prepared)?,
-            None => self.outputs.tracing(workbench, |trace| {
+        let (report, saved) = match ranks {
+            Some(ranks) => (self.over(ranks, &mut prepared)?, Ok(())),
+            None => files.tracing(workbench, |trace| {
                 Ok(Some(workbench.run_prepared(&prepared, trace, &mut progress)?))
             })?,
         };
         let Some(mut report) = report else { return Ok(ExitCode::SUCCESS) };
         drop(line);
-        if let Some(file) = tree {
-            file.write_tree(&mut report, &mut prepared)?;
-        }
-        super::report::conclude(
+        let written = tree.map_or(Ok(()), |file| file.write_tree(&mut report, &mut prepared));
+        saved.and(written).and(super::report::conclude(
             &report,
             &prepared.system.scenario,
             &self.spec.network,
             &prepared.notes,
             self.outputs.json,
-        )
+        ))
     }
 
     /// Makes this rank's share of the run. Only rank 0 gets a report.
     fn over(&self, ranks: &Ranks, prepared: &mut Prepared) -> anyhow::Result<Option<Report>> {
-        anyhow::ensure!(
-            self.outputs.trace.is_none() && self.outputs.html.is_none(),
-            "a run over ranks keeps no trace; use --trace and --html without mpirun"
-        );
         let ran = mpi::run::run(ranks, &prepared.system, &prepared.options)?;
         let Some((report, traffic)) = ran else { return Ok(None) };
         if prepared.options.delay != Delay::default() {

@@ -1,5 +1,6 @@
 //! `jeton search`.
 
+use super::files::Guard;
 use super::output::{Outputs, ProgressLine, counted, figure, print, print_json, printable};
 use super::{Exit, exit_code};
 use crate::report::Report;
@@ -47,6 +48,8 @@ struct Answer<'a> {
 
 impl Search {
     pub fn execute(self, workbench: &Workbench) -> Exit {
+        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        let files = self.outputs.claim(&mut guard)?;
         let (line, started) = (ProgressLine::new(), Instant::now());
         let threads = self.threads.unwrap_or_else(every_core);
         let searched = search(workbench, &self.spec, threads, &mut |progress| {
@@ -57,11 +60,8 @@ impl Search {
         let (found, seconds) = (searched.found.as_ref(), started.elapsed().as_secs_f64());
         let is_violated = found.is_some_and(|found| found.report.verdict == Verdict::Violated);
         let verdict = if is_violated { Verdict::Violated } else { Verdict::Inconclusive };
-        if let Some(found) = found {
-            self.outputs.tracing(workbench, |trace| {
-                Ok(trace.map_or(Ok(()), |trace| found.record(workbench, trace))?)
-            })?;
-        }
+        let saved = found
+            .map_or(Ok(()), |found| files.save(workbench, |trace| found.record(workbench, trace)));
         if self.outputs.json {
             let scenario = found.map(|found| &*found.system.scenario);
             print_json(&Answer {
@@ -81,6 +81,7 @@ impl Search {
         } else {
             print(&printable(&self.describe(&searched, seconds)))?;
         }
+        saved?;
         Ok(if found.is_some() && !is_violated { ExitCode::SUCCESS } else { exit_code(verdict) })
     }
 

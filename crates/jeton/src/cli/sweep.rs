@@ -1,12 +1,13 @@
 //! `jeton sweep`.
 
-use super::output::{ProgressLine, columns, print, print_json, printable, write_file, write_text};
+use super::files::{Guard, Output};
+use super::output::{ProgressLine, columns, print, print_json, printable};
 use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
 use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
 use crate::{Error, Workbench, foreign};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -59,18 +60,27 @@ struct Outputs {
     journal: Option<PathBuf>,
 }
 
+/// Where a sweep is saved.
+struct Files {
+    csv: Option<Output>,
+    plot: Option<Output>,
+    html: Option<Output>,
+    journal: Option<PathBuf>,
+}
+
 impl Sweep {
     pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
         let Self { spec, outputs, threads } = self;
         let threads = threads.or(ranks.and(Some(NonZeroUsize::MIN))).unwrap_or_else(every_core);
+        ranks.inspect(|ranks| super::ranks::mind_binding(ranks, threads.get()));
         if let Some(ranks) = ranks.filter(|ranks| !ranks.leads()) {
             mpi::sweep::serve(ranks, &Plan::new(workbench, &spec)?, threads)?;
             return Ok(ExitCode::SUCCESS);
         }
-        outputs.check(&spec)?;
+        let files = outputs.claim(&spec)?;
         let plan = Plan::new(workbench, &spec)?;
         let started = Instant::now();
-        let mut gathering = Gathering::new(&plan, &spec, &outputs)?;
+        let mut gathering = Gathering::new(&plan, &spec, &files)?;
         let jobs = gathering.merger.missing();
         let receive = |done| gathering.receive(done);
         let gathered = match ranks {
@@ -80,7 +90,7 @@ impl Sweep {
         let Gathering { merger, journal, resumed, line, .. } = gathering;
         drop(line);
         let (results, seconds) = (merger.results(), started.elapsed().as_secs_f64());
-        let written = gathered.and_then(|()| outputs.write(&results, resumed, seconds));
+        let written = gathered.and_then(|()| outputs.write(&files, &results, resumed, seconds));
         let is_spent = written.is_ok() || merger.runs() == 0;
         if let Some(journal) = journal.filter(|_| is_spent && outputs.journal.is_none()) {
             journal.remove()?;
@@ -96,26 +106,24 @@ struct Gathering<'a> {
     journal: Option<Journal<'a>>,
     /// The runs that the journal held already.
     resumed: u64,
-    csv: Option<&'a Path>,
+    csv: Option<&'a Output>,
     has_unsaved_rows: bool,
     next_save: Instant,
     line: ProgressLine,
 }
 
 impl<'a> Gathering<'a> {
-    fn new(plan: &'a Plan, spec: &SweepSpec, outputs: &'a Outputs) -> Result<Self> {
+    fn new(plan: &'a Plan, spec: &SweepSpec, files: &'a Files) -> Result<Self> {
         let mut merger = Merger::new(plan);
-        let beside = outputs.files().find(|path| is_replaceable(path));
-        let path =
-            outputs.journal.clone().or(beside.map(|path| path.with_added_extension("journal")));
         let build = build(spec.algorithm_names());
-        let journal = path.map(|path| Journal::open(&path, plan, &build, &mut merger));
+        let journal =
+            files.journal.as_ref().map(|path| Journal::open(path, plan, &build, &mut merger));
         Ok(Self {
             plan,
             journal: journal.transpose()?,
             resumed: merger.runs(),
             merger,
-            csv: outputs.csv.as_deref().filter(|path| is_replaceable(path)),
+            csv: files.csv.as_ref().filter(|csv| csv.is_file()),
             has_unsaved_rows: false,
             next_save: Instant::now(),
             line: ProgressLine::new(),
@@ -125,14 +133,16 @@ impl<'a> Gathering<'a> {
     fn receive(&mut self, done: Option<(usize, crate::Result<Tally>)>) -> Result<()> {
         if let Some((job, tally)) = done {
             let tally = tally?;
-            if let Some(journal) = &mut self.journal {
-                journal.record(job, &tally)?;
+            if let Some(Err(cause)) = self.journal.as_mut().map(|it| it.record(job, &tally)) {
+                eprintln!("note: {}; the sweep goes on without it", printable(&cause.0));
+                self.journal = None;
             }
             self.has_unsaved_rows |= self.merger.add(job, tally);
         }
         let now = Instant::now();
-        if let Some(path) = self.csv.filter(|_| self.has_unsaved_rows && now >= self.next_save) {
-            write_csv(path, &self.merger.results())?;
+        if let Some(csv) = self.csv.filter(|_| self.has_unsaved_rows && now >= self.next_save) {
+            // If this fails, so will the last write, which says why.
+            csv.write(|file| show::csv(&self.merger.results(), file)).ok();
             // The file is rewritten whole, so a long one is saved less often.
             self.next_save = now + Duration::from_millis(100).max(20 * now.elapsed());
             self.has_unsaved_rows = false;
@@ -151,37 +161,21 @@ pub fn build<'a>(algorithms: impl IntoIterator<Item = &'a str>) -> String {
     format!("{:?} {files:?}", program.map(|file| (file.len(), file.modified().ok())))
 }
 
-/// Whether `path` is no link, pipe or device.
-fn is_replaceable(path: &Path) -> bool {
-    path.symlink_metadata().ok().is_none_or(|existing| existing.is_file())
-}
-
-fn write_csv(path: &Path, results: &Results) -> Result<()> {
-    let failure = || format!("cannot write {}", path.display());
-    write_file(path, |file| show::csv(results, file).with_context(failure))
-}
-
 impl Outputs {
-    fn files(&self) -> impl Iterator<Item = &Path> {
-        [&self.csv, &self.plot, &self.html].into_iter().flatten().map(PathBuf::as_path)
+    /// Refuses before the work what would fail after it.
+    fn claim(&self, spec: &SweepSpec) -> Result<Files> {
+        self.check(spec)?;
+        let mut guard = Guard::new(spec.algorithm_names(), &spec.networks);
+        let [csv, plot, html] = [&self.csv, &self.plot, &self.html].map(|it| guard.claim_if(it));
+        let (csv, plot, html) = (csv?, plot?, html?);
+        let first = [&csv, &plot, &html].into_iter().flatten().find(|output| output.is_file());
+        let beside = first.map(|output| output.path().with_added_extension("journal"));
+        let journal = self.journal.clone().or(beside);
+        guard.claim_journal(journal.as_deref())?;
+        Ok(Files { csv, plot, html, journal })
     }
 
-    /// Refuses before the work what would fail after it.
     fn check(&self, spec: &SweepSpec) -> Result<()> {
-        let inputs = spec.networks.iter().map(String::as_str).chain(spec.algorithm_names());
-        let mut taken: Vec<PathBuf> =
-            inputs.filter_map(|name| Path::new(name).canonicalize().ok()).collect();
-        for path in self.files().chain(self.journal.as_deref()) {
-            let name = path.display();
-            let whole = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-            ensure!(!whole.is_dir(), "cannot write {name}: it is a folder");
-            ensure!(
-                whole.parent().is_some_and(Path::is_dir),
-                "cannot write {name}: no such folder"
-            );
-            ensure!(!taken.contains(&whole), "cannot write {name}: the sweep uses it already");
-            taken.push(whole);
-        }
         if let Some(ending) = self.plot.as_deref().and_then(Path::extension) {
             ensure!(ending.eq_ignore_ascii_case("svg"), "--plot writes SVG; name a .svg file");
         }
@@ -195,16 +189,13 @@ impl Outputs {
         }
     }
 
-    fn write(&self, results: &Results, resumed: u64, seconds: f64) -> Result<()> {
+    fn write(&self, files: &Files, results: &Results, resumed: u64, seconds: f64) -> Result<()> {
         #[derive(serde::Serialize)]
         struct Timed<'a> {
             #[serde(flatten)]
             results: &'a Results,
             resumed: u64,
             seconds: f64,
-        }
-        if let Some(path) = &self.csv {
-            write_csv(path, results)?;
         }
         // Only the runs can tell which measures exist. A wrong name must not cost their results.
         let is_measured = results.rows.iter().any(|row| row.messages.is_some());
@@ -213,17 +204,18 @@ impl Outputs {
         let is_usual = self.measure.is_empty() || unknown.is_some();
         let measures = if is_usual { &results.usual_measures() } else { &self.measure };
         let axis = self.against.as_deref().unwrap_or(results.usual_axis());
-        if let Some(path) = &self.plot {
-            write_text(path, &Plot::of(results, &measures[0], axis).svg())?;
-        }
-        if let Some(path) = &self.html {
-            write_text(path, &show::html(results, measures, axis))?;
-        }
+        let plot = || Plot::of(results, &measures[0], axis).svg();
+        let saved = [
+            files.csv.as_ref().map(|csv| csv.write(|file| show::csv(results, file))),
+            files.plot.as_ref().map(|file| file.write_text(&plot())),
+            files.html.as_ref().map(|file| file.write_text(&show::html(results, measures, axis))),
+        ];
         if self.json {
             print_json(&Timed { results, resumed, seconds })?;
         } else {
             print(&printable(&describe(results, measures, resumed)))?;
         }
+        saved.into_iter().flatten().collect::<Result<()>>()?;
         unknown.map_or(Ok(()), |error| Err(error.into()))
     }
 }

@@ -1,7 +1,8 @@
 //! `jeton view`.
 
 use super::Exit;
-use super::output::{print, write_text};
+use super::files::Guard;
+use super::output::print;
 use crate::Workbench;
 use crate::view::{Recording, Window};
 use anyhow::Context;
@@ -35,25 +36,25 @@ pub struct View {
 
 impl View {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
+        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace]);
         type Export = fn(&Recording) -> crate::Result<String>;
         let exports: [(_, Export); 3] = [
-            (self.html, |recording| Ok(recording.page())),
-            (self.shiviz, Recording::shiviz),
-            (self.mermaid, Recording::mermaid),
+            (guard.claim_if(&self.html)?, |recording| Ok(recording.page())),
+            (guard.claim_if(&self.shiviz)?, Recording::shiviz),
+            (guard.claim_if(&self.mermaid)?, Recording::mermaid),
         ];
+        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let file = File::open(&self.trace).with_context(|| format!("cannot open {name}"))?;
         let window = self.window.unwrap_or(Window::ALL);
         let recording = Recording::read(workbench, BufReader::new(file), window).context(name)?;
         let mut files = Vec::new();
-        for (path, export) in exports {
-            let Some(path) = path else { continue };
-            super::output::keep_apart(&self.trace, &path)?;
-            files.push((path, export(&recording)?));
+        for (output, export) in exports {
+            let Some(output) = output else { continue };
+            files.push((output, export(&recording)?));
         }
-        for (path, text) in &files {
-            write_text(path, text)?;
+        for (output, text) in &files {
+            output.write_text(text)?;
         }
         if files.is_empty() {
             // The browser reads the page after this process has ended, so it has to stay.

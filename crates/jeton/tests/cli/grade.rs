@@ -76,6 +76,7 @@ fn the_exercise_sets_the_budget_and_the_time_and_answers_for_its_mistakes() {
         ("messages = 14", "messages = 13", 1, "14 messages, over the budget of 13"),
         ("seconds = 60", "seconds = 0.000001", 3, "inconclusive"),
         ("ring:1\"", "grid:3x3\"", 2, "needs a one-way ring"),
+        ("seeds = 3", "points = -1", 2, "points must be a number from 0"),
         ("winner", "winer", 2, "did you mean winner?"),
         ("seeds", "sedes", 2, "line 20: unknown field `sedes`"),
     ] {
@@ -97,6 +98,64 @@ fn a_slow_submission_is_stopped_at_its_time() {
     fs::write(folder.path().join("exercise"), exercise).unwrap();
     let ran = jeton_in(folder.path(), "grade exercise slow.py");
     assert!(ran.code == 3 && ran.stdout.contains("its 1 seconds ran out"), "{}", ran.stdout);
+}
+
+const WEIGHTED: &str = "title = ''\nproblem = 'election'\ntopology = 'one-way-ring'\n\
+    [[check]]\non = 'ring:1'\npoints = 0.1\n[[check]]\non = 'ring:3'\npoints = 0.2\n";
+
+#[cfg(unix)]
+#[test]
+fn odd_folders_cost_nobody_else_their_marks() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let long = ["é".repeat(100), "y".repeat(200)].join("/");
+    let wrong = RIGHT.replace("candidate > ctx.id", "candidate > 99");
+    for (student, text) in [("=ann;=1", RIGHT), ("b.ob", &wrong), (&long, &wrong)] {
+        fs::create_dir_all(at(student)).unwrap();
+        fs::write(at(student).join("a.py"), text).unwrap();
+    }
+    fs::create_dir(at("empty")).unwrap();
+    fs::write(at("exercise"), WEIGHTED).unwrap();
+    let words = format!("grade exercise =ann;=1 b.ob empty {long} --pages p --csv c --junit j");
+    let ran = jeton_in(folder.path(), &words);
+    assert!(ran.code == 1 && ran.stdout.contains("1 of 4 passed"), "{}", ran.stderr);
+    let csv = fs::read_to_string(at("c")).unwrap();
+    let rows = [
+        "submission,standing,points,out_of,check ring:1,check ring:3,reason",
+        "'=ann;'=1/a.py,passed,0.3,0.3,0.1,0.2,",
+        "b.ob/a.py,failed,0.1,0.3,0.1,0,",
+        "empty,broken,0,0.3,0,0,check ring:1: it holds no Python file",
+    ];
+    assert!(csv.lines().zip(rows).all(|(line, row)| line.starts_with(row)), "{csv}");
+    assert!(fs::read_to_string(at("j")).unwrap().contains("classname=\"b_ob/a\""));
+    assert_eq!(at("p").read_dir().unwrap().count(), 2);
+    for student in ["b.ob", &long] {
+        fs::write(at(student).join("a.py"), RIGHT).unwrap();
+    }
+    assert!(jeton_in(folder.path(), &words).stdout.contains("3 of 4 passed"));
+    assert_eq!(at("p").read_dir().unwrap().count(), 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interruption_keeps_the_marks_so_far() {
+    use crate::processes::{Running, eventually};
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    fs::write(at("exercise"), WEIGHTED).unwrap();
+    fs::write(at("a.py"), RIGHT).unwrap();
+    crate::shell_in(folder.path(), r"printf '#!/bin/sh\n: > reached; read line' > b; chmod +x b");
+    for signal in ["INT", "TERM"] {
+        let words = ["grade", "exercise", "a.py", "b", "--csv", "c", "--json"];
+        let mut grading = Running::start(folder.path(), &words);
+        eventually("the second is reached", || fs::remove_file(at("reached")).is_ok());
+        grading.signal(signal);
+        let ran = grading.end();
+        assert_eq!((ran.code, &ran.json()["ungraded"]), (3, &1.into()));
+        let csv = fs::read_to_string(at("c")).unwrap();
+        assert!(csv.contains("\na.py,passed,0.3,") && csv.contains("\n./b,inconclusive,,0.3,,,"));
+        fs::remove_file(at("c")).unwrap();
+    }
 }
 
 /// Each exercise, the example that solves it, an edit that breaks that, and what then fails.

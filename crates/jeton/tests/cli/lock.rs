@@ -1,7 +1,7 @@
 //! `jeton init`, `jeton node` and `jeton lock`.
 
-use super::processes::{Running, eventually, is_alive};
-use super::{Ran, jeton_in};
+use super::processes::{Running, eventually, is_alive, signal};
+use super::{Ran, jeton_in, shell_in};
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -30,6 +30,12 @@ impl Site {
         site
     }
 
+    fn restart(&mut self) {
+        self.nodes.clear();
+        self.nodes = ["1", "2", "3"].map(|id| self.start(&["node", id])).into();
+        eventually("it serves again", || self.jeton("lock true").code == 0);
+    }
+
     fn jeton(&self, words: &str) -> Ran {
         jeton_in(self.folder.path(), words)
     }
@@ -46,9 +52,16 @@ impl Site {
         self.start(&["lock", "--node", node, "--", "sh", "-c", script])
     }
 
-    /// A holder at `node`, and the process of its command's child, which ignores SIGTERM.
+    /// A holder at `node`, and the process of a daemon that its command has started. That has a
+    /// session of its own, has lost its parent, inherits no descriptor and ignores SIGTERM.
     fn holder(&self, node: &str) -> (Running, u32) {
-        let holder = self.locked(node, "(trap '' TERM; exec sleep 100) & echo $! > pid; wait");
+        let daemon = "setsid -f sh -c 'trap \"\" TERM; echo $$ > pid; exec sleep 100'; sleep 100";
+        let words = ["lock", "-o", "--node", node, "timeout", "100", "sh", "-c", daemon];
+        self.with_process(self.start(&words))
+    }
+
+    /// `holder`, and the process whose id its command writes to the file `pid`.
+    fn with_process(&self, holder: Running) -> (Running, u32) {
         let read = || std::fs::read_to_string(self.file("pid")).ok()?.trim().parse().ok();
         eventually("the command runs", || read().is_some());
         let child = read().unwrap();
@@ -140,6 +153,94 @@ fn a_frozen_local_node_does_not_hang_its_clients() {
     site.nodes[0].signal("STOP");
     assert!(holder.end().stderr.contains("the local node is silent for 2s"));
     assert!(!is_alive(child));
+}
+
+#[test]
+fn the_flags_of_flock_are_taken() {
+    let site = Site::with_lock(30);
+    let shell = |script: &str| shell_in(site.folder.path(), script);
+    let ran = shell("jeton lock -x --nonblocking -w 9 --verbose -c 'echo $0; exit 3'");
+    assert!(ran.code == 3 && ran.stdout.ends_with("sh\n") && ran.stderr.contains("got the lock"));
+    let sockets = |flag| shell(&format!("jeton lock {flag} ls -l /proc/self/fd | grep -c socket:"));
+    assert_eq!([sockets("").stdout, sockets("-o").stdout], ["1\n", "0\n"]);
+    assert_eq!(shell("trap '' CHLD; exec jeton lock sh -c 'exit 7'").code, 7);
+    assert_eq!(shell("jeton lock -c 'kill -s RTMIN $$'").code, 128 + 34);
+}
+
+#[test]
+fn sigterm_reaches_every_descendant() {
+    let site = Site::with_lock(30);
+    let daemon = "trap 'touch told; exit' TERM; echo \\$\\$ > pid; while :; do sleep 0.1; done";
+    let script = format!(
+        "trap : TERM; setsid -f sh -c \"{daemon}\"; until [ -e told ]; do sleep 0.1; done; exit 5"
+    );
+    let (mut holder, _) = site.with_process(site.locked("1", &script));
+    holder.signal("TERM");
+    assert_eq!(holder.end().code, 5);
+}
+
+#[test]
+fn what_a_finished_command_leaves_behind_holds_nothing() {
+    let mut site = Site::with_lock(2);
+    let script = "sleep 100 > /dev/null 2>&1 & echo $! > pid";
+    let (mut holder, left) = site.with_process(site.locked("1", script));
+    assert_eq!(holder.end().code, 0);
+    assert_eq!(site.jeton("lock --node 2 -w 30 true").code, 0);
+    site.restart();
+    assert!(is_alive(left));
+    signal(left, "KILL");
+}
+
+#[test]
+fn a_suspended_holder_s_command_ends_with_the_lock() {
+    let mut site = Site::with_lock(2);
+    let (mut holder, child) = site.holder("1");
+    holder.signal("STOP");
+    site.restart();
+    assert!(!is_alive(child));
+    holder.signal("CONT");
+    assert_eq!(holder.end().code, 75);
+}
+
+#[test]
+fn a_command_does_not_outlive_its_supervisor() {
+    let site = Site::with_lock(30);
+    let (mut holder, child) = site.holder("1");
+    signal(holder.children()[0], "KILL");
+    assert_eq!(holder.end().code, 75);
+    assert!(!is_alive(child));
+}
+
+#[test]
+fn a_node_does_not_restart_beside_a_holder_that_nothing_could_kill() {
+    let mut site = Site::with_lock(2);
+    let script = "setsid -f sh -c 'echo $$ > pid; exec sleep 100'; sleep 100";
+    let (holder, child) = site.with_process(site.locked("1", script));
+    let supervisor = holder.children()[0];
+    holder.signal("STOP");
+    signal(supervisor, "KILL");
+    drop(holder);
+    assert_eq!(site.jeton("lock --node 2 -w 0.3 true").code, 1);
+    site.nodes.clear();
+    let ran = site.jeton("node 1");
+    signal(child, "KILL");
+    assert!(ran.code == 2 && ran.stderr.contains("still runs"), "{}", ran.stderr);
+    site.restart();
+}
+
+#[test]
+fn a_grant_from_before_a_restart_starts_nothing() {
+    let mut site = Site::with_lock(2);
+    let (holder, _) = site.holder("2");
+    let mut waiter = site.locked("1", "touch ran");
+    assert_eq!(site.jeton("lock --node 3 -w 1 true").code, 1);
+    waiter.signal("STOP");
+    drop(holder);
+    eventually("it is granted", || site.jeton("lock --node 3 -w 0.5 true").code == 1);
+    site.restart();
+    waiter.signal("CONT");
+    assert_eq!(waiter.end().code, 75);
+    assert!(!site.file("ran").exists());
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod judge;
 mod lock;
 mod mpi;
 #[cfg(target_os = "linux")]
+mod outputs;
+#[cfg(target_os = "linux")]
 mod processes;
 #[cfg(unix)]
 mod python;
@@ -37,11 +39,12 @@ impl Ran {
 
 /// Runs `jeton WORDS` in `folder`.
 fn jeton_in(folder: &Path, words: &str) -> Ran {
-    let output = Command::new(env!("CARGO_BIN_EXE_jeton"))
-        .args(words.split_whitespace())
-        .current_dir(folder)
-        .output()
-        .unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jeton"));
+    ran(command.args(words.split_whitespace()).current_dir(folder))
+}
+
+fn ran(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran {
         code: output.status.code().unwrap(),
@@ -53,4 +56,12 @@ fn jeton_in(folder: &Path, words: &str) -> Ran {
 /// Runs `jeton WORDS` at the root of the repository.
 fn jeton(words: &str) -> Ran {
     jeton_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."), words)
+}
+
+/// Runs the shell's `script` in `folder`, with `jeton` on the PATH.
+#[cfg(unix)]
+fn shell_in(folder: &Path, script: &str) -> Ran {
+    let programs = Path::new(env!("CARGO_BIN_EXE_jeton")).parent().unwrap().display();
+    let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+    ran(Command::new("bash").args(["-c", script]).env("PATH", path).current_dir(folder))
 }

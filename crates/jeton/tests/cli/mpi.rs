@@ -15,6 +15,24 @@ fn a_build_without_mpi_says_so_once_and_does_no_work() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn tasks_that_cannot_meet_are_refused() {
+    let launcher = if cfg!(feature = "mpi") { "not of the MPI library" } else { "--features mpi" };
+    for (environment, code, said) in [
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0", 2, "no PMI"),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3", 2, "no PMI"),
+        ("PMI_SIZE=4 PMI_RANK=0", 2, launcher),
+        ("SLURM_STEP_NUM_TASKS=1 SLURM_PROCID=0", 0, "holds"),
+        ("SLURM_NTASKS=4 SLURM_PROCID=0", 0, "holds"),
+        ("SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_PTY_PORT=9", 0, "holds"),
+    ] {
+        let script = format!("{environment} jeton check echo ring:3 2>&1");
+        let ran = crate::shell_in(".".as_ref(), &script);
+        assert!(ran.code == code && ran.stdout.contains(said), "{environment}: {}", ran.stdout);
+    }
+}
+
 #[test]
 fn a_check_resumes_from_its_own_lines_of_a_journal() {
     let folder = tempfile::tempdir().unwrap();

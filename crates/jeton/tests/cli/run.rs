@@ -96,15 +96,15 @@ fn everything_listed_is_explained() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn no_output_replaces_an_input() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("net.edgelist"), "1 2\n2 3\n").unwrap();
-    for words in
-        ["run --trace", "run --html", "run --tree", "check --costs --trace", "cluster --trace"]
-    {
-        let ran = jeton_in(folder.path(), &format!("{words} ./net.edgelist echo net.edgelist"));
-        assert_eq!(ran.code, 2, "{words}");
-        assert_eq!(fs::read_to_string(folder.path().join("net.edgelist")).unwrap(), "1 2\n2 3\n");
+fn work_keeps_within_ulimit() {
+    for (words, code, said) in [
+        ("run echo ring:100000000", 2, "of memory"),
+        ("check chang-roberts ring:14 --ids descending --no-reduction --threads 1", 3, "memory"),
+        ("check chang-roberts ring:4", 0, "holds"),
+    ] {
+        let ran = crate::shell_in(".".as_ref(), &format!("ulimit -v 300000; jeton {words} 2>&1"));
+        assert!(ran.code == code && ran.stdout.contains(said), "{words}: {}", ran.stdout);
     }
 }

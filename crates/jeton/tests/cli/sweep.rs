@@ -51,7 +51,7 @@ fn exit_codes_tell_the_verdict() {
         ("sweep echo ring:8 --max-events 3", 3, "inconclusive"),
         ("sweep echo ring:8 --csv no/such/folder.csv", 2, "no such folder"),
         ("sweep echo ring:8 --measure tmie", 2, "did you mean time?"),
-        ("sweep echo examples/backbone.gml --csv examples/backbone.gml", 2, "uses it already"),
+        ("sweep echo examples/backbone.gml --csv examples/backbone.gml", 2, "would be lost"),
         ("search chang-roberts ring:6 --tries 2000", 0, "messages: 27"),
         ("search lamport complete:3 --channels unordered", 1, "at most one inside"),
         ("search echo ring:6 --for violation --tries 50", 3, "inconclusive"),

@@ -34,6 +34,7 @@ struct File {
 struct Listed {
     on: String,
     messages: Option<u64>,
+    points: Option<f64>,
     seeds: Option<std::num::NonZeroU64>,
 }
 
@@ -46,6 +47,7 @@ pub(super) struct Test {
     pub name: String,
     pub trial: Trial,
     pub budget: Option<u64>,
+    pub points: f64,
 }
 
 /// An exercise, read and found to be sound.
@@ -61,6 +63,15 @@ pub struct Exercise {
 impl Exercise {
     const DEFAULT_SECONDS: f64 = 60.0;
     const DEFAULT_SEEDS: u64 = 5;
+    const MOST_POINTS: f64 = 1e6;
+
+    /// The network of each test: a file, or a name such as `ring:4`.
+    pub fn networks(&self) -> impl Iterator<Item = &str> {
+        self.tests.iter().map(|test| match &test.trial {
+            Trial::Check(spec) => &*spec.network,
+            Trial::Runs(spec, _) => &*spec.network,
+        })
+    }
 
     /// `program` with no more to rely on than the exercise gives, whatever it declared.
     pub(super) fn constrain(&self, mut program: Program) -> Result<Program> {
@@ -98,7 +109,11 @@ impl std::str::FromStr for Exercise {
             let trial = file
                 .trial(&model, command, listed)
                 .map_err(|cause| Error(format!("{name}: {cause}")))?;
-            Ok(Test { name, trial, budget: listed.messages })
+            let points = listed.points.unwrap_or(1.0);
+            if !(0.0..=Self::MOST_POINTS).contains(&points) {
+                refuse!("{name}: points must be a number from 0 to {}", Self::MOST_POINTS);
+            }
+            Ok(Test { name, trial, budget: listed.messages, points })
         };
         let tests: Vec<Test> = checks
             .chain(file.run.iter().map(|listed| ("run", listed)))

@@ -35,14 +35,20 @@ fn suite(writer: &mut Writer<&mut dyn Write>, grade: &Grade) -> Result<()> {
     let suite = writer.create_element("testsuite").with_attributes(attributes);
     suite
         .write_inner_content(|writer| {
-            grade.marks.iter().try_for_each(|mark| case(writer, &name, mark))
+            grade.marks.iter().try_for_each(|mark| case(writer, &class_name(&name), mark))
         })
         .map(drop)
 }
 
-fn case(writer: &mut Writer<&mut dyn Write>, submission: &str, mark: &Mark) -> Result<()> {
+/// `submission` with no dot, since Jenkins takes what follows the last one for the class.
+fn class_name(submission: &str) -> String {
+    let path = submission.trim_start_matches("./");
+    path.strip_suffix(".py").unwrap_or(path).replace('.', "_")
+}
+
+fn case(writer: &mut Writer<&mut dyn Write>, class: &str, mark: &Mark) -> Result<()> {
     let attributes = [
-        ("classname", submission),
+        ("classname", class),
         ("name", &legal(&mark.test)),
         ("time", &format!("{:.3}", mark.seconds)),
     ];

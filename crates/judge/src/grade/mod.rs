@@ -1,8 +1,10 @@
 //! Marking one submission against an exercise.
 
+mod csv;
 mod exercise;
 mod junit;
 
+pub use self::csv::csv;
 pub use exercise::Exercise;
 pub use junit::junit;
 
@@ -30,6 +32,12 @@ pub enum Standing {
     Broken,
 }
 
+impl std::fmt::Display for Standing {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
 /// The result of one test.
 #[derive(Clone, Debug, Serialize)]
 pub struct Mark {
@@ -37,6 +45,10 @@ pub struct Mark {
     pub test: String,
     /// How it went.
     pub standing: Standing,
+    /// What it earned: all of `out_of` if it passed, and otherwise 0.
+    pub points: f64,
+    /// What the test is worth.
+    pub out_of: f64,
     /// Why it did not pass.
     pub detail: Option<String>,
     /// The most messages in any of its runs, where they were counted.
@@ -52,11 +64,44 @@ pub struct Grade {
     pub submission: String,
     /// The worst standing of its marks.
     pub standing: Standing,
+    /// The sum of its marks' points. None if it was not graded.
+    pub points: Option<f64>,
+    /// What all the tests are worth.
+    pub out_of: f64,
     /// One mark for each test.
     pub marks: Vec<Mark>,
     /// The trace of the shortest run that it fails on.
     #[serde(skip)]
     pub counterexample: Option<Vec<u8>>,
+}
+
+impl Grade {
+    fn new(submission: &str, marks: Vec<Mark>, counterexample: Option<Vec<u8>>) -> Self {
+        // Rounded, so that 0.1 and 0.2 make 0.3.
+        let sum = |of: fn(&Mark) -> f64| (marks.iter().map(of).sum::<f64>() * 1e6).round() / 1e6;
+        Self {
+            submission: submission.to_owned(),
+            standing: marks.iter().map(|it| it.standing).max().unwrap_or(Standing::Inconclusive),
+            points: Some(sum(|mark| mark.points)),
+            out_of: sum(|mark| mark.out_of),
+            marks,
+            counterexample,
+        }
+    }
+
+    /// Why it did not pass, in one line.
+    pub fn reason(&self) -> Option<String> {
+        let worst = self.marks.iter().find(|mark| mark.standing == self.standing)?;
+        Some(format!("{}: {}", worst.test, worst.detail.as_ref()?.lines().next()?))
+    }
+}
+
+impl Test {
+    fn mark(&self, Finding { standing, detail, messages, .. }: Finding, seconds: f64) -> Mark {
+        let (test, out_of) = (self.name.clone(), self.points);
+        let points = if standing == Standing::Passed { out_of } else { 0.0 };
+        Mark { test, standing, points, out_of, detail, messages, seconds }
+    }
 }
 
 /// What one test found.
@@ -115,7 +160,7 @@ impl Exercise {
             jeton_foreign::load(submission, options).and_then(|program| self.constrain(program));
         let (mut marks, mut shortest) = (Vec::new(), None::<(u64, Vec<u8>)>);
         let seconds_left = || deadline.saturating_duration_since(Instant::now()).as_secs_f64();
-        for Test { name, trial, budget } in &self.tests {
+        for test @ Test { trial, budget, .. } in &self.tests {
             let began = Instant::now();
             let found = program.clone().and_then(|program| match trial {
                 _ if seconds_left() == 0.0 => Ok(self.out_of_time()),
@@ -125,7 +170,7 @@ impl Exercise {
                 }
             });
             let is_late = program.is_ok() && seconds_left() == 0.0;
-            let Finding { standing, detail, messages, evidence } = match found {
+            let mut finding = match found {
                 Ok(found) if found.standing != Standing::Inconclusive || !is_late => found,
                 Err(error) if !is_late => {
                     // A process that has stopped answering would only be waited for again.
@@ -134,23 +179,27 @@ impl Exercise {
                 }
                 _ => self.out_of_time(),
             };
+            let evidence = finding.evidence.take();
             shortest = shortest.into_iter().chain(evidence).min_by_key(|(events, _)| *events);
-            marks.push(Mark {
-                test: name.clone(),
-                standing,
-                detail,
-                messages,
-                seconds: began.elapsed().as_secs_f64(),
-            });
+            marks.push(test.mark(finding, began.elapsed().as_secs_f64()));
         }
-        let standing =
-            marks.iter().map(|mark| mark.standing).max().unwrap_or(Standing::Inconclusive);
-        Grade {
-            submission: submission.to_owned(),
-            standing,
-            marks,
-            counterexample: shortest.map(|(_, trace)| trace),
-        }
+        Grade::new(submission, marks, shortest.map(|(_, trace)| trace))
+    }
+
+    /// The grade of a `submission` that has nothing to run, for this `reason`.
+    pub fn broken(&self, submission: &str, reason: &str) -> Grade {
+        self.untried(submission, Standing::Broken, reason)
+    }
+
+    /// The grade of a `submission` whose turn never came.
+    pub fn ungraded(&self, submission: &str) -> Grade {
+        let reason = "not graded, since grading was interrupted";
+        Grade { points: None, ..self.untried(submission, Standing::Inconclusive, reason) }
+    }
+
+    fn untried(&self, submission: &str, standing: Standing, reason: &str) -> Grade {
+        let mark = |test: &Test| test.mark(Finding::of(standing, reason.to_owned()), 0.0);
+        Grade::new(submission, self.tests.iter().map(mark).collect(), None)
     }
 
     fn out_of_time(&self) -> Finding {

@@ -1,6 +1,7 @@
 //! Results as CSV.
 
 use crate::{Failure, Results, Row, Summary};
+use jeton_workbench::spreadsheet_text as text;
 use std::io::Write;
 
 /// Writes a header and a line for each row, with four columns for each measure.
@@ -35,11 +36,4 @@ fn record(row: &Row, measures: &[&str]) -> Vec<String> {
     cells.extend([row.verdict.to_string(), count(&row.violated), count(&row.inconclusive)]);
     cells.push(text(repeat));
     cells
-}
-
-/// Text that a spreadsheet will not run as a formula.
-fn text(cell: &str) -> String {
-    let is_formula =
-        cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.parse::<f64>().is_err();
-    if is_formula { format!("'{cell}") } else { cell.to_owned() }
 }

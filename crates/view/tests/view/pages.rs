@@ -56,7 +56,6 @@ fn too_long_a_trace_names_a_window_and_still_reaches_its_file() {
     assert!(read(&long, "..").unwrap_err().0.ends_with("--window 1..250000"));
     assert_eq!(data(&long, "250001..")["events"]["node"].as_array().unwrap().len(), 10);
 
-    assert!(Capture::new(None::<Vec<u8>>).write_all(long.as_bytes()).is_err());
     let mut file = Vec::new();
     let mut capture = Capture::new(Some(&mut file));
     capture.write_all(long.as_bytes()).unwrap();
