@@ -161,6 +161,10 @@ impl Roster {
             let rank = self.0.iter().position(|&id| Some(id) == node.as_i64());
             *node = rank.ok_or_else(|| Error::custom(format!("no node has the id {node}")))?.into();
         }
+        // A set of nodes may be written in any order.
+        if let Some(Json::Array(partners)) = json.pointer_mut("/Meet/partners") {
+            partners.sort_by_key(Json::as_u64);
+        }
         serde_json::from_value(json)
     }
 

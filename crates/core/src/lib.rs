@@ -18,9 +18,11 @@ pub mod property;
 pub mod report;
 mod rng;
 mod scenario;
+pub mod schedule;
 pub mod step;
 pub mod stepper;
 mod system;
+pub mod text;
 mod timer;
 pub mod trace;
 

@@ -183,6 +183,13 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Lists what must still happen in this state, and what is wrong with it as a final state.
     fn debts(&self, view: &View<Self>, debts: &mut Debts);
 
+    /// The item that a request offers or an indication tells of, if any, after the position of the
+    /// node that offers it. Only a chain of messages can bring an item to another node, so a log
+    /// without one is refused.
+    fn item(&self, place: &Place, seen: Observation<Self>) -> Option<(usize, u64)> {
+        None
+    }
+
     /// What the run achieved, with the statistics measured.
     fn outcome(&self, view: &View<Self>) -> Outcome {
         Outcome::new()

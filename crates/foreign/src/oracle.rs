@@ -128,7 +128,7 @@ impl Oracle {
         if self.launch.options.shows_prints {
             let lines: String = printed.lines().map(|line| format!("{prefix}{line}\n")).collect();
             // With standard error closed, there is nobody to tell.
-            let _ = std::io::stderr().write_all(lines.as_bytes());
+            let _ = std::io::stderr().write_all(jeton_core::text::printable(&lines).as_bytes());
         }
     }
 

@@ -62,7 +62,7 @@ impl Launch {
             );
         }
         std::panic::set_hook(Box::new(move |panic| {
-            let line = panic.to_string().replace('\n', " ");
+            let line = jeton_core::text::printable(&panic.to_string()).replace('\n', " ");
             eprintln!("error: rank {} {line}", self.rank);
             std::process::exit(FAILED);
         }));

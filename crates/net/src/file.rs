@@ -127,7 +127,7 @@ impl ClusterFile {
 
     /// Reads the file at `path`, without its key.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path).map_err(|cause| {
+        let text = jeton_core::text::read(std::fs::File::open(path)).map_err(|cause| {
             Error(format!("cannot read the cluster file {}: {cause}", path.display()))
         })?;
         text.parse().map_err(|cause| within(path, cause))

@@ -16,7 +16,7 @@ impl Key {
 
     /// The key in the file at `path`.
     pub fn load(path: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)
+        let text = jeton_core::text::read(std::fs::File::open(path))
             .map_err(|cause| Error(format!("cannot read the key {}: {cause}", path.display())))?;
         text.parse().map_err(|cause| Error(format!("{}: {cause}", path.display())))
     }
@@ -32,7 +32,7 @@ impl FromStr for Key {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut bytes = [0; 32];
-        match hex::decode_to_slice(text.trim_start_matches('\u{feff}').trim(), &mut bytes) {
+        match hex::decode_to_slice(text.trim(), &mut bytes) {
             Ok(()) => Ok(Self(bytes)),
             Err(_) => Err(Error("a key is 64 hexadecimal digits, as `jeton init` writes".into())),
         }

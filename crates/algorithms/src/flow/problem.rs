@@ -231,6 +231,14 @@ impl Problem for FlowControl {
         }
     }
 
+    fn item(&self, place: &Place, seen: Observation<Self>) -> Option<(usize, u64)> {
+        match seen {
+            Observation::Requested(&Request::Produce(item)) => Some((place.position(), item)),
+            Observation::Indicated(&Indication::Item { producer, item }) => Some((producer, item)),
+            _ => None,
+        }
+    }
+
     fn outcome(&self, _: &View<Self>) -> Outcome {
         outcome([
             ("items", self.buffered.falls.into()),

@@ -200,6 +200,14 @@ impl Problem for Order {
         }
     }
 
+    fn item(&self, place: &Place, seen: Observation<Self>) -> Option<(usize, u64)> {
+        match seen {
+            Observation::Requested(&Request::Send { item, .. }) => Some((place.position(), item)),
+            Observation::Indicated(&Indication::Deliver { from, item }) => Some((from, item)),
+            _ => None,
+        }
+    }
+
     fn outcome(&self, _: &View<Self>) -> Outcome {
         outcome([
             ("delivered", self.undelivered.falls.into()),

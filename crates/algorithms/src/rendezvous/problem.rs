@@ -250,6 +250,14 @@ impl Problem for Rendezvous {
         }
     }
 
+    fn item(&self, place: &Place, seen: Observation<Self>) -> Option<(usize, u64)> {
+        match seen {
+            Observation::Requested(&Request::Meet { item, .. }) => Some((place.position(), item)),
+            Observation::Indicated(&Indication::Met { partner, item }) => Some((partner, item)),
+            _ => None,
+        }
+    }
+
     fn outcome(&self, view: &View<Self>) -> Outcome {
         outcome([
             ("meetings", (self.waiting.falls / 2).into()),

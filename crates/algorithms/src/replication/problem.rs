@@ -215,6 +215,14 @@ impl Problem for Replication {
         }
     }
 
+    fn item(&self, place: &Place, seen: Observation<Self>) -> Option<(usize, u64)> {
+        match seen {
+            Observation::Requested(&Request::Update(item)) => Some((place.position(), item)),
+            Observation::Indicated(&Indication::Apply { author, update }) => Some((author, update)),
+            _ => None,
+        }
+    }
+
     fn outcome(&self, _: &View<Self>) -> Outcome {
         outcome([
             ("updates", self.waiting.falls.into()),

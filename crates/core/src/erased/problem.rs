@@ -101,6 +101,9 @@ erase! { problem;
         problem.cross_check(place, &|node| records(node).get())
     }
     quota((place: &Place)) -> Option<u32> { problem.quota(place) }
+    item((place: &Place, seen: Seen)) -> Option<(usize, u64)> {
+        seeing(seen, |seen| problem.item(place, seen))
+    }
     heeds_only_indications(()) -> bool { problem.heeds_only_indications() }
     debts((view: &View<AnyProblem>, debts: &mut Debts)) -> () {
         viewing(view, |view| problem.debts(view, debts))

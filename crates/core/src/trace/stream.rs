@@ -3,7 +3,9 @@
 use super::{Event, Header, Line};
 use crate::report::Finish;
 use crate::stepper::{Move, Stepper};
+use crate::text::JsonLines;
 use crate::{AnyNode, Error, Result, System, problem::show, refuse};
+use std::collections::HashMap;
 use std::io::{BufRead, Write};
 
 /// Writes a trace line by line.
@@ -108,20 +110,23 @@ impl<W: Write> Recorder<W> {
 
 /// Reads a trace line by line. It yields an error, not a shorter trace, if the end is missing.
 pub struct Reader<R> {
-    input: R,
-    text: String,
-    line: u64,
+    lines: JsonLines<R>,
     ended: bool,
 }
 
 impl<R: BufRead> Reader<R> {
+    /// The header holds the whole network, which for ten million nodes takes half of this.
+    const MOST_LINE_BYTES: usize = 1 << 30;
+
     /// Reads the header, and is then ready for the lines after it.
     pub fn new(input: R) -> Result<(Header, Self)> {
         #[derive(serde::Deserialize)]
         struct Version {
             jeton_trace: u32,
         }
-        let mut reader = Self { input, text: String::new(), line: 0, ended: false };
+        let lines = JsonLines::new(input, Self::MOST_LINE_BYTES)
+            .map_err(|cause| Error(format!("cannot read the trace: {cause}")))?;
+        let mut reader = Self { lines, ended: false };
         if !reader.advance()? {
             refuse!("the trace is empty");
         }
@@ -133,48 +138,64 @@ impl<R: BufRead> Reader<R> {
                     Header::VERSION
                 )
             }
-            Err(cause) if cause.is_eof() && reader.text.contains("jeton_trace") => {
+            Err(cause) if cause.is_eof() && reader.current().contains("jeton_trace") => {
                 Err(reader.cut_off())
             }
-            Err(_) => refuse!("this is not a Jeton trace: its first line is no trace header"),
+            Err(_) => refuse!("this is not a Jeton trace: {}", reader.what_else()),
         }
+    }
+
+    /// What a file without a header seems to be.
+    fn what_else(&mut self) -> &'static str {
+        const LINES_SEEN: usize = 4;
+        if self.current().starts_with('{')
+            && self.current().contains("\"node\"")
+            && !self.current().contains("jeton_trace")
+        {
+            return "it has no header; if it is a program's log, use jeton judge with --html";
+        }
+        for _ in 0..LINES_SEEN {
+            // ShiViz's pattern names the group `clock`, and each event has a map of counters.
+            let line = self.current();
+            let braced = line.find('{').zip(line.rfind('}')).and_then(|(a, b)| line.get(a..=b));
+            let clock = braced.filter(|braced| braced.len() < line.len()).map(serde_json::from_str);
+            if line.contains("(?<clock>")
+                || matches!(clock, Some(Ok(HashMap::<String, u64> { .. })))
+            {
+                return "it is a ShiViz log, which Jeton writes but does not read; open it in ShiViz";
+            } else if self.advance() != Ok(true) {
+                break;
+            }
+        }
+        "its first line is no trace header"
     }
 
     /// The number of the line last read.
     pub fn line(&self) -> u64 {
-        self.line
+        self.lines.number()
     }
 
     fn current(&self) -> &str {
-        self.text.trim_start_matches('\u{feff}').trim()
+        self.lines.line()
     }
 
     /// Moves to the next line that is not blank, if there is one.
     fn advance(&mut self) -> Result<bool> {
-        loop {
-            self.text.clear();
-            match self.input.read_line(&mut self.text) {
-                Ok(0) => return Ok(false),
-                Ok(_) => self.line += 1,
-                Err(cause) => refuse!("cannot read line {} of the trace: {cause}", self.line + 1),
-            }
-            if !self.current().is_empty() {
-                return Ok(true);
-            }
-        }
+        let advanced = self.lines.advance();
+        advanced.map_err(|cause| Error(format!("line {} of the trace: {cause}", self.line())))
     }
 
     fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_str(self.current()).map_err(|cause| match cause.is_eof() {
             true => self.cut_off(),
-            false => Error(format!("line {} of the trace is damaged: {cause}", self.line)),
+            false => Error(format!("line {} of the trace is damaged: {cause}", self.line())),
         })
     }
 
     fn cut_off(&self) -> Error {
         Error(format!(
             "the trace is cut off at line {}: its end is missing; record it again",
-            self.line
+            self.line()
         ))
     }
 
@@ -187,7 +208,7 @@ impl<R: BufRead> Reader<R> {
         // Parsing an event as one gives a better message than trying each kind of line.
         let line = if is_marker { self.parse()? } else { Line::Event(self.parse()?) };
         if matches!(line, Line::End(_)) && self.advance()? {
-            refuse!("line {} comes after the end of the trace", self.line);
+            refuse!("line {} comes after the end of the trace", self.line());
         }
         Ok(line)
     }

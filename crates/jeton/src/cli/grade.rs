@@ -2,7 +2,7 @@
 
 use super::files::{Guard, Output};
 use super::interrupt::{Signals, wind_up_on};
-use super::output::{ProgressLine, columns, figure, print, print_json, printable};
+use super::output::{ProgressLine, columns, figure, print, print_json};
 use super::{Exit, exit_code};
 use crate::foreign::is_file_name;
 use crate::judge::{Exercise, Grade, Standing, csv, junit};
@@ -56,7 +56,7 @@ struct Row<'a> {
 impl Grading {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         let name = self.exercise.display().to_string();
-        let text = std::fs::read_to_string(&self.exercise)
+        let text = jeton_core::text::read(std::fs::File::open(&self.exercise))
             .with_context(|| format!("cannot read {name}"))?;
         let exercise: Arc<Exercise> = Arc::new(text.parse().context(name)?);
         let class = self.class()?;
@@ -231,5 +231,5 @@ fn table(title: &str, rows: &[Row], ungraded: usize) -> String {
     let body = columns("  ", &rows.iter().map(cells).collect::<Vec<_>>());
     let left = format!("; interrupted, with {ungraded} not graded");
     let left = if ungraded > 0 { &left } else { "" };
-    format!("{}\n\n{body}\n{passed} of {} passed{left}\n", printable(title), rows.len())
+    format!("{title}\n\n{body}\n{passed} of {} passed{left}\n", rows.len())
 }

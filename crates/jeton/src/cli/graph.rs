@@ -3,13 +3,13 @@
 use super::Exit;
 use super::files::Guard;
 use super::network_file::NetworkFile;
-use super::output::{ProgressLine, columns, counted, figure, print, print_json, printable};
+use super::output::{ProgressLine, columns, counted, eprint, figure, print, print_json};
 use crate::DrawWeights;
 use jeton_core::Network;
 use jeton_core::network::Weights;
 use jeton_topology::{Export, Format, Loaded, Options};
 use serde::Serialize;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -77,6 +77,11 @@ impl Graph {
         );
         match (&file, self.to) {
             (Some(file), _) => file.write((&loaded).into())?,
+            (None, Some(format)) if std::io::stdout().is_terminal() => {
+                let mut text = Vec::new();
+                Export::from(&loaded).write(format, &mut text)?;
+                print(&String::from_utf8(text)?)?;
+            }
             (None, Some(format)) => {
                 match Export::from(&loaded).write(format, std::io::stdout().lock()) {
                     Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
@@ -88,7 +93,7 @@ impl Graph {
         if self.json {
             print_json(&Description::of(loaded, load_seconds, self.max_seconds))?;
         } else if file.is_some() || self.to.is_some() {
-            std::io::stderr().write_all(note_lines(&loaded.notes).as_bytes())?;
+            eprint(&note_lines(&loaded.notes));
         } else {
             print(&Description::of(loaded, load_seconds, self.max_seconds).text(&self.network))?;
         }
@@ -175,12 +180,7 @@ impl Description {
             ("minimum tree", tree),
         ];
         let rows = columns("  ", &rows.map(|(name, value)| vec![name.to_owned(), value]));
-        format!(
-            "{}: {}\n{}\n{rows}",
-            printable(name),
-            size(self.nodes, self.links),
-            note_lines(&self.notes)
-        )
+        format!("{name}: {}\n{}\n{rows}", size(self.nodes, self.links), note_lines(&self.notes))
     }
 }
 
@@ -205,5 +205,5 @@ impl Component {
 }
 
 fn note_lines(notes: &[String]) -> String {
-    printable(&String::from_iter(notes.iter().map(|note| format!("note: {note}\n"))))
+    notes.iter().map(|note| format!("note: {note}\n")).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::Exit;
 use super::cluster::seconds;
-use super::output::{print, printable};
+use super::output::print;
 use crate::net::{ClusterFile, Key, Timing};
 use crate::{Channels, Ids, Setup, Workbench};
 use anyhow::{Context, Result, ensure};
@@ -60,7 +60,7 @@ impl Init {
         for (id, address) in file.ids().iter().zip(&self.addresses) {
             text += &format!("  jeton node {id} --cluster {path}    # at {address}\n");
         }
-        print(&printable(&text))?;
+        print(&text)?;
         Ok(ExitCode::SUCCESS)
     }
 

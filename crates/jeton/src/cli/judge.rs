@@ -6,7 +6,7 @@ use super::output::Outputs;
 use crate::judge::{Log, Merged};
 use crate::{Workbench, name_and_value};
 use anyhow::{Context, ensure};
-use std::{collections::HashSet, fs::File, io::BufReader, path::PathBuf};
+use std::{collections::HashSet, fs::File, path::PathBuf};
 
 /// Judge another program's logs with a problem's properties
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Judge {
             let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
             let is_new = seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
             ensure!(is_new, "{name} is given twice");
-            log.read(&name, BufReader::new(file))?;
+            log.read(&name, file)?;
         }
         let notes = log.notes();
         let (params, started) = (self.params.into_iter().collect(), std::time::Instant::now());

@@ -32,7 +32,6 @@ mod view;
 use crate::{Verdict, Workbench};
 use clap::Parser;
 use clap::error::ErrorKind;
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
@@ -100,8 +99,7 @@ pub fn main(workbench: Workbench) -> ExitCode {
 }
 
 fn complain(cause: &str) {
-    // With standard error closed too, the exit code is all that can be said.
-    let _ = writeln!(std::io::stderr(), "error: {}", output::printable(cause));
+    output::eprint(&format!("error: {cause}\n"));
 }
 
 fn execute(command: Command, workbench: &Workbench) -> Exit {

@@ -1,13 +1,12 @@
 //! `jeton node`.
 
 use super::Exit;
-use super::output::{print, printable};
+use super::output::{eprint, print};
 use crate::algorithms::mutex::MutualExclusion;
 use crate::net::lock::{Server, socket_path};
 use crate::net::{self, Cluster, Seat, Workload};
 use crate::{Id, Problem, Workbench};
 use anyhow::{Context, Result, ensure};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use tokio::signal::unix::{SignalKind, signal};
@@ -75,7 +74,7 @@ impl Node {
 
 /// Writes a line to standard error, if that is still open.
 pub fn log(line: &str) {
-    writeln!(std::io::stderr(), "{}", printable(line)).ok();
+    eprint(&format!("{line}\n"));
 }
 
 /// Takes over the signals that ask a service to end, and waits for one.

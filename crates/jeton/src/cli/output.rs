@@ -4,6 +4,7 @@ use super::files::{Guard, Output, is_broken_pipe};
 use crate::{Workbench, view::Capture};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
+use jeton_core::text::printable;
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -74,13 +75,18 @@ impl RunFiles {
     }
 }
 
-/// Writes `text` to standard output. A reader that has gone away is no error.
+/// Writes `text` to standard output, made [`printable`]. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(printable(text).as_bytes()).and_then(|()| stdout.flush()) {
         Err(cause) if is_broken_pipe(&cause) => Ok(()),
         printed => printed.context("cannot write the output"),
     }
+}
+
+/// Writes `text` to standard error, made [`printable`]. If that is closed, there is nobody to tell.
+pub fn eprint(text: &str) {
+    let _ = std::io::stderr().write_all(printable(text).as_bytes());
 }
 
 /// Writes `value` to standard output as JSON.
@@ -101,7 +107,7 @@ pub fn print_report<R: serde::Serialize>(
         report: &'a R,
         notes: &'a [String],
     }
-    if json { print_json(&Noted { report, notes }) } else { print(&printable(&text())) }
+    if json { print_json(&Noted { report, notes }) } else { print(&text()) }
 }
 
 /// A line on standard error that shows, on a terminal only, once the work has taken a while.
@@ -117,7 +123,7 @@ impl ProgressLine {
 
     pub fn show(&self, text: impl FnOnce() -> String) {
         if !self.0.is_hidden() && self.0.elapsed().as_secs_f64() > Self::QUIET_SECONDS {
-            self.0.set_message(text());
+            self.0.set_message(printable(&text()));
         }
     }
 }
@@ -128,14 +134,13 @@ impl Drop for ProgressLine {
     }
 }
 
-/// `text` without the control characters that could drive a terminal. Lines and tabs stay.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
-}
-
-/// `value` with thousands separated and at most two decimals.
+/// `value` with thousands separated, and at most two decimals unless two digits need more.
 pub fn figure(value: f64) -> String {
-    format!("{:.2}", indicatif::HumanFloatCount(value))
+    let decimals = if value.is_normal() { 1.0 - value.abs().log10().floor() } else { 0.0 };
+    match decimals as usize {
+        10.. => format!("{value:.1e}"),
+        decimals => format!("{:.*}", decimals.max(2), indicatif::HumanFloatCount(value)),
+    }
 }
 
 /// "1 node", "2 nodes".
@@ -153,7 +158,7 @@ pub fn columns(indent: &str, rows: &[Vec<String>]) -> String {
     let line = |row: &Vec<String>| {
         let cells: Vec<String> =
             row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
-        format!("{indent}{}\n", printable(cells.join("  ").trim_end()))
+        format!("{indent}{}\n", cells.join("  ").trim_end())
     };
     rows.iter().map(line).collect()
 }

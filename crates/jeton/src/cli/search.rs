@@ -1,7 +1,7 @@
 //! `jeton search`.
 
 use super::files::Guard;
-use super::output::{Outputs, ProgressLine, counted, figure, print, print_json, printable};
+use super::output::{Outputs, ProgressLine, counted, figure, print, print_json};
 use super::{Exit, exit_code};
 use crate::report::Report;
 use crate::sweep::search::{Progress, SearchSpec, Searched, search};
@@ -79,7 +79,7 @@ impl Search {
                 notes: &searched.notes,
             })?;
         } else {
-            print(&printable(&self.describe(&searched, seconds)))?;
+            print(&self.describe(&searched, seconds))?;
         }
         saved?;
         Ok(if found.is_some() && !is_violated { ExitCode::SUCCESS } else { exit_code(verdict) })

@@ -1,7 +1,7 @@
 //! `jeton sweep`.
 
 use super::files::{Guard, Output};
-use super::output::{ProgressLine, columns, print, print_json, printable};
+use super::output::{ProgressLine, columns, eprint, print, print_json};
 use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
@@ -134,7 +134,7 @@ impl<'a> Gathering<'a> {
         if let Some((job, tally)) = done {
             let tally = tally?;
             if let Some(Err(cause)) = self.journal.as_mut().map(|it| it.record(job, &tally)) {
-                eprintln!("note: {}; the sweep goes on without it", printable(&cause.0));
+                eprint(&format!("note: {cause}; the sweep goes on without it\n"));
                 self.journal = None;
             }
             self.has_unsaved_rows |= self.merger.add(job, tally);
@@ -213,7 +213,7 @@ impl Outputs {
         if self.json {
             print_json(&Timed { results, resumed, seconds })?;
         } else {
-            print(&printable(&describe(results, measures, resumed)))?;
+            print(&describe(results, measures, resumed))?;
         }
         saved.into_iter().flatten().collect::<Result<()>>()?;
         unknown.map_or(Ok(()), |error| Err(error.into()))

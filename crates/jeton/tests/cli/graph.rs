@@ -41,7 +41,7 @@ fn a_converted_network_is_the_same_network() {
         assert_eq!(read.json()["largest"], written.json()["largest"], "{file}");
     }
     let listed = jeton("graph path:3 --draw-weights equal --to edgelist").stdout;
-    assert_eq!(listed, "# source target\n1 2\n2 3\n");
+    assert_eq!(listed, "1 2\n2 3\n");
 }
 
 #[test]
@@ -63,7 +63,17 @@ fn run_writes_its_tree_under_the_files_names() {
         json!({"root": 1, "tree_links": 2})
     );
     let tree = fs::read_to_string(folder.path().join("tree.txt")).unwrap();
-    assert_eq!(tree, "# source target weight\na hub 1\nb hub 2\n");
+    assert_eq!(tree, "a hub 1\nb hub 2\n");
     assert_eq!(jeton_in(folder.path(), "run phase a.txt --tree none.txt").code, 2);
     assert!(!folder.path().join("none.txt").exists());
+}
+
+#[test]
+fn a_small_weight_keeps_its_digits() {
+    let folder = tempfile::tempdir().unwrap();
+    for (weight, shown) in [("0.0004", "0.0004"), ("3e-20", "3.0e-20"), ("1234.5", "1,234.5")] {
+        fs::write(folder.path().join("a.txt"), format!("a b {weight}\n")).unwrap();
+        let text = jeton_in(folder.path(), "graph a.txt").stdout;
+        assert!(text.contains(&format!("weighs {shown}\n")), "{text}");
+    }
 }

@@ -89,7 +89,7 @@ fn a_log_may_be_written_as_loggers_write() {
     let report = judge("election", log).json();
     assert_eq!((&report["verdict"], &report["outcome"]["leader"]), (&json!("holds"), &json!(7)));
     assert_eq!(report["messages_by_kind"], json!({"Hi": 1}));
-    assert_eq!(report["notes"], json!(["these keys are ignored: from, level"]));
+    assert_eq!(report["notes"], json!(["these keys are ignored: level"]));
     assert_eq!(judge("election --param winner=largest", log).code, 1);
 }
 
@@ -111,19 +111,129 @@ fn a_partial_log_never_holds_and_a_bad_one_names_its_line() {
     let first = |lines: usize| LOCK.lines().take(lines).collect::<Vec<_>>().join("\n");
     assert_eq!(judge("mutual-exclusion", &first(9)).code, 3);
     for (log, cause) in [
-        (first(6), "line 2: no step that can come before this one sends \"b\" to 1"),
+        (first(6), "line 2: no step sends \"b\" to 1"),
         (LOCK[..LOCK.len() - 5].to_owned(), "line 10: the line is cut off"),
         (LOCK.replace("indications", "indication"), "line 2: unknown key \"indication\""),
         (LOCK.replace("Enter", "Entre"), "line 2: \"Entre\" is no indication of mutual-exclusion"),
         (LOCK.replacen("Acquire", "Release", 1), "line 1: the application of 1 cannot ask"),
-        (LOCK.replace("\"d\"", "\"a\""), "line 4: another message to 0 is called \"a\""),
+        (LOCK.replace("\"d\"", "\"a\""), "line 7: several nodes send \"a\" to 0"),
         (format!("starting\n{LOCK}"), "line 1: this is no JSON object"),
-        (LOCK.replace("\"node\": 2", "\"node\": \"bob\""), "line 4: \"bob\" names no node"),
-        (LOCK.replace(" 1,", " \"a1\",").replace(" 2,", " \"b1\","), "would both be node 1"),
+        (LOCK.replace("\"node\": 2", "\"node\": 2.5"), "line 4: 2.5 names no node"),
+        (LOCK.replace("\"c\"", "\"a\""), "line 3: 1 has already sent \"a\" to 0"),
+        (
+            format!("{LOCK}{}", LOCK.lines().last().unwrap()),
+            "line 11: \"f\" is delivered to 0 twice",
+        ),
+        (LOCK.replacen("\"request\",", "\"timer\",", 1), "line 1: a request is a step of its own"),
+        (r#"{"node": 1, "event": "send", "message": 1}"#.into(), "the key \"to\" is missing"),
+        (r#"{"node": 1, "event": "indicate", "output": 1}"#.into(), "\"indications\" is missing"),
         (LOCK.replace(", \"message\": \"d\"}", "}"), "line 8: the key \"message\" is missing"),
         (String::new(), "the log is empty"),
     ] {
         let ran = judge("mutual-exclusion", &log);
         assert!(ran.code == 2 && ran.stderr.contains(cause), "{cause}: {}", ran.stderr);
     }
+}
+
+/// A log in which `A` offers an item and `B` tells of it, with or without a message between them.
+fn handing_over(problem: &str, is_sent: bool) -> String {
+    let (at_a, at_b) = match problem {
+        "order" => (
+            vec![json!({"request": {"Send": {"to": "B", "item": 0}}})],
+            vec![json!({"indications": [{"Deliver": {"from": "A", "item": 0}}]})],
+        ),
+        "replication" => {
+            let applied = json!({"indications": [{"Apply": {"author": "A", "update": 0}}]});
+            (vec![json!({"request": {"Update": 0}}), applied.clone()], vec![applied])
+        }
+        _ => (
+            vec![json!({"request": {"Produce": 0}}), json!({"indications": ["Accepted"]})],
+            vec![
+                json!({"indications": ["Stored"]}),
+                json!({"request": "Consume", "indications": [{"Item": {"producer": "A", "item": 0}}]}),
+                json!({"request": "Consume"}),
+            ],
+        ),
+    };
+    let send = json!({"node": "A", "event": "send", "message": 1, "to": "B"});
+    let receive = json!({"node": "B", "event": "receive", "message": 1});
+    let steps = |node: &str, steps: Vec<Value>| {
+        let whole = |mut step: Value| {
+            step["event"] = json!(if step["request"].is_null() { "indicate" } else { "request" });
+            step["node"] = json!(node);
+            step
+        };
+        Vec::from_iter(steps.into_iter().map(whole))
+    };
+    // A message that leaves before the call brings nothing.
+    let lines = match is_sent {
+        true => [steps("A", at_a), vec![send, receive], steps("B", at_b)],
+        false => [vec![send, receive], steps("A", at_a), steps("B", at_b)],
+    };
+    lines.concat().iter().map(|line| format!("{line}\n")).collect()
+}
+
+const RENAMINGS: [[&str; 2]; 5] =
+    [["1", "2"], ["2", "1"], ["\"c1\"", "\"n1\""], ["\"zoe\"", "\"al\""], ["\"hub\"", "1"]];
+
+fn renamed(log: &str, [a, b]: [&str; 2]) -> String {
+    log.replace("\"A\"", a).replace("\"B\"", b)
+}
+
+#[test]
+fn an_item_needs_a_chain_of_messages_whatever_the_nodes_are_called() {
+    for problem in ["order", "replication", "flow-control"] {
+        for names in RENAMINGS {
+            let sent = judge(problem, &renamed(&handing_over(problem, true), names));
+            assert_eq!(sent.code, 0, "{problem} {names:?}: {}{}", sent.stdout, sent.stderr);
+            let unsent = judge(problem, &renamed(&handing_over(problem, false), names));
+            assert!(unsent.stderr.contains("no chain of messages"), "{problem} {names:?}");
+        }
+    }
+}
+
+#[test]
+fn both_sides_of_a_meeting_need_a_chain_of_messages() {
+    let log = r#"
+        {"node": "A", "event": "request", "request": {"Meet": {"partners": ["B", 7], "item": 0}}, "sends": [{"message": 1, "to": 7}]}
+        {"node": "B", "event": "request", "request": {"Meet": {"partners": [7, "A"], "item": 0}}}
+        {"node": 7, "event": "deliver", "message": 1, "sends": [{"message": 1, "to": "B"}]}
+        {"node": "B", "event": "deliver", "message": 1, "indications": [{"Met": {"partner": "A", "item": 0}}]}
+        {"node": "A", "event": "indicate", "indications": [{"Met": {"partner": "B", "item": 0}}]}"#;
+    let answer = r#"{"node": "B", "event": "send", "message": 2, "to": "A"}
+        {"node": "A", "event": "deliver", "message": 2"#;
+    let answered = log.replace(r#"{"node": "A", "event": "indicate""#, answer);
+    for names in RENAMINGS {
+        assert_eq!(judge("rendezvous", &renamed(&answered, names)).code, 0, "{names:?}");
+        let stderr = judge("rendezvous", &renamed(log, names)).stderr;
+        assert!(stderr.contains("line 6: no chain") && stderr.contains("line 3"), "{stderr}");
+    }
+}
+
+#[test]
+fn each_sender_may_number_its_own_messages() {
+    let log = r#"
+        {"node": "left", "event": "start", "sends": [{"message": 1, "to": "hub", "kind": "L"}]}
+        {"node": "right", "event": "start", "sends": [{"message": 1, "to": "hub", "kind": "R"}]}
+        {"node": "hub", "event": "deliver", "message": 1, "from": "right"}
+        {"node": "hub", "event": "deliver", "message": 1, "from": "left", "indications": [{"Elected": "left"}]}
+        {"node": "left", "event": "indicate", "indications": [{"Elected": "left"}]}
+        {"node": "right", "event": "indicate", "indications": [{"Elected": "left"}]}"#;
+    let report = judge("election", log).json();
+    assert_eq!((&report["verdict"], &report["outcome"]["leader"]), (&json!("holds"), &json!(2)));
+    assert_eq!(report["notes"], json!(["node 1 is hub, 2 is left, 3 is right"]));
+    assert!(judge("election --param winner=largest", log).stderr.contains("compares ids"));
+}
+
+#[test]
+fn the_trace_names_the_message_that_the_log_delivers() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = r#"{"node": 1, "event": "start", "sends": [{"message": "x", "to": 2}, {"message": "y", "to": 2}]}
+        {"node": 2, "event": "deliver", "message": "y"}
+        {"node": 2, "event": "deliver", "message": "x"}"#;
+    fs::write(folder.path().join("log"), log).unwrap();
+    jeton_in(folder.path(), "judge election log --trace t");
+    let trace = fs::read_to_string(folder.path().join("t")).unwrap();
+    let lines = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    assert_eq!(Vec::from_iter(lines.filter_map(|line| line["message"].as_u64())), [1, 0]);
 }

@@ -5,6 +5,7 @@ mod cluster;
 mod grade;
 mod graph;
 mod help;
+mod inputs;
 mod judge;
 #[cfg(target_os = "linux")]
 mod lock;

@@ -1,8 +1,9 @@
 //! One line of a log, as programs really write it.
 
-use jeton_core::{Error, Id, Json, Result, refuse};
+use super::names::{Name, Names};
+use jeton_core::{Error, Json, Result, refuse};
 use serde::Deserialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 type Object = serde_json::Map<String, Json>;
@@ -22,8 +23,9 @@ pub(super) enum Trigger {
 
 #[derive(Clone, Debug)]
 pub(super) struct Posted {
-    pub message: Json,
-    pub to: Id,
+    /// Its name, as JSON text.
+    pub message: String,
+    pub to: Name,
     pub kind: Option<String>,
     pub body: Json,
 }
@@ -31,19 +33,26 @@ pub(super) struct Posted {
 /// One step of a node.
 #[derive(Clone, Debug)]
 pub(super) struct Step {
-    pub node: Id,
+    pub node: Name,
     pub event: Trigger,
     pub request: Json,
-    pub message: Json,
+    /// For a delivery, the message's name as JSON text, and its sender if the log gives one.
+    pub message: String,
+    pub from: Json,
     pub sends: Vec<Posted>,
     pub indications: Vec<Json>,
     pub halted: bool,
     pub state: Option<Json>,
     /// Its file and line.
-    pub source: (Arc<str>, usize),
+    pub source: (Arc<str>, u64),
 }
 
 impl Step {
+    /// Whether the node took it by itself.
+    pub fn is_own(&self) -> bool {
+        matches!(self.event, Trigger::Start | Trigger::Timer)
+    }
+
     pub fn blamed(&self, cause: impl std::fmt::Display) -> Error {
         Error(format!("{}, line {}: {cause}", self.source.0, self.source.1))
     }
@@ -52,8 +61,7 @@ impl Step {
 /// Reads lines, and keeps what they have in common.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Parser {
-    /// The name that each id was taken from.
-    names: BTreeMap<Id, String>,
+    pub names: Names,
     /// The keys that are the logger's own, such as `level`.
     pub ignored: BTreeSet<String>,
 }
@@ -62,7 +70,7 @@ impl Parser {
     /// Enough to tell the user of, however many keys a log makes up.
     const MOST_IGNORED: usize = 12;
 
-    pub fn step(&mut self, text: &str, source: (Arc<str>, usize)) -> Result<Step> {
+    pub fn step(&mut self, text: &str, source: (Arc<str>, u64)) -> Result<Step> {
         if !text.starts_with('{') {
             refuse!("this is no JSON object; a log has one on each line, and nothing else");
         }
@@ -71,9 +79,11 @@ impl Parser {
                 true => Error("the line is cut off".to_owned()),
                 false => Error(format!("this is not JSON, from column {}", cause.column())),
             })?;
-        let node = self.id(&required(&mut line, "node")?)?;
+        let node = self.names.add(&required(&mut line, "node")?)?;
         let mut sends = Vec::new();
-        if line.get("event").is_some_and(|event| event == "send") && line.contains_key("to") {
+        let [is_send, is_indication] =
+            ["send", "indicate"].map(|name| line.get("event").is_some_and(|event| event == name));
+        if is_send && (line.contains_key("to") || !line.contains_key("sends")) {
             sends.push(self.posted(&mut line)?);
         }
         for mut sent in optional::<Vec<Object>>(&mut line, "sends")?.unwrap_or_default() {
@@ -81,15 +91,24 @@ impl Parser {
             self.ignore(sent)?;
         }
         let event = required(&mut line, "event")?;
-        let mut needed = |key, when| match event == when {
-            true => required(&mut line, key),
-            false => optional(&mut line, key).map(Option::unwrap_or_default),
+        let request = match event {
+            Trigger::Request => required(&mut line, "request")?,
+            _ if optional::<Json>(&mut line, "request")?.is_none() => Json::Null,
+            _ => refuse!("a request is a step of its own; log it with \"event\": \"request\""),
         };
-        let mut step = Step {
+        let (message, from) = match event {
+            Trigger::Deliver => {
+                (required::<Json>(&mut line, "message")?.to_string(), optional(&mut line, "from")?)
+            }
+            _ => Default::default(),
+        };
+        let lacks_indications = is_indication && !line.contains_key("indications");
+        let step = Step {
             node,
             event,
-            request: needed("request", Trigger::Request)?,
-            message: needed("message", Trigger::Deliver)?,
+            request,
+            message,
+            from: from.unwrap_or_default(),
             sends,
             indications: optional(&mut line, "indications")?.unwrap_or_default(),
             halted: optional(&mut line, "halted")?.unwrap_or_default(),
@@ -99,58 +118,28 @@ impl Parser {
         // Clocks of different machines do not agree, so only causality orders a log.
         line.remove("time");
         self.ignore(line)?;
-        for call in step.indications.iter_mut().chain([&mut step.request]) {
-            self.number_nodes(call);
+        if lacks_indications {
+            refuse!("the key \"indications\" is missing");
         }
         if event == Trigger::Crash && !(step.sends.is_empty() && step.indications.is_empty()) {
             refuse!("a crash sends and indicates nothing");
-        }
-        if step.sends.iter().any(|sent| sent.to == node) {
-            refuse!("a node's message to itself is no message; log a timer");
         }
         Ok(step)
     }
 
     fn posted(&mut self, sent: &mut Object) -> Result<Posted> {
         Ok(Posted {
-            message: required(sent, "message")?,
-            to: self.id(&required(sent, "to")?)?,
+            message: required::<Json>(sent, "message")?.to_string(),
+            to: self.names.add(&required(sent, "to")?)?,
             kind: optional(sent, "kind")?,
             body: optional(sent, "body")?.unwrap_or_default(),
         })
     }
 
-    /// An integer, or the number that a name such as "n3" ends in.
-    fn id(&mut self, node: &Json) -> Result<Id> {
-        let name = node.as_str().unwrap_or_default();
-        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let number = name.parse().or_else(|_| name[stem.len()..].parse()).ok();
-        let Some(id) = node.as_i64().or(number) else {
-            refuse!("{node} names no node; use an integer, or a name that ends in one, as \"n3\"");
-        };
-        if name.parse::<Id>().is_err() && !name.is_empty() {
-            let first = self.names.entry(id).or_insert_with(|| name.to_owned());
-            if first != name {
-                refuse!("{first:?} and {name:?} would both be node {id}");
-            }
-        }
-        Ok(id)
-    }
-
-    /// Puts ids for the names inside a request or an indication, which holds no other text.
-    fn number_nodes(&mut self, call: &mut Json) {
-        match call {
-            Json::Object(fields) => fields.values_mut().for_each(|field| self.number_nodes(field)),
-            Json::Array(items) => items.iter_mut().for_each(|item| self.number_nodes(item)),
-            Json::String(_) => *call = self.id(call).map_or_else(|_| call.take(), Json::from),
-            _ => {}
-        }
-    }
-
     /// A misspelt key is refused, since ignoring it could hide a violation.
     fn ignore(&mut self, rest: Object) -> Result<()> {
-        for (key, _) in rest {
-            if self.ignored.contains(&key) {
+        for (key, value) in rest {
+            if self.ignored.contains(&key) || (value.is_null() && key == "message") {
                 continue;
             }
             let is_near = |known: &&str| strsim::osa_distance(&key.to_lowercase(), known) <= 1;

@@ -1,50 +1,59 @@
 //! Another program's log, merged by causality and judged by a problem.
 
+mod causes;
 mod line;
 mod merge;
+mod names;
 pub(crate) mod script;
+mod system;
 
 pub use merge::Merged;
 
-use jeton_core::{Error, Id, Result, refuse};
+use jeton_core::text::JsonLines;
+use jeton_core::{Error, Result, refuse};
 use line::{Parser, Step, Trigger};
-use std::{collections::BTreeMap, io::BufRead, sync::Arc};
+use std::{io::Read, sync::Arc};
 
 /// The steps that a program's nodes logged, each node's in its own order.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
-    steps: BTreeMap<Id, Vec<Step>>,
+    steps: Vec<Step>,
     parser: Parser,
 }
 
 impl Log {
+    /// Room for a step that sends a million messages.
+    const MOST_LINE_BYTES: usize = 64 << 20;
+
     /// Adds the lines of the file called `name`.
-    pub fn read(&mut self, name: &str, input: impl BufRead) -> Result<()> {
+    pub fn read(&mut self, name: &str, input: impl Read) -> Result<()> {
         let file: Arc<str> = name.into();
-        for (text, line) in input.lines().zip(1..) {
-            let blamed =
-                |cause: &dyn std::fmt::Display| Error(format!("{name}, line {line}: {cause}"));
-            let text = text.map_err(|cause| blamed(&cause))?;
-            let text = text.trim_start_matches('\u{feff}').trim();
+        let mut lines = JsonLines::new(input, Self::MOST_LINE_BYTES)
+            .map_err(|cause| Error(format!("cannot read {name}: {cause}")))?;
+        let blamed = |line: u64, cause| Error(format!("{name}, line {line}: {cause}"));
+        while lines.advance().map_err(|cause| blamed(lines.number(), cause))? {
+            let (text, line) = (lines.line(), lines.number());
             if line == 1 && text.contains("\"jeton_trace\"") {
                 refuse!("{name} is one of Jeton's own traces; use jeton replay");
             }
-            if text.is_empty() {
-                continue;
-            }
-            let step = self.parser.step(text, (file.clone(), line)).map_err(|e| blamed(&e))?;
-            for sent in &step.sends {
-                self.steps.entry(sent.to).or_default();
-            }
-            self.steps.entry(step.node).or_default().push(step);
+            let step = self.parser.step(text, (file.clone(), line));
+            self.steps.push(step.map_err(|cause| blamed(line, cause))?);
         }
         Ok(())
     }
 
     /// What the user should know about how it was read, a line each.
     pub fn notes(&self) -> Vec<String> {
+        const MOST_LISTED: usize = 100;
         let keys: Vec<&str> = self.parser.ignored.iter().map(String::as_str).collect();
-        let note = || format!("these keys are ignored: {}", keys.join(", "));
-        (!keys.is_empty()).then(note).into_iter().collect()
+        let (names, numbering) = (&self.parser.names, self.parser.names.numbering());
+        let told = |&name: &usize| format!("{} is {}", numbering.ids[name], names.text(name));
+        let mut ids: Vec<String> =
+            numbering.unnumbered.iter().take(MOST_LISTED).map(told).collect();
+        ids.extend((numbering.unnumbered.len() > MOST_LISTED).then(|| "and so on".to_owned()));
+        let ids = (!ids.is_empty()).then(|| format!("node {}", ids.join(", ")));
+        let keys =
+            (!keys.is_empty()).then(|| format!("these keys are ignored: {}", keys.join(", ")));
+        ids.into_iter().chain(keys).collect()
     }
 }

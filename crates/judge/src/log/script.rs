@@ -1,6 +1,6 @@
 //! A node that does what its log says, so that a log is judged as any run is.
 
-use super::{Step, Trigger};
+use super::Step;
 use jeton_core::{AnyProblem, AnyValue, Context, Kind, Node, Params, Place, Port, Result};
 use jeton_core::{Scenario, Timer, refuse};
 use serde::Serialize;
@@ -12,6 +12,10 @@ pub(super) const OWN_STEP: Timer = Timer::named("timer");
 /// A logged step in the engine's terms.
 pub(super) struct Cue {
     pub step: Step,
+    /// Its place among all the lines read.
+    pub order: usize,
+    /// For a delivery, the `order` of the step that sent the message, and which of its sends it is.
+    pub cause: Option<(usize, usize)>,
     pub is_start: bool,
     pub request: Option<AnyValue>,
     /// The port and the kind of each message sent.
@@ -43,10 +47,9 @@ impl Actor {
         self.0 += 1;
         cue.sends.iter().for_each(|&(port, kind)| ctx.send(port, kind));
         cue.indications.iter().for_each(|indication| ctx.indicate(indication.clone()));
-        let is_own = |next: &Cue| matches!(next.step.event, Trigger::Start | Trigger::Timer);
         if cue.step.halted {
             ctx.halt();
-        } else if cues.get(self.0).is_some_and(|next| is_own(next) && !next.is_start) {
+        } else if cues.get(self.0).is_some_and(|next| next.step.is_own() && !next.is_start) {
             ctx.set_timer(OWN_STEP, 0.0);
         }
     }

@@ -5,16 +5,15 @@ use super::books::Books;
 use super::log::Chapter;
 use super::shadow::Shadow;
 use jeton_core::report::Finish;
+use jeton_core::schedule::merge::{CausalMerge, Turn};
 use jeton_core::{AnyValue, Ending, Outcome, Result, System, Violation};
-use std::collections::VecDeque;
 
 pub(super) struct Judge<'a> {
     books: Box<dyn Books + 'a>,
     shadow: Option<Shadow<'a>>,
     never_rests: bool,
-    /// For each rank, the chapters that wait for their causes, and how many have been read.
-    waiting: Vec<VecDeque<Chapter>>,
-    read: Vec<u64>,
+    /// For each rank, the chapters that wait for their causes.
+    chapters: CausalMerge<Chapter>,
     broken: Option<Violation>,
 }
 
@@ -28,8 +27,7 @@ impl<'a> Judge<'a> {
             books,
             shadow,
             never_rests: system.program.ending == Ending::Forever,
-            waiting: (0..ranks).map(|_| VecDeque::new()).collect(),
-            read: vec![0; ranks],
+            chapters: CausalMerge::new(ranks),
             broken,
         }
     }
@@ -42,8 +40,9 @@ impl<'a> Judge<'a> {
         chapter: Chapter,
         mut progress: impl FnMut(usize, u64),
     ) -> Result<()> {
-        self.waiting[rank].push_back(chapter);
-        while let Some((rank, chapter)) = self.next_ready() {
+        self.chapters.push(rank, chapter);
+        let turn = |_, it: &Chapter, read: &[u64]| Turn::after(it.after.iter().copied(), read, ());
+        while let Some((rank, chapter)) = self.chapters.pop(None, turn) {
             if self.broken.is_none() {
                 let mut steps = chapter.steps.into_iter();
                 let repeat = |shadow: &mut Shadow| steps.try_for_each(|step| shadow.repeat(step));
@@ -51,18 +50,9 @@ impl<'a> Judge<'a> {
                 self.broken =
                     entered.and_then(|()| self.shadow.as_mut().map_or(Ok(()), repeat)).err();
             }
-            self.read[rank] += 1;
-            progress(rank, self.read[rank]);
+            progress(rank, self.chapters.taken(rank));
         }
         Ok(())
-    }
-
-    fn next_ready(&mut self) -> Option<(usize, Chapter)> {
-        let is_ready = |chapter: &mut Chapter| {
-            chapter.after.iter().all(|&(sender, written)| self.read[sender] >= written)
-        };
-        let mut queues = self.waiting.iter_mut().enumerate();
-        queues.find_map(|(rank, queue)| Some((rank, queue.pop_front_if(is_ready)?)))
     }
 
     fn is_served(&self) -> bool {
@@ -81,7 +71,7 @@ impl<'a> Judge<'a> {
 
     /// Judges the run, all of which it has read. Ranks have given these reasons to end it `early`.
     pub fn conclude(mut self, early: Vec<Finish>) -> (Finish, Outcome) {
-        assert!(self.waiting.iter().all(VecDeque::is_empty), "a chapter waits for a lost one");
+        assert!(self.chapters.waiting().next().is_none(), "a chapter waits for a lost one");
         let broken = self.broken.take().or_else(|| self.shadow.take()?.judge().err());
         let counts = |finish: &Finish| !(matches!(finish, Finish::Stopped(_)) && self.is_served());
         let early = early.into_iter().filter(counts).min_by_key(|it| it.violations().is_empty());

@@ -52,7 +52,7 @@ pub(super) struct Draft<'a> {
     /// The weight of a link that has none, if the format defines one.
     pub default_weight: Option<f64>,
     options: &'a Options,
-    weighing: Weighing<'a>,
+    pub weighing: Weighing<'a>,
     looks: Vec<Look>,
     loops: usize,
     restated: usize,

@@ -4,8 +4,10 @@ use super::{digits, filled_lines};
 use jeton_core::Error;
 use std::hash::BuildHasher;
 
+pub(super) const SIF: &str = "Cytoscape SIF";
+
 /// Each format, the extensions that only it uses, and how one of its first lines starts.
-const FORMATS: [(&str, &[&str], &[&str]); 12] = [
+const FORMATS: [(&str, &[&str], &[&str]); 14] = [
     ("Matrix Market", &["mtx"], &["%%matrixmarket", "%matrixmarket"]),
     ("Pajek", &["paj", "pajek"], &["*vertices", "*network", "*edges", "*arcs"]),
     ("SteinLib", &["stp"], &["33d32945 stp", "section graph", "section comment"]),
@@ -16,6 +18,8 @@ const FORMATS: [(&str, &[&str], &[&str]); 12] = [
     ("Tulip", &["tlp"], &["(tlp "]),
     ("SNDlib native", &[], &["?sndlib"]),
     ("Trivial Graph", &["tgf"], &[]),
+    ("BRITE", &["brite"], &["topology: ("]),
+    (SIF, &["sif"], &[]),
     ("LGL", &["lgl"], &[]),
     ("adjacency list", &["adjlist", "adj"], &[]),
 ];

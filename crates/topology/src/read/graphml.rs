@@ -13,6 +13,14 @@ pub(super) fn recognises(text: &str) -> bool {
     ["<?xml", "<graphml", "<gexf", "<!", "<html"].iter().any(|start| text.starts_with(start))
 }
 
+/// The encoding that an XML declaration at the start of `bytes` names.
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    match Reader::from_reader(Some(bytes).filter(|it| it.starts_with(b"<?xml"))?).read_event() {
+        Ok(Event::Decl(declaration)) => Some(declaration.encoding()?.ok()?.into_owned()),
+        _ => None,
+    }
+}
+
 pub(super) fn read(draft: &mut Draft) -> Result<()> {
     let mut parser =
         Parser { reader: Reader::from_str(draft.text), draft, depth: 0, keys: Keys::default() };

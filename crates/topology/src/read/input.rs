@@ -1,4 +1,4 @@
-//! From bytes, perhaps gzipped, to text.
+//! A file's bytes, unpacked and within limits.
 
 use crate::ensure_fits;
 use jeton_core::{Error, Result, refuse};
@@ -11,6 +11,8 @@ const MAX_BYTES: usize = 4 << 30;
 const MAX_EXPANSION: usize = 100;
 /// A gzip may expand to this size at any ratio.
 const FREE_BYTES: usize = 16 << 20;
+/// Only JSON and XML are written without line ends, and no row of a table is nearly this long.
+const MAX_LINE_BYTES: usize = 64 << 20;
 const GZIP: &[u8] = b"\x1f\x8b";
 const CONTAINERS: [(&[u8], &str); 6] = [
     (b"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"),
@@ -21,28 +23,16 @@ const CONTAINERS: [(&[u8], &str); 6] = [
     (GZIP, "gzipped twice; unpack it first"),
 ];
 
-pub(super) fn text(mut source: impl Read) -> Result<String> {
+pub(super) fn unpacked(mut source: impl Read) -> Result<Vec<u8>> {
     let mut magic = Vec::new();
     source.by_ref().take(2).read_to_end(&mut magic).map_err(unreadable)?;
     let consumed = Cell::new(0);
     let source = Counted { source: magic.chain(source), consumed: &consumed };
-    let bytes = match magic == GZIP {
+    match magic == GZIP {
         true => bytes(flate2::read::MultiGzDecoder::new(source), &consumed, |error| {
             Error(format!("the gzip data is broken or cut off: {error}"))
         }),
         false => bytes(source, &consumed, unreadable),
-    };
-    let mut text = String::from_utf8(bytes?).or_else(|not_utf8| {
-        // This honours a byte-order mark, and without one gives each byte its own letter.
-        match encoding_rs::WINDOWS_1252.decode(not_utf8.as_bytes()) {
-            (_, marked, true) => refuse!("the text is not the {} that it claims", marked.name()),
-            (text, ..) => Ok::<_, Error>(text.into_owned()),
-        }
-    })?;
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    match text.find('\0') {
-        Some(offset) => Err(super::fault_at(&text, offset, "a NUL byte, which no text holds")),
-        None => Ok(text),
     }
 }
 
@@ -63,8 +53,14 @@ fn bytes(
         if let Some((_, what)) = CONTAINERS.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             refuse!("the file is {what}");
         }
-        if bytes.len() == count && bytes.windows(4).any(|four| four == [0; 4]) {
+        if bytes.len() == count && is_binary(&bytes) {
             refuse!("the file is binary, or an archive; Jeton reads text, plain or gzipped");
+        }
+        let last = bytes.len().checked_sub(MAX_LINE_BYTES).map(|start| &bytes[start..]);
+        if last.is_some_and(|last| !last.contains(&b'\n') && !last.contains(&b'\r'))
+            && !bytes[..8].iter().any(|byte| b"{[<".contains(byte))
+        {
+            refuse!("a line is longer than {} MiB", MAX_LINE_BYTES >> 20);
         }
         if bytes.len() > FREE_BYTES.max(MAX_EXPANSION * consumed.get()) {
             refuse!("the gzip data expands more than {MAX_EXPANSION} times; unpack it first");
@@ -78,6 +74,15 @@ fn bytes(
         // The network made from a terse edge list takes about four times the room of its text.
         ensure_fits("reading on", 4 * bytes.len() as u128)?;
     }
+}
+
+/// Text has few control characters, if we leave out the zeros that UTF-16 puts between letters.
+fn is_binary(start: &[u8]) -> bool {
+    const SEEN: usize = 4096;
+    let is_control = |byte: &&u8| (1..8).contains(*byte);
+    let is_utf_16 = start.first() >= Some(&0xfe);
+    start.windows(4).any(|four| four == [0; 4])
+        || (!is_utf_16 && start.iter().take(SEEN).filter(is_control).count() > SEEN / 64)
 }
 
 struct Counted<'a, R> {

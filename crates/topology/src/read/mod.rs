@@ -35,12 +35,19 @@ const TOO_DEEP: &str = "this is nested more than 100 deep";
 /// ```
 pub fn read(source: impl Read, name: &str, options: &Options) -> Result<Loaded> {
     let named = |error: Error| Error(format!("{name}: {error}"));
-    let text = input::text(source).map_err(named)?;
+    let bytes = input::unpacked(source).map_err(named)?;
+    let declared = graphml::declared_encoding(&bytes);
+    let (text, guessed) = jeton_core::text::decode(&bytes, declared.as_deref()).map_err(named)?;
+    let text = json::with_infinities_quoted(text);
     let mut draft = Draft::new(&text, options);
     parse(&mut draft, &extension(name)).map_err(named)?;
     let mut loaded = draft.finish().map_err(named)?;
     loaded.weights_refused = loaded.weights_refused.map(named);
+    loaded
+        .notes
+        .extend(guessed.map(|name| format!("the text is not UTF-8, and was read as {name}")));
     drop(text);
+    drop(bytes);
     if options.largest_component {
         loaded.keep_largest_component();
     }
@@ -55,8 +62,15 @@ pub(crate) fn extension(name: &str) -> String {
 
 fn parse(draft: &mut Draft, extension: &str) -> Result<()> {
     let text = draft.text;
+    let starts_line = |&(at, _): &(usize, &str)| at == 0 || text[..at].ends_with('\n');
     if text.trim_start().is_empty() {
         refuse!("the file is empty");
+    } else if let Some(offset) = text.find('\0') {
+        let cause = "a NUL byte, which no text holds; if this is UTF-16, save it as UTF-8";
+        return Err(fault_at(text, offset, cause));
+    } else if let Some((offset, _)) = text.match_indices('\u{feff}').find(starts_line) {
+        let cause = "a byte-order mark, as if a second file started here; delete it";
+        return Err(fault_at(text, offset, cause));
     }
     match extension {
         _ if graphml::recognises(text) => graphml::read(draft),

@@ -53,15 +53,25 @@ impl<'a> Weighing<'a> {
         let exact = name == self.wanted;
         if value.is_empty() {
             weight.value = weight.value.filter(|_| !exact);
-        } else if !exact && !name.eq_ignore_ascii_case(self.wanted) {
+        } else if !exact && !self.wants(name) {
             self.remember(name, value);
         } else if exact || !weight.exact {
             self.found = true;
             *weight = Weight { value: number(value), exact };
-            if weight.value.is_none() && self.first_unreadable.is_none() {
-                self.first_unreadable = Some((offset, quoted(value)));
+            if weight.value.is_none() {
+                let cause = "which is not a finite number such as 2.5";
+                self.refuse(offset, format!("{}, {cause}", quoted(value)));
             }
         }
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        name.eq_ignore_ascii_case(self.wanted)
+    }
+
+    /// The weight at `offset` cannot be used. `what` gives its value, and why.
+    pub fn refuse(&mut self, offset: usize, what: String) {
+        self.first_unreadable.get_or_insert((offset, what));
     }
 
     fn remember(&mut self, name: &str, value: &str) {
@@ -77,8 +87,7 @@ impl<'a> Weighing<'a> {
     pub fn verdict(&self, text: &str) -> Result<bool> {
         let wanted = quoted(self.wanted);
         if let Some((offset, value)) = &self.first_unreadable {
-            let cause = format!("{wanted} is {value}, which is not a finite number such as 2.5");
-            return Err(fault_at(text, *offset, cause));
+            return Err(fault_at(text, *offset, format!("{wanted} is {value}")));
         }
         if self.found {
             let cause = format!("this link has no {wanted}, though others have");

@@ -1,9 +1,14 @@
 //! The text of each format.
 
 use super::Export;
+use crate::{Loaded, Options};
 use jeton_core::network::Labels;
 use std::borrow::Cow;
 use std::io::{Error, Result, Write};
+use unicode_normalization::char::is_combining_mark;
+
+/// Enough of an edge list to show how it will be read.
+const ROWS_READ_BACK: usize = 10_000;
 
 /// Each name as the format spells it, worked out once.
 fn spelt(names: &Labels, spell: impl Fn(&str) -> Result<Cow<str>>) -> Result<Labels> {
@@ -37,9 +42,14 @@ pub(super) fn dot(export: &Export, names: &Labels, out: &mut dyn Write) -> Resul
         }
         writeln!(out, ";")?;
     }
+    // Graphviz adds multiples of `weight` in 32 bits, and fails when they overflow. It ignores
+    // `Weight`, which Jeton reads as the same attribute.
+    let weights = || export.each_link().filter_map(|(_, _, weight)| weight.map(f64::abs));
+    let overflows = weights().any(|weight| weight > 1e3) && weights().sum::<f64>() > 1e7;
+    let key = if overflows { "Weight" } else { "weight" };
     for (a, b, weight) in export.each_link() {
         write!(out, "  {} -- {}", ids.get(a), ids.get(b))?;
-        weight.map_or(Ok(()), |weight| write!(out, " [weight={weight}]"))?;
+        weight.map_or(Ok(()), |weight| write!(out, " [{key}={weight}]"))?;
         writeln!(out, ";")?;
     }
     writeln!(out, "}}")
@@ -123,24 +133,27 @@ pub(super) fn json(export: &Export, names: &Labels, out: &mut dyn Write) -> Resu
         }
         write!(out, "}}")?;
     }
-    write!(out, "\n], \"edges\": [")?;
-    for (place, (a, b, weight)) in export.each_link().enumerate() {
-        write!(
-            out,
-            "{}\n  {{\"source\": {}, \"target\": {}",
-            comma(place),
-            ids.get(a),
-            ids.get(b)
-        )?;
-        weight.map_or(Ok(()), |weight| write!(out, r#", "weight": {weight}"#))?;
-        write!(out, "}}")?;
+    // networkx looks for `links` up to version 3.5, and for `edges` from then on.
+    for key in ["links", "edges"] {
+        write!(out, "\n], \"{key}\": [")?;
+        for (place, (a, b, weight)) in export.each_link().enumerate() {
+            write!(
+                out,
+                "{}\n  {{\"source\": {}, \"target\": {}",
+                comma(place),
+                ids.get(a),
+                ids.get(b)
+            )?;
+            weight.map_or(Ok(()), |weight| write!(out, r#", "weight": {weight}"#))?;
+            write!(out, "}}")?;
+        }
     }
     writeln!(out, "\n]}}")
 }
 
 /// A node without links is written as a loop, which reading drops while it keeps the node.
 pub(super) fn edge_list(export: &Export, names: &Labels, out: &mut dyn Write) -> Result<()> {
-    let is_bare = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+    let is_bare = |c: char| c.is_alphanumeric() || is_combining_mark(c) || "_-.:/@+'".contains(c);
     let ids = spelt(names, |name| match name {
         _ if name.is_empty() || name.contains('\0') => Err(unwritable(name, "an edge list")),
         _ if name.chars().all(is_bare) => Ok(name.into()),
@@ -150,11 +163,26 @@ pub(super) fn edge_list(export: &Export, names: &Labels, out: &mut dyn Write) ->
     export.each_link().for_each(|(a, b, _)| (is_linked[a], is_linked[b]) = (true, true));
     let lone = (0..names.len()).filter(|&node| !is_linked[node]);
     let loops = lone.map(|node| (node, node, export.is_weighted().then_some(0.0)));
-    writeln!(out, "# source target{}", if export.is_weighted() { " weight" } else { "" })?;
-    for (a, b, weight) in export.each_link().chain(loops) {
+    let rows = || export.each_link().chain(loops.clone());
+    let write_row = |out: &mut dyn Write, (a, b, weight): (usize, usize, Option<f64>)| {
         write!(out, "{} {}", ids.get(a), ids.get(b))?;
         weight.map_or(Ok(()), |weight| write!(out, " {weight}"))?;
-        writeln!(out)?;
+        writeln!(out)
+    };
+    // igraph takes no comment, so the columns are named only if Jeton would misread the rows.
+    let (mut start, mut links) = (Vec::new(), 0);
+    for row in rows().take(ROWS_READ_BACK) {
+        links += u64::from(row.0 != row.1);
+        write_row(&mut start, row)?;
     }
-    Ok(())
+    let is_same = |read: Loaded| {
+        let is_plain =
+            read.notes.iter().all(|note| note.contains("self-loop") || note.contains("two nodes"));
+        is_plain && read.network.links() == links && read.weights_refused.is_none()
+    };
+    let has_separators = ids.iter().any(|id| id.starts_with('"'));
+    if has_separators || !crate::read(&start[..], "", &Options::default()).is_ok_and(is_same) {
+        writeln!(out, "# source target{}", if export.is_weighted() { " weight" } else { "" })?;
+    }
+    rows().try_for_each(|row| write_row(out, row))
 }

@@ -168,3 +168,51 @@ fn the_largest_component_keeps_its_names_and_weights() {
     assert_eq!(outline(&loaded), "3-4:7 3-5:2");
     assert_eq!(loaded.ids, Some(vec![5, 3, 4]));
 }
+
+#[test]
+fn a_code_page_is_read_as_declared_or_else_guessed_with_a_note() {
+    let graphml = |encoding: &str, name: &[u8]| {
+        let start =
+            format!("<?xml version='1.0' encoding='{encoding}'?><graphml><graph><node id='");
+        loaded("a", [start.as_bytes(), name, b"'/></graph></graphml>"].concat())
+    };
+    for (encoding, bytes, name) in [
+        ("ISO-8859-2", &b"Gda\xf1sk"[..], "Gdańsk"),
+        ("windows-1251", b"\xce\xec\xf1\xea", "Омск"),
+        ("ISO-8859-1", "Sète".as_bytes(), "Sète"),
+        ("UTF-16", "Sète".as_bytes(), "Sète"),
+    ] {
+        let loaded = graphml(encoding, bytes);
+        assert!(outline(&loaded) == name && !loaded.notes.concat().contains("UTF-8"), "{name}");
+    }
+    for name in
+        ["Sète", "Århus", "Tromsø", "A_Coruña", "Gießen", "São_João", "Þórshöfn", "À", "Forlì"]
+    {
+        // The first such letter may come long after the start.
+        let text = format!("{}z {name}\n", "# a remark\n".repeat(10_000));
+        let loaded = loaded("a", Vec::from_iter(text.chars().map(|letter| letter as u8)));
+        assert_eq!(loaded.names.unwrap().get(1), name);
+        assert!(loaded.notes.concat().contains("read as windows-1252"));
+    }
+}
+
+#[test]
+fn json_is_read_as_each_version_of_networkx_wrote_it() {
+    let file = |graph: &str, [a, b, c]: [&str; 3]| {
+        format!(
+            r#"{{"multigraph": false, "graph": {graph}, "nodes": [{{"id": {a}}}, {{"id": {b}}}, {{"id": {c}}}],
+            "links": [{{"source": 0, "target": 1, "cap": -Infinity, "a\" NaN": [NaN]}}, {{"source": 1, "target": 2}}]}}"#
+        )
+    };
+    for (graph, ids, expected) in [
+        ("{}", [r#""x""#, r#""NaN""#, r#""z""#], "NaN-x NaN-z"),
+        ("{}", [r#""1""#, r#""0""#, r#""2""#], "0-1 0-2"),
+        ("{}", ["1", "2", "3"], "1-2 2-3"),
+        ("[]", ["1", "0", "2"], "0-1 0-2"),
+        ("{}", ["1", "0", "2"], "0-1 1-2"),
+    ] {
+        let text = file(graph, ids);
+        let loaded = jeton_topology::read(text.as_bytes(), "a", &Default::default()).unwrap();
+        assert_eq!(outline(&loaded), expected, "{text}");
+    }
+}

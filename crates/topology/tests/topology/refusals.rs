@@ -30,6 +30,9 @@ fn other_formats_are_named_whatever_the_file_is_called() {
         ("0 1 1\n1 0 1\n1 1 0\n", "adjacency matrix"),
         ("1: 2 3\n2: 1 3\n3: 1 2\n", "adjacency list"),
         ("1 Pau\n2 Agen\n#\n1 2\n", "Trivial Graph"),
+        ("ras pp raf\nraf pp mek\n", "SIF"),
+        ("ras\tbinds\traf\nraf\tactivates\tmek\n", "SIF"),
+        ("Topology: ( 2 Nodes, 1 Edges )\nModel (2 - RTBarabasi): 2\n", "BRITE"),
         ("p cnf 2 1\n1 2 0\n", "formula"),
         ("PK\x03\x04", "zip"),
         ("```\na b\n```\n", "Markdown"),
@@ -59,6 +62,16 @@ fn a_broken_file_gets_its_line_and_the_cause() {
         ("source,target,weight\na,b,1\nb,c,\n", "line 3: this link has no \"weight\""),
         ("source,target,weight\na,b,NaN\n", "line 2: \"weight\" is \"NaN\""),
         ("source;target;weight\na;b;1,250\n", "line 2: \"weight\" is \"1,250\""),
+        (
+            "source;target;weight\na;b;2.500\nb;c;0,5\nc;d;1.5\n",
+            "line 2: \"weight\" is \"2.500\", where",
+        ),
+        ("source;target;weight\na;b;950\nb;c;2.500\n", "line 3: \"weight\" is \"2.500\", where"),
+        ("3 2\n1 2 8\n2 3 9\n", "line 1: this line counts the nodes and links"),
+        ("4 3\n1 2\n2 3\n3 4\n", "line 1: this may be a link, or count"),
+        ("7,8,x,y\n8,9,1\n9,6,2\n", "line 2: this row has 3 fields"),
+        (r#"[{"source": 1, "target": 2, "weight": NaN}]"#, "\"weight\" is \"NaN\""),
+        ("a b\n\u{feff}b c\n", "line 2: a byte-order mark"),
         ("a b\nb c\0\n", "line 2: a NUL"),
         ("graph [ node [ id 1 ]\nnode [ id 1 ] ]", "line 2: a second node has the id"),
         ("graph [ node [ id 1 ]\nedge [ source 1 target 2 ] ]", "line 2: no node has the id \"2\""),
@@ -101,6 +114,8 @@ fn a_gzip_without_end_is_refused() {
     }
     let member = gzipped("1 2\n".repeat(1 << 18).as_bytes());
     assert_refused("a.gz", Endless(member.into_iter().cycle()), "expands more than 100 times");
+    assert_refused("one word", std::io::repeat(b'a'), "a line is longer than 64 MiB");
+    assert_refused("noise", Endless((1..=255).cycle()), "binary");
     assert_refused("zeros", std::io::repeat(0), "binary");
 }
 

@@ -83,3 +83,19 @@ fn a_name_that_a_format_cannot_hold_is_refused() {
         assert!(error.to_string().ends_with("write JSON instead"), "{error}");
     }
 }
+
+#[test]
+fn what_is_written_suits_the_defaults_of_other_tools() {
+    let written = |text: &str, format| {
+        let (original, mut bytes) = (loaded("a", format!("from,to,weight\n{text}")), Vec::new());
+        Export::from(&original).write(format, &mut bytes).unwrap();
+        assert_eq!(outline(&loaded("again", &bytes)), outline(&original));
+        String::from_utf8(bytes).unwrap()
+    };
+    let json: serde_json::Value = serde_json::from_str(&written("a,b,2", Format::Json)).unwrap();
+    let links = json!([{"source": "a", "target": "b", "weight": 2}]);
+    assert_eq!([&json["links"], &json["edges"]], [&links; 2]);
+    assert_eq!(written("a,b:1,2", Format::EdgeList), "a b:1 2\n");
+    assert!(written("a,b,2000", Format::Dot).contains("[weight=2000]"));
+    assert!(!written("a,b,1e10", Format::Dot).contains("weight"));
+}

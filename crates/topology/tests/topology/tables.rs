@@ -13,6 +13,8 @@ fn separators_titles_and_headers_change_nothing() {
         "Roads, from north to south\n\nWeight , To , From ,\n2.5, \"Agen\", Le Puy,\n3,Pau,Agen,\n",
         "Exported by,me\nfrom|to|weight\nLe Puy|Agen|25e-1\nfrom|to|weight\nAgen|Pau|3\n",
         "town,other town,weight\nLe Puy,Agen,2.5\nAgen,Pau,3\n",
+        "Le Puy,Agen,{'weight': 2.5, 'cap': inf}\nAgen,Pau,{'weight': 3}\n",
+        "from;to;weight\nLe Puy;Agen;2.500\nAgen;Pau;3.000\n",
         "Roads\nLe Puy,Agen,2.5\nAgen,Pau,3\n",
         "# Roads\n# source target weight\n\"Le Puy\" Agen 2.5\nAgen Pau 3\n",
         "\"Le Puy\" Agen {'a': (1, '}'), 'weight': np.float64(2.5)}\nAgen Pau {'weight': 3}\n",
@@ -34,6 +36,8 @@ fn a_link_is_never_taken_for_a_header_or_a_comment() {
         ("a#1 #b\n", "#b-a#1"),
         ("0,0 0,1\n0,1 1,1\n", "0,0-0,1 0,1-1,1"),
         ("c d\np q\n", "c-d p-q"),
+        ("1 2\n2 3\n3 1\n", "1-2 1-3 2-3"),
+        ("# source target\n3 2\n1 2\n1 3\n", "1-2 1-3 2-3"),
         ("graph node\n", "graph-node"),
     ] {
         assert_reads("a.txt", text, expected);
@@ -46,7 +50,7 @@ fn what_was_assumed_is_noted() {
         ("My small network\n1 2\n2 3\n", "for a title"),
         ("left right\n1 2\n2 3\n", "took line 1 for a header"),
         ("person,friend\nann,bob\nbob,cy\n", "if it is a header"),
-        ("4 3\n1 2\n2 3\n3 4\n", "if it counts the nodes and links"),
+        ("4 2\n1 2\n2 3\n", "if it counts the nodes and links"),
         ("Lyon Metz\nlyon Pau\n", "are two nodes"),
         ("\u{e9} a\ne\u{301} a\n", "are two nodes"),
         ("# Nodes: 9 Edges: 20\n1 2\n", "is it cut off?"),
@@ -70,4 +74,10 @@ fn rows_of_plain_numbers_read_as_they_do_in_quotes() {
         };
         assert_eq!(outline(&loaded("a", text(""))), outline(&loaded("a", text("\""))));
     }
+}
+
+#[test]
+fn beside_a_decimal_comma_a_point_groups_thousands() {
+    let text = "from;to;weight\na;b;2.500\nb;c;1.000.000,25\nc;d;7\n";
+    assert_reads("a", text, "a-b:2500 b-c:1000000.25 c-d:7");
 }

@@ -3,7 +3,7 @@
 use super::layout::{Layout, preview};
 use super::rows::{Row, Rows};
 use crate::read::draft::Draft;
-use crate::read::{digits, filled_lines, line_of, number};
+use crate::read::{digits, fault_at, filled_lines, foreign, line_of, number};
 use jeton_core::{Result, refuse};
 
 /// Other ways to type a network, whose punctuation would end up in the names.
@@ -11,8 +11,24 @@ pub(super) fn refuse_other_notations(draft: &mut Draft, layout: &Layout) -> Resu
     let rows = preview(&draft.text[layout.start..], layout.separator);
     let Some((offset, _)) = rows.first() else { return Ok(()) };
     let all = |holds: fn(&Row) -> bool| rows.iter().all(|(_, row)| row.len() > 1 && holds(row));
+    let column_has = |column: usize, name: &str| rows.iter().any(|(_, row)| row[column] == name);
+    // A middle column that never names a node, between two that share their names.
+    let has_relations = || {
+        all(|row| row.len() > 2 && number(&row[2]).is_none())
+            && rows.iter().any(|(_, row)| column_has(0, &row[2]))
+            && !rows.iter().any(|(_, row)| column_has(0, &row[1]) || column_has(2, &row[1]))
+    };
+    let counts_first = |(_, first): &(usize, Row)| {
+        matches!(&first[..], [nodes, links] if digits(nodes).and(digits(links)).is_some())
+            && digits(&first[1])
+                == Some(filled_lines(&draft.text[layout.start + offset..]).count() as u64 - 1)
+    };
     let cause = if all(|row| row.len() > 2 && row[1].chars().all(|sign| "-<=>→".contains(sign))) {
         "a link is two names with no dash or arrow between them"
+    } else if all(|row| row.len() > 2 && (row[1] == "pp" || row[1] == "pd")) || has_relations() {
+        return Err(foreign::unsupported(foreign::SIF));
+    } else if rows.len() > 1 && rows[1].1.len() > 2 && counts_first(&rows[0]) {
+        "this line counts the nodes and links, which an edge list does not; delete it"
     } else if all(|row| row[0].ends_with(':')) {
         "this is an adjacency list, which Jeton does not read; put one link on each line"
     } else if all(|row| row[0].starts_with(['(', '[']) && !row[0].ends_with([')', ']'])) {
@@ -56,7 +72,15 @@ pub(super) fn check_first_rows(draft: &mut Draft, layout: &Layout, count: u64) -
     let counts_nodes =
         digits(&first[0]).is_some_and(|claimed| (claimed..=claimed + 2).contains(&nodes));
     let is_apart = || draft.links.iter().skip(1).all(|(link, _)| link.ends().0 > 1);
-    if counts_nodes && digits(&first[1]) == Some(count - 1) {
+    let counts_links = digits(&first[1]) == Some(count - 1);
+    let named_below = || {
+        let ends = draft.links.iter().skip(1).flat_map(|(link, _)| <[u32; 2]>::from(link.ends()));
+        ends.collect::<foldhash::HashSet<u32>>().len() as u64
+    };
+    if counts_links && count > 2 && first.len() == 2 && digits(&first[0]) == Some(named_below()) {
+        let cause = "this may be a link, or count the nodes and links; delete it if it counts them, or else put `# source target` above it";
+        return Err(fault_at(draft.text, offset, cause));
+    } else if counts_nodes && counts_links {
         draft.notes.push(format!(
             "read line {line} as a link; delete it if it counts the nodes and links"
         ));

@@ -125,7 +125,7 @@ impl<'a> Layout<'a> {
         let is_link = |row: &Row| numeric_columns(row) == numeric_columns(last);
         let first = rows.iter().rposition(|(_, row)| !is_link(row)).map_or(0, |above| above + 1);
         let is_prose = |(_, row): &(usize, Row)| row.len() != last.len() || !has_number(row);
-        let is_link_like = |(_, row): &(usize, Row)| row.iter().all(|cell| is_numeric(cell));
+        let is_link_like = |(_, row): &(usize, Row)| row.iter().take(2).all(|it| is_numeric(it));
         let is_heading = |row: &(usize, Row)| is_prose(row) && !is_link_like(row);
         let ends_are_numbers =
             last.len() >= 2 && last[..2].iter().all(|cell| digits(cell).is_some());

@@ -1,5 +1,6 @@
 //! Edge lists and CSV: one link a row, as two names and perhaps more columns.
 
+mod decimals;
 mod doubts;
 mod layout;
 mod rows;
@@ -9,10 +10,10 @@ pub(super) use rows::Rows;
 use super::draft::Draft;
 use super::weights::Weight;
 use super::{digits, number, quoted};
+use decimals::{Points, with_point};
 use jeton_core::Result;
 use layout::{HeaderSource, Layout};
 use rows::{BLANKS, Row};
-use std::borrow::Cow;
 
 /// What the columns after the ends are called when no header says. KONECT and SNAP put a time
 /// after the weight; more numbers than that are an adjacency list or matrix.
@@ -25,18 +26,18 @@ pub(super) fn recognises(text: &str) -> bool {
 
 pub(super) fn read(draft: &mut Draft, extension: &str) -> Result<()> {
     let layout = Layout::of(draft.text, extension)?;
-    read_rows(draft, &layout)?;
+    read_rows(draft, &layout, false)?;
     if let Some(header) =
         layout.header.as_ref().filter(|_| layout.header_source == HeaderSource::Guess)
         && layout.ends.iter().any(|&end| draft.names.find(&header[end]).is_some())
     {
         draft.restart();
-        read_rows(draft, &Layout::plain(layout.separator))?;
+        read_rows(draft, &Layout::plain(layout.separator), false)?;
     }
     Ok(())
 }
 
-fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
+fn read_rows(draft: &mut Draft, layout: &Layout, group_thousands: bool) -> Result<()> {
     if layout.header.is_none() {
         doubts::refuse_other_notations(draft, layout)?;
     }
@@ -52,6 +53,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
         None => (2..).zip(UNNAMED).collect(),
     };
     let mut batch = Vec::new();
+    let mut points = Points::default();
     let has_decimal_commas = layout.separator != b',';
     while let Some(offset) = rows.next(&mut row)? {
         draft.offset = offset;
@@ -63,12 +65,19 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
         let mut weight = Weight::default();
         for &(column, name) in names.iter().take_while(|(column, _)| *column < row.len()) {
             let cell = &*row[column];
+            if has_decimal_commas && draft.weighing.wants(name) && !cell.starts_with('{') {
+                points.see(cell, offset);
+            }
             if digits(cell).is_some() {
                 draft.link_attribute(&mut weight, name, cell);
             } else if layout.header.is_none() && cell.starts_with('{') {
                 python_attributes(draft, &mut weight, cell)?;
             } else {
-                let cell = if has_decimal_commas { with_point(cell) } else { cell.into() };
+                let cell = if has_decimal_commas {
+                    with_point(cell, group_thousands)
+                } else {
+                    cell.into()
+                };
                 if layout.header.is_none() && layout.separator == BLANKS && number(&cell).is_none()
                 {
                     let cell = quoted(&cell);
@@ -92,6 +101,12 @@ fn read_rows(draft: &mut Draft, layout: &Layout) -> Result<()> {
                 count += batch.len() as u64;
             }
         }
+    }
+    if points.group_thousands() && !group_thousands {
+        draft.restart();
+        return read_rows(draft, layout, true);
+    } else if let Some((offset, weight)) = points.ambiguity(layout.separator) {
+        draft.weighing.refuse(offset, weight);
     }
     draft.notes.extend(layout.note.clone());
     doubts::note_promised_links(draft, count);
@@ -127,16 +142,6 @@ fn check_width(
         return Ok(());
     };
     Err(draft.fault(cause))
-}
-
-/// `2,5` is 2.5. But `1,250` could be a thousand times more, so it stays and is refused.
-fn with_point(cell: &str) -> Cow<'_, str> {
-    match cell.split_once(',') {
-        Some((whole, part)) if part.len() != 3 || whole == "0" => Some(format!("{whole}.{part}"))
-            .filter(|text| number(text).is_some())
-            .map_or(cell.into(), Cow::Owned),
-        _ => cell.into(),
-    }
 }
 
 /// networkx writes a link's attributes as Python prints them: `{'weight': 2, 'name': 'a, b'}`.

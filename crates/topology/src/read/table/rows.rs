@@ -133,6 +133,10 @@ impl<'a> Rows<'a> {
             self.skip_blanks();
             row.push(match self.peek() {
                 Some(b'"') => self.quoted()?,
+                // The attributes that networkx writes after the two ends, with commas and no quotes.
+                Some(b'{') if row.len() == 2 && self.text[self.offset..].starts_with("{'") => {
+                    self.take_until(ends_line).trim().into()
+                }
                 _ => self.take_until(|byte| byte == separator || ends_line(byte)).trim().into(),
             });
             self.skip_blanks();

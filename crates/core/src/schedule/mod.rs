@@ -1,0 +1,3 @@
+//! Working with orders of events, whichever engine made them.
+
+pub mod merge;
