@@ -4,35 +4,35 @@ use std::collections::VecDeque;
 
 /// An edge, by its target.
 #[derive(Clone, Copy, Debug)]
-pub struct Arrow {
+pub struct Edge {
     pub to: u32,
     pub label: u32,
 }
 
 /// An edge, with its source.
-pub type Leg = (u32, Arrow);
+pub type EdgeFrom = (u32, Edge);
 
 /// Edges in compressed rows.
 pub struct Graph {
     offsets: Vec<usize>,
-    arrows: Vec<Arrow>,
+    edges: Vec<Edge>,
 }
 
 impl Graph {
-    /// The graph on so many `vertices` whose edges `legs` lists, each time it is called.
-    pub fn new<I: Iterator<Item = Leg>>(vertices: usize, legs: impl Fn() -> I) -> Self {
+    /// The graph on so many `vertices` whose edges `list` gives, each time it is called.
+    pub fn new<I: Iterator<Item = EdgeFrom>>(vertices: usize, list: impl Fn() -> I) -> Self {
         let mut offsets = vec![0; vertices + 2];
-        legs().for_each(|(from, _)| offsets[from as usize + 2] += 1);
+        list().for_each(|(from, _)| offsets[from as usize + 2] += 1);
         for vertex in 2..offsets.len() {
             offsets[vertex] += offsets[vertex - 1];
         }
-        let mut arrows = vec![Arrow { to: 0, label: 0 }; offsets[vertices + 1]];
-        legs().for_each(|(from, arrow)| {
-            arrows[offsets[from as usize + 1]] = arrow;
+        let mut edges = vec![Edge { to: 0, label: 0 }; offsets[vertices + 1]];
+        list().for_each(|(from, edge)| {
+            edges[offsets[from as usize + 1]] = edge;
             offsets[from as usize + 1] += 1;
         });
         offsets.pop();
-        Self { offsets, arrows }
+        Self { offsets, edges }
     }
 
     pub fn vertices(&self) -> usize {
@@ -40,8 +40,8 @@ impl Graph {
     }
 
     #[inline]
-    pub fn from(&self, vertex: u32) -> &[Arrow] {
-        &self.arrows[self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]]
+    pub fn from(&self, vertex: u32) -> &[Edge] {
+        &self.edges[self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]]
     }
 
     /// The components of the part with the vertices that `has` accepts and the edges that `keeps`
@@ -49,7 +49,7 @@ impl Graph {
     pub fn components(
         &self,
         has: impl Fn(u32) -> bool,
-        keeps: impl Fn(Arrow) -> bool,
+        keeps: impl Fn(Edge) -> bool,
     ) -> Components {
         const DONE: u32 = u32::MAX;
         let mut found = Components { of: vec![DONE; self.vertices()], members: Vec::new() };
@@ -67,12 +67,12 @@ impl Graph {
                     calls.push((vertex, count, open.len() as u32, self.from(vertex).iter()));
                     open.push(vertex);
                 }
-                let Some((vertex, number, depth, arrows)) = calls.last_mut() else { break };
+                let Some((vertex, number, depth, edges)) = calls.last_mut() else { break };
                 let (vertex, mut least) = (*vertex as usize, low[*vertex as usize]);
-                for arrow in arrows.filter(|arrow| keeps(**arrow)) {
-                    match low[arrow.to as usize] {
+                for edge in edges.filter(|edge| keeps(**edge)) {
+                    match low[edge.to as usize] {
                         0 => {
-                            entering = Some(arrow.to);
+                            entering = Some(edge.to);
                             break;
                         }
                         reached => least = least.min(reached),
@@ -101,22 +101,22 @@ impl Graph {
     pub fn path(
         &self,
         start: u32,
-        keeps: impl Fn(Arrow) -> bool,
-        mut ends: impl FnMut(Arrow) -> bool,
-    ) -> Option<Vec<Leg>> {
-        let mut reached_by = crate::model::Map::<u32, Leg>::default();
+        keeps: impl Fn(Edge) -> bool,
+        mut ends: impl FnMut(Edge) -> bool,
+    ) -> Option<Vec<EdgeFrom>> {
+        let mut reached_by = crate::table::Map::<u32, EdgeFrom>::default();
         let mut queue = VecDeque::from([start]);
         while let Some(vertex) = queue.pop_front() {
-            for &arrow in self.from(vertex).iter().filter(|arrow| keeps(**arrow)) {
-                if ends(arrow) {
-                    let before = |(from, _): &Leg| reached_by.get(from).copied();
-                    let mut legs: Vec<_> =
-                        std::iter::successors(Some((vertex, arrow)), before).collect();
-                    legs.reverse();
-                    return Some(legs);
+            for &edge in self.from(vertex).iter().filter(|edge| keeps(**edge)) {
+                if ends(edge) {
+                    let before = |(from, _): &EdgeFrom| reached_by.get(from).copied();
+                    let mut edges: Vec<_> =
+                        std::iter::successors(Some((vertex, edge)), before).collect();
+                    edges.reverse();
+                    return Some(edges);
                 }
-                if arrow.to != start && reached_by.try_insert(arrow.to, (vertex, arrow)).is_ok() {
-                    queue.push_back(arrow.to);
+                if edge.to != start && reached_by.try_insert(edge.to, (vertex, edge)).is_ok() {
+                    queue.push_back(edge.to);
                 }
             }
         }

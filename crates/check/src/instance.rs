@@ -1,14 +1,12 @@
 //! Checking one system, from the first state to the verdict.
 
-use crate::costs::{Extremes, extremes};
-use crate::liveness::fair_lasso;
-use crate::model::{Fields, Model};
-use crate::options::{Budget, Flow, Options, Stop};
-use crate::passes::{explore, explore_fully};
-use crate::recurrence::recurrent_steps;
-use crate::{Schedule, search::Search, shared::Shared};
+use crate::analysis::{Extremes, extremes, fair_lasso};
+use crate::budget::{Budget, Flow, Stop};
+use crate::search::{Search, explore, explore_fully};
+use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
+use crate::{Options, Schedule};
 use jeton_core::report::{BoundReport, Report};
-use jeton_core::stepper::{Move, Stepper};
+use jeton_core::{Move, Stepper};
 use jeton_core::{Result, System, Verdict, refuse};
 use std::sync::Arc;
 
@@ -68,20 +66,15 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
         refuse!("node {id} is not built by a pure function: built twice, it gave two states");
     }
     options.prefix.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
-    let start = Schedule {
-        system: system.clone(),
-        conditions: options.conditions(),
-        moves: options.prefix.clone(),
-        loop_start: None,
-    };
+    let start = Schedule::new(system, options.conditions(), options.prefix.clone());
     if stepper.violation().is_some() {
         return Ok(Checked { counterexample: Some(start), ..Checked::default() });
     }
-    let mut absorbs_starts = true;
+    let mut cautions = Cautions::default();
     loop {
-        let mut model = Model::new(system, fields.clone(), options.early_starts, absorbs_starts);
-        let first = model.state_of(&stepper);
-        let shared = Shared::new(model, budget);
+        let mut table = Table::new(system, fields.clone(), options.environment(), cautions);
+        let first = table.state_of(&stepper);
+        let shared = Shared::new(table, budget);
         let search = Search::new(&shared, first);
         let mut attempt = Attempt { search, options, start: &start, checked: Checked::default() };
         match attempt.decide() {
@@ -90,7 +83,7 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
                 return Ok(Checked { stopped: Some(limit), ..attempt.checked });
             }
             Err(Stop::Refused(error)) => return Err(error),
-            Err(Stop::StartMatters) => absorbs_starts = false,
+            Err(Stop::Restart) => cautions = shared.table().cautions.clone(),
             Err(stop) => unreachable!("the search deals with {stop:?}"),
         }
     }
@@ -106,6 +99,17 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     fn decide(&mut self) -> Flow {
         let explored = explore(&mut self.search);
+        let recurrent = match explored {
+            // A reduced search ends only if it has no cycle.
+            Ok(()) if !self.search.is_reduced() => recurrent_steps(&self.search.shared.table()),
+            _ => Vec::new(),
+        };
+        // Records that disagree stay so, and those of every state at rest have been compared.
+        let explored = match explored {
+            Ok(()) if recurrent.contains(&true) => self.search.compare_records(0, 1),
+            Err(Stop::Limit(_)) => self.search.compare_last_records().and(explored),
+            other => other,
+        };
         self.checked.states = self.search.states;
         self.checked.transitions = self.search.transitions();
         self.checked.reduced = self.search.is_reduced();
@@ -115,17 +119,14 @@ impl Attempt<'_> {
             return self.refute(self.schedule(shortest.unwrap_or(moves)));
         }
         explored?;
-        // A reduced search ends only if it has no cycle.
-        if !self.options.safety_only && !self.checked.reduced {
-            let recurrent = recurrent_steps(&self.search.shared.model());
-            if recurrent.contains(&true)
-                && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent)?
-            {
-                let mut lasso = self.schedule(stem);
-                lasso.loop_start = Some(lasso.moves.len());
-                lasso.moves.extend(cycle);
-                return self.refute(lasso);
-            }
+        if !self.options.safety_only
+            && recurrent.contains(&true)
+            && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent)?
+        {
+            let mut lasso = self.schedule(stem);
+            lasso.loop_start = Some(lasso.moves.len());
+            lasso.moves.extend(cycle);
+            return self.refute(lasso);
         }
         if self.options.costs { self.measure() } else { Ok(()) }
     }
@@ -136,10 +137,17 @@ impl Attempt<'_> {
         schedule
     }
 
-    fn refute(&mut self, mut schedule: Schedule) -> Flow {
-        let budget = self.search.shared.budget;
-        schedule.shorten(self.start.moves.len(), || budget.allows(0).is_ok())?;
-        self.checked.counterexample = Some(schedule);
+    fn refute(&mut self, schedule: Schedule) -> Flow {
+        let may_go_on = || self.search.shared.budget.allows(0).is_ok();
+        let broken = schedule.violations().unwrap_or_default().into_iter().next();
+        let shrunk =
+            broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));
+        if shrunk.is_none() {
+            refuse!(
+                "a run that broke a property cannot be repeated, so a handler is not a pure function"
+            );
+        }
+        self.checked.counterexample = shrunk;
         Ok(())
     }
 

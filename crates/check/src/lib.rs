@@ -1,34 +1,35 @@
 //! Every schedule of a system, explored and judged. Knows no algorithm and no other engine, and
 //! prints nothing.
 //!
-//! [`check`] takes one system, and [`Family::judge`] many. A global state is a vector of small
-//! numbers, one for each node and link. Each local step runs the algorithm only when it is first
-//! met, so the search itself is table look-ups.
+//! [`check`] takes one system, and [`Family::judge`] many. Each module below uses only those
+//! listed before it:
+//!
+//! 1. `table`: local states, messages and link contents under small numbers, and each local step,
+//!    run once and then looked up. A global state is a vector of those numbers.
+//! 2. `store`: the visited set, of states packed into a few words.
+//! 3. `reduction`: which transitions of a state may stand for all.
+//! 4. `search`: breadth first, on every thread.
+//! 5. `analysis`: liveness and costs, on the graph of a complete search.
+//!
+//! `instance` runs them on one system. `family` shares many out, and keeps their journal.
 
-mod costs;
-mod expander;
-mod fairness;
+mod analysis;
+mod budget;
 mod family;
 mod graph;
 mod instance;
 mod ledger;
-mod liveness;
-mod model;
 mod options;
-mod passes;
-mod recurrence;
 mod reduction;
 mod report;
-mod schedule;
 mod search;
-mod shared;
-mod story;
-mod walker;
+mod store;
+mod table;
 
 pub use family::{Answer, Family, Gathering, Keeping, Searcher, Tally, Varying, connected_graphs};
 pub use instance::{Checked, Costs, check};
+pub use jeton_core::faults::Faults;
+pub use jeton_core::schedule::{Schedule, Told};
 pub use ledger::Ledger;
-pub use options::{Faults, Limits, Options, Progress};
+pub use options::{Limits, Options, Progress};
 pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};
-pub use schedule::Schedule;
-pub use story::Told;

@@ -1,8 +1,8 @@
 //! The verdict of a check, with what it covered.
 
 use crate::{Family, Faults, Options, Schedule, Tally, Told, Varying};
-use jeton_core::property::{TERMINATES, WITHIN_BOUNDS};
-use jeton_core::report::{BoundReport, PropertyReport, Report, Size, broken_assumptions};
+use jeton_core::property::WITHIN_BOUNDS;
+use jeton_core::report::{BoundReport, PropertyReport, Size, broken_assumptions};
 use jeton_core::{Channels, Id, Result, System, Verdict};
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -129,13 +129,22 @@ impl CheckReport {
         };
         let (program, verdict, checked) = (&family.program, tally.checked.verdict(), tally.checked);
         let broken_assumptions = broken_assumptions(program, scenario, options.conditions());
-        let mut properties = System::new(program, scenario.clone())?.properties();
-        properties.retain(|property| !(options.safety_only && *property == TERMINATES));
+        let system = System::new(program, scenario.clone())?;
+        let (mut properties, mut unjudged) = (system.properties(), system.unjudged());
+        let left_out =
+            properties.iter().filter(|property| options.safety_only && !property.is_safety);
+        unjudged.extend(
+            left_out.map(|property| property.unjudged("--safety-only leaves out endless runs")),
+        );
         let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
         properties
             .extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
-        let violations =
-            checked.counterexample.as_ref().map(violations).transpose()?.unwrap_or_default();
+        let violations = checked
+            .counterexample
+            .as_ref()
+            .map(Schedule::violations)
+            .transpose()?
+            .unwrap_or_default();
         let refuted = checked.counterexample.as_ref().map(|run| &*run.system.scenario);
         let requests = refuted.unwrap_or(scenario).requests;
         let counterexample = checked.counterexample.zip(violations.first());
@@ -146,7 +155,7 @@ impl CheckReport {
             network: Size { nodes: scenario.nodes(), links: scenario.network.links() },
             verdict,
             stopped: checked.stopped,
-            properties: PropertyReport::all(&properties, &violations, otherwise),
+            properties: PropertyReport::all(&properties, &violations, &unjudged, otherwise),
             instances: tally.instances,
             skipped: tally.skipped,
             states: checked.states,
@@ -175,17 +184,6 @@ impl CheckReport {
             broken_assumptions,
         })
     }
-}
-
-/// What `schedule` breaks, judged as a replay would judge it.
-fn violations(schedule: &Schedule) -> Result<Vec<jeton_core::Violation>> {
-    let run = schedule.run()?;
-    let report = Report::new(&schedule.system, &run)?;
-    if !run.finish.violations().is_empty() {
-        return Ok(run.finish.violations().to_vec());
-    }
-    let broken = report.properties.into_iter().filter_map(|property| property.detail);
-    Ok(broken.map(|detail| WITHIN_BOUNDS.broken(detail)).collect())
 }
 
 impl Counterexample {

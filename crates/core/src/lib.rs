@@ -8,7 +8,6 @@ mod erased;
 mod error;
 mod kind;
 mod layer;
-mod local;
 pub mod network;
 mod node;
 mod place;
@@ -19,8 +18,7 @@ pub mod report;
 mod rng;
 mod scenario;
 pub mod schedule;
-pub mod step;
-pub mod stepper;
+mod semantics;
 mod system;
 pub mod text;
 mod timer;
@@ -34,7 +32,6 @@ pub use erased::{AnyNode, AnyParams, AnyProblem, AnyValue};
 pub use error::{Error, Result};
 pub use kind::Kind;
 pub use layer::{Layer, Layered, LayeredIndication, Lent, Sends, Stack, Wrapped};
-pub use local::{Choice, Local, Stepped};
 pub use network::Network;
 pub use node::{Context, Id, Indication, Input, Node, Record, Request, Value, Wire};
 pub use place::Place;
@@ -43,6 +40,12 @@ pub use problem::{Activity, Call, Interest, Json, NoRequest, Observation, Outcom
 pub use property::{Debt, Debts, Judged, Property, Verdict, Violation};
 pub use rng::Rng;
 pub use scenario::{Channels, Scenario};
-pub use step::{Effect, Status};
+pub use schedule::{Schedule, Walk};
+pub use semantics::step::{self, Effect, Status};
+pub use semantics::stepper::{Enabled, Stepper};
+pub use semantics::{
+    Action, Application, Choice, Envelope, Environment, EventKind, Local, Monitor, Move,
+    Obligation, Offer, Records, Sampler, Stepped, faults,
+};
 pub use system::{Parts, Situation, System};
 pub use timer::Timer;

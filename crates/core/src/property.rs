@@ -45,6 +45,11 @@ impl Property {
         Self { name, statement, is_safety: true }
     }
 
+    /// This property, not judged for this `reason`.
+    pub fn unjudged(&self, reason: impl Into<String>) -> Unjudged {
+        Unjudged { property: self.name, reason: reason.into() }
+    }
+
     /// This property, broken as `detail` says.
     #[cold]
     pub fn broken(&self, detail: impl Into<String>) -> Violation {
@@ -61,6 +66,15 @@ pub struct Violation {
     pub detail: String,
 }
 
+/// A property that was not judged.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unjudged {
+    /// The property's name.
+    pub property: &'static str,
+    /// Why not.
+    pub reason: String,
+}
+
 /// Whether a step kept every property.
 pub type Judged = Result<(), Violation>;
 
@@ -70,6 +84,9 @@ pub type Judged = Result<(), Violation>;
 pub enum Verdict {
     /// True of everything that was asked for.
     Holds,
+    /// It was left out, or could not be judged. Only a property has this verdict, never a whole
+    /// report.
+    Unjudged,
     /// The work stopped first.
     Inconclusive,
     /// A run breaks it.

@@ -1,6 +1,6 @@
 //! The judgement of one run, whichever engine made it.
 
-use crate::property::{JUDGEABLE, WITHIN_BOUNDS};
+use crate::property::{JUDGEABLE, Unjudged, WITHIN_BOUNDS};
 use crate::{Bound, Result, Scenario, System, Verdict, Violation, refuse};
 use crate::{Channels, Entry, Facts, Kind, Measure, Node, Outcome, Program, Property, Relation};
 use serde::{Deserialize, Serialize};
@@ -127,6 +127,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// How it was scheduled.
     pub conditions: Conditions,
+    /// The properties that the engine could not judge.
+    pub unjudged: Vec<Unjudged>,
 }
 
 /// The size of a network.
@@ -150,16 +152,24 @@ pub struct PropertyReport {
     /// What broke it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// Why it was not judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl PropertyReport {
-    /// Each of `properties`, violated if it is among `violations` and `otherwise` if not.
-    pub fn all(properties: &[Property], violations: &[Violation], otherwise: Verdict) -> Vec<Self> {
-        let unbroken = |name: &str, statement| Self {
-            name: name.into(),
-            statement,
-            verdict: otherwise,
-            detail: None,
+    /// Each of `properties`, with the verdict `otherwise` unless it is among the `violations` or
+    /// the `unjudged`.
+    pub fn all(
+        properties: &[Property],
+        violations: &[Violation],
+        unjudged: &[Unjudged],
+        otherwise: Verdict,
+    ) -> Vec<Self> {
+        let unbroken = |name: &str, statement| {
+            let reason = unjudged.iter().find(|it| it.property == name).map(|it| it.reason.clone());
+            let verdict = if reason.is_some() { Verdict::Unjudged } else { otherwise };
+            Self { name: name.into(), statement, verdict, detail: None, reason }
         };
         let mut all: Vec<Self> = properties.iter().map(|p| unbroken(p.name, p.statement)).collect();
         for violation in violations {
@@ -168,7 +178,7 @@ impl PropertyReport {
                 all.push(unbroken(&violation.property, ""));
                 all.len() - 1
             });
-            all[index].verdict = Verdict::Violated;
+            (all[index].verdict, all[index].reason) = (Verdict::Violated, None);
             all[index].detail.get_or_insert_with(|| violation.detail.clone());
         }
         all
@@ -245,13 +255,15 @@ pub struct Report {
 impl Report {
     /// Judges `run`. An algorithm that cannot be judged is an error.
     pub fn new<N: Node>(system: &System<N>, run: &Run) -> Result<Self> {
-        Self::judge(&system.program, &system.scenario, system.properties(), run)
+        let unjudged = [system.unjudged(), run.unjudged.clone()].concat();
+        Self::judge(&system.program, &system.scenario, system.properties(), &unjudged, run)
     }
 
     fn judge(
         program: &Program,
         scenario: &Scenario,
         mut properties: Vec<Property>,
+        unjudged: &[Unjudged],
         run: &Run,
     ) -> Result<Self> {
         let mut violations = run.finish.violations().to_vec();
@@ -297,24 +309,26 @@ impl Report {
             events: run.events,
             seconds: 0.0,
             outcome: run.outcome.clone(),
-            properties: PropertyReport::all(&properties, &violations, otherwise),
+            properties: PropertyReport::all(&properties, &violations, unjudged, otherwise),
             bounds,
             broken_assumptions,
         })
     }
 }
 
-/// The assumptions of the bounds of `program` that such a run breaks.
+/// The assumptions of `program` that such a run breaks.
 pub fn broken_assumptions(
     program: &Program,
     scenario: &Scenario,
     conditions: Conditions,
 ) -> Vec<&'static str> {
-    let needs = program.needs;
+    // Every proved bound assumes distinct ids and no faults. An algorithm without one has not
+    // said that it does.
+    let (needs, has_bounds) = (program.needs, program.bounds().next().is_some());
     let assumptions = [
         (needs.fifo && scenario.channels == Channels::Unordered, "FIFO links"),
-        (conditions.faults, "no faults"),
-        (needs.ids && scenario.anonymous, "distinct ids"),
+        (has_bounds && conditions.faults, "no faults"),
+        (has_bounds && needs.ids && scenario.anonymous, "distinct ids"),
         (needs.early_starts && !conditions.early_starts, "early starts"),
     ];
     assumptions.into_iter().filter_map(|(broken, text)| broken.then_some(text)).collect()

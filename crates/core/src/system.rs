@@ -1,7 +1,7 @@
 //! A program on a scenario: what every engine runs.
 
 use crate::network::{Shape, UNREACHED};
-use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES};
+use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES, Unjudged};
 use crate::step::{guarded, silence_guarded_panics};
 use crate::{Algorithm, AnyNode, AnyParams, AnyProblem, Debt, Debts, Ending, Error, Initiators};
 use crate::{Judged, Network, Node, Params, Place, Problem, Program, Property, Result, Scenario};
@@ -17,7 +17,7 @@ pub struct Parts {
     /// Its problem.
     pub problem: AnyProblem,
     invariants: Option<Invariants<AnyNode>>,
-    claims: Vec<Property>,
+    pub(crate) claims: Vec<Property>,
 }
 
 impl Parts {
@@ -32,7 +32,8 @@ impl Parts {
         let mut parts = Self::new::<A>(A::Params::read(scenario)?, A::problem(scenario)?);
         if const { !A::INVARIANTS.is_empty() } {
             parts.invariants = Some(erased_invariants::<A>);
-            parts.claims = A::INVARIANTS.iter().map(|invariant| invariant.property).collect();
+            let claim = |it: &crate::Invariant<A>| Property { is_safety: true, ..it.property };
+            parts.claims = A::INVARIANTS.iter().map(claim).collect();
         }
         Ok(parts)
     }
@@ -179,6 +180,30 @@ impl<N: Node> System<N> {
             }
         }
         all
+    }
+
+    /// Judges the algorithm's own invariants in one state.
+    pub fn judge_invariants(
+        &self,
+        nodes: Vec<&N>,
+        in_transit: Vec<Transit<&N::Message>>,
+    ) -> Judged {
+        let snapshot =
+            Snapshot { scenario: &self.scenario, params: &self.params, nodes, in_transit };
+        self.invariants.map_or(Ok(()), |invariants| invariants(&snapshot))
+    }
+
+    /// The algorithm's own invariants, none of which was judged for this `reason`.
+    pub fn unjudged_invariants(&self, reason: &str) -> Vec<Unjudged> {
+        self.claims.iter().map(|claim| claim.unjudged(reason)).collect()
+    }
+
+    /// The properties that no engine can judge.
+    pub fn unjudged(&self) -> Vec<Unjudged> {
+        match self.invariants {
+            Some(_) => Vec::new(),
+            None => self.unjudged_invariants("it cannot see the messages that a layer holds"),
+        }
     }
 
     /// What is still owed in the state that `view` shows.

@@ -1,7 +1,7 @@
 //! A family of instances on many ranks.
 
 use crate::Ranks;
-use crate::farm::{Farm, Foreman, Job};
+use crate::farm::{Dispatcher, Farm, Job};
 use jeton_check::{Answer, CheckReport, Family, Gathering, Keeping, Options, Searcher};
 use jeton_core::{Error, Result};
 
@@ -39,7 +39,7 @@ fn on_farm<R>(
     })
 }
 
-impl Foreman<Answer> for Gathering<'_> {
+impl Dispatcher<Answer> for Gathering<'_> {
     type Error = Error;
     /// Jobs grow until they outlast an exchange of letters, and later instances may be far larger.
     const MOST_JOBS_AHEAD: u64 = 1;

@@ -25,7 +25,7 @@ struct Finished<T> {
 }
 
 /// What decides, at rank 0, which jobs there are and what becomes of their results.
-pub(crate) trait Foreman<T> {
+pub(crate) trait Dispatcher<T> {
     type Error: From<Error>;
     /// The most jobs that may wait for one thread.
     const MOST_JOBS_AHEAD: u64;
@@ -83,8 +83,8 @@ impl<T: Serialize + DeserializeOwned + Send> Farm<'_, T> {
         })
     }
 
-    /// Shares the jobs of `foreman` among all ranks, this one included.
-    pub fn lead<F: Foreman<T>>(&self, foreman: &mut F) -> Result<(), F::Error> {
+    /// Shares the jobs of `dispatcher` among all ranks, this one included.
+    pub fn lead<F: Dispatcher<T>>(&self, dispatcher: &mut F) -> Result<(), F::Error> {
         let counts = self.ranks.roll_call(self.fingerprint, self.threads)?;
         let load = |&threads: &usize| Load {
             threads: threads as u64,
@@ -94,26 +94,26 @@ impl<T: Serialize + DeserializeOwned + Send> Farm<'_, T> {
         let mut loads: Vec<Load> = counts.iter().map(load).collect();
         let all_threads = counts.iter().sum::<usize>() as u64;
         self.with_threads(|threads| -> Result<(), F::Error> {
-            let top_up = |rank: usize, load: &mut Load, foreman: &mut F| {
+            let top_up = |rank: usize, load: &mut Load, dispatcher: &mut F| {
                 // Fewer wait as the work runs out, so that all threads finish together.
-                let share = foreman.left() / (4 * all_threads);
+                let share = dispatcher.left() / (4 * all_threads);
                 let ahead = (AHEAD_SECONDS / load.last_job_seconds).round() as u64;
                 while load.held < load.threads * (1 + ahead.min(F::MOST_JOBS_AHEAD).min(share))
-                    && let Some(job) = foreman.next(all_threads)
+                    && let Some(job) = dispatcher.next(all_threads)
                 {
                     load.held += 1;
                     if rank == 0 { threads.give(job) } else { self.ranks.send(rank, &Some(job)) }
                 }
             };
-            loads.iter_mut().enumerate().for_each(|(rank, load)| top_up(rank, load, foreman));
+            loads.iter_mut().enumerate().for_each(|(rank, load)| top_up(rank, load, dispatcher));
             while loads.iter().any(|load| load.held > 0) {
                 let finished = self.next_result(threads)?.map(|(rank, finished)| {
                     let load = &mut loads[rank];
                     (load.held, load.last_job_seconds) = (load.held - 1, finished.seconds);
-                    top_up(rank, load, foreman);
+                    top_up(rank, load, dispatcher);
                     (finished.job, finished.result)
                 });
-                if !foreman.receive(finished)? {
+                if !dispatcher.receive(finished)? {
                     break;
                 }
             }

@@ -1,7 +1,7 @@
 //! A sweep's jobs on many ranks.
 
 use crate::Ranks;
-use crate::farm::{Farm, Foreman, Job};
+use crate::farm::{Dispatcher, Farm, Job};
 use jeton_core::{Error, Result};
 use jeton_sweep::{Plan, Tally};
 use std::num::NonZeroUsize;
@@ -45,7 +45,7 @@ struct Listed<'a, F> {
     receive: F,
 }
 
-impl<E, F> Foreman<Tally> for Listed<'_, F>
+impl<E, F> Dispatcher<Tally> for Listed<'_, F>
 where
     E: From<Error>,
     F: FnMut(Option<(usize, Result<Tally>)>) -> Result<(), E>,

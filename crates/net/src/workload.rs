@@ -3,10 +3,9 @@
 use crate::runtime::{Application, Member, after};
 use crate::transport::Mesh;
 use crate::{Result, Seat};
-use jeton_core::{AnyNode, AnyProblem, AnyValue, Input, Json, Judged, Observation, Place, Port};
-use jeton_core::{Problem, Rng};
+use jeton_core::{AnyNode, AnyProblem, AnyValue, Input, Json, Judged, Observation, Place};
+use jeton_core::{EventKind, Problem, Rng, Status};
 use serde::{Deserialize, Serialize};
-use std::hash::{DefaultHasher, Hasher};
 use std::time::{Duration, SystemTime};
 use tokio::time::Instant;
 
@@ -26,7 +25,8 @@ impl Workload {
             has_application: system.program.has_application,
             rng: Rng::new(seat.seed, &format!("application at {}", seat.position)),
             delay: seat.cluster.timing.delay,
-            planned: None,
+            application: Default::default(),
+            call_time: None,
             may_plan: true,
             steps: Vec::new(),
         };
@@ -58,31 +58,15 @@ impl Workload {
 pub(crate) struct Step {
     /// By [`clock`].
     pub at: u64,
-    pub cause: Cause,
+    pub kind: EventKind,
     pub choices: Vec<usize>,
     #[serde(skip)]
     told: Vec<Json>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Cause {
-    Start,
-    /// The [`digest`] of a message that arrived on this port.
-    Message(Port, u64),
-    Request(Json),
-    Timer(String),
-}
-
 /// A time that the processes of one machine share, in nanoseconds.
 pub(crate) fn clock() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
-}
-
-/// The same for a message and for the bytes that it arrives as.
-pub(crate) fn digest(message: &AnyValue) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(&postcard::to_stdvec(message).unwrap_or_default());
-    hasher.finish()
 }
 
 pub(crate) struct Script {
@@ -91,7 +75,9 @@ pub(crate) struct Script {
     has_application: bool,
     rng: Rng,
     delay: Duration,
-    planned: Option<(Instant, AnyValue)>,
+    application: jeton_core::Application<AnyProblem>,
+    /// When its planned call is to be made.
+    call_time: Option<Instant>,
     /// Whether there has been a request or an indication since the application was last asked.
     may_plan: bool,
     pub steps: Vec<Step>,
@@ -99,13 +85,8 @@ pub(crate) struct Script {
 
 impl Application<AnyNode> for Script {
     fn begin(&mut self, input: &Input<AnyNode>) {
-        let cause = match input {
-            Input::Start => Cause::Start,
-            Input::Receive(port, message) => Cause::Message(*port, digest(message)),
-            Input::Request(request) => Cause::Request(self.problem.show_request(request)),
-            Input::Timer(timer) => Cause::Timer(timer.to_string()),
-        };
-        self.steps.push(Step { at: clock(), cause, choices: Vec::new(), told: Vec::new() });
+        let kind = input.logged(&self.problem);
+        self.steps.push(Step { at: clock(), kind, choices: Vec::new(), told: Vec::new() });
     }
 
     fn chose(&mut self, picked: usize) {
@@ -125,20 +106,23 @@ impl Application<AnyNode> for Script {
         if self.steps.len() > MOST_STEPS {
             return Err(crate::Error::Stopped("it makes steps faster than they are read".into()));
         }
-        if let Some((_, request)) = self.planned.take_if(|(due, _)| *due <= Instant::now()) {
-            if self.problem.allows(&mesh.place, &self.record, &request) {
-                return Ok(Some(request));
+        if self.call_time.take_if(|due| *due <= Instant::now()).is_some() {
+            if self.application.confirm(&self.problem, &mesh.place, &self.record) {
+                return Ok(self.application.planned.take());
             }
             self.may_plan = true;
         }
-        if std::mem::take(&mut self.may_plan) && self.has_application && self.planned.is_none() {
-            let call = self.problem.next_call(&mesh.place, &self.record, true, &mut self.rng);
-            self.planned = call.map(|(wait, request)| (after(wait, self.delay), request));
+        let caller = (&mesh.place, &self.record, Status::Running);
+        if std::mem::take(&mut self.may_plan)
+            && self.has_application
+            && let Some(wait) = self.application.plan(&self.problem, caller, &mut self.rng)
+        {
+            self.call_time = Some(after(wait, self.delay));
         }
         Ok(None)
     }
 
     fn alarm(&self) -> Option<Instant> {
-        self.planned.as_ref().map(|(due, _)| *due)
+        self.call_time
     }
 }

@@ -189,14 +189,14 @@ impl<M: 'static> Calendar<M> {
     }
 
     /// Every message in transit.
-    pub fn in_transit(&self) -> Vec<Transit<&M>> {
-        let mut all = Vec::new();
-        for bucket in self.ring.iter().chain([&self.next]) {
-            for Transit { to, message } in bucket {
-                all.push(Transit { to: *to, message });
-            }
-        }
-        all
+    pub fn in_transit(&self) -> impl Iterator<Item = &Transit<M>> {
+        let words = self.marks.occupied.iter().enumerate().filter(|(_, word)| **word != 0);
+        let occupied = words.flat_map(|(index, &word)| {
+            let lower = |rest: &u64| Some(rest & (rest - 1)).filter(|&rest| rest != 0);
+            let rests = std::iter::successors(Some(word), lower);
+            rests.map(move |rest| 64 * index + rest.trailing_zeros() as usize)
+        });
+        occupied.flat_map(|index| &self.ring[index]).chain(&self.next)
     }
 }
 

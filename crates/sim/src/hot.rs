@@ -42,16 +42,16 @@ pub(crate) fn deliver<N: Node>(
             let Transit { to, message } = arriving.clone();
             let (node, input) = (to.node as usize, Input::Receive(to.port, message));
             *begun = index + 1;
-            world.stage.enter(node);
+            world.scheduler.enter(node);
             step_unguarded(&mut nodes[node], &mut statuses[node], input, world);
-            if world.stage.eventful {
+            if world.scheduler.eventful {
                 std::hint::cold_path();
                 if !world.follow_up(node, statuses[node]) {
                     return;
                 }
             }
         }
-        world.stage.events += batch.len() as u64;
+        world.scheduler.events += batch.len() as u64;
         *begun = 0;
         batch.clear();
         if !take_next(batch, world, events) {
@@ -68,15 +68,15 @@ pub(crate) fn take_next<N: Node>(
     world: &mut World<N>,
     events: u64,
 ) -> bool {
-    let Some(tick) = world.calendar.next_tick(world.stage.now) else { return false };
-    if world.stage.events >= events
-        || world.stage.agenda.next_tick().is_some_and(|appointment| appointment < tick)
+    let Some(tick) = world.calendar.next_tick(world.scheduler.now) else { return false };
+    if world.scheduler.events >= events
+        || world.scheduler.pending.next_tick().is_some_and(|pending_tick| pending_tick < tick)
         || world.calendar.marks.overflowed
         || world.is_served()
     {
         return false;
     }
-    (world.stage.now, world.stage.last_delivery) = (tick, tick);
+    (world.scheduler.now, world.scheduler.last_delivery) = (tick, tick);
     world.calendar.take(tick, batch);
     true
 }
@@ -131,17 +131,17 @@ fn fetch_first<N: Node>(
 fn fetch_node<N: Node>(node: usize, nodes: &[N], statuses: &[Status], world: &World<N>) {
     prefetch(nodes, node..node + 1);
     prefetch(statuses, node..node + 1);
-    prefetch(world.stage.offsets, node..node + 2);
+    prefetch(world.scheduler.offsets, node..node + 2);
 }
 
 #[inline(always)]
 fn fetch_links<N: Node>(node: usize, world: &World<N>) {
     prefetch(&world.records, node..node + 1);
-    if let Some(row) = world.stage.offsets.get(node..node + 2) {
+    if let Some(row) = world.scheduler.offsets.get(node..node + 2) {
         let slots = row[0] as usize..row[1] as usize;
-        prefetch(world.stage.ends, slots.clone());
-        if !world.stage.delays.last_arrivals.is_empty() {
-            prefetch(&world.stage.delays.last_arrivals, slots);
+        prefetch(world.scheduler.ends, slots.clone());
+        if !world.scheduler.delays.last_arrivals.is_empty() {
+            prefetch(&world.scheduler.delays.last_arrivals, slots);
         }
     }
 }

@@ -1,26 +1,24 @@
 //! One schedule, fast. It knows no particular algorithm, no file format and no other engine.
 
-mod agenda;
 mod calendar;
-mod cast;
 mod delay;
-mod faults;
 mod hot;
 mod limits;
+mod nodes;
+mod queue;
+mod scheduler;
 mod simulation;
-mod stage;
 mod world;
 
-pub use agenda::{Agenda, Due};
 pub use delay::Delay;
-pub use faults::{Crash, Cut, Faults};
 pub use hot::prefetch;
-pub use limits::{Limits, Progress, Warden};
+pub use limits::{Limiter, Limits, Progress};
+pub use queue::{CALL, EventQueue, Pending};
 pub use simulation::simulate;
 
-use jeton_core::Result;
+use jeton_core::faults::FaultPlan;
 use jeton_core::report::Conditions;
-use jeton_core::stepper::Move;
+use jeton_core::{Move, Result};
 
 /// How to schedule a run. The same options give the same run on every platform.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +28,7 @@ pub struct Options {
     /// How long messages take.
     pub delay: Delay,
     /// What goes wrong.
-    pub faults: Faults,
+    pub faults: FaultPlan,
     /// When to give up.
     pub limits: Limits,
 }

@@ -43,16 +43,16 @@ pub struct Progress {
 pub(crate) const OUT_OF_MEMORY: &str = "the run would not fit in this machine's memory";
 
 /// Holds a run to its limits, looking at the clock only now and then.
-pub struct Warden {
+pub struct Limiter {
     events: u64,
     seconds: f64,
     started: Instant,
     next_memory_check: f64,
-    /// The event count at which to call [`Warden::inspect`] again.
+    /// The event count at which to call [`Limiter::inspect`] again.
     pub next_inspection: u64,
 }
 
-impl Warden {
+impl Limiter {
     /// The events before the first inspection, and the most between two.
     const FIRST_EVENTS: u64 = 1 << 6;
     const MOST_EVENTS: u64 = 1 << 14;
@@ -108,8 +108,8 @@ mod tests {
     #[test]
     fn slow_handlers_are_looked_at_after_each_event() {
         let scenario = Scenario::new(jeton_core::Network::complete(2));
-        let mut warden = Warden::new(Limits::default(), &scenario);
-        warden.started -= std::time::Duration::from_secs(10);
-        assert_eq!((warden.inspect(100), warden.next_inspection), (None, 101));
+        let mut limiter = Limiter::new(Limits::default(), &scenario);
+        limiter.started -= std::time::Duration::from_secs(10);
+        assert_eq!((limiter.inspect(100), limiter.next_inspection), (None, 101));
     }
 }

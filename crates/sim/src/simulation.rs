@@ -1,15 +1,16 @@
 //! The event loop, with faults, watchers and limits. It is compiled once, for nodes of any type.
 
-use crate::agenda::Due;
-use crate::cast::{Cast, Nodes, Prompt};
-use crate::limits::{OUT_OF_MEMORY, Warden};
-use crate::stage::{Stage, Stream};
+use crate::limits::{Limiter, OUT_OF_MEMORY};
+use crate::nodes::{AnyNodes, Nodes};
+use crate::queue::{CALL, Pending};
+use crate::scheduler::{Scheduler, Stream};
 use crate::{Options, Progress, Watchers};
 use jeton_core::network::End;
+use jeton_core::property::Unjudged;
 use jeton_core::report::{Finish, Run};
-use jeton_core::stepper::{Action, Move, Parcel};
-use jeton_core::{Channels, Debt, Error, Node, Outcome, Record, Result, Scenario, Status};
-use jeton_core::{System, Violation};
+use jeton_core::{Channels, Debt, Error, Move, Node, Outcome, Record, Result, Sampler, Scenario};
+use jeton_core::{Status, System, Violation};
+use std::ops::Range;
 
 /// Why the loop ends before the run is complete.
 enum Interruption {
@@ -21,60 +22,73 @@ enum Interruption {
 type Going = Result<(), Box<Interruption>>;
 
 struct Simulation<'s, 'a, 'w> {
-    cast: &'s mut dyn Cast<'a>,
+    nodes: &'s mut dyn AnyNodes<'a>,
     scenario: &'a Scenario,
     options: &'s Options,
     watchers: Watchers<'w>,
-    warden: Warden,
+    limiter: Limiter,
     fault_stream: Stream,
-    next_invariant_check: u64,
+    sampler: &'s mut Sampler,
+    /// The messages of the batch that are still in transit, and one that is there twice.
+    arriving: Range<usize>,
+    doubled: Option<usize>,
 }
 
 /// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
 pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
     let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
-    let stage = Stage::new(&system.program, &system.scenario, options, node_bytes)?;
-    let mut nodes = Nodes::new(system, stage);
-    let ended = Simulation::play(&mut nodes, &system.scenario, options, watchers);
-    conclude(nodes.judge(ended.is_ok()), ended, options)
+    let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
+    let mut nodes = Nodes::new(system, scheduler);
+    let mut sampler = Sampler::new(system);
+    let ended = Simulation::play(&mut nodes, &system.scenario, options, watchers, &mut sampler);
+    conclude(nodes.judge(ended.is_ok()), ended, options, sampler.unjudged(system))
 }
 
-fn conclude(judged: (Stage, Outcome, Vec<Debt>), ended: Going, options: &Options) -> Result<Run> {
-    let (stage, outcome, debts) = judged;
+fn conclude(
+    judged: (Scheduler, Outcome, Vec<Debt>),
+    ended: Going,
+    options: &Options,
+    unjudged: Vec<Unjudged>,
+) -> Result<Run> {
+    let (scheduler, outcome, debts) = judged;
     let finish = match ended.map_err(|interruption| *interruption) {
         Ok(()) => Finish::owing(debts),
         Err(Interruption::Broke(violation)) => Finish::Broke(violation),
         Err(Interruption::Limit(limit)) => Finish::Stopped(limit),
         Err(Interruption::Watcher(error)) => return Err(error),
     };
-    let (counts, time) = (stage.counter.counts(), stage.time_of(stage.last_delivery));
+    let (counts, time) = (scheduler.counter.counts(), scheduler.time_of(scheduler.last_delivery));
     Ok(Run {
         finish,
         counts,
-        events: stage.events,
+        events: scheduler.events,
         time,
         outcome,
         conditions: options.conditions(),
+        unjudged,
     })
 }
 
 impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
     fn play(
-        cast: &'s mut dyn Cast<'a>,
+        nodes: &'s mut dyn AnyNodes<'a>,
         scenario: &'a Scenario,
         options: &'s Options,
         watchers: Watchers<'w>,
+        sampler: &'s mut Sampler,
     ) -> Going {
-        let warden = Warden::new(options.limits, scenario);
+        let limiter = Limiter::new(options.limits, scenario);
         let fault_stream = Stream::new(options.seed, "faults");
         let mut simulation = Self {
-            cast,
+            nodes,
             scenario,
             options,
             watchers,
-            warden,
+            limiter,
             fault_stream,
-            next_invariant_check: 0,
+            sampler,
+            arriving: 0..0,
+            doubled: None,
         };
         simulation.build_nodes()?;
         simulation.begin()?;
@@ -85,8 +99,10 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         const BETWEEN_INSPECTIONS: usize = 1 << 12;
         let nodes = self.scenario.nodes();
         for first in (0..nodes).step_by(BETWEEN_INSPECTIONS) {
-            self.warden.inspect(0).map_or(Ok(()), |limit| Err(Interruption::Limit(limit)))?;
-            self.cast.build(nodes.min(first + BETWEEN_INSPECTIONS)).map_err(Interruption::Broke)?;
+            self.limiter.inspect(0).map_or(Ok(()), |limit| Err(Interruption::Limit(limit)))?;
+            self.nodes
+                .build(nodes.min(first + BETWEEN_INSPECTIONS))
+                .map_err(Interruption::Broke)?;
         }
         Ok(())
     }
@@ -96,19 +112,20 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         self.judge_invariants()?;
         let crashes = &self.options.faults.crashes;
         for crash in crashes {
-            match self.cast.stage().tick_after(crash.time) {
-                0 => self.crash(crash.node)?,
-                tick => drop(self.cast.stage().agenda.add(tick, crash.node, Due::Crash)),
+            if crash.time > 0.0 {
+                self.nodes.scheduler().expect_crash(crash.node, crash.time);
+            } else if !self.nodes.status(crash.node).is_crashed() {
+                self.handle(crash.node, Pending::Crash)?;
             }
         }
         for &node in &self.scenario.initiators {
-            let is_live = crashes.is_empty() || self.cast.statuses()[node as usize].is_live();
-            if is_live && !self.cast.has_overflowed() {
-                self.handle(node as usize, Prompt::Start)?;
+            let is_live = crashes.is_empty() || self.nodes.status(node as usize).is_live();
+            if is_live && !self.nodes.has_overflowed() {
+                self.handle(node as usize, Pending::Start)?;
             }
         }
-        if self.cast.stage().has_application {
-            (0..self.scenario.nodes()).for_each(|node| self.cast.plan_call(node));
+        if self.nodes.scheduler().has_application {
+            (0..self.scenario.nodes()).for_each(|node| self.nodes.plan_call(node));
         }
         Ok(())
     }
@@ -116,157 +133,136 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
     fn run(&mut self) -> Going {
         let is_plain = self.watchers.moves.is_none() && !self.options.faults.any();
         loop {
-            if self.cast.has_overflowed() {
+            if self.nodes.has_overflowed() {
                 return Err(Interruption::Limit(OUT_OF_MEMORY.to_owned()).into());
             }
-            let stage = self.cast.stage();
-            let (events, appointment) = (stage.events, stage.agenda.next_tick());
-            if events >= self.next_invariant_check {
+            let scheduler = self.nodes.scheduler();
+            let (events, pending_tick) = (scheduler.events, scheduler.pending.next_tick());
+            if events >= self.sampler.next {
                 self.judge_invariants()?;
             }
-            if self.cast.is_served() {
+            if self.nodes.is_served() {
                 return self.judge_invariants();
             }
-            match (self.cast.next_arrival(), appointment) {
-                (Some(tick), _) if appointment.is_none_or(|later| tick <= later) => {
+            match (self.nodes.next_arrival(), pending_tick) {
+                (Some(tick), _) if pending_tick.is_none_or(|later| tick <= later) => {
                     self.advance(tick)?;
-                    if is_plain {
-                        self.cast
-                            .deliver(self.warden.next_inspection.min(self.next_invariant_check));
+                    if is_plain && !self.sampler.wants_every_state() {
+                        self.nodes.deliver(self.limiter.next_inspection.min(self.sampler.next));
                         self.goes_on()?;
                     } else {
-                        (0..self.cast.open_batch()).try_for_each(|index| self.deliver(index))?;
+                        self.arriving = 0..self.nodes.open_batch();
+                        self.arriving.clone().try_for_each(|index| self.deliver(index))?;
                     }
                 }
                 (_, Some(tick)) => {
                     self.advance(tick)?;
-                    self.keep_appointment()?;
+                    self.handle_pending()?;
                 }
-                _ if self.cast.call_at_rest() => {}
+                _ if self.nodes.call_at_rest() => {}
                 _ => return self.judge_invariants(),
             }
         }
     }
 
     fn advance(&mut self, tick: u64) -> Going {
-        let stage = self.cast.stage();
-        if stage.events >= self.warden.next_inspection {
+        let scheduler = self.nodes.scheduler();
+        if scheduler.events >= self.limiter.next_inspection {
             if let Some(progress) = &mut self.watchers.progress {
-                progress(Progress { events: stage.events, time: stage.time_of(stage.now) });
+                progress(Progress {
+                    events: scheduler.events,
+                    time: scheduler.time_of(scheduler.now),
+                });
             }
-            if let Some(limit) = self.warden.inspect(stage.events) {
+            if let Some(limit) = self.limiter.inspect(scheduler.events) {
                 return Err(Interruption::Limit(limit).into());
             }
         }
-        stage.now = tick;
+        scheduler.now = tick;
         Ok(())
     }
 
     fn goes_on(&mut self) -> Going {
-        self.cast.stage().violation.take().map_or(Ok(()), |it| Err(Interruption::Broke(it).into()))
+        self.nodes
+            .scheduler()
+            .violation
+            .take()
+            .map_or(Ok(()), |it| Err(Interruption::Broke(it).into()))
     }
 
     /// Delivers this message of the batch, unless a fault befalls it.
-    fn deliver(&mut self, index: usize) -> Going {
-        let (End { node, port }, prompt) = (self.cast.arrival(index), Prompt::Arrival(index));
+    fn deliver(&mut self, message: usize) -> Going {
+        let End { node, port } = self.nodes.arrival(message);
         let (node, faults) = (node as usize, &self.options.faults);
-        let (from, stage) = (self.scenario.network.far_end(node, port), self.cast.stage());
-        let time = stage.time_of(stage.now);
-        if self.cast.statuses()[node].is_crashed()
+        let (from, scheduler) = (self.scenario.network.far_end(node, port), self.nodes.scheduler());
+        let time = scheduler.time_of(scheduler.now);
+        self.arriving.start = message + 1;
+        if self.nodes.status(node).is_crashed()
             || faults.is_cut(from.node as usize, node, time)
             || self.fault_stream.rng().chance(faults.loss)
         {
-            return self.befall(node, index, Action::Drop);
+            return self.handle(node, Pending::Drop { port, message });
         }
-        let stage = self.cast.stage();
-        stage.last_delivery = stage.now;
+        let scheduler = self.nodes.scheduler();
+        scheduler.last_delivery = scheduler.now;
         if self.fault_stream.rng().chance(faults.duplicate) {
-            self.befall(node, index, Action::Duplicate)?;
+            (self.arriving.start, self.doubled) = (message, Some(message));
+            self.handle(node, Pending::Duplicate { port, message })?;
+            self.doubled = None;
             match self.scenario.channels {
-                Channels::Fifo => self.handle(node, prompt)?,
-                Channels::Unordered => self.cast.resend(index, from),
+                Channels::Fifo => self.handle(node, Pending::Deliver { port, message })?,
+                Channels::Unordered => self.nodes.resend(message, from),
             }
+            self.arriving.start = message + 1;
         }
-        self.handle(node, prompt)
+        self.handle(node, Pending::Deliver { port, message })
     }
 
-    fn keep_appointment(&mut self) -> Going {
-        let Some((node, due)) = self.cast.stage().agenda.pop() else { return Ok(()) };
-        match due {
-            Due::Crash => self.crash(node),
-            _ if !self.cast.statuses()[node].is_live() => Ok(()),
-            Due::Timer(timer) => self.handle(node, Prompt::Timer(timer)),
-            Due::Call if self.cast.admits_call(node) => self.handle(node, Prompt::Call),
-            Due::Call => {
+    fn handle_pending(&mut self) -> Going {
+        let Some((node, event)) = self.nodes.scheduler().pending.pop() else { return Ok(()) };
+        let status = self.nodes.status(node);
+        match event {
+            _ if status.is_crashed() => Ok(()),
+            Pending::Timer { .. } if !status.is_live() => Ok(()),
+            CALL if !self.nodes.admits_call(node) => {
                 // Counted, so that an application that only plans refused calls meets the limit.
-                self.cast.stage().events += 1;
-                self.cast.plan_call(node);
+                self.nodes.scheduler().events += 1;
+                self.nodes.plan_call(node);
                 Ok(())
             }
+            _ => self.handle(node, event),
         }
-    }
-
-    fn crash(&mut self, node: usize) -> Going {
-        if std::mem::replace(&mut self.cast.statuses()[node], Status::Crashed).is_crashed() {
-            return Ok(());
-        }
-        self.cast.stage().events += 1;
-        self.tell(node, Action::Crash)
-    }
-
-    /// A `fault` befalls this message of the batch.
-    fn befall(&mut self, node: usize, index: usize, fault: fn(Parcel) -> Action) -> Going {
-        self.cast.stage().events += 1;
-        self.tell(node, fault(self.parcel(node, index)))
-    }
-
-    fn parcel(&self, node: usize, index: usize) -> Parcel {
-        let message = self.cast.show(node, Prompt::Arrival(index));
-        Parcel { port: self.cast.arrival(index).port, message, number: None }
     }
 
     #[inline(always)]
-    fn handle(&mut self, node: usize, prompt: Prompt) -> Going {
+    fn handle(&mut self, node: usize, event: Pending) -> Going {
         let is_eventful = match self.watchers.moves {
-            None => self.cast.handle(node, prompt),
-            Some(_) => self.handle_watched(node, prompt)?,
+            None => self.nodes.handle(node, event),
+            Some(_) => self.handle_watched(node, event)?,
         };
         if is_eventful {
-            self.cast.follow_up(node);
-            return self.goes_on();
+            self.nodes.follow_up(node);
+            self.goes_on()?;
         }
-        Ok(())
+        if self.sampler.wants_every_state() { self.judge_invariants() } else { Ok(()) }
     }
 
-    fn handle_watched(&mut self, node: usize, prompt: Prompt) -> Result<bool, Box<Interruption>> {
-        let action = match prompt {
-            Prompt::Start => Action::Start,
-            Prompt::Timer(timer) => Action::Timer(timer),
-            Prompt::Call => Action::Request(self.cast.show(node, prompt)),
-            Prompt::Arrival(index) => Action::Deliver(self.parcel(node, index)),
-        };
-        let is_eventful = self.cast.handle(node, prompt);
-        self.tell(node, action).map(|()| is_eventful)
+    fn handle_watched(&mut self, node: usize, event: Pending) -> Result<bool, Box<Interruption>> {
+        let action = self.nodes.action(node, event);
+        let is_eventful = self.nodes.handle(node, event);
+        let scheduler = self.nodes.scheduler();
+        let step = Move { node, action, choices: std::mem::take(&mut scheduler.choices) };
+        if let Some(watcher) = &mut self.watchers.moves {
+            watcher(&step, scheduler.time_of(scheduler.now)).map_err(Interruption::Watcher)?;
+        }
+        Ok(is_eventful)
     }
 
-    fn tell(&mut self, node: usize, action: Action) -> Going {
-        let Some(watcher) = &mut self.watchers.moves else { return Ok(()) };
-        let stage = self.cast.stage();
-        let step = Move { node, action, choices: std::mem::take(&mut stage.choices) };
-        watcher(&step, stage.time_of(stage.now))
-            .map_err(|error| Interruption::Watcher(error).into())
-    }
-
-    /// Looks at the whole state, but only as often as keeps the cost for each event constant.
     fn judge_invariants(&mut self) -> Going {
-        const STATE_READ_PER_EVENT: u64 = 8;
-        let Some((judged, size)) = self.cast.judge_invariants() else {
-            self.next_invariant_check = u64::MAX;
+        if self.sampler.is_needless() {
             return Ok(());
-        };
-        let stage = self.cast.stage();
-        let size = size as u64 + u64::from(stage.delays.longest);
-        self.next_invariant_check = stage.events + size / STATE_READ_PER_EVENT;
-        judged.map_err(|violation| Interruption::Broke(violation).into())
+        }
+        let batch = &mut self.arriving.clone().chain(self.doubled);
+        Ok(self.nodes.judge_invariants(self.sampler, batch).map_err(Interruption::Broke)?)
     }
 }

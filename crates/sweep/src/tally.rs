@@ -78,7 +78,7 @@ impl Tally {
         let failed = match report.verdict {
             Verdict::Holds => return Ok(()),
             Verdict::Violated => &mut self.violated,
-            Verdict::Inconclusive => &mut self.inconclusive,
+            Verdict::Inconclusive | Verdict::Unjudged => &mut self.inconclusive,
         };
         failed.get_or_insert_with(|| Failed { runs: 0, seed, cause: cause(&report) }).runs += 1;
         Ok(())

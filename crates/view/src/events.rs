@@ -5,8 +5,9 @@
 
 use crate::html;
 use indexmap::IndexSet;
+use jeton_core::EventKind;
 use jeton_core::Port;
-use jeton_core::trace::{Event, Happening, Sent};
+use jeton_core::trace::{Event, Sent};
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -63,13 +64,13 @@ impl Serialize for Values {
     }
 }
 
-fn subject(happening: &mut Happening) -> Option<&mut u64> {
-    match happening {
-        Happening::Deliver { message, .. }
-        | Happening::Drop { message, .. }
-        | Happening::Duplicate { message, .. } => Some(message),
-        Happening::Start | Happening::Crash => None,
-        Happening::Request { .. } | Happening::Timer { .. } => None,
+fn subject(kind: &mut EventKind) -> Option<&mut u64> {
+    match kind {
+        EventKind::Deliver { message, .. }
+        | EventKind::Drop { message, .. }
+        | EventKind::Duplicate { message, .. } => Some(message),
+        EventKind::Start | EventKind::Crash => None,
+        EventKind::Request { .. } | EventKind::Timer { .. } => None,
     }
 }
 
@@ -91,7 +92,7 @@ impl Events {
     pub fn push(&mut self, mut event: Event) {
         self.time.push(event.time.take());
         self.node.push(std::mem::take(&mut event.node));
-        self.message.push(subject(&mut event.happening).map_or(0, std::mem::take));
+        self.message.push(subject(&mut event.kind).map_or(0, std::mem::take));
         self.state.push(event.state.take().map(|state| self.values.add(&state)));
         self.sends.push(event.sends.len());
         for Sent { message, to, kind, body, .. } in event.sends.drain(..) {
@@ -113,7 +114,7 @@ impl Events {
             let mut event: Event = self.values.get(self.rest[index]);
             event.node = self.node[index];
             event.sends = sent.by_ref().take(self.sends[index]).collect();
-            if let Some(message) = subject(&mut event.happening) {
+            if let Some(message) = subject(&mut event.kind) {
                 *message = self.message[index];
             }
             event

@@ -1,7 +1,8 @@
 //! The state of a run before the first step that a page shows.
 
+use jeton_core::EventKind;
 use jeton_core::Json;
-use jeton_core::trace::{Event, Happening, Sent};
+use jeton_core::trace::{Event, Sent};
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
@@ -44,21 +45,23 @@ impl Opening {
     /// Moves past `event`.
     pub fn absorb(&mut self, event: Event) {
         let node = &mut self.nodes[event.node];
-        let request = match event.happening {
-            Happening::Crash => return node.crashed = true,
-            Happening::Drop { message, .. } => return drop(self.in_transit.remove(&message)),
-            Happening::Duplicate { message, copy, .. } => {
-                if let Some((from, sent)) = self.in_transit.get(&message).cloned() {
+        let request = match event.kind {
+            EventKind::Crash => return node.crashed = true,
+            EventKind::Drop { message, .. } => return drop(self.in_transit.remove(&message)),
+            EventKind::Duplicate { message, .. } => {
+                if let Some(((from, sent), copy)) =
+                    self.in_transit.get(&message).cloned().zip(event.copy)
+                {
                     self.in_transit.insert(copy, (from, Sent { message: copy, ..sent }));
                 }
                 return;
             }
-            Happening::Deliver { message, .. } => {
+            EventKind::Deliver { message, .. } => {
                 self.in_transit.remove(&message);
                 None
             }
-            Happening::Request { request } => Some(request),
-            Happening::Start | Happening::Timer { .. } => None,
+            EventKind::Request { request } => Some(request),
+            EventKind::Start | EventKind::Timer { .. } => None,
         };
         (node.awake, node.halted) = (true, event.halted);
         if let Some(state) = event.state {

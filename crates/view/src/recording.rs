@@ -142,7 +142,8 @@ impl Recording {
     }
 
     fn judge(&mut self, replay: Option<Replay>, conditions: Conditions) {
-        self.properties = PropertyReport::all(&[], self.finish.violations(), Verdict::Inconclusive);
+        self.properties =
+            PropertyReport::all(&[], self.finish.violations(), &[], Verdict::Inconclusive);
         let Some(replay) = replay else { return };
         let system = replay.stepper().system();
         let run = replay.stepper().run(self.finish.clone(), conditions);

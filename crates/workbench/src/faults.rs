@@ -2,8 +2,8 @@
 
 use crate::setup::parse_id;
 use crate::words::non_negative;
+use jeton_core::faults::{Crash, Cut, FaultPlan};
 use jeton_core::{Error, Result, Scenario, refuse};
-use jeton_sim::{Crash, Cut, Faults};
 
 /// The options for faults in a run. Nodes are ids, and times are in largest delays.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -31,8 +31,9 @@ pub struct FaultOptions {
 
 impl FaultOptions {
     /// These faults in `scenario`.
-    pub fn faults(&self, scenario: &Scenario) -> Result<Faults> {
-        let mut faults = Faults { loss: self.loss, duplicate: self.duplicate, ..Faults::default() };
+    pub fn faults(&self, scenario: &Scenario) -> Result<FaultPlan> {
+        let mut faults =
+            FaultPlan { loss: self.loss, duplicate: self.duplicate, ..FaultPlan::default() };
         for text in &self.crash {
             faults.crashes.push(
                 crash(text, scenario).map_err(|cause| Error(format!("--crash {text}: {cause}")))?,

@@ -2,8 +2,8 @@
 
 use crate::words::{non_negative, parse_words};
 use crate::{FaultOptions, Setup, Workbench};
+use jeton_core::Move;
 use jeton_core::report::Report;
-use jeton_core::stepper::Move;
 use jeton_core::trace::{Header, Reader, Recorder, replay};
 use jeton_core::{Error, Program, Result, Scenario, System};
 use jeton_sim::{Delay, Limits, Options, Progress, Watchers};
@@ -112,13 +112,7 @@ impl Workbench {
                 Recorder::new(system, &Header::new(system, options.conditions(), origin), output)?;
             let mut record = |step: &Move, time| recorder.record(step, Some(time));
             let watchers = Watchers { moves: Some(&mut record), progress: Some(progress) };
-            let simulated = self.simulate(system, options, watchers);
-            // The recorder judges invariants at every step, so it may see one break first.
-            let stepper = recorder.stepper();
-            let run = match stepper.violation() {
-                Some(_) => stepper.run(stepper.finish(), options.conditions()),
-                None => simulated?,
-            };
+            let run = self.simulate(system, options, watchers)?;
             recorder.end(run.finish.clone())?;
             run
         } else {

@@ -4,9 +4,10 @@
 use super::Family;
 use super::part::{Answer, End, Part, Sum};
 use super::searcher::Searcher;
-use crate::search::in_parallel;
+use crate::budget::in_parallel;
 use crate::{CheckReport, Ledger, Limits, Options};
 use foldhash::quality::FixedState;
+use jeton_core::schedule::InOrder;
 use jeton_core::{Error, Result, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -48,9 +49,8 @@ pub struct Gathering<'a> {
     /// The instances still to hand out, with the saved ones among them.
     unsent: Range<u64>,
     job_size: u64,
-    /// Answers that wait for earlier ones, by their first instance.
-    early: BTreeMap<u64, (Part, Option<End>)>,
-    merged: u64,
+    /// Answers that wait for earlier ones.
+    early: InOrder<(Part, Option<End>)>,
     sum: Sum,
     /// The instance at which the check ends, if it ends early.
     end: Option<(u64, End)>,
@@ -103,8 +103,7 @@ impl<'a> Gathering<'a> {
             resumed: 0,
             unsent: 0..family.len(),
             job_size: 1,
-            early: BTreeMap::new(),
-            merged: 0,
+            early: InOrder::new(0),
             sum: Sum::default(),
             end: None,
             stopped: None,
@@ -153,7 +152,7 @@ impl<'a> Gathering<'a> {
             }
             self.add(held, end);
         }
-        if self.end.is_some() || self.merged == self.family.len() {
+        if self.end.is_some() || self.early.merged() == self.family.len() {
             return Ok(false);
         }
         self.stopped = self.options.cut_short(self.started);
@@ -164,15 +163,14 @@ impl<'a> Gathering<'a> {
         if end.is_some() {
             self.unsent.end = self.unsent.end.min(held.indices.end);
         }
-        self.early.insert(held.indices.start, (held, end));
+        self.early.push(held.indices.clone(), (held, end));
         while self.end.is_none()
-            && let Some((held, end)) = self.early.remove(&self.merged)
+            && let Some((held, end)) = self.early.pop()
         {
-            self.merged = held.indices.end;
             self.sum.merge(held.sum(&self.family.program));
-            self.end = end.map(|end| (self.merged, end));
+            self.end = end.map(|end| (self.early.merged(), end));
         }
-        self.options.progress.instances.store(self.merged, Relaxed);
+        self.options.progress.instances.store(self.early.merged(), Relaxed);
         self.options.progress.states.fetch_max(self.sum.tally.checked.states, Relaxed);
     }
 
@@ -187,7 +185,7 @@ impl<'a> Gathering<'a> {
     /// The first instance known to break a property, even if earlier ones are undecided.
     fn violated(&self) -> Option<u64> {
         let merged = self.end.iter().map(|(index, end)| (*index, end));
-        let early = self.early.values().filter(|_| self.end.is_none());
+        let early = self.early.waiting().filter(|_| self.end.is_none());
         let early = early.filter_map(|(held, end)| Some((held.indices.end, end.as_ref()?)));
         merged.chain(early).find(|(_, end)| matches!(end, End::Violated)).map(|(index, _)| index)
     }
@@ -215,7 +213,7 @@ impl<'a> Gathering<'a> {
                 sum.merge(begun.sum(&family.program));
                 sum.tally.checked.stopped = self.stopped.or(Some(limit));
             }
-            _ if self.merged == family.len() => {
+            _ if self.early.merged() == family.len() => {
                 if let Some((costs, index)) = sum.tally.checked.costs.as_mut().zip(sum.dearest)
                     && self.keeps_dearest
                 {

@@ -2,7 +2,7 @@
 
 use super::Family;
 use super::part::{Answer, End, Sum};
-use crate::options::{Budget, Options};
+use crate::{Options, budget::Budget};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;

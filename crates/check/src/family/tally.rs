@@ -1,11 +1,11 @@
 //! Checking the instances of a family, and adding up what they gave.
 
 use super::Family;
+use crate::budget::in_parallel;
 use crate::instance::{Checked, Costs, check_within};
-use crate::options::{Budget, Options};
-use crate::search::in_parallel;
+use crate::{Options, budget::Budget};
+use jeton_core::schedule::InOrder;
 use jeton_core::{Result, Scenario, System, Verdict};
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -61,15 +61,13 @@ impl Costs {
 /// Results that wait for those of earlier instances.
 struct Merging {
     tally: Result<Tally>,
-    next: u64,
-    waiting: BTreeMap<u64, Result<Tally>>,
+    waiting: InOrder<Result<Tally>>,
 }
 
 impl Merging {
     fn add(&mut self, index: u64, result: Result<Tally>) {
-        self.waiting.insert(index, result);
-        while let Some(result) = self.waiting.remove(&self.next) {
-            self.next += 1;
+        self.waiting.push(index..index + 1, result);
+        while let Some(result) = self.waiting.pop() {
             match (&mut self.tally, result) {
                 (Ok(tally), Ok(next)) => tally.merge(next),
                 (Ok(Tally { last: None, .. }), Err(error)) => self.tally = Err(error),
@@ -85,7 +83,7 @@ impl Family {
         let (lanes, share) = self.lanes(indices.end - indices.start, options);
         let (next, end) = (AtomicU64::new(indices.start), AtomicU64::new(indices.end));
         let tally = Ok(Tally::default());
-        let merging = Mutex::new(Merging { tally, next: indices.start, waiting: BTreeMap::new() });
+        let merging = Mutex::new(Merging { tally, waiting: InOrder::new(indices.start) });
         in_parallel(&mut vec![(); lanes], |()| {
             loop {
                 let index = next.fetch_add(1, Relaxed);

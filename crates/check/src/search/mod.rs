@@ -1,53 +1,43 @@
 //! Breadth-first search, one level at a time, on every thread.
 
-mod bits;
-mod layout;
+mod expander;
 mod packed;
-mod runs;
-mod store;
-mod tables;
+mod packed_tables;
+mod passes;
+mod paths;
 mod worker;
 
-use crate::options::{Flow, Stop};
-use crate::reduction::{Reducer, UNSETTLED};
-use crate::shared::Shared;
-use layout::Layout;
-pub use runs::Reader;
+pub use passes::{explore, explore_fully};
+pub use paths::Reader;
+
+use crate::budget::{Flow, Stop, in_parallel};
+use crate::reduction::{Reducer, SharedIndependence, UNSETTLED};
+use crate::store::{IdAllocator, Layout, Store};
+use crate::table::Shared;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use store::{Pen, Store};
 use worker::Worker;
 
 type Batch = Range<u32>;
-
-/// Does `work` on each of `items` at once, the first on this thread.
-pub fn in_parallel<I: Send, T: Send>(items: &mut [I], work: impl Fn(&mut I) -> T + Sync) -> Vec<T> {
-    let Some((first, others)) = items.split_first_mut() else { return Vec::new() };
-    std::thread::scope(|scope| {
-        let others: Vec<_> = others.iter_mut().map(|item| scope.spawn(|| work(item))).collect();
-        let joined = others.into_iter().map(|other| other.join());
-        let results =
-            joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        [work(first)].into_iter().chain(results).collect()
-    })
-}
 
 /// Which moves a search may leave out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pruning<'a> {
     None,
     /// All but those of a node that has a message on every link. The hot loop can do this.
-    Sealed,
+    Persistent,
     /// All that the [`Reducer`] allows.
     Commuting {
         used_links: &'a [bool],
-        counts_receipts: bool,
+        counts_receives: bool,
     },
 }
 
 pub struct Search<'a> {
     pub shared: &'a Shared<'a>,
     first: Vec<u32>,
+    independence: SharedIndependence,
+    compares_records: bool,
     layout: Layout,
     store: Store,
     workers: Vec<Worker<'a>>,
@@ -62,14 +52,16 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// A thread is started only for at least so many batches.
+    /// A thread is used only for at least so many batches.
     const BATCHES_PER_THREAD: usize = 4;
 
     /// A search from the state `first`, which must be [started](Self::start).
     pub fn new(shared: &'a Shared<'a>, first: Vec<u32>) -> Self {
         Self {
             shared,
+            compares_records: shared.table().compares_records(&first),
             first,
+            independence: SharedIndependence::default(),
             layout: Layout::new(shared.fields.count()),
             store: Store::new(0, 0),
             workers: vec![Worker::new(shared)],
@@ -84,15 +76,19 @@ impl<'a> Search<'a> {
     /// Forgets every state but the first.
     pub fn start(&mut self, pruning: Pruning) -> Flow {
         let (fields, mut first) = (&self.shared.fields, self.first.clone());
-        let seals = pruning == Pruning::Sealed && self.shared.model().is_fifo();
-        self.workers.iter_mut().for_each(|worker| worker.start(seals));
-        if let Pruning::Commuting { used_links, counts_receipts } = pruning {
+        let options = self.shared.budget.options;
+        let prunes = pruning == Pruning::Persistent
+            && self.shared.table().is_fifo()
+            && !options.faults.any();
+        self.workers.iter_mut().for_each(|worker| worker.start(prunes));
+        if let Pruning::Commuting { used_links, counts_receives } = pruning {
             for expander in self.workers.iter_mut().map(|worker| &mut worker.expander) {
-                expander.reducer = Some(Reducer::new(&mut expander.walker, used_links.to_vec()));
+                expander.reducer =
+                    Some(Reducer::new(self.shared, self.independence.clone(), used_links.to_vec()));
             }
             first[fields.mark] = UNSETTLED;
-            for node in (0..fields.nodes).filter(|_| counts_receipts) {
-                first[node] = self.shared.learn(|model| model.counting(node, first[node]));
+            for node in (0..fields.nodes).filter(|_| counts_receives) {
+                first[node] = self.shared.learn(|table| table.counting(node, first[node]));
             }
         }
         for (field, value) in first.iter().enumerate() {
@@ -100,10 +96,11 @@ impl<'a> Search<'a> {
             bits.for_each(|bit| self.layout.place((field as u32, bit)));
         }
         let words = self.layout.words();
-        self.store = Store::new(words, self.shared.budget.options.hash_mask);
+        self.store = Store::new(words, options.hash_mask);
+        self.store.limit = options.limits.states.map_or(usize::MAX, |most| most.max(1) as usize);
         let mut packed = vec![0; words];
         self.layout.repack(&mut packed, &vec![0; first.len()], &first, &mut Vec::new());
-        self.store.insert(&packed, self.store.hash(&packed), 0, &mut self.workers[0].pen)?;
+        self.store.insert(&packed, self.store.hash(&packed), 0, &mut self.workers[0].ids)?;
         (self.batches, self.expanded, self.depth, self.states) = (Vec::new(), 0, 0, 0);
         self.gather();
         Ok(())
@@ -114,7 +111,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_reduced(&self) -> bool {
-        self.workers[0].expander.reducer.is_some() || self.workers[0].seals
+        self.workers[0].expander.reducer.is_some() || self.workers[0].prunes
     }
 
     /// The moves made for each state expanded.
@@ -134,7 +131,7 @@ impl<'a> Search<'a> {
     }
 
     fn gather(&mut self) {
-        for batch in self.workers.iter_mut().flat_map(|worker| worker.pen.drain()) {
+        for batch in self.workers.iter_mut().flat_map(|worker| worker.ids.drain()) {
             self.states += batch.len() as u64;
             self.batches.push(batch);
         }
@@ -151,8 +148,6 @@ impl<'a> Search<'a> {
         self.depth += 1;
         while !level.is_empty() {
             let (left, stops) = self.share(&level, |worker, layout, store, batch| {
-                let most = options.limits.states.filter(|&most| u64::from(batch.end) > most);
-                most.map_or(Ok(()), |most| Err(format!("the limit of {most} states was reached")))?;
                 worker.expand(layout, store, batch.clone())?;
                 options.progress.states.fetch_add(batch.len() as u64, Relaxed);
                 Ok(())
@@ -161,7 +156,9 @@ impl<'a> Search<'a> {
             self.gather();
             self.recover(stops)?;
         }
-        Ok(())
+        // A breach lasts, so a sample finds one that endless states would hide.
+        const SAMPLED: usize = 2048;
+        self.compare_records(self.expanded, SAMPLED)
     }
 
     /// Does `work` on `batches` until a thread has to stop. Returns the batches that are left,
@@ -175,8 +172,10 @@ impl<'a> Search<'a> {
             (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
-            worker.expander.reducer = self.workers[0].expander.reducer.clone();
-            worker.seals = self.workers[0].seals;
+            let reducer = self.workers[0].expander.reducer.as_ref();
+            worker.expander.reducer =
+                reducer.map(|reducer| reducer.for_another_thread(self.shared));
+            worker.prunes = self.workers[0].prunes;
             self.workers.push(worker);
         }
         let (shared, layout, store) = (self.shared, &self.layout, &self.store);
@@ -219,6 +218,9 @@ impl<'a> Search<'a> {
             }
         }
         fatal?;
+        if is_full && self.store.numbers() >= self.store.limit {
+            return Err(format!("the limit of {} states was reached", self.store.limit).into());
+        }
         if is_full || self.layout.words() != self.store.words { self.grow(is_full) } else { Ok(()) }
     }
 
@@ -242,13 +244,15 @@ impl<'a> Search<'a> {
         let (held, each) = (self.store.numbers() as u64, Store::bytes_per_state(words));
         // States that move exist twice for a moment.
         let copies = 1 + u64::from(self.store.must_move(words, bits));
-        self.shared.allows((4 << bits) + copies * held * each)?;
+        let peak = (4 << bits) + copies * held * each;
+        self.shared.allows(peak)?;
+        budget.allows_more(peak.saturating_sub(self.store.bytes()))?;
         // Room that is never written takes no memory, so a large store reserves far ahead.
         let mut capacity = Store::room(bits) as u64;
         if bits >= LARGE_SLOT_BITS {
             capacity = (64 * capacity).min(jeton_topology::available_memory() / each).max(2 * held);
         }
-        let capacity = capacity.min(budget.bytes / each + u64::from(Pen::BATCH));
+        let capacity = capacity.min(budget.bytes / each + u64::from(IdAllocator::BATCH));
         let threads =
             (self.batches.len() / (16 * Self::BATCHES_PER_THREAD)).clamp(1, budget.threads);
         self.store.grow((words, bits), capacity as usize, &self.batches, threads);

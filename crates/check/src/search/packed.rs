@@ -1,32 +1,37 @@
 //! The hot loop, which never unpacks a state. It leaves every unusual state to the
-//! [`Expander`](crate::expander::Expander).
+//! [`Expander`](super::expander::Expander).
 //!
 //! A batch goes through it in stages: find the sources of moves, look up their moves, make the
 //! writes, store the results. Each stage is a flat loop whose branches are easy to predict, so the
 //! processor overlaps the cache misses of many turns.
 
-use super::bits::Bits;
-use super::store::{self, Pen};
-use super::tables::{Bench, Change, DUE, ORDERED, Source, Tables, UNUSUAL};
-use crate::options::Flow;
+use super::packed_tables::{Change, DUE, ORDERED, Source, Tables, UNUSUAL, Workspace};
+use crate::budget::Flow;
+use crate::store::Bits;
+use crate::store::{self, IdAllocator};
 use std::ops::Range;
 
 /// A [`Packed`] of any width.
-pub trait Sprinter: Send {
+pub trait PackedExpander: Send {
     fn words(&self) -> usize;
     /// Stores the successors of the usual states of `batch`, and counts the transitions.
-    fn expand(&mut self, bench: Bench, batch: Range<u32>, pen: &mut Pen) -> Flow<u64>;
+    fn expand(
+        &mut self,
+        workspace: Workspace,
+        batch: Range<u32>,
+        ids: &mut IdAllocator,
+    ) -> Flow<u64>;
     /// Shows `visit` each edge from the usual states of `batch`: its source, step and target.
     fn edges(
         &mut self,
-        bench: Bench,
+        workspace: Workspace,
         batch: Range<u32>,
         visit: &mut dyn FnMut(u32, u32, u32),
     ) -> Flow;
 }
 
 /// The hot loop for states of so many words, unless they are too wide to gain from one.
-pub fn sprinter(words: usize) -> Option<Box<dyn Sprinter>> {
+pub fn packed_expander(words: usize) -> Option<Box<dyn PackedExpander>> {
     Some(match words {
         1 => Box::new(Packed::<1>::default()),
         2 => Box::new(Packed::<2>::default()),
@@ -43,7 +48,7 @@ pub fn sprinter(words: usize) -> Option<Box<dyn Sprinter>> {
 struct Attempt<const W: usize> {
     state: Bits<W>,
     number: u32,
-    /// The sealed node whose moves alone are listed.
+    /// The persistent node whose moves alone are listed.
     leader: Option<u32>,
     traits: u8,
 }
@@ -57,7 +62,7 @@ impl<const W: usize> Attempt<W> {
 }
 
 #[derive(Clone, Copy)]
-struct Successor<const W: usize> {
+struct Candidate<const W: usize> {
     state: Bits<W>,
     hash: u64,
     attempt: u32,
@@ -78,7 +83,7 @@ struct Packed<const W: usize> {
     /// The bits that a source reads, its attempt, and its place.
     keys: Vec<(Bits<W>, u32, u32)>,
     unwritten: Vec<Unwritten>,
-    successors: Vec<Successor<W>>,
+    successors: Vec<Candidate<W>>,
     /// Some states that are stored already, by hash.
     recent: Vec<Bits<W>>,
 }
@@ -89,8 +94,13 @@ impl<const W: usize> Packed<W> {
 
     /// The first node from `first` on with a message on every link, and the bits around it.
     #[inline(always)]
-    fn sealed(&self, bench: &Bench, state: Bits<W>, first: usize) -> Option<(usize, Bits<W>)> {
-        let (fields, masks) = (&bench.walker.shared.fields, &self.tables.masks);
+    fn persistent(
+        &self,
+        workspace: &Workspace,
+        state: Bits<W>,
+        first: usize,
+    ) -> Option<(usize, Bits<W>)> {
+        let (fields, masks) = (&workspace.cache.shared.fields, &self.tables.masks);
         let links = |node: usize| masks[fields.inbound(node)].iter();
         let is_busy = |link: Bits<W>| !state.and(link).equals(Bits::NONE);
         let node = (first..fields.nodes)
@@ -100,39 +110,40 @@ impl<const W: usize> Packed<W> {
 
     /// Begins an attempt at a state, in which nodes before `first` may not lead.
     #[inline(always)]
-    fn find_sources(&mut self, bench: &Bench, number: u32, first: usize) {
+    fn find_sources(&mut self, workspace: &Workspace, number: u32, first: usize) {
         let mut state = Bits::NONE;
-        bench.store.read(number, &mut state.0);
-        let sealed = if bench.seals { self.sealed(bench, state, first) } else { None };
+        workspace.store.read(number, &mut state.0);
+        let persistent =
+            if workspace.prunes { self.persistent(workspace, state, first) } else { None };
         let sources = state.and(self.tables.masks[self.tables.masks.len() - 1]);
-        let mut waiting = sealed.map_or(sources, |(_, around)| sources.and(around));
+        let mut waiting = persistent.map_or(sources, |(_, around)| sources.and(around));
         while let Some(place) = waiting.lowest() {
             let Source { shown_by, reads } = self.tables.sources[place];
             self.keys.push((state.and(reads), self.attempts.len() as u32, place as u32));
             waiting = waiting.with(shown_by, |bits, done| bits & !done);
         }
-        let leader = sealed.map(|(node, _)| node as u32);
+        let leader = persistent.map(|(node, _)| node as u32);
         self.attempts.push(Attempt { state, number, leader, traits: 0 });
     }
 
-    fn look_up_moves(&mut self, bench: &mut Bench) -> Flow {
+    fn look_up_moves(&mut self, workspace: &mut Workspace) -> Flow {
         let Self { tables, attempts, keys, unwritten, successors, .. } = self;
         for &(key, index, place) in keys.iter() {
             let moves = loop {
                 if let Some(moves) = tables.moves.find(key.hash(0), |moves| moves.key.equals(key)) {
                     break moves;
                 }
-                tables.learn_moves(bench, place as usize, key)?;
+                tables.learn_moves(workspace, place as usize, key)?;
             };
             let attempt = &mut attempts[index as usize];
             attempt.traits |= moves.traits;
             let mut coming = moves.has_any.then_some(&moves.first);
-            while let Some(leap) = coming {
+            while let Some(packed) = coming {
                 unwritten
-                    .push(Unwritten { successor: successors.len() as u32, writes: leap.writes });
-                let state = attempt.state.xor(leap.flips);
-                successors.push(Successor { state, hash: 0, attempt: index, step: leap.step });
-                coming = leap.next.map(|next| &tables.others[next.get() as usize - 1]);
+                    .push(Unwritten { successor: successors.len() as u32, writes: packed.writes });
+                let state = attempt.state.xor(packed.flips);
+                successors.push(Candidate { state, hash: 0, attempt: index, step: packed.step });
+                coming = packed.next.map(|next| &tables.others[next.get() as usize - 1]);
             }
         }
         keys.clear();
@@ -140,19 +151,19 @@ impl<const W: usize> Packed<W> {
     }
 
     /// Makes one write of each successor that has one left, until none has.
-    fn make_writes(&mut self, bench: &mut Bench) -> Flow {
+    fn make_writes(&mut self, workspace: &mut Workspace) -> Flow {
         let Self { tables: Tables { masks, changes, .. }, attempts, unwritten, successors, .. } =
             self;
         while !unwritten.is_empty() {
             keep_without_branches(unwritten, |left| left.writes.0 < left.writes.1);
             for left in unwritten.iter_mut() {
-                let write = bench.walker.writes[left.writes.0 as usize];
+                let write = workspace.cache.writes[left.writes.0 as usize];
                 let next = &mut successors[left.successor as usize];
                 let key = next.state.and(masks[write.field as usize]);
                 let is_it = |change: &Change<W>| change.key.equals(key) & (change.write == write);
                 let flips = match changes.find(key.hash(write.letter), is_it) {
                     Some(change) => change.flips,
-                    None => Tables::learn_change(changes, bench, write, key)?,
+                    None => Tables::learn_change(changes, workspace, write, key)?,
                 };
                 match flips {
                     Some(flips) => next.state = next.state.xor(flips),
@@ -165,26 +176,28 @@ impl<const W: usize> Packed<W> {
     }
 
     /// Lists the successors of the usual states of `batch`.
-    fn list(&mut self, bench: &mut Bench, batch: Range<u32>) -> Flow {
-        if self.tables.masks.is_empty() || self.tables.sources.len() != bench.layout.holders.len() {
-            self.tables.follow(bench);
+    fn list(&mut self, workspace: &mut Workspace, batch: Range<u32>) -> Flow {
+        if self.tables.masks.is_empty()
+            || self.tables.sources.len() != workspace.layout.holders.len()
+        {
+            self.tables.follow(workspace);
         }
         self.attempts.clear();
         self.keys.clear();
         self.unwritten.clear();
         self.successors.clear();
-        batch.for_each(|number| self.find_sources(bench, number, 0));
+        batch.for_each(|number| self.find_sources(workspace, number, 0));
         let mut judged = 0;
         while judged < self.attempts.len() {
-            self.look_up_moves(bench)?;
-            self.make_writes(bench)?;
+            self.look_up_moves(workspace)?;
+            self.make_writes(workspace)?;
             for index in std::mem::replace(&mut judged, self.attempts.len())..judged {
                 match self.attempts[index] {
                     attempt if attempt.succeeds() => {}
                     Attempt { number, leader: Some(node), .. } => {
-                        self.find_sources(bench, number, node as usize + 1)
+                        self.find_sources(workspace, number, node as usize + 1)
                     }
-                    Attempt { number, leader: None, .. } => bench.unusual.push(number),
+                    Attempt { number, leader: None, .. } => workspace.unusual.push(number),
                 }
             }
         }
@@ -210,16 +223,21 @@ fn keep_without_branches<T: Copy>(items: &mut Vec<T>, mut stays: impl FnMut(&mut
     items.truncate(kept);
 }
 
-impl<const W: usize> Sprinter for Packed<W> {
+impl<const W: usize> PackedExpander for Packed<W> {
     fn words(&self) -> usize {
         W
     }
 
-    fn expand(&mut self, mut bench: Bench, batch: Range<u32>, pen: &mut Pen) -> Flow<u64> {
+    fn expand(
+        &mut self,
+        mut workspace: Workspace,
+        batch: Range<u32>,
+        ids: &mut IdAllocator,
+    ) -> Flow<u64> {
         /// A slot of the large table is fetched so many turns before it is needed.
         const AHEAD: usize = 24;
-        self.list(&mut bench, batch)?;
-        let (Self { successors, attempts, recent, .. }, store) = (self, bench.store);
+        self.list(&mut workspace, batch)?;
+        let (Self { successors, attempts, recent, .. }, store) = (self, workspace.store);
         let transitions = successors.len() as u64;
         if store.numbers() >= Self::RECENT && recent.is_empty() {
             *recent = vec![attempts[0].state; Self::RECENT];
@@ -238,7 +256,7 @@ impl<const W: usize> Sprinter for Packed<W> {
                 let parent = attempts[next.attempt as usize].number;
                 // The batch will be repeated, so what it has not stored must be forgotten.
                 store
-                    .insert(&next.state.0, next.hash, parent, pen)
+                    .insert(&next.state.0, next.hash, parent, ids)
                     .inspect_err(|_| recent.clear())?;
             }
         }
@@ -247,14 +265,14 @@ impl<const W: usize> Sprinter for Packed<W> {
 
     fn edges(
         &mut self,
-        mut bench: Bench,
+        mut workspace: Workspace,
         batch: Range<u32>,
         visit: &mut dyn FnMut(u32, u32, u32),
     ) -> Flow {
-        self.list(&mut bench, batch)?;
-        self.successors.iter_mut().for_each(|next| next.hash = bench.store.hash(&next.state.0));
+        self.list(&mut workspace, batch)?;
+        self.successors.iter_mut().for_each(|next| next.hash = workspace.store.hash(&next.state.0));
         for next in &self.successors {
-            let target = bench.store.find(&next.state.0, next.hash);
+            let target = workspace.store.find(&next.state.0, next.hash);
             let source = self.attempts[next.attempt as usize].number;
             visit(source, next.step, target.expect("the search has stored every successor"));
         }

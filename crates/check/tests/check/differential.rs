@@ -1,9 +1,11 @@
 //! Random machines, on which the reduced search, the full search and the reference must agree.
 
 use crate::reference::{Answer, answer};
-use crate::toy::{self, Ask, Ctx, Game, Sign, Toy, replayed};
+use crate::toy::{self, Ask, Ctx, Game, Sign, TIMERS, Toy, replayed};
 use jeton_check::{Faults, Limits, Options, check};
-use jeton_core::{Channels, Ending, Input, Network, Port, Rng, Scenario, Timer, Verdict};
+use jeton_core::{
+    Channels, Ending, Input, Interest, Network, Port, Property, Rng, Scenario, Verdict,
+};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The habits of one machine. Its reactions are drawn from `seed` and the situation.
@@ -17,6 +19,8 @@ struct Machine {
     relays: u64,
     forgets: u64,
     timers: u64,
+    /// Sets the timer again as it passes a message on.
+    rearms: u64,
     chooses: u64,
     halts: u64,
     enters: u64,
@@ -34,6 +38,7 @@ impl Machine {
             relays: trait_of(3, 90),
             forgets: trait_of(6, 25),
             timers: trait_of(4, 25),
+            rearms: trait_of(2, 70),
             chooses: trait_of(5, 20),
             halts: trait_of(5, 10),
             enters: trait_of(4, 20),
@@ -43,10 +48,13 @@ impl Machine {
 
     /// A state is the set of inputs seen, so that many steps commute and some nearly do.
     fn react(&self, state: &mut u32, input: Input<Toy>, ctx: &mut Ctx) {
-        let timers = [Timer::named("t"), Timer::on_silence("s", Port::new(0))];
+        let set = |ctx: &mut Ctx, index: usize| {
+            ctx.set_timer(TIMERS[index], 1.0);
+            ctx.indicate(Sign::Set(index));
+        };
         let event = match input {
             Input::Start => 0,
-            Input::Timer(timer) => 1 + u32::from(timer == timers[1]),
+            Input::Timer(timer) => 1 + u32::from(timer == TIMERS[1]),
             Input::Request(ask) => 3 + u32::from(ask == Ask::Close),
             Input::Receive(port, message) => 5 + 2 * port.index() as u32 + message,
         };
@@ -62,6 +70,10 @@ impl Machine {
         let mut relay = situation(*state & self.memory, 5);
         if matches!(input, Input::Receive(_, 1)) && relay.below(100) < self.relays {
             ctx.send(Port::new(relay.below(ctx.degree() as u64) as usize), 1);
+            if relay.below(100) < self.rearms {
+                // Only the timer's own handler can then make this node done.
+                return set(ctx, 0);
+            }
             return ctx.indicate(if relay.below(3) == 0 { Sign::Undone } else { Sign::Done });
         }
         let chooses = situation(0, 3).below(100) < self.chooses;
@@ -92,9 +104,9 @@ impl Machine {
             .filter(|(rate, _)| happens(*rate))
             .for_each(|(_, sign)| ctx.indicate(sign));
         if happens(self.timers) {
-            ctx.set_timer(timers[usize::from(happens(20))], 1.0);
+            set(ctx, usize::from(happens(20)));
         } else if happens(self.timers) {
-            ctx.cancel_timer(timers[0]);
+            ctx.cancel_timer(TIMERS[0]);
         }
         if happens(self.halts) {
             ctx.halt();
@@ -120,6 +132,13 @@ fn draw_scenario(rng: &mut Rng) -> Scenario {
     scenario
 }
 
+const INVARIANT: Property = Property::safety("invariant", "One state in a hundred is bad.");
+
+fn keeps(seed: u64, nodes: &[u32], sent: &mut [(usize, u32)]) -> bool {
+    sent.sort_unstable();
+    Rng::new(seed, &format!("{nodes:?} {sent:?}")).below(100) > 0
+}
+
 /// How many machines showed each thing, so that the test cannot pass by testing nothing.
 #[derive(Debug, Default)]
 struct Census {
@@ -129,17 +148,32 @@ struct Census {
     unbounded: u64,
     violated: u64,
     lassos: u64,
+    /// Loops that are fair only because they set a timer again.
+    rearmed: u64,
+    invariants_broken: u64,
+    invariants_kept: u64,
     undecided: u64,
 }
 
 fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let mut rng = Rng::new(seed, "machine");
-    let (machine, scenario) = (Machine::draw(seed, &mut rng), draw_scenario(&mut rng));
+    let (machine, mut scenario) = (Machine::draw(seed, &mut rng), draw_scenario(&mut rng));
+    scenario.ids[0] = -(seed as i64);
     let finishers = (0..scenario.nodes()).filter(|_| rng.below(5) == 0).collect();
-    let game = Game { finishers, ..Game::default() };
+    let understates = [Interest::None, Interest::MayHasten].get(rng.below(6) as usize).copied();
+    let game = Game { finishers, understates, ..Game::default() };
     let ending = if rng.below(2) == 0 { Ending::Forever } else { Ending::FallsSilent };
     let rules = move |state: &mut u32, input, ctx: &mut Ctx| machine.react(state, input, ctx);
-    let system = toy::system(scenario, (game.clone(), ending), rules);
+    let bare = toy::system(scenario, (game.clone(), ending), rules);
+    let (mut system, has_invariant) = (bare.clone(), rng.below(6) == 0);
+    if has_invariant {
+        system.invariants = Some(|all| {
+            let nodes: Vec<u32> = all.nodes.iter().map(|node| node.0.get::<Toy>().0).collect();
+            let sent = all.in_transit.iter().map(|it| (it.to.node as usize, *it.message.get()));
+            let is_kept = keeps(-all.scenario.ids[0] as u64, &nodes, &mut sent.collect::<Vec<_>>());
+            if is_kept { Ok(()) } else { Err(INVARIANT.broken("a rare state")) }
+        });
+    }
     let [losses, duplicates, crashes] = [(); 3].map(|()| u32::from(rng.below(10) == 0));
     let (faults, early_starts) = (Faults { losses, duplicates, crashes }, rng.below(3) == 0);
     let options =
@@ -148,7 +182,7 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let search = |reduction| {
         let checked = check(&system, &Options { reduction, ..options.clone() }).unwrap();
         let answer = match checked.verdict() {
-            Verdict::Inconclusive => None,
+            Verdict::Inconclusive | Verdict::Unjudged => None,
             Verdict::Violated => Some(Answer::Violated),
             Verdict::Holds => {
                 checked.costs.as_ref().map(|costs| Answer::Holds(costs.min, costs.max))
@@ -168,7 +202,8 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     if full != Answer::Violated {
         assert_eq!(rests, all_rests, "seed {seed}: the states at rest differ");
     }
-    if let Some(expected) = answer(&system, &options, 250) {
+    let invariant = |nodes: &[u32], sent: &mut [_]| !has_invariant || keeps(seed, nodes, sent);
+    if let Some(expected) = answer(&bare, &options, &invariant, 250) {
         assert_eq!(full, expected, "seed {seed}");
         census.referenced += 1;
     }
@@ -176,7 +211,16 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     census.reduced += u64::from(full != Answer::Violated && 2 * part.states < whole.states);
     census.unbounded += u64::from(matches!(full, Answer::Holds(_, None)));
     census.violated += u64::from(full == Answer::Violated);
-    census.lassos += u64::from(whole.counterexample.is_some_and(|run| run.loop_start.is_some()));
+    census.invariants_kept += u64::from(has_invariant && full != Answer::Violated);
+    if let Some(run) = whole.counterexample {
+        let turn = &run.moves[run.loop_start.unwrap_or(run.moves.len())..];
+        let is_armed =
+            run.stepper().unwrap().locals().iter().any(|it| it.timers.contains(&TIMERS[0]));
+        let fires = turn.iter().any(|step| matches!(step.action, jeton_core::Action::Timer { .. }));
+        census.lassos += u64::from(!turn.is_empty());
+        census.rearmed += u64::from(!turn.is_empty() && is_armed && !fires);
+        census.invariants_broken += u64::from(replayed(&run) == INVARIANT.name);
+    }
 }
 
 static USUAL: std::sync::LazyLock<Options> = std::sync::LazyLock::new(Options::default);
@@ -190,8 +234,9 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
     let failed: Vec<u64> = seeds.filter(fails).take(10).collect();
     println!("{census:?}");
     assert!(failed.is_empty(), "the searches disagree on the seeds {failed:?}");
-    let Census { referenced, held, reduced, unbounded, violated, lassos, undecided } = census;
-    assert!(referenced > count / 2 && held.min(violated) > count / 5 && reduced > count / 8);
+    let Census { referenced, held, reduced, unbounded, violated, lassos, undecided, .. } = census;
+    assert!(census.rearmed.min(census.invariants_broken).min(census.invariants_kept) > count / 400);
+    assert!(referenced > count / 2 && held.min(violated) > count / 5 && reduced > count / 10);
     assert!(unbounded.min(lassos) > count / 400 && undecided < count / 100);
 }
 

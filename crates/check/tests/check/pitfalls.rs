@@ -5,9 +5,9 @@ use crate::toy::{self, Ctx, DONE, EXCLUSION, Game, Sign, Toy, replayed, scenario
 use Input::{Receive, Start};
 use jeton_check::{Checked, Faults, Limits, Options, Schedule, check};
 use jeton_core::property::{NO_FAILURE, TERMINATES};
-use jeton_core::stepper::{Action, Move};
 use jeton_core::trace::{Reader, replay};
-use jeton_core::{Channels, Ending, Input, Property, Scenario, System, Timer, Verdict};
+use jeton_core::{Action, Move};
+use jeton_core::{Channels, Ending, Input, Interest, Property, Scenario, System, Timer, Verdict};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const A: usize = 0;
@@ -334,7 +334,7 @@ fn a_start_that_is_idle_only_for_a_while_is_kept() {
 #[test]
 fn a_prefix_fixes_the_first_moves() {
     let system = diamond(&[], |has, _| assert!(has != 1));
-    let mut stepper = jeton_core::stepper::Stepper::new(&system);
+    let mut stepper = jeton_core::Stepper::new(&system);
     let mut prefix = vec![Move::new(B, Action::Start)];
     stepper.apply(&prefix[0], None).unwrap();
     let from = |prefix: &[Move]| Options { prefix: prefix.to_vec(), ..Options::default() };
@@ -342,6 +342,106 @@ fn a_prefix_fixes_the_first_moves() {
         let moves = checked.counterexample.unwrap().moves;
         assert_eq!((&moves[..1], moves.len()), (&prefix[..], 3));
     }
-    prefix.extend(stepper.in_transit().map(|(to, parcel)| Move::new(to, Action::Deliver(parcel))));
+    prefix.extend(
+        stepper
+            .in_transit()
+            .map(|(to, port, it)| Move::new(to, Action::Deliver { port, message: it.clone() })),
+    );
     verdicts(&system, &from(&prefix), Verdict::Holds);
+}
+
+#[test]
+fn a_timer_that_is_set_again_for_ever_need_never_fire() {
+    let watchdog = |rearms: bool| {
+        system(started_by_a(Channels::Fifo), &[A], move |node, _, input, ctx| {
+            match (node, &input) {
+                (A, Input::Timer(_)) => return ctx.indicate(Sign::Done),
+                (A, Start) => ctx.set_timer(T, 10.0),
+                (A, _) if rearms => ctx.set_timer(T, 10.0),
+                _ => {}
+            }
+            bounce(node, &mut 0, input, ctx);
+        })
+    };
+    assert_eq!(breaks(&watchdog(true), DONE, 3).loop_start, Some(1));
+    holds(&watchdog(false));
+}
+
+#[test]
+fn the_engine_holds_an_application_to_its_requests() {
+    let asked = |requests| {
+        let mut scenario = scenario(2);
+        scenario.requests = Some(requests);
+        system(scenario, &[], |_, opened, input, _| {
+            *opened += u32::from(matches!(input, Input::Request(toy::Ask::Open)));
+            assert!(*opened < 3, "a third request");
+        })
+    };
+    holds(&asked(2));
+    breaks(&asked(3), NO_FAILURE, 5);
+}
+
+#[test]
+fn an_understated_interest_hides_nothing() {
+    // A enters and leaves. Only if B enters in between does exclusion break, and the first monitor
+    // state shows no interest in leaving.
+    for (understates, overlaps) in [(Interest::None, false), (Interest::MayHasten, true)] {
+        let game = Game { understates: Some(understates), ..Game::default() };
+        let rules = move |_: &mut u32, input: Input<Toy>, ctx: &mut Ctx| match (ctx.rank(), input) {
+            (A, Start) => {
+                ctx.indicate(Sign::Enter);
+                send(ctx, B, 0);
+            }
+            (A, _) => {
+                ctx.indicate(Sign::Leave);
+                send(ctx, B, 1);
+            }
+            (B, Receive(_, 0)) => {
+                send(ctx, A, 0);
+                (0..usize::from(overlaps)).for_each(|_| ctx.set_timer(T, 1.0));
+            }
+            (B, _) => ctx.indicate(Sign::Enter),
+            _ => {}
+        };
+        let system = toy::system(started_by_a(Channels::Fifo), (game, Ending::Forever), rules);
+        if overlaps { drop(breaks(&system, EXCLUSION, 3)) } else { holds(&system) }
+    }
+}
+
+#[test]
+fn invariants_are_judged_after_a_fault() {
+    let mut system = system(started_by_a(Channels::Fifo), &[], bounce);
+    system.invariants = Some(|all| match all.in_transit.len() {
+        0 | 1 => Ok(()),
+        _ => Err(EXCLUSION.broken("two balls")),
+    });
+    holds(&system);
+    let options =
+        Options { faults: Faults { duplicates: 1, ..Faults::default() }, ..Options::default() };
+    for checked in verdicts(&system, &options, Verdict::Violated) {
+        let moves = checked.counterexample.unwrap().moves;
+        assert!(matches!(moves[..], [_, Move { action: Action::Duplicate { .. }, .. }]));
+    }
+}
+
+#[test]
+fn limits_on_states_and_memory_are_kept() {
+    let counting = system(scenario(3), &[], |_, count, _, ctx| {
+        *count += 1;
+        ctx.send_all(*count % 7);
+    });
+    for most in [10, 1000, 50_000] {
+        let limits = Limits { states: Some(most), ..Limits::default() };
+        for checked in
+            verdicts(&counting, &Options { limits, ..Options::default() }, Verdict::Inconclusive)
+        {
+            assert!((most - most / 10..=most).contains(&checked.states), "{}", checked.states);
+        }
+    }
+    // Without the limit, the queues of this one step would take 20 GB.
+    let burst =
+        system(scenario(2), &[], |_, _, _, ctx| (0..100_000).for_each(|it| ctx.send_all(it)));
+    let limits = Limits { bytes: 50_000_000, ..Limits::default() };
+    let checked = check(&burst, &Options { limits, ..Options::default() }).unwrap();
+    assert_eq!(checked.stopped.unwrap(), "the memory limit of 50 MB was reached");
 }

@@ -1,10 +1,15 @@
 //! A search with nothing clever in it, which shares no code with the checker: it clones a stepper
-//! for each move, and finds cycles by asking what reaches what.
+//! for each move, and finds cycles by asking what reaches what. What is enabled and what is fair
+//! are written here again, from the manual.
 
+use crate::toy::{Ask, Score, TIMERS, Toy};
 use jeton_check::{Faults, Options};
-use jeton_core::stepper::{Action, Enabled, Move, Parcel, Stepper};
-use jeton_core::{Channels, Debt, Local, Situation, Status, System};
+use jeton_core::{Action, AnyValue, Channels, Debt, Local, Move, Port, Situation, Status};
+use jeton_core::{Stepper, System};
 use std::collections::HashMap;
+
+/// A claim about the nodes' states and the messages in transit, each with its receiver.
+pub type Invariant<'a> = &'a dyn Fn(&[u32], &mut [(usize, u32)]) -> bool;
 
 #[derive(Debug, PartialEq)]
 pub enum Answer {
@@ -19,7 +24,8 @@ type Duty = (usize, Option<Action>);
 struct Edge {
     from: usize,
     to: usize,
-    duty: Duty,
+    /// The move itself, then the timers that it sets.
+    done: Vec<Duty>,
     sent: i64,
 }
 
@@ -32,19 +38,18 @@ struct Explored {
 }
 
 fn duty(step: &Move) -> Duty {
-    let action = match &step.action {
-        Action::Request(_) => None,
-        Action::Deliver(parcel) => Some(Action::Deliver(Parcel { number: None, ..parcel.clone() })),
-        other => Some(other.clone()),
-    };
-    (step.node, action)
+    (step.node, Some(step.action.clone()).filter(|it| !matches!(it, Action::Request { .. })))
 }
 
-type Key = (Vec<Local>, jeton_core::AnyValue, Vec<(usize, usize, u32)>, [u32; 3]);
+/// Each message's receiver, port and contents.
+fn links(stepper: &Stepper) -> Vec<(usize, Port, u32)> {
+    stepper.in_transit().map(|(to, port, envelope)| (to, port, *envelope.body.get())).collect()
+}
+
+type Key = (Vec<Local>, AnyValue, Vec<(usize, Port, u32)>, [u32; 3]);
 
 fn key(stepper: &Stepper, left: Faults) -> Key {
-    let plain = |(to, parcel): (usize, Parcel)| (to, parcel.port.index(), *parcel.message.get());
-    let mut links: Vec<_> = stepper.in_transit().map(plain).collect();
+    let mut links = links(stepper);
     if stepper.system().scenario.channels == Channels::Unordered {
         links.sort_unstable();
     }
@@ -52,26 +57,54 @@ fn key(stepper: &Stepper, left: Faults) -> Key {
     (stepper.locals().to_vec(), stepper.monitor().clone(), links, left)
 }
 
-fn allowed(stepper: &Stepper, options: &Options) -> Vec<Enabled> {
-    let mut enabled = stepper.enabled();
-    enabled.retain(|Enabled { step, due }| match step.action {
-        Action::Start => true,
-        Action::Timer(_) => *due,
-        _ => !options.early_starts || stepper.locals()[step.node].status != Status::StartDue,
-    });
-    enabled
+/// Every move but faults, with whether it is due.
+fn enabled(stepper: &Stepper, options: &Options) -> Vec<(Move, bool)> {
+    let (scenario, links, mut all) = (&stepper.system().scenario, links(stepper), Vec::new());
+    let is_busy = |node: usize, port| links.iter().any(|it| (it.0, it.1) == (node, port));
+    for (node, local) in stepper.locals().iter().enumerate() {
+        let mut add = |action, due| all.push((Move::new(node, action), due));
+        if local.status == Status::StartDue {
+            add(Action::Start, true);
+            if options.early_starts {
+                continue;
+            }
+        }
+        for &timer in &local.timers {
+            let far = timer.port.map(|port| (port, scenario.network.far_end(node, port)));
+            if far.is_none_or(|(port, far)| {
+                !is_busy(node, port) && !is_busy(far.node as usize, far.port)
+            }) {
+                add(Action::Timer { timer }, true);
+            }
+        }
+        let (score, ask) =
+            (local.record.get::<Score>(), |ask| Action::Request { request: AnyValue::new(ask) });
+        match local.status {
+            Status::Crashed => {}
+            _ if score.is_open => add(ask(Ask::Close), true),
+            _ if scenario.requests.is_none_or(|most| score.opened < most) => {
+                add(ask(Ask::Open), false)
+            }
+            _ => {}
+        }
+        for (index, &(to, port, body)) in links.iter().enumerate() {
+            let is_first = !links[..index].iter().any(|it| (it.0, it.1) == (to, port));
+            if to == node && (is_first || scenario.channels == Channels::Unordered) {
+                add(Action::Deliver { port, message: AnyValue::new(body).into() }, true);
+            }
+        }
+    }
+    all
 }
 
 fn faults(stepper: &Stepper, left: Faults) -> Vec<(Move, Faults)> {
     let mut all = Vec::new();
-    for (node, parcel) in stepper.in_transit() {
-        let spend =
-            |losses| (Move::new(node, Action::Drop(parcel.clone())), Faults { losses, ..left });
-        all.extend(left.losses.checked_sub(1).map(spend));
-        let spend = |duplicates| {
-            (Move::new(node, Action::Duplicate(parcel)), Faults { duplicates, ..left })
-        };
-        all.extend(left.duplicates.checked_sub(1).map(spend));
+    for (node, port, envelope) in stepper.in_transit() {
+        let lose = Move::new(node, Action::Drop { port, message: envelope.clone() });
+        all.extend(left.losses.checked_sub(1).map(|losses| (lose, Faults { losses, ..left })));
+        let double = Move::new(node, Action::Duplicate { port, message: envelope.clone() });
+        let fewer = left.duplicates.checked_sub(1);
+        all.extend(fewer.map(|duplicates| (double, Faults { duplicates, ..left })));
     }
     for (node, _) in stepper.locals().iter().enumerate().filter(|(_, local)| local.status.is_live())
     {
@@ -83,19 +116,29 @@ fn faults(stepper: &Stepper, left: Faults) -> Vec<(Move, Faults)> {
 
 /// The answer for `system`, whose handlers choose at most once, of two; `None` beyond `most` states.
 #[allow(clippy::mutable_key_type, reason = "an erased value only looks mutable")]
-pub fn answer(system: &System, options: &Options, most: usize) -> Option<Answer> {
+pub fn answer(
+    system: &System,
+    options: &Options,
+    invariant: Invariant,
+    most: usize,
+) -> Option<Answer> {
     let mut graph =
         Explored { states: vec![(Stepper::new(system), options.faults)], ..Explored::default() };
     let mut numbers = HashMap::from([(key(&graph.states[0].0, options.faults), 0)]);
     while let Some((stepper, left)) = graph.states.get(graph.due.len()).cloned() {
-        let (from, enabled) = (graph.due.len(), allowed(&stepper, options));
-        graph.due.push(enabled.iter().filter(|one| one.due).map(|one| duty(&one.step)).collect());
+        let (from, enabled) = (graph.due.len(), enabled(&stepper, options));
+        let nodes: Vec<u32> = stepper.locals().iter().map(|it| it.node.0.get::<Toy>().0).collect();
+        let mut sent: Vec<_> = links(&stepper).into_iter().map(|it| (it.0, it.2)).collect();
+        if !invariant(&nodes, &mut sent) {
+            return Some(Answer::Violated);
+        }
+        graph.due.push(enabled.iter().filter(|one| one.1).map(|one| duty(&one.0)).collect());
         graph.finals.extend(enabled.is_empty().then_some(from));
         if graph.due[from].is_empty() && !stepper.debts(Situation::AtRest).is_empty() {
             return Some(Answer::Violated);
         }
         let mut moves = faults(&stepper, left);
-        moves.extend(enabled.into_iter().map(|one| (one.step, left)));
+        moves.extend(enabled.into_iter().map(|one| (one.0, left)));
         while let Some((step, left)) = moves.pop() {
             let mut next = stepper.clone();
             let event = next.apply(&step, None).unwrap();
@@ -109,7 +152,11 @@ pub fn answer(system: &System, options: &Options, most: usize) -> Option<Answer>
                 graph.states.push((next, left));
                 graph.states.len() - 1
             });
-            graph.edges.push(Edge { from, to, duty: duty(&step), sent: event.sends.len() as i64 });
+            let set = event.indications.iter().filter_map(|told| told["Set"].as_u64());
+            let set =
+                set.map(|index| (step.node, Some(Action::Timer { timer: TIMERS[index as usize] })));
+            let done = [duty(&step)].into_iter().chain(set).collect();
+            graph.edges.push(Edge { from, to, done, sent: event.sends.len() as i64 });
         }
         (graph.states.len() <= most).then_some(())?;
     }
@@ -134,7 +181,9 @@ impl Explored {
                 debts.iter().any(|debt| {
                     let mut edges = all.clone();
                     edges.retain(|edge| owed[edge.to].iter().any(|other| other.is(debt)));
-                    edges.retain(|edge| situation == Situation::BusyCycle || edge.duty.1.is_some());
+                    edges.retain(|edge| {
+                        situation == Situation::BusyCycle || edge.done[0].1.is_some()
+                    });
                     self.has_fair_cycle(&edges)
                 })
             })
@@ -158,7 +207,9 @@ impl Explored {
             let is_inside = |other: usize| reaches[state][other] && reaches[other][state];
             self.due[state].iter().all(|duty| {
                 (0..count).any(|other| is_inside(other) && !self.due[other].contains(duty))
-                    || edges.iter().any(|e| is_inside(e.from) && is_inside(e.to) && e.duty == *duty)
+                    || edges
+                        .iter()
+                        .any(|e| is_inside(e.from) && is_inside(e.to) && e.done.contains(duty))
             })
         })
     }

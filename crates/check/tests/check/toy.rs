@@ -12,6 +12,8 @@ use std::sync::{Arc, Mutex};
 pub const DONE: Property = Property::new("eventually done", "Certain nodes are done in the end.");
 pub const EXCLUSION: Property = Property::new("exclusion", "No two nodes are inside.");
 
+pub const TIMERS: [Timer; 2] = [Timer::named("t"), Timer::on_silence("s", Port::new(0))];
+
 pub type Ctx<'a> = dyn Context<Toy> + 'a;
 type Handler = dyn Fn(&mut u32, Input<Toy>, &mut Ctx) + Send + Sync;
 
@@ -71,6 +73,8 @@ pub enum Sign {
     Leave,
     /// The node's state, for a test to collect.
     Is(u32),
+    /// It has set this one of the [`TIMERS`].
+    Set(usize),
 }
 
 /// The application may open, and must then close.
@@ -83,8 +87,8 @@ pub enum Ask {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Score {
     is_done: bool,
-    is_open: bool,
-    opened: u32,
+    pub is_open: bool,
+    pub opened: u32,
     state: u32,
 }
 
@@ -96,6 +100,8 @@ pub struct Game {
     /// The nodes that must be done.
     pub finishers: Vec<usize>,
     pub seen: Seen,
+    /// What it says of its interest in leaving, if not the truth.
+    pub understates: Option<Interest>,
 }
 
 impl Problem for Game {
@@ -141,7 +147,7 @@ impl Problem for Game {
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
             Observation::Indicated(Sign::Enter) => Interest::MayHasten,
-            Observation::Indicated(Sign::Leave) => Interest::Ordered,
+            Observation::Indicated(Sign::Leave) => self.understates.unwrap_or(Interest::Ordered),
             _ => Interest::None,
         }
     }
@@ -156,12 +162,12 @@ impl Problem for Game {
         }
     }
 
-    fn calls(&self, place: &Place, score: &Score) -> Vec<Call<Ask>> {
-        match (score.is_open, place.scenario().requests) {
-            (true, _) => vec![Call { request: Ask::Close, due: true }],
-            (false, Some(most)) if score.opened >= most => Vec::new(),
-            (false, _) => vec![Call { request: Ask::Open, due: false }],
-        }
+    /// It leaves the number of requests to the engine.
+    fn calls(&self, _: &Place, score: &Score) -> Vec<Call<Ask>> {
+        vec![Call {
+            request: if score.is_open { Ask::Close } else { Ask::Open },
+            due: score.is_open,
+        }]
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{AnyNode, Layer, Node, Property, Result, Scenario};
 pub trait Algorithm: Node {
     /// Its entry.
     const ENTRY: Entry;
-    /// What it claims of its own states, beyond its problem's properties. They are not judged
+    /// What it claims of its own states, beyond its problem's properties. They are unjudged
     /// under a layer, which holds messages that they cannot see.
     const INVARIANTS: &'static [Invariant<Self>] = &[];
 

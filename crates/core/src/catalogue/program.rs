@@ -74,7 +74,9 @@ impl Program {
             let inner = inner(scenario)?;
             let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
             let params = (L::Params::read(scenario)?, inner.params);
-            Ok(Parts::new::<Stack<L, AnyNode>>(params, problem))
+            let mut parts = Parts::new::<Stack<L, AnyNode>>(params, problem);
+            parts.claims = inner.claims;
+            Ok(parts)
         };
         let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
         stacked.node = Some(TypeId::of::<Stack<L, AnyNode>>());

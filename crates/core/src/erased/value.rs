@@ -89,6 +89,13 @@ impl AnyValue {
         }
     }
 
+    /// A hash that is the same for a value and for the bytes that it travels as.
+    pub fn digest(&self) -> u64 {
+        let mut hasher = std::hash::DefaultHasher::new();
+        hasher.write(&postcard::to_stdvec(self).unwrap_or_default());
+        hasher.finish()
+    }
+
     #[inline(never)]
     fn decode<T: Wire>(&self) -> T {
         match postcard::from_bytes(&self.get::<Undecoded>().0) {

@@ -1,3 +1,91 @@
-//! Working with orders of events, whichever engine made them.
+//! Runs as lists of moves: making, telling, shrinking and merging them.
 
+mod choices;
+mod in_order;
+mod lasso;
 pub mod merge;
+mod shrink;
+mod story;
+mod walk;
+
+pub use in_order::InOrder;
+pub use lasso::Lasso;
+pub use story::Told;
+pub use walk::Walk;
+
+use crate::report::{Conditions, Report, Run};
+use crate::trace::{Header, Recorder};
+use crate::{Move, Result, Stepper, System, Violation};
+use std::io::Write;
+
+/// A run, as the moves that make it.
+#[derive(Clone)]
+pub struct Schedule {
+    /// What runs, and where.
+    pub system: System,
+    /// What was assumed of the run.
+    pub conditions: Conditions,
+    /// Its moves, from the very start.
+    pub moves: Vec<Move>,
+    /// If it never ends: the moves from this one on repeat for ever.
+    pub loop_start: Option<usize>,
+}
+
+impl Schedule {
+    /// The run of `system` that makes these `moves`, and no more.
+    pub fn new(system: &System, conditions: Conditions, moves: Vec<Move>) -> Self {
+        Self { system: system.clone(), conditions, moves, loop_start: None }
+    }
+
+    /// Makes the moves on the algorithm itself, up to one that breaks a property, and says how
+    /// the run ends.
+    pub fn run(&self) -> Result<Run> {
+        let mut walk = Walk::new(&self.system, self.conditions);
+        for (index, step) in self.moves.iter().enumerate() {
+            if self.loop_start == Some(index) {
+                walk.start_loop();
+            }
+            if walk.stepper().violation().is_none() {
+                walk.make(step, None)?;
+            }
+        }
+        walk.run()
+    }
+
+    /// What it breaks, judged as a replay would judge it.
+    pub fn violations(&self) -> Result<Vec<Violation>> {
+        violations(&self.system, &self.run()?)
+    }
+
+    /// Writes it as a trace that `replay` repeats. `origin` tells people how it was found.
+    pub fn write_trace(&self, origin: &str, output: &mut dyn Write) -> Result<()> {
+        let header = Header::new(&self.system, self.conditions, origin);
+        let mut recorder = Recorder::new(&self.system, &header, output)?;
+        for (index, step) in self.moves.iter().enumerate() {
+            if self.loop_start == Some(index) {
+                recorder.start_loop()?;
+            }
+            recorder.record(step, None)?;
+        }
+        recorder.end(self.run()?.finish).map(drop)
+    }
+
+    /// The state after its moves.
+    pub fn stepper(&self) -> Result<Stepper> {
+        let mut stepper = Stepper::new(&self.system);
+        self.moves.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
+        Ok(stepper)
+    }
+}
+
+/// The properties that `run` breaks, its bounds included.
+fn violations(system: &System, run: &Run) -> Result<Vec<Violation>> {
+    let properties = Report::new(system, run)?.properties.into_iter();
+    let missed = properties.filter_map(|property| {
+        Some(Violation { detail: property.detail?, property: property.name.into() })
+    });
+    Ok(match run.finish.violations() {
+        [] => missed.collect(),
+        broken => broken.to_vec(),
+    })
+}

@@ -1,7 +1,7 @@
 //! Happened-before on a trace, with the Lamport and vector time of each event.
 
-use super::{Event, Happening, Line, Reader};
-use crate::{Result, refuse};
+use super::{Event, Line, Reader};
+use crate::{EventKind, Result, refuse};
 use std::collections::HashMap;
 use std::io::BufRead;
 
@@ -65,13 +65,14 @@ impl Causality {
             Some(&sender) => Ok::<_, crate::Error>(sender),
             None => refuse!("event {} names message {message}, which was not sent", index + 1),
         };
-        let sender = match event.happening {
-            Happening::Deliver { message, .. } => Some(sender_of(message)?),
-            Happening::Start | Happening::Request { .. } | Happening::Timer { .. } => None,
-            Happening::Crash => None,
-            Happening::Drop { .. } => return self.push_fault(node),
-            Happening::Duplicate { message, copy, .. } => {
-                self.senders.insert(copy, sender_of(message)?);
+        let sender = match event.kind {
+            EventKind::Deliver { message, .. } => Some(sender_of(message)?),
+            EventKind::Start | EventKind::Request { .. } | EventKind::Timer { .. } => None,
+            EventKind::Crash => None,
+            EventKind::Drop { .. } => return self.push_fault(node),
+            EventKind::Duplicate { message, .. } => {
+                let sender = sender_of(message)?;
+                self.senders.extend(event.copy.map(|copy| (copy, sender)));
                 return self.push_fault(node);
             }
         };

@@ -4,41 +4,18 @@
 
 mod causality;
 mod header;
-mod lasso;
 mod replay;
 mod stream;
 
 pub use causality::Causality;
 pub use header::{Header, Wiring};
-pub use lasso::Lasso;
 pub use replay::{Replay, replay};
 pub use stream::{Reader, Recorder, Writer};
 
 use crate::report::Finish;
-use crate::{Json, Port};
+use crate::{EventKind, Json, Port};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-
-/// What set an event off.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Happening {
-    /// The node starts.
-    Start,
-    /// The message of this number arrives on `port`.
-    Deliver { port: Port, message: u64 },
-    /// The application calls.
-    Request { request: Json },
-    /// A timer fires.
-    Timer { timer: String },
-    /// A message on its way to `port` is lost.
-    Drop { port: Port, message: u64 },
-    /// A message on its way to `port` gains a copy, with the next number.
-    Duplicate { port: Port, message: u64, copy: u64 },
-    /// The node crashes.
-    Crash,
-}
 
 /// A message as it was sent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,7 +42,10 @@ pub struct Event {
     pub node: usize,
     /// What.
     #[serde(flatten)]
-    pub happening: Happening,
+    pub kind: EventKind,
+    /// The number of the copy that a duplication makes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<u64>,
     /// The answers to the handler's choices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<usize>,
@@ -85,9 +65,9 @@ pub struct Event {
 
 impl Event {
     /// An event that did nothing.
-    pub fn new(time: Option<f64>, node: usize, happening: Happening) -> Self {
-        let (choices, sends, indications) = Default::default();
-        Self { time, node, happening, choices, sends, indications, halted: false, state: None }
+    pub fn new(time: Option<f64>, node: usize, kind: EventKind) -> Self {
+        let (copy, choices, sends, indications) = Default::default();
+        Self { time, node, kind, copy, choices, sends, indications, halted: false, state: None }
     }
 }
 

@@ -2,9 +2,8 @@
 
 use super::{Event, Header, Line};
 use crate::report::Finish;
-use crate::stepper::{Move, Stepper};
 use crate::text::JsonLines;
-use crate::{AnyNode, Error, Result, System, problem::show, refuse};
+use crate::{AnyNode, Error, Move, Result, Stepper, System, problem::show, refuse};
 use std::collections::HashMap;
 use std::io::{BufRead, Write};
 
@@ -77,7 +76,10 @@ pub struct Recorder<W> {
 impl<W: Write> Recorder<W> {
     /// Starts the trace of a run of `system`.
     pub fn new(system: &System, header: &Header, output: W) -> Result<Self> {
-        Ok(Self { stepper: Stepper::new(system), writer: Writer::new(output, header)?, events: 0 })
+        // The engine judges the run. Recording it must not change the verdict.
+        let mut system = system.clone();
+        system.invariants = None;
+        Ok(Self { stepper: Stepper::new(&system), writer: Writer::new(output, header)?, events: 0 })
     }
 
     /// Makes `step` and writes what it did.
@@ -95,11 +97,6 @@ impl<W: Write> Recorder<W> {
     /// Says that the moves from here to the end repeat for ever.
     pub fn start_loop(&mut self) -> Result<()> {
         self.writer.write(&Line::Loop(self.events))
-    }
-
-    /// The state reached.
-    pub fn stepper(&self) -> &Stepper {
-        &self.stepper
     }
 
     /// Ends the trace.

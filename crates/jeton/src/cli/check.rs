@@ -102,7 +102,8 @@ fn save(
 
 /// Does `work` while its progress is shown, and lets Ctrl-C end it as inconclusive.
 fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result<T> {
-    const REFRESH: Duration = Duration::from_millis(200);
+    // Memory can grow by gigabytes a second, so it is measured often.
+    const REFRESH: Duration = Duration::from_millis(5);
     let (progress, instances) = (&*check.options.progress, check.family.len());
     let flag = check.options.progress.clone();
     wind_up_on(Signals::CtrlC, move || flag.interrupted.store(true, Relaxed))?;
@@ -111,6 +112,8 @@ fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result
         scope.spawn(move || {
             let line = ProgressLine::new();
             while done.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
+                let resident = memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
+                progress.resident_bytes.store(resident as u64, Relaxed);
                 line.show(|| so_far(progress, instances));
             }
         });
@@ -145,8 +148,10 @@ fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
         (None, Some(limit)) => {
             format!("inconclusive: {limit}; nothing explored breaks a property\n")
         }
-        (None, None) if report.covered.endless_runs => "holds: on every schedule\n".to_owned(),
-        (None, None) => "holds: on every schedule, but endless runs were not judged\n".to_owned(),
+        (None, None) => match super::report::unjudged(&report.properties) {
+            None => "holds: on every schedule\n".to_owned(),
+            Some(left) => format!("holds: on every schedule, but {left}\n"),
+        },
     }
 }
 

@@ -136,6 +136,6 @@ fn exit_code(verdict: Verdict) -> ExitCode {
     ExitCode::from(match verdict {
         Verdict::Holds => 0,
         Verdict::Violated => 1,
-        Verdict::Inconclusive => 3,
+        Verdict::Inconclusive | Verdict::Unjudged => 3,
     })
 }

@@ -37,11 +37,23 @@ pub fn describe(report: &Report, scenario: &Scenario, network: &str, notes: &[St
         text += &format!("The proved costs assume {}.\n", report.broken_assumptions.join(" and "));
     }
     text + &match (report.verdict, &report.stopped) {
-        (Verdict::Holds, _) => "holds: this run keeps every property\n".to_owned(),
-        (Verdict::Inconclusive, limit) => {
+        (Verdict::Holds, _) => match unjudged(&report.properties) {
+            None => "holds: this run keeps every property\n".to_owned(),
+            Some(left) => format!("holds: this run keeps what was judged, but {left}\n"),
+        },
+        (Verdict::Inconclusive | Verdict::Unjudged, limit) => {
             format!("inconclusive: {}\n", limit.as_deref().unwrap_or_default())
         }
         (Verdict::Violated, _) => format!("violated, after {}\n", counted(report.events, "event")),
+    }
+}
+
+/// How many of `properties` were not judged, if any.
+pub fn unjudged(properties: &[PropertyReport]) -> Option<String> {
+    match properties.iter().filter(|property| property.verdict == Verdict::Unjudged).count() {
+        0 => None,
+        1 => Some("1 property is unjudged".to_owned()),
+        count => Some(format!("{count} properties are unjudged")),
     }
 }
 
@@ -50,11 +62,12 @@ pub fn properties(properties: &[PropertyReport]) -> String {
     let row = |property: &PropertyReport| {
         let mark = match property.verdict {
             Verdict::Holds => "ok",
+            Verdict::Unjudged => "unjudged",
             Verdict::Inconclusive => "?",
             Verdict::Violated => "VIOLATED",
         };
-        let detail =
-            property.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        let detail = property.detail.as_ref().or(property.reason.as_ref());
+        let detail = detail.map(|detail| format!(": {detail}")).unwrap_or_default();
         vec![mark.to_owned(), format!("{}{detail}", property.name)]
     };
     columns("  ", &properties.iter().map(row).collect::<Vec<_>>())

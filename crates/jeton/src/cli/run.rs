@@ -79,7 +79,7 @@ impl Run {
             counted(traffic.bytes, "byte"),
             figure(traffic.signals as f64),
             counted(traffic.log_bytes, "byte"),
-            counted(traffic.chapters, "report"),
+            counted(traffic.reports, "report"),
         ));
         Ok(Some(report))
     }

@@ -20,6 +20,7 @@ mod run;
 mod sweep;
 #[cfg(unix)]
 mod tutorial;
+mod verdicts;
 
 use std::path::Path;
 use std::process::Command;

@@ -129,7 +129,9 @@ impl Finding {
             (_, Some(sent), Some(budget)) if sent > budget => {
                 (Standing::Failed, Some(format!("{sent} messages, over the budget of {budget}")))
             }
-            (Verdict::Inconclusive, ..) => (Standing::Inconclusive, stopped.map(str::to_owned)),
+            (Verdict::Inconclusive | Verdict::Unjudged, ..) => {
+                (Standing::Inconclusive, stopped.map(str::to_owned))
+            }
             (Verdict::Holds, None, Some(budget)) => (
                 Standing::Failed,
                 Some(format!("messages without bound, over the budget of {budget}")),

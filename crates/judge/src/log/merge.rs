@@ -4,8 +4,8 @@ use super::script::{Cue, OWN_STEP, Script};
 use super::{Log, Trigger, causes};
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
-use jeton_core::stepper::{Action, Move, Stepper};
-use jeton_core::trace::{Event, Happening, Header, Line, Writer};
+use jeton_core::trace::{Event, Header, Line, Writer};
+use jeton_core::{Action, EventKind, Move, Stepper};
 use jeton_core::{Interest, Observation, Port, Problem, Result, System};
 use jeton_foreign::Posed;
 use std::{collections::BTreeMap, io::Write};
@@ -115,15 +115,16 @@ fn repeat(
         // A script does not read its messages, so the link's oldest stands for the one logged.
         // That saves searching a long queue.
         (Some((port, _)), _) => {
-            Action::Deliver(stepper.arriving(node, port).next().expect("its send came first"))
+            let message = stepper.arriving(node, port).next().expect("its send came first").clone();
+            Action::Deliver { port, message }
         }
         _ if !stepper.locals()[node].status.is_live() => {
             jeton_core::refuse!("this node has halted or crashed already")
         }
-        (_, Some(request)) => Action::Request(request.clone()),
+        (_, Some(request)) => Action::Request { request: request.clone() },
         _ if cue.step.event == Trigger::Crash => Action::Crash,
         _ if cue.is_start => Action::Start,
-        _ => Action::Timer(OWN_STEP),
+        _ => Action::Timer { timer: OWN_STEP },
     };
     stepper.advance(&Move::new(node, action), None)
 }
@@ -132,7 +133,7 @@ fn repeat(
 fn as_logged(mut event: Event, Cue { step, .. }: &Cue, arrival: Option<(Port, u64)>) -> Event {
     event.state = step.state.clone();
     if let Some((port, message)) = arrival {
-        event.happening = Happening::Deliver { port, message };
+        event.kind = EventKind::Deliver { port, message };
     }
     for (sent, logged) in event.sends.iter_mut().zip(&step.sends) {
         sent.body =

@@ -3,15 +3,17 @@
 //! A rank keeps a time of its own, by which its timers and its applications' calls fall due. In
 //! one largest delay it delivers the messages that were waiting, and with none it skips ahead.
 
-use super::log::{Chapter, Step};
+use super::log::{LogBatch, Step};
 use super::world::{TICKS_PER_DELAY, World};
 use super::{Blocks, Hosted, Sent, Summary, Traffic, read};
 use jeton_core::network::End;
 use jeton_core::report::Finish;
 use jeton_core::step::step;
-use jeton_core::{AnyValue, Input, Node, Problem, Request, Result, Rng, Status, System};
+use jeton_core::{
+    AnyValue, Application, Input, Node, Problem, Request, Result, Rng, Status, System,
+};
 use jeton_core::{Transit, Violation};
-use jeton_sim::{Due, prefetch};
+use jeton_sim::{CALL, Pending, prefetch};
 
 pub(super) struct Block<'a, N: Node> {
     system: &'a System<N>,
@@ -21,17 +23,18 @@ pub(super) struct Block<'a, N: Node> {
     events: u64,
     /// How many messages are still to arrive before time passes.
     arriving: usize,
-    /// For each node, the call that its application has put on the agenda.
-    calls: Vec<Option<Request<N>>>,
+    /// By node; none if the problem has no application.
+    applications: Vec<Application<N::Problem>>,
     application_rng: Rng,
-    /// The steps since the last chapter, if rank 0 repeats them.
-    steps: Option<Vec<Step>>,
+    /// The steps since the last log batch, if rank 0 repeats them.
+    steps: Option<Vec<u8>>,
 }
 
 impl<'a, N: Node> Block<'a, N> {
     /// Builds the nodes of `rank`, and starts those that are initiators.
     pub fn start(system: &'a System<N>, blocks: Blocks, rank: usize, seed: u64) -> Self {
         let own = blocks.nodes_of(rank);
+        let callers = 0..if system.program.has_application { own.len() } else { 0 };
         let mut block = Self {
             system,
             nodes: Vec::with_capacity(own.len()),
@@ -39,7 +42,7 @@ impl<'a, N: Node> Block<'a, N> {
             world: World::new(system, blocks, rank, seed),
             events: 0,
             arriving: 0,
-            calls: vec![None; if system.program.has_application { own.len() } else { 0 }],
+            applications: callers.map(|_| Application::default()).collect(),
             application_rng: Rng::new(seed, &format!("applications of rank {rank}")),
             steps: system.invariants.map(|_| Vec::new()),
         };
@@ -58,7 +61,7 @@ impl<'a, N: Node> Block<'a, N> {
                 block.handle(node, Input::Start);
             }
         }
-        own.take(block.calls.len()).for_each(|node| block.plan_call(node));
+        own.take(block.applications.len()).for_each(|node| block.plan_call(node));
         block
     }
 
@@ -73,13 +76,14 @@ impl<'a, N: Node> Block<'a, N> {
     /// A [`step`](Self::step) with all that may follow from it.
     #[inline(never)]
     fn handle(&mut self, node: usize, input: Input<N>) {
-        let cause = self.steps.is_some().then(|| input.clone().into());
+        let kind = self.steps.is_some().then(|| input.logged(&self.system.problem));
         self.world.choices.clear();
         self.step(node, input);
-        if let Some((steps, cause)) = self.steps.as_mut().zip(cause) {
-            steps.push(Step { node, cause, choices: self.world.choices.clone() });
+        if let Some((steps, kind)) = self.steps.as_mut().zip(kind) {
+            let step = Step { node, kind, choices: self.world.choices.clone() };
+            serde_json::to_writer(steps, &step).expect("a step is plain data");
         }
-        if std::mem::take(&mut self.world.application_heard) && !self.calls.is_empty() {
+        if std::mem::take(&mut self.world.application_heard) && !self.applications.is_empty() {
             self.plan_call(node);
         }
     }
@@ -98,28 +102,24 @@ impl<'a, N: Node> Block<'a, N> {
 
     fn plan_call(&mut self, node: usize) {
         let index = node - self.world.first;
-        if self.calls[index].is_some() || !self.statuses[index].is_live() {
-            return;
-        }
         let World { place, records, .. } = &mut self.world;
         place.move_to(node);
-        if let Some((wait, request)) =
-            self.system.problem.next_call(place, &records[index], true, &mut self.application_rng)
-        {
-            self.calls[index] = Some(request);
-            self.world.agenda.add(self.world.tick_after(wait), node, Due::Call);
+        let (caller, rng) =
+            ((&*place, &records[index], self.statuses[index]), &mut self.application_rng);
+        if let Some(wait) = self.applications[index].plan(&self.system.problem, caller, rng) {
+            self.world.pending.add(self.world.tick_after(wait), node, CALL);
         }
     }
 
-    /// Keeps an appointment that is due, or lets time pass. False if nothing is left to do.
+    /// Handles a timer or call that is due, or lets time pass. False if nothing is left to do.
     #[inline(never)]
     fn pass_time(&mut self) -> bool {
-        let World { agenda, queue, now, .. } = &mut self.world;
-        match agenda.next_tick() {
+        let World { pending, queue, now, .. } = &mut self.world;
+        match pending.next_tick() {
             Some(tick) if tick <= *now || queue.is_empty() => {
                 *now = tick.max(*now);
-                let (node, due) = agenda.pop().expect("it has a tick");
-                self.keep_appointment(node, due);
+                let (node, due) = pending.pop().expect("it has a tick");
+                self.handle_pending(node, due);
             }
             _ if queue.is_empty() => return false,
             _ => (*now, self.arriving) = (*now + TICKS_PER_DELAY, queue.len()),
@@ -127,31 +127,32 @@ impl<'a, N: Node> Block<'a, N> {
         true
     }
 
-    fn keep_appointment(&mut self, node: usize, due: Due) {
+    fn handle_pending(&mut self, node: usize, due: Pending) {
         let index = node - self.world.first;
-        match due {
-            _ if !self.statuses[index].is_live() => {}
-            Due::Timer(timer) => self.handle(node, Input::Timer(timer)),
-            Due::Call => {
-                let request = self.calls[index].take().expect("the call was planned");
-                let World { place, records, .. } = &mut self.world;
-                place.move_to(node);
-                if self.system.problem.allows(place, &records[index], &request) {
-                    return self.handle(node, Input::Request(request));
-                }
-                // Counted, so that an application that only plans refused calls meets the limit.
-                self.events += 1;
-                self.plan_call(node);
+        if let Pending::Timer { timer } = due {
+            if self.statuses[index].is_live() {
+                self.handle(node, Input::Timer(timer));
             }
-            Due::Crash => unreachable!("a run over ranks has no faults"),
+            return;
         }
+        let (World { place, records, .. }, application) =
+            (&mut self.world, &mut self.applications[index]);
+        place.move_to(node);
+        if application.confirm(&self.system.problem, place, &records[index])
+            && let Some(request) = application.planned.take()
+        {
+            return self.handle(node, Input::Request(request));
+        }
+        // Counted, so that an application that only plans refused calls meets the limit.
+        self.events += 1;
+        self.plan_call(node);
     }
 }
 
 impl<N: Node> Hosted for Block<'_, N> {
     fn advance(&mut self, events: u64) -> bool {
         let end = self.events + events;
-        let is_plain = self.steps.is_none() && self.calls.is_empty();
+        let is_plain = self.steps.is_none() && self.applications.is_empty();
         while self.events < end && self.world.violation.is_none() {
             if self.arriving == 0 {
                 if self.pass_time() {
@@ -168,7 +169,7 @@ impl<N: Node> Hosted for Block<'_, N> {
                 self.handle(to.node as usize, Input::Receive(to.port, message));
             }
         }
-        !self.world.queue.is_empty() || self.world.agenda.next_tick().is_some()
+        !self.world.queue.is_empty() || self.world.pending.next_tick().is_some()
     }
 
     fn accept(&mut self, mut batch: &[u8]) -> Result<()> {
@@ -180,18 +181,19 @@ impl<N: Node> Hosted for Block<'_, N> {
     }
 
     fn call(&mut self, node: usize, request: &AnyValue) {
-        self.calls[node - self.world.first] = Some(request.decoded::<Request<N>>().into_owned());
-        self.world.agenda.add(self.world.now, node, Due::Call);
+        self.applications[node - self.world.first].planned =
+            Some(request.decoded::<Request<N>>().into_owned());
+        self.world.pending.add(self.world.now, node, CALL);
     }
 
     fn outboxes(&mut self) -> &mut [Vec<u8>] {
         &mut self.world.outboxes
     }
 
-    fn chapter(&mut self) -> Chapter {
+    fn take_log(&mut self) -> LogBatch {
         self.world.choices.clear();
         let steps = self.steps.as_mut().map(std::mem::take).unwrap_or_default();
-        Chapter { after: Vec::new(), log: std::mem::take(&mut self.world.log.bytes), steps }
+        LogBatch { after: Vec::new(), log: std::mem::take(&mut self.world.log.bytes), steps }
     }
 
     fn events(&self) -> u64 {

@@ -6,7 +6,7 @@
 use super::Letter;
 use crate::Ranks;
 use jeton_algorithms::termination::safra::{Message, Safra};
-use jeton_core::{AnyNode, AnyValue, Context, Debts, Effect, Entry, Input, Judged, Local};
+use jeton_core::{Action, AnyValue, Context, Debts, Effect, Entry, Judged, Local};
 use jeton_core::{Network, Node, Observation, Parts, Place, Port, Problem, Program, Property};
 use jeton_core::{Result, Scenario, System, Timer, View};
 use serde::Serialize;
@@ -79,13 +79,13 @@ impl<'a> Detector<'a> {
         let place = system.place(ranks.rank());
         let local = Local::new(&system, &place).expect("the stand-in cannot fail");
         let mut detector = Self { ranks, system, place, fresh: local.clone(), local, signals: 0 };
-        detector.handle(Input::Start);
+        detector.handle(Action::Start);
         detector.fresh = detector.local.clone();
         Ok(detector)
     }
 
     pub fn batch_sent(&mut self) {
-        self.handle(Input::Request(AnyValue::new(())));
+        self.handle(Action::Request { request: AnyValue::new(()) });
     }
 
     pub fn batch_received(&mut self) {
@@ -96,7 +96,7 @@ impl<'a> Detector<'a> {
     /// rest, with no batch on its way; the detector then starts afresh, as that of an active rank.
     pub fn rest(&mut self) -> bool {
         if let Some(&busy) = self.local.timers.first() {
-            self.handle(Input::Timer(busy));
+            self.handle(Action::Timer { timer: busy });
         }
         let is_over = !self.local.status.is_live();
         if is_over {
@@ -107,11 +107,11 @@ impl<'a> Detector<'a> {
 
     /// Another rank's detector sent `message`.
     pub fn signal(&mut self, port: Port, message: AnyValue) {
-        self.handle(Input::Receive(port, message));
+        self.handle(Action::Deliver { port: port, message: message.into() });
     }
 
-    fn handle(&mut self, input: Input<AnyNode>) {
-        let stepped = self.local.step(&self.system, &self.place, input, &mut |_| 0);
+    fn handle(&mut self, action: Action) {
+        let stepped = self.local.step(&self.system, &self.place, action, &[]);
         assert_eq!(stepped.violation, None, "the detector was misused");
         for effect in stepped.effects {
             if let Effect::Send(port, message) = effect

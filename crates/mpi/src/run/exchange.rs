@@ -2,27 +2,27 @@
 
 use super::detector::Detector;
 use super::judge::Judge;
-use super::log::Chapter;
+use super::log::LogBatch;
 use super::{Blocks, Hosted, Letter, Summary, Traffic};
 use crate::Ranks;
 use jeton_core::Result;
 use jeton_core::report::Finish;
-use jeton_sim::Warden;
+use jeton_sim::Limiter;
 
-/// A rank that is so many chapters ahead of the judge waits, so that they cannot pile up.
-const MOST_CHAPTERS_AHEAD: u64 = 64;
+/// A rank that is so many log batches ahead of the judge waits, so that they cannot pile up.
+const MOST_LOGS_AHEAD: u64 = 64;
 /// Rank 0 tells a rank how far it has read after so many.
-const CHAPTERS_PER_RECEIPT: u64 = 16;
+const LOGS_PER_RECEIPT: u64 = 16;
 
 pub(super) struct Exchange<'a> {
     ranks: &'a Ranks,
     blocks: Blocks,
     /// A lone rank needs none.
     detector: Option<Detector<'a>>,
-    /// How many chapters this rank has written, and how many it knows to be read.
+    /// How many log batches this rank has written, and how many it knows to be read.
     written: u64,
     read: u64,
-    /// See [`Chapter::after`].
+    /// See [`LogBatch::after`].
     after: Vec<(usize, u64)>,
     traffic: Traffic,
     is_halted: bool,
@@ -55,11 +55,11 @@ impl<'a> Exchange<'a> {
         &mut self,
         block: &mut dyn Hosted,
         slice: u64,
-        mut warden: Warden,
+        mut limiter: Limiter,
     ) -> Result<Summary> {
         let finish = loop {
-            let allowed = warden.next_inspection.saturating_sub(block.events()).clamp(1, slice);
-            let is_ahead = !self.ranks.leads() && self.written - self.read >= MOST_CHAPTERS_AHEAD;
+            let allowed = limiter.next_inspection.saturating_sub(block.events()).clamp(1, slice);
+            let is_ahead = !self.ranks.leads() && self.written - self.read >= MOST_LOGS_AHEAD;
             let is_idle = !is_ahead && !block.advance(allowed);
             self.close_slice(block)?;
             if let Some(violation) = block.violation() {
@@ -73,7 +73,7 @@ impl<'a> Exchange<'a> {
                 break None;
             }
             // After every slice, since one of a single event may have waited long for its letter.
-            if let Some(limit) = warden.inspect(block.events()) {
+            if let Some(limit) = limiter.inspect(block.events()) {
                 break Some(Finish::Stopped(limit));
             }
             let mut letter =
@@ -89,19 +89,19 @@ impl<'a> Exchange<'a> {
         Ok(summary)
     }
 
-    /// Sends the slice's chapter, then its batches: so every chapter that one waits for will come.
+    /// Sends the slice's log batch, then its batches: so every log batch that one waits for will come.
     fn close_slice(&mut self, block: &mut dyn Hosted) -> Result<()> {
-        let chapter = block.chapter();
-        // Even an empty chapter passes on what its batches come after.
-        if !(chapter.log.is_empty() && chapter.steps.is_empty() && self.after.is_empty()) {
-            let chapter = Chapter { after: std::mem::take(&mut self.after), ..chapter };
+        let logged = block.take_log();
+        // Even an empty log batch passes on what its batches come after.
+        if !(logged.log.is_empty() && logged.steps.is_empty() && self.after.is_empty()) {
+            let logged = LogBatch { after: std::mem::take(&mut self.after), ..logged };
             self.written += 1;
-            self.traffic.chapters += 1;
-            self.traffic.log_bytes += chapter.log.len() as u64;
+            self.traffic.reports += 1;
+            self.traffic.log_bytes += logged.log.len() as u64;
             if self.ranks.leads() {
-                self.judge(0, chapter)?;
+                self.judge(0, logged)?;
             } else {
-                self.ranks.send(0, &Letter::Chapter(chapter));
+                self.ranks.send(0, &Letter::LogBatch(logged));
             }
         }
         for (rank, outbox) in block.outboxes().iter_mut().enumerate() {
@@ -121,10 +121,10 @@ impl<'a> Exchange<'a> {
         self.ranks.send(rank, letter);
     }
 
-    fn judge(&mut self, from: usize, chapter: Chapter) -> Result<()> {
-        let judge = self.judge.as_mut().expect("chapters go to rank 0");
-        judge.take(from, chapter, |rank, read| {
-            if rank > 0 && read.is_multiple_of(CHAPTERS_PER_RECEIPT) {
+    fn judge(&mut self, from: usize, logged: LogBatch) -> Result<()> {
+        let judge = self.judge.as_mut().expect("logs go to rank 0");
+        judge.take(from, logged, |rank, read| {
+            if rank > 0 && read.is_multiple_of(LOGS_PER_RECEIPT) {
                 self.ranks.send(rank, &Letter::Read(read));
             }
         })
@@ -176,7 +176,7 @@ impl<'a> Exchange<'a> {
             }
             (Letter::Signal(port, message), Some((_, detector))) => detector.signal(port, message),
             (Letter::Batch { .. } | Letter::Call(..) | Letter::Signal(..), None) => {}
-            (Letter::Chapter(chapter), _) => self.judge(from, chapter)?,
+            (Letter::LogBatch(logged), _) => self.judge(from, logged)?,
             (Letter::Read(read), _) => self.read = read,
             (Letter::Rested, _) => self.rested[from] = true,
             (Letter::Halt, _) => self.is_halted = true,
@@ -189,7 +189,7 @@ impl<'a> Exchange<'a> {
     }
 
     /// Ends this rank's share with its `own` summary. Rank 0 gets those of all ranks, in order, and
-    /// the judge that has read all their chapters.
+    /// the judge that has read all their log batches.
     pub fn gather(mut self, own: Summary) -> Result<Option<(Vec<Summary>, Judge<'a>)>> {
         if !self.ranks.leads() {
             self.ranks.send(0, &Letter::Summary(own));

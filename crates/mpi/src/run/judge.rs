@@ -1,62 +1,62 @@
-//! Rank 0 reads the ranks' chapters as they come, each after those that could have caused it.
+//! Rank 0 reads the ranks' log batches as they come, each after those that could have caused it.
 //! In that order they are one possible run, and the problem judges it as it would any other.
 
-use super::books::Books;
-use super::log::Chapter;
-use super::shadow::Shadow;
-use jeton_core::report::Finish;
+use super::log::{LogBatch, Step};
+use super::monitor::AnyMonitor;
+use jeton_core::property::{JUDGEABLE, Unjudged};
+use jeton_core::report::{Conditions, Finish};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
-use jeton_core::{AnyValue, Ending, Outcome, Result, System, Violation};
+use jeton_core::{AnyValue, Ending, Judged, Move, Outcome, Result, Stepper, System, Violation};
 
 pub(super) struct Judge<'a> {
-    books: Box<dyn Books + 'a>,
-    shadow: Option<Shadow<'a>>,
+    monitor: Box<dyn AnyMonitor + 'a>,
+    /// Invariants read every node and message at once, and a node's state cannot travel. So, for
+    /// an algorithm that has any, rank 0 repeats the steps of all ranks on nodes of its own.
+    replica: Option<Stepper>,
     never_rests: bool,
-    /// For each rank, the chapters that wait for their causes.
-    chapters: CausalMerge<Chapter>,
+    /// For each rank, the log batches that wait for their causes.
+    logs: CausalMerge<LogBatch>,
     broken: Option<Violation>,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(system: &'a System, books: Box<dyn Books + 'a>, ranks: usize) -> Self {
-        let (shadow, broken) = match system.invariants.map(|_| Shadow::new(system)).transpose() {
-            Ok(shadow) => (shadow, None),
-            Err(violation) => (None, Some(violation)),
-        };
+    pub fn new(system: &'a System, monitor: Box<dyn AnyMonitor + 'a>, ranks: usize) -> Self {
+        let replica = system.invariants.map(|_| Stepper::new(system));
+        let broken = replica.as_ref().and_then(|replica| replica.violation().cloned());
         Self {
-            books,
-            shadow,
+            monitor,
+            replica,
             never_rests: system.program.ending == Ending::Forever,
-            chapters: CausalMerge::new(ranks),
+            logs: CausalMerge::new(ranks),
             broken,
         }
     }
 
-    /// Takes the next `chapter` of `rank`, and reads all that can now be read. After each,
+    /// Takes the next `log batch` of `rank`, and reads all that can now be read. After each,
     /// `progress` is told its rank and how many of that rank's have been read.
     pub fn take(
         &mut self,
         rank: usize,
-        chapter: Chapter,
+        logged: LogBatch,
         mut progress: impl FnMut(usize, u64),
     ) -> Result<()> {
-        self.chapters.push(rank, chapter);
-        let turn = |_, it: &Chapter, read: &[u64]| Turn::after(it.after.iter().copied(), read, ());
-        while let Some((rank, chapter)) = self.chapters.pop(None, turn) {
+        self.logs.push(rank, logged);
+        let turn = |_, it: &LogBatch, read: &[u64]| Turn::after(it.after.iter().copied(), read, ());
+        while let Some((rank, logged)) = self.logs.pop(None, turn) {
             if self.broken.is_none() {
-                let mut steps = chapter.steps.into_iter();
-                let repeat = |shadow: &mut Shadow| steps.try_for_each(|step| shadow.repeat(step));
-                let entered = self.books.enter(rank, &chapter.log)?;
+                let repeat = |replica| repeat(replica, &logged.steps);
+                let entered = self.monitor.enter(rank, &logged.log)?;
                 self.broken =
-                    entered.and_then(|()| self.shadow.as_mut().map_or(Ok(()), repeat)).err();
+                    entered.and_then(|()| self.replica.as_mut().map_or(Ok(()), repeat)).err();
             }
-            progress(rank, self.chapters.taken(rank));
+
+            progress(rank, self.logs.taken(rank));
         }
         Ok(())
     }
 
     fn is_served(&self) -> bool {
-        self.never_rests && self.books.is_served()
+        self.never_rests && self.monitor.is_served()
     }
 
     /// Whether the run need go no further, although the nodes could.
@@ -66,60 +66,80 @@ impl<'a> Judge<'a> {
 
     /// The call that some node's application makes now that all ranks rest.
     pub fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {
-        self.books.call_at_rest()
+        self.monitor.call_at_rest()
     }
 
     /// Judges the run, all of which it has read. Ranks have given these reasons to end it `early`.
-    pub fn conclude(mut self, early: Vec<Finish>) -> (Finish, Outcome) {
-        assert!(self.chapters.waiting().next().is_none(), "a chapter waits for a lost one");
-        let broken = self.broken.take().or_else(|| self.shadow.take()?.judge().err());
+    pub fn conclude(mut self, early: Vec<Finish>) -> (Finish, Outcome, Vec<Unjudged>) {
+        assert!(self.logs.waiting().next().is_none(), "a log batch waits for a lost one");
+        let repeated = self.replica.as_ref().map(|it| it.run(it.finish(), Conditions::default()));
+        let (last_look, unjudged) = repeated.map(|run| (run.finish, run.unjudged)).unzip();
+        let last_look = last_look.filter(|finish| matches!(finish, Finish::Broke(_)));
+        let broken = self.broken.take().map(Finish::Broke).or(last_look);
         let counts = |finish: &Finish| !(matches!(finish, Finish::Stopped(_)) && self.is_served());
         let early = early.into_iter().filter(counts).min_by_key(|it| it.violations().is_empty());
-        let finish = broken.map(Finish::Broke).or(early).unwrap_or_else(|| self.books.finish());
-        (finish, self.books.outcome())
+        let early = broken.or(early);
+        let (outcome, debts) = self.monitor.conclude(early.is_none());
+        (early.unwrap_or_else(|| Finish::owing(debts)), outcome, unjudged.unwrap_or_default())
     }
+}
+
+/// Repeats `steps`, whose causes have all been repeated.
+fn repeat(replica: &mut Stepper, steps: &[u8]) -> Judged {
+    for step in serde_json::Deserializer::from_slice(steps).into_iter() {
+        let Step { node, kind, choices } = step.expect("a rank wrote it");
+        let action = replica.action_logged(node, kind);
+        if let Err(cause) =
+            action.and_then(|action| replica.advance(&Move { node, action, choices }, None))
+        {
+            let detail = "a step cannot be repeated, so a handler is not a pure function";
+            return Err(JUDGEABLE.broken(format!("{detail}: {cause}")));
+        }
+        replica.violation().cloned().map_or(Ok(()), Err)?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::books::BooksOf;
-    use super::super::log::{Cause, Log, Step};
+    use super::super::log::Log;
+    use super::super::monitor::TypedMonitor;
     use super::*;
     use jeton_algorithms::mutex::{Enter, MutualExclusion, Request, token_ring::TokenRing};
-    use jeton_core::property::{JUDGEABLE, NO_MESSAGE_LEFT};
-    use jeton_core::{Network, Port, Scenario};
+    use jeton_core::property::NO_MESSAGE_LEFT;
+    use jeton_core::{EventKind, Network, Port, Scenario};
 
     fn ring_of_two() -> System {
         let scenario = Scenario::with(Network::ring(&[0, 1]), vec![1, 2], vec![0]);
         System::of::<TokenRing>(scenario).unwrap()
     }
 
-    /// The properties that these chapters, each with its rank, break.
-    fn broken(system: &System, chapters: Vec<(usize, Chapter)>) -> Vec<String> {
+    /// The properties that these log batches, each with its rank, break.
+    fn broken(system: &System, logs: Vec<(usize, LogBatch)>) -> Vec<String> {
         let problem = MutualExclusion::new(&system.scenario).unwrap();
-        let mut judge = Judge::new(system, Box::new(BooksOf::new(system, problem, 2, 0)), 2);
-        for (rank, chapter) in chapters {
-            judge.take(rank, chapter, |_, _| {}).unwrap();
+        let mut judge = Judge::new(system, Box::new(TypedMonitor::new(system, problem, 2, 0)), 2);
+        for (rank, logged) in logs {
+            judge.take(rank, logged, |_, _| {}).unwrap();
         }
         judge.conclude(Vec::new()).0.violations().iter().map(|it| it.property.to_string()).collect()
     }
 
     #[test]
-    fn a_chapter_is_read_after_its_causes() {
+    fn a_log_is_read_after_its_causes() {
         let system = ring_of_two();
-        let chapter = |node, request, after: &[(usize, u64)]| {
+        let logged = |node, request, after: &[(usize, u64)]| {
             let mut log = Log::new(&MutualExclusion::new(&system.scenario).unwrap());
             log.request(node, &request);
             if request == Request::Acquire {
                 log.indication(node, &Enter, &Default::default());
             }
-            (node, Chapter { after: after.to_vec(), log: log.bytes, steps: Vec::new() })
+            (node, LogBatch { after: after.to_vec(), log: log.bytes, steps: Vec::new() })
         };
         let arrivals = |written| {
             vec![
-                chapter(1, Request::Acquire, &[]),
-                chapter(0, Request::Acquire, &[(1, written)]),
-                chapter(1, Request::Release, &[]),
+                logged(1, Request::Acquire, &[]),
+                logged(0, Request::Acquire, &[(1, written)]),
+                logged(1, Request::Release, &[]),
             ]
         };
         assert_eq!(broken(&system, arrivals(2)), [""; 0]);
@@ -134,12 +154,14 @@ mod tests {
             _ => Ok(()),
         });
         let token = || AnyValue::new(jeton_algorithms::mutex::token_ring::Message::Token);
-        let step = |node, cause| {
-            let steps = vec![Step { node, cause, choices: Vec::new() }];
-            (node, Chapter { steps, ..Chapter::default() })
+        let step = |node, kind| {
+            let steps = serde_json::to_vec(&Step { node, kind, choices: Vec::new() }).unwrap();
+            (node, LogBatch { steps, ..LogBatch::default() })
         };
-        let (start, pass) =
-            (|| step(0, Cause::Start), || step(1, Cause::Message(Port::PREVIOUS, token())));
+        let (start, pass) = (
+            || step(0, EventKind::Start),
+            || step(1, EventKind::Deliver { port: Port::PREVIOUS, message: token().digest() }),
+        );
         assert_eq!(broken(&system, vec![start()]), [""; 0]);
         assert_eq!(broken(&system, vec![start(), pass()]), [NO_MESSAGE_LEFT.name]);
         assert_eq!(broken(&system, vec![pass()]), [JUDGEABLE.name]);

@@ -2,20 +2,21 @@
 
 use super::append;
 use foldhash::HashMap;
-use jeton_core::{Activity, AnyValue, Input, Node, Port, Problem};
+use jeton_core::{Activity, EventKind, Problem};
 use serde::{Deserialize, Serialize};
 
 /// What one rank did between two looks at its letters.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Chapter {
-    /// For each batch that it has taken since its last chapter, the sender and how many chapters
+pub(super) struct LogBatch {
+    /// For each batch that it has taken since its last log batch, the sender and how many log batches
     /// that had written. Those must be read first.
     pub after: Vec<(usize, u64)>,
     /// Nodes' positions, each with an [`Entry`].
     #[serde(with = "serde_bytes")]
     pub log: Vec<u8>,
-    /// Only for an algorithm with invariants.
-    pub steps: Vec<Step>,
+    /// For an algorithm with invariants, its [`Step`]s as JSON, which requests need.
+    #[serde(with = "serde_bytes")]
+    pub steps: Vec<u8>,
 }
 
 /// One thing about one node, whose requests are `R` and indications `I`.
@@ -35,28 +36,8 @@ pub(super) enum Entry<R, I> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Step {
     pub node: usize,
-    pub cause: Cause,
+    pub kind: EventKind,
     pub choices: Vec<usize>,
-}
-
-/// An [`Input`] that can travel.
-#[derive(Serialize, Deserialize)]
-pub(super) enum Cause {
-    Start,
-    Message(Port, AnyValue),
-    Request(AnyValue),
-    Timer(String),
-}
-
-impl<N: Node> From<Input<N>> for Cause {
-    fn from(input: Input<N>) -> Self {
-        match input {
-            Input::Start => Cause::Start,
-            Input::Receive(port, message) => Cause::Message(port, AnyValue::new(message)),
-            Input::Request(request) => Cause::Request(AnyValue::new(request)),
-            Input::Timer(timer) => Cause::Timer(timer.to_string()),
-        }
-    }
 }
 
 /// Writes the entries of one rank.

@@ -4,24 +4,23 @@
 //! rank 0 what the problem must see of them, and rank 0 judges the run as it goes.
 
 mod block;
-mod books;
 mod detector;
 mod exchange;
 mod judge;
 mod log;
-mod shadow;
+mod monitor;
 mod tuned;
 mod world;
 
 use crate::{Ranks, fingerprint};
-use books::Books;
 use exchange::Exchange;
 use jeton_core::report::{Conditions, Count, Finish, Report, Run};
 use jeton_core::{AnyValue, Ending, Error, Kind, Port, Result, System, Violation, refuse};
-use jeton_sim::{Options, Warden};
+use jeton_sim::{Limiter, Options};
 use jeton_topology::ensure_fits;
 use judge::Judge;
-use log::Chapter;
+use log::LogBatch;
+use monitor::AnyMonitor;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{ops::Range, time::Instant};
 
@@ -37,7 +36,7 @@ pub struct Traffic {
     /// The messages of the termination detector.
     pub signals: u64,
     /// The reports to rank 0 of what the problem must see, its own included.
-    pub chapters: u64,
+    pub reports: u64,
     /// The size of what they told.
     pub log_bytes: u64,
 }
@@ -48,7 +47,7 @@ impl Traffic {
         self.batches += other.batches;
         self.bytes += other.bytes;
         self.signals += other.signals;
-        self.chapters += other.chapters;
+        self.reports += other.reports;
         self.log_bytes += other.log_bytes;
     }
 }
@@ -90,22 +89,22 @@ impl<'a> Share<'a> {
         Ok(Instant::now())
     }
 
-    /// Runs this rank's `block`. Rank 0 keeps the `books`.
+    /// Runs this rank's `block`. Rank 0 has the `monitor`.
     fn conduct(
         self,
         started: Instant,
         mut block: Box<dyn Hosted + 'a>,
-        books: Option<Box<dyn Books + 'a>>,
+        monitor: Option<Box<dyn AnyMonitor + 'a>>,
     ) -> Ran {
         let Self { ranks, system, options } = self;
-        let judge = books.map(|books| Judge::new(system, books, ranks.count()));
+        let judge = monitor.map(|monitor| Judge::new(system, monitor, ranks.count()));
         let mut exchange = Exchange::new(ranks, self.blocks(), judge)?;
         let slice = match system.program.ending {
             Ending::Forever => Self::EVENTS_PER_RESTLESS_SLICE,
             Ending::Halts | Ending::FallsSilent => Self::EVENTS_PER_SLICE,
         };
         let own =
-            exchange.run(&mut *block, slice, Warden::new(options.limits, &system.scenario))?;
+            exchange.run(&mut *block, slice, Limiter::new(options.limits, &system.scenario))?;
         // Judging the end needs memory of its own.
         drop(block);
         let Some((summaries, judge)) = exchange.gather(own)? else { return Ok(None) };
@@ -119,9 +118,9 @@ impl<'a> Share<'a> {
             waiting = waiting.or(summary.waiting);
         }
         early.extend(waiting);
-        let (finish, outcome) = judge.conclude(early);
+        let (finish, outcome, unjudged) = judge.conclude(early);
         let conditions = Conditions { early_starts: true, ..Conditions::default() };
-        let run = Run { finish, counts, events, time: 0.0, outcome, conditions };
+        let run = Run { finish, counts, events, time: 0.0, outcome, conditions, unjudged };
         let seconds = started.elapsed().as_secs_f64();
         Ok(Some((Report { seconds, ..Report::new(system, &run)? }, traffic)))
     }
@@ -136,8 +135,8 @@ trait Hosted {
     /// Has the application at `node` make `request` now.
     fn call(&mut self, node: usize, request: &AnyValue);
     fn outboxes(&mut self) -> &mut [Vec<u8>];
-    /// Takes what has happened since the last chapter.
-    fn chapter(&mut self) -> Chapter;
+    /// Takes what has happened since the last log batch.
+    fn take_log(&mut self) -> LogBatch;
     fn events(&self) -> u64;
     fn violation(&self) -> Option<&Violation>;
     fn summarise(&mut self, finish: Option<Finish>) -> Summary;
@@ -164,7 +163,7 @@ impl Blocks {
 
 #[derive(Serialize, Deserialize)]
 enum Letter {
-    /// Messages for the receiver's nodes, sent when so many chapters were `written`.
+    /// Messages for the receiver's nodes, sent when so many log batches were `written`.
     Batch {
         written: u64,
         #[serde(with = "serde_bytes")]
@@ -173,8 +172,8 @@ enum Letter {
     /// A message of the detector, and the port of the ring that it arrives on.
     Signal(Port, AnyValue),
     /// To rank 0.
-    Chapter(Chapter),
-    /// From rank 0: it has read so many of the receiver's chapters.
+    LogBatch(LogBatch),
+    /// From rank 0: it has read so many of the receiver's log batches.
     Read(u64),
     /// To rank 0: the sender's detector has found that all ranks rest.
     Rested,

@@ -1,7 +1,7 @@
 //! The hot loop, compiled for each algorithm of the catalogue.
 
 use super::block::Block;
-use super::books::{Books, BooksOf};
+use super::monitor::{AnyMonitor, TypedMonitor};
 use super::{Ran, Share};
 use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, Record};
 use jeton_core::{Status, System};
@@ -21,11 +21,11 @@ pub(super) fn fastest(system: &System) -> Runner {
 fn run_as<N: Node>(share: Share, system: &System<N>) -> Ran {
     let (ranks, seed) = (share.ranks, share.options.seed);
     let started = share.begin(size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>())?;
-    let books = || -> Box<dyn Books> {
-        Box::new(BooksOf::new(share.system, system.problem.clone(), ranks.count(), seed))
+    let monitor = || -> Box<dyn AnyMonitor> {
+        Box::new(TypedMonitor::new(share.system, system.problem.clone(), ranks.count(), seed))
     };
     let block = Box::new(Block::start(system, share.blocks(), ranks.rank(), seed));
-    share.conduct(started, block, ranks.leads().then(books))
+    share.conduct(started, block, ranks.leads().then(monitor))
 }
 
 struct Search<'a> {

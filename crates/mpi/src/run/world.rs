@@ -7,7 +7,7 @@ use jeton_core::report::Counter;
 use jeton_core::step::Host;
 use jeton_core::{Activity, Indication, Node, Observation, Place, Port, Problem, Record, Request};
 use jeton_core::{Rng, System, Timer, Transit, Violation};
-use jeton_sim::Agenda;
+use jeton_sim::EventQueue;
 use std::collections::{BTreeSet, VecDeque};
 
 /// How finely a rank's own time is counted.
@@ -28,7 +28,7 @@ pub(super) struct World<'a, N: Node> {
     pub crossed: u64,
     pub log: Log<N::Problem>,
     pub now: u64,
-    pub agenda: Agenda,
+    pub pending: EventQueue,
     /// Timers that wait for a silent link. No link loses anything here, so they never fire.
     pub retransmissions: BTreeSet<(usize, Timer)>,
     pub counter: Counter,
@@ -56,7 +56,7 @@ impl<'a, N: Node> World<'a, N> {
             crossed: 0,
             log: Log::new(&system.problem),
             now: 0,
-            agenda: Agenda::default(),
+            pending: EventQueue::default(),
             retransmissions: BTreeSet::new(),
             counter: Counter::default(),
             rng: Rng::new(seed, &format!("choices of rank {rank}")),
@@ -132,12 +132,12 @@ impl<N: Node> Host<N> for World<'_, N> {
             return self.retransmissions.insert((node, timer));
         }
         // Time must pass, or a timer that sets itself again would hold up every message.
-        self.agenda.arm(self.tick_after(delays).max(self.now + 1), node, timer)
+        self.pending.arm(self.tick_after(delays).max(self.now + 1), node, timer)
     }
 
     fn disarm(&mut self, timer: Timer) -> bool {
         let node = self.place.position();
-        self.retransmissions.remove(&(node, timer)) || self.agenda.disarm(node, timer)
+        self.retransmissions.remove(&(node, timer)) || self.pending.disarm(node, timer)
     }
 
     fn choose(&mut self, count: usize) -> usize {

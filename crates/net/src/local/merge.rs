@@ -1,10 +1,10 @@
 //! The steps of all nodes, put in one order and repeated.
 
-use crate::workload::{Cause, Step, digest};
+use crate::workload::Step;
 use jeton_core::report::Finish;
-use jeton_core::stepper::{Action, Move, Stepper};
-use jeton_core::trace::{Event, Happening, Header, Line, Writer};
-use jeton_core::{Error, Result, System, refuse};
+use jeton_core::trace::{Event, Header, Line, Writer};
+use jeton_core::{Error, Result, System};
+use jeton_core::{Move, Stepper};
 use std::collections::VecDeque;
 use std::io::Write;
 
@@ -45,9 +45,9 @@ impl<'a> Merge<'a> {
         while !self.is_over() {
             let heads = self.waiting.iter().enumerate();
             let heads = heads.filter_map(|(node, steps)| Some((node, steps.front()?)));
-            let ready = heads.filter(|(node, step)| match step.cause {
-                Cause::Message(port, _) => self.stepper.arriving(*node, port).next().is_some(),
-                Cause::Start | Cause::Request(_) | Cause::Timer(_) => true,
+            let ready = heads.filter(|(node, step)| {
+                let has_come = |(port, _)| self.stepper.arriving(*node, port).next().is_some();
+                step.kind.message().is_none_or(has_come)
             });
             let Some((_, node)) =
                 ready.map(|(node, it)| (it.at, node)).min().filter(|it| it.0 <= until)
@@ -69,20 +69,8 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, node: usize, Step { cause, choices, .. }: Step) -> Result<Event> {
-        let action_of = |it| self.stepper.move_of(&Event::new(None, node, it)).map(|it| it.action);
-        let action = match cause {
-            Cause::Start => Action::Start,
-            Cause::Request(request) => action_of(Happening::Request { request })?,
-            Cause::Timer(timer) => action_of(Happening::Timer { timer })?,
-            Cause::Message(port, arrived) => {
-                let parcel = self.stepper.arriving(node, port).next().expect("the step is ready");
-                if digest(&parcel.message) != arrived {
-                    refuse!("{:?} should have arrived, but another message did", parcel.message);
-                }
-                Action::Deliver(parcel)
-            }
-        };
+    fn repeat(&mut self, node: usize, Step { kind, choices, .. }: Step) -> Result<Event> {
+        let action = self.stepper.action_logged(node, kind)?;
         self.stepper.apply(&Move { node, action, choices }, None)
     }
 

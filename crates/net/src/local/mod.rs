@@ -1,7 +1,7 @@
 //! A whole cluster on this machine, one process for each node, judged as it runs.
 //!
 //! The parent keeps asking every worker for its new steps, and repeats them in the order of the
-//! machine's clock on one [`Stepper`](jeton_core::stepper::Stepper). That judges the run, checks
+//! machine's clock on one [`Stepper`](jeton_core::Stepper). That judges the run, checks
 //! each message that arrived against the one that was sent, and shows when nothing is left to happen.
 
 mod control;
@@ -82,7 +82,8 @@ pub fn run(
         }
     };
     let finish = stopped.map_or_else(|| merge.stepper.finish(), Finish::Stopped);
-    let run = merge.stepper.run(finish, CONDITIONS);
+    let unjudged = system.unjudged_invariants("the states of other processes cannot be seen");
+    let run = Run { unjudged, ..merge.stepper.run(finish, CONDITIONS) };
     merge.end(run.finish.clone())?;
     Ok(run)
 }

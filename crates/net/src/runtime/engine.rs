@@ -96,9 +96,7 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
 
     #[inline]
     fn settle(&mut self, mesh: &mut Mesh) -> Result<()> {
-        while let Some(request) = self.app.settle(mesh)?
-            && self.status.is_live()
-        {
+        while let Some(request) = self.app.settle(mesh)? {
             self.step(Input::Request(request), mesh)?;
         }
         if !self.status.is_live() {
@@ -110,8 +108,7 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
 
     #[inline]
     fn alarm(&self) -> Option<Instant> {
-        let alarms = self.timers.values().copied().chain(self.app.alarm());
-        alarms.min().filter(|_| self.status.is_live())
+        self.timers.values().copied().chain(self.app.alarm()).min()
     }
 
     fn step(&mut self, input: Input<N>, mesh: &mut Mesh) -> Result<()> {

@@ -1,14 +1,13 @@
 //! Schedules that no distribution of delays would give: a few things are held back for very long.
 
 use super::case::pick;
-use super::walk::Walk;
-use jeton_core::stepper::{Action, Enabled, Move};
-use jeton_core::{Rng, System};
-use jeton_sim::Faults;
+use jeton_core::faults::FaultPlan;
+use jeton_core::report::Conditions;
+use jeton_core::{Action, Enabled, Move, Rng, System, Walk};
 use std::time::Instant;
 
-/// The habits of one run. Each run draws its own, since each fault needs a different mix.
-struct Habits {
+/// The strategy of one run. Each run draws its own, since each fault needs a different mix.
+struct Strategy {
     salt: u64,
     /// The share of messages, of links, and of nodes' other steps that are held back.
     held: [f64; 3],
@@ -20,7 +19,7 @@ struct Habits {
     optional: usize,
 }
 
-impl Habits {
+impl Strategy {
     fn draw(rng: &mut Rng) -> Self {
         let mut among = |values: &[f64]| values[pick(values.len(), rng)];
         Self {
@@ -40,9 +39,9 @@ impl Habits {
         let node = step.node as u64;
         let is_held = match &step.action {
             _ if !due => return if self.optional > 0 { self.eagerness } else { 0.0 },
-            Action::Deliver(parcel) => {
-                is_among(0, parcel.number.unwrap_or(0))
-                    || is_among(1, node << 30 | parcel.port.index() as u64)
+            Action::Deliver { port, message } => {
+                is_among(0, message.number.unwrap_or(0))
+                    || is_among(1, node << 30 | port.index() as u64)
             }
             _ => is_among(2, node),
         };
@@ -51,32 +50,35 @@ impl Habits {
 }
 
 /// A random run of `system` with at most about `most_moves`, cut short at `deadline`.
-pub(super) fn torment(
+pub(super) fn random_walk(
     system: &System,
-    faults: &Faults,
+    faults: &FaultPlan,
     most_moves: usize,
     deadline: Instant,
     rng: &mut Rng,
 ) -> Walk {
-    let (mut habits, mut walk) = (Habits::draw(rng), Walk::new(system));
-    if system.program.needs.early_starts {
+    let early_starts = system.program.needs.early_starts;
+    let conditions = Conditions { early_starts, faults: faults.any(), ..Conditions::default() };
+    let (mut strategy, mut walk) = (Strategy::draw(rng), Walk::new(system, conditions));
+    if early_starts {
         for &node in &system.scenario.initiators {
             make(&mut walk, Move::new(node as usize, Action::Start), faults, rng);
         }
     }
-    while !walk.is_over() && walk.moves.len() < most_moves && Instant::now() < deadline {
-        let mut offered = walk.stepper.enabled();
-        offered.retain(|enabled| enabled.due || habits.optional > 0);
+    while !walk.is_over() && walk.moves() < most_moves && Instant::now() < deadline {
+        let mut offered = walk.stepper().enabled();
+        offered.retain(|enabled| enabled.due || strategy.optional > 0);
         rng.shuffle(&mut offered);
         // The likeliest is made in any case, so what is held back comes once nothing else can.
-        let chances: Vec<f64> = offered.iter().map(|enabled| habits.chance(enabled)).collect();
+        let chances: Vec<f64> = offered.iter().map(|enabled| strategy.chance(enabled)).collect();
         let Some(likeliest) = (0..chances.len()).max_by(|&a, &b| chances[a].total_cmp(&chances[b]))
         else {
             break;
         };
         for (index, Enabled { step, due }) in offered.into_iter().enumerate() {
-            if (index == likeliest || rng.chance(chances[index])) && (due || habits.optional > 0) {
-                habits.optional -= usize::from(!due);
+            if (index == likeliest || rng.chance(chances[index])) && (due || strategy.optional > 0)
+            {
+                strategy.optional -= usize::from(!due);
                 make(&mut walk, step, faults, rng);
             }
         }
@@ -84,14 +86,20 @@ pub(super) fn torment(
     walk
 }
 
-fn make(walk: &mut Walk, Move { node, action, .. }: Move, faults: &Faults, rng: &mut Rng) {
+fn make(walk: &mut Walk, Move { node, action, .. }: Move, faults: &FaultPlan, rng: &mut Rng) {
     const CHOICES: usize = 4;
     let action = match action {
-        Action::Deliver(parcel) if rng.chance(faults.loss) => Action::Drop(parcel),
-        Action::Deliver(parcel) if rng.chance(faults.duplicate) => Action::Duplicate(parcel),
+        Action::Deliver { port, message } if rng.chance(faults.loss) => {
+            Action::Drop { port, message }
+        }
+        Action::Deliver { port, message } if rng.chance(faults.duplicate) => {
+            Action::Duplicate { port, message }
+        }
         other => other,
     };
     // How many answers a choice has is not known yet, so small ones are the likeliest.
     let choices = (0..CHOICES).map(|_| pick(2 << pick(3, rng), rng)).collect();
-    walk.attempt(&Move { node, action, choices });
+    if !walk.is_over() {
+        walk.attempt(&Move { node, action, choices });
+    }
 }

@@ -1,11 +1,10 @@
 //! One line of a search, which works a round at a time.
 
-use super::adversary::torment;
+use super::adversary::random_walk;
 use super::case::{Case, Prepared, Space};
-use super::walk::Walk;
 use crate::tally::is_sound;
 use jeton_core::report::{Report, Run, for_each_bound};
-use jeton_core::{Result, Rng, Verdict};
+use jeton_core::{Result, Rng, Schedule, Verdict};
 use jeton_sim::Watchers;
 use jeton_workbench::Workbench;
 use std::time::Instant;
@@ -37,7 +36,7 @@ pub(super) struct Scored {
 /// A case that breaks a property, in the simulator or else along `walk`.
 pub(super) struct Breach {
     pub case: Case,
-    pub walk: Option<Walk>,
+    pub walk: Option<Schedule>,
     pub events: u64,
 }
 
@@ -82,7 +81,7 @@ impl Terrain<'_> {
         }
         match if holds { Verdict::Holds } else { Report::new(&system, &run)?.verdict } {
             Verdict::Holds => return Ok(Some(run)),
-            Verdict::Inconclusive => round.unfinished += 1,
+            Verdict::Inconclusive | Verdict::Unjudged => round.unfinished += 1,
             Verdict::Violated => {
                 round.breach = Some(Breach { case: case.clone(), walk: None, events: run.events })
             }
@@ -134,12 +133,12 @@ impl Terrain<'_> {
             }
             let (system, most) =
                 (self.space.system(&case)?, 1000 + 20 * self.usual_events as usize);
-            let walk = torment(&system, faults, most, self.deadline, rng);
-            let events = walk.moves.len() as u64;
+            let walk = random_walk(&system, faults, most, self.deadline, rng);
+            let events = walk.moves() as u64;
             round.tries += 1;
             round.effort += COST_OF_A_MOVE * (events + system.scenario.nodes() as u64);
-            if walk.report()?.verdict == Verdict::Violated {
-                round.breach = Some(Breach { case, walk: Some(walk), events });
+            if Report::new(&system, &walk.run()?)?.verdict == Verdict::Violated {
+                round.breach = Some(Breach { case, walk: Some(walk.into_schedule()), events });
             }
         }
         Ok(round)

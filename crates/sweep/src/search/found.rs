@@ -2,12 +2,9 @@
 
 use super::case::{Case, Prepared};
 use super::climber::{Breach, Round, Scored, Terrain, cost};
-use super::shrink::shrink;
-use super::walk::Walk;
 use jeton_core::report::{Conditions, Finish, Report};
-use jeton_core::stepper::Move;
 use jeton_core::trace::{Header, Recorder};
-use jeton_core::{Result, System};
+use jeton_core::{Move, Result, Schedule, System};
 use jeton_sim::Watchers;
 use jeton_workbench::Workbench;
 use std::io::Write;
@@ -27,10 +24,10 @@ pub struct Found {
     pub shrunk_from: Option<u64>,
     conditions: Conditions,
     finish: Finish,
-    schedule: Schedule,
+    course: Course,
 }
 
-enum Schedule {
+enum Course {
     Simulated(Box<Prepared>),
     Moves(Vec<Move>),
 }
@@ -46,7 +43,7 @@ impl Found {
             shrunk_from: None,
             conditions: run.conditions,
             finish: run.finish,
-            schedule: Schedule::Simulated(Box::new(prepared)),
+            course: Course::Simulated(Box::new(prepared)),
             system,
         })
     }
@@ -76,23 +73,27 @@ impl Found {
             moves.push(step.clone());
             Ok(())
         })?;
-        match shrink(&whole.system, &moves, &broken.name) {
-            Some(short) if short.moves.len() < moves.len() => {
+        let early_starts = whole.system.program.needs.early_starts;
+        let untimed =
+            Conditions { early_starts, faults: whole.conditions.faults, ..Conditions::default() };
+        let long = Schedule::new(&whole.system, untimed, moves);
+        match long.shrunk(&broken.name, 0, &|| true) {
+            Some(short) if short.moves.len() < long.moves.len() => {
                 Ok(Self { shrunk_from: Some(events), ..Self::walked(short)? })
             }
             _ => Ok(whole),
         }
     }
 
-    fn walked(walk: Walk) -> Result<Self> {
-        let (system, run) = (walk.stepper.system().clone(), walk.run());
+    fn walked(walk: Schedule) -> Result<Self> {
+        let (system, run) = (walk.system.clone(), walk.run()?);
         Ok(Self {
             report: Report::new(&system, &run)?,
             command: None,
             shrunk_from: None,
             conditions: run.conditions,
             finish: run.finish,
-            schedule: Schedule::Moves(walk.moves),
+            course: Course::Moves(walk.moves),
             system,
         })
     }
@@ -103,9 +104,9 @@ impl Found {
         workbench: &Workbench,
         visit: &mut dyn FnMut(&Move, Option<f64>) -> Result<()>,
     ) -> Result<()> {
-        match &self.schedule {
-            Schedule::Moves(moves) => moves.iter().try_for_each(|step| visit(step, None)),
-            Schedule::Simulated(prepared) => {
+        match &self.course {
+            Course::Moves(moves) => moves.iter().try_for_each(|step| visit(step, None)),
+            Course::Simulated(prepared) => {
                 let mut options = prepared.options.clone();
                 // Watching is slower, and must end where the run did.
                 options.limits.seconds = f64::INFINITY;

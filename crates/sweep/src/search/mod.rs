@@ -7,8 +7,6 @@ mod adversary;
 mod case;
 mod climber;
 mod found;
-mod shrink;
-mod walk;
 
 pub use found::Found;
 

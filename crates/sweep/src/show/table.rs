@@ -114,7 +114,7 @@ pub fn verdict(results: &Results) -> String {
     match results.verdict {
         Verdict::Holds => format!("holds: every run keeps every property ({runs} in all)"),
         Verdict::Violated => format!("violated: {failed} of {runs} break a property; {left_out}"),
-        Verdict::Inconclusive => {
+        Verdict::Inconclusive | Verdict::Unjudged => {
             format!("inconclusive: {failed} of {runs} met a limit; {left_out}")
         }
     }

@@ -2,8 +2,8 @@
 
 use super::words::{local_cause, outcomes, spell};
 use crate::Recording;
+use jeton_core::EventKind;
 use jeton_core::Result;
-use jeton_core::trace::Happening;
 
 /// Mermaid's default `maxTextSize`, past which it draws nothing.
 const MAX_MERMAID_BYTES: usize = 50_000;
@@ -29,14 +29,14 @@ impl Recording {
             }
             let (node, mut notes) = (event.node, Vec::new());
             let message = subject.map(|(from, sent)| (from, for_mermaid(&spell(&sent))));
-            match (&event.happening, message) {
-                (Happening::Deliver { .. }, Some((from, text))) => {
+            match (&event.kind, message) {
+                (EventKind::Deliver { .. }, Some((from, text))) => {
                     diagram += &format!("  n{from}->>n{node}: {text}\n")
                 }
-                (Happening::Drop { .. }, Some((from, text))) => {
+                (EventKind::Drop { .. }, Some((from, text))) => {
                     diagram += &format!("  n{from}--xn{node}: {text} is lost\n")
                 }
-                (happening, _) => notes.push(local_cause(happening)),
+                (kind, _) => notes.push(local_cause(kind)),
             }
             notes.extend(outcomes(&event));
             if !notes.is_empty() {

@@ -5,7 +5,8 @@ mod shiviz;
 mod words;
 
 use crate::Recording;
-use jeton_core::trace::{Event, Happening, Sent};
+use jeton_core::EventKind;
+use jeton_core::trace::{Event, Sent};
 use jeton_core::{Result, refuse};
 
 /// An event, with the sender and the message that it delivers, loses or duplicates.
@@ -15,13 +16,13 @@ impl Recording {
     fn steps(&self) -> impl Iterator<Item = Step> {
         let mut in_transit = self.opening.in_transit.clone();
         self.events.iter().map(move |event| {
-            let subject = match event.happening {
-                Happening::Deliver { message, .. } | Happening::Drop { message, .. } => {
+            let subject = match event.kind {
+                EventKind::Deliver { message, .. } | EventKind::Drop { message, .. } => {
                     in_transit.remove(&message)
                 }
-                Happening::Duplicate { message, copy, .. } => {
+                EventKind::Duplicate { message, .. } => {
                     let original = in_transit.get(&message).cloned();
-                    in_transit.extend(original.clone().map(|original| (copy, original)));
+                    in_transit.extend(event.copy.zip(original.clone()));
                     original
                 }
                 _ => None,

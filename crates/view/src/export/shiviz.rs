@@ -2,7 +2,7 @@
 
 use super::words::{local_cause, outcomes, spell};
 use crate::Recording;
-use jeton_core::trace::Happening;
+use jeton_core::EventKind;
 use jeton_core::{Result, refuse};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -21,10 +21,10 @@ impl Recording {
         let mut log = SHIVIZ_HEAD.to_owned();
         for (index, (event, subject)) in self.steps().enumerate() {
             let stamp = subject.as_ref().and_then(|(_, sent)| stamps.get(&sent.message).cloned());
-            let cause = match (&event.happening, &subject) {
-                (Happening::Drop { .. } | Happening::Duplicate { .. }, _) => continue,
+            let cause = match (&event.kind, &subject) {
+                (EventKind::Drop { .. } | EventKind::Duplicate { .. }, _) => continue,
                 (_, Some((from, sent))) => format!("receives {} from n{}", spell(sent), ids[*from]),
-                (happening, None) => local_cause(happening),
+                (kind, None) => local_cause(kind),
             };
             let clock = Rc::make_mut(&mut clocks[event.node]);
             for (&node, &known) in stamp.iter().flat_map(|stamp| stamp.iter()) {

@@ -1,18 +1,19 @@
 //! Events as text.
 
+use jeton_core::EventKind;
 use jeton_core::Json;
-use jeton_core::trace::{Event, Happening, Sent};
+use jeton_core::trace::{Event, Sent};
 
 /// What sets an event off, told without its message.
-pub fn local_cause(happening: &Happening) -> String {
-    match happening {
-        Happening::Start => "starts".to_owned(),
-        Happening::Crash => "crashes".to_owned(),
-        Happening::Request { request } => format!("calls {}", show(request)),
-        Happening::Timer { timer } => format!("times out on {timer}"),
-        Happening::Deliver { .. } => "receives a message".to_owned(),
-        Happening::Drop { .. } => "a message to it is lost".to_owned(),
-        Happening::Duplicate { .. } => "a message to it is duplicated".to_owned(),
+pub fn local_cause(kind: &EventKind) -> String {
+    match kind {
+        EventKind::Start => "starts".to_owned(),
+        EventKind::Crash => "crashes".to_owned(),
+        EventKind::Request { request } => format!("calls {}", show(request)),
+        EventKind::Timer { timer } => format!("times out on {timer}"),
+        EventKind::Deliver { .. } => "receives a message".to_owned(),
+        EventKind::Drop { .. } => "a message to it is lost".to_owned(),
+        EventKind::Duplicate { .. } => "a message to it is duplicated".to_owned(),
     }
 }
 

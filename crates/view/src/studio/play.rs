@@ -4,10 +4,11 @@ use super::form::Form;
 use super::shelf::Shelf;
 use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Schedule};
+use jeton_core::EventKind;
 use jeton_core::report::Conditions;
-use jeton_core::stepper::{Action, Move, Stepper};
-use jeton_core::trace::{Event, Happening};
-use jeton_core::{Error, Input, Result, Verdict, refuse};
+use jeton_core::trace::Event;
+use jeton_core::{Error, Result, Verdict, refuse};
+use jeton_core::{Move, Stepper};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
@@ -83,10 +84,8 @@ fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
         Ok(step)
     };
     let moves: Vec<Move> = moves.iter().map(make).collect::<Result<_>>()?;
-    let is_fault =
-        |step: &Move| matches!(step.action, Action::Drop(_) | Action::Duplicate(_) | Action::Crash);
-    let conditions = Conditions { faults: moves.iter().any(is_fault), ..Conditions::default() };
-    Ok(Schedule { system: stepper.system().clone(), conditions, moves, loop_start: None })
+    let faults = moves.iter().any(|step| step.action.is_fault());
+    Ok(Schedule::new(stepper.system(), Conditions { faults, ..Conditions::default() }, moves))
 }
 
 pub fn step(shelf: &Shelf, body: &[u8]) -> Result<Position> {
@@ -112,8 +111,7 @@ pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
 }
 
 fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
-    let mut stepper = Stepper::new(&schedule.system);
-    schedule.moves.iter().try_for_each(|step| stepper.apply(step, None).map(drop))?;
+    let (system, stepper) = (&schedule.system, schedule.stepper()?);
     let (started, mut enabled) = (Instant::now(), Vec::new());
     for possible in stepper.enabled() {
         keep_time(started)?;
@@ -121,10 +119,12 @@ fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
         let event = Event::new(None, *node, stepper.admit(&possible.step)?);
         let offer =
             |choices| Offer { event: Event { choices, ..event.clone() }, due: possible.due };
-        enabled.extend(answers(&stepper, *node, action).into_iter().map(offer));
+        let place = system.place(*node);
+        let outcomes = stepper.locals()[*node].outcomes(system, &place, action).take(MAX_ANSWERS);
+        enabled.extend(outcomes.map(|(_, stepped)| offer(stepped.answers())));
     }
-    let losses = stepper.in_transit().filter_map(|(node, parcel)| {
-        Some(Event::new(None, node, Happening::Drop { port: parcel.port, message: parcel.number? }))
+    let losses = stepper.in_transit().filter_map(|(node, port, envelope)| {
+        Some(Event::new(None, node, EventKind::Drop { port, message: envelope.number? }))
     });
     let losses = losses.collect();
     let mut trace = Vec::new();
@@ -132,28 +132,4 @@ fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");
     let recording = Recording::read(shelf.workbench, trace.as_bytes(), Window::ALL)?;
     Ok(Position { recording, trace, enabled, losses, check: None })
-}
-
-/// Every way to answer the choices of the handler that `action` calls, found by trying them.
-fn answers(stepper: &Stepper, node: usize, action: &Action) -> Vec<Vec<usize>> {
-    let input = match action.clone() {
-        Action::Start => Input::Start,
-        Action::Deliver(parcel) => Input::Receive(parcel.port, parcel.message),
-        Action::Request(request) => Input::Request(request),
-        Action::Timer(timer) => Input::Timer(timer),
-        Action::Drop(_) | Action::Duplicate(_) | Action::Crash => return vec![Vec::new()],
-    };
-    let (system, mut all, mut next) = (stepper.system(), Vec::new(), Vec::new());
-    loop {
-        let mut given = next.into_iter();
-        let mut choose = |among: usize| given.next().unwrap_or(0).min(among - 1);
-        let mut local = stepper.locals()[node].clone();
-        let made = local.step(system, &system.place(node), input.clone(), &mut choose).choices;
-        next = made.iter().map(|choice| choice.picked).collect();
-        all.push(next.clone());
-        let open = made.iter().rposition(|choice| choice.picked + 1 < choice.among);
-        let Some(last) = open.filter(|_| all.len() < MAX_ANSWERS) else { return all };
-        next.truncate(last + 1);
-        next[last] += 1;
-    }
 }

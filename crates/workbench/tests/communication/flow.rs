@@ -2,7 +2,7 @@ use crate::Shape::{Ends, Loops};
 use crate::script::Script;
 use crate::{breaks, figure, holds, proved, refused, refuted};
 use jeton_algorithms::flow::{CREDITS_CONSERVED, IN_ORDER, NO_OVERFLOW, NO_REPEAT, NO_STARVATION};
-use jeton_core::stepper::{Action, Move};
+use jeton_core::{Action, Move};
 
 const CHANNELS: [&str; 2] = ["", "--channels unordered --param in-order=false"];
 
@@ -79,7 +79,7 @@ fn senders(algorithm: &str, cells: u32, outbox: u32) -> Vec<u64> {
     let options = format!("--param buffer={cells} --param outbox={outbox} --requests 20");
     let mut script = Script::new(algorithm, 4, &options);
     while script.told("Item", "producer").len() < 6 {
-        let is_token = |step: &Move| matches!(&step.action, Action::Deliver(parcel) if format!("{parcel:?}").contains("Token"));
+        let is_token = |step: &Move| matches!(&step.action, Action::Deliver { message, .. } if format!("{message:?}").contains("Token"));
         let next = script.moves().into_iter().min_by_key(is_token).unwrap();
         script.apply(&next);
     }

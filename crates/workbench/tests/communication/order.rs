@@ -2,8 +2,8 @@ use crate::Shape::Ends;
 use crate::script::Script;
 use crate::{CHANNELS, breaks, figure, holds, proved, refused, refuted};
 use jeton_algorithms::order::{CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER};
+use jeton_core::Action;
 use jeton_core::Rng;
-use jeton_core::stepper::Action;
 use serde_json::json;
 use std::collections::BTreeSet;
 
@@ -132,12 +132,12 @@ fn the_monitor_agrees_with_the_transitive_closure() {
         while let moves @ [_, ..] = &script.moves()[..] {
             let step = &moves[rng.below(moves.len() as u64) as usize];
             script.apply(step);
-            let Action::Deliver(parcel) = &step.action else {
+            let Action::Deliver { message, .. } = &step.action else {
                 preceding.push(pasts[step.node].clone());
                 pasts[step.node].insert(preceding.len() - 1);
                 continue;
             };
-            let message = parcel.number.unwrap() as usize;
+            let message = message.number.unwrap() as usize;
             let mut missing = preceding[message].difference(&delivered);
             let is_early = missing.any(|&other| script.sent[other].to == step.node);
             assert_eq!(script.broken().is_some(), is_early);

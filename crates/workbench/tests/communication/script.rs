@@ -8,8 +8,8 @@
 //! | `S0>1:a` | 0 sends to 1 a message that the script calls `a` |
 //! | `0>1:X` | 1 receives from 0 the message called X, or the oldest of that kind |
 
-use jeton_core::stepper::{Action, Move, Stepper};
 use jeton_core::trace::Sent;
+use jeton_core::{Action, Move, Stepper};
 use jeton_core::{Json, Problem, Situation};
 use jeton_workbench::Workbench;
 use serde_json::json;
@@ -38,7 +38,8 @@ impl Script {
         for word in words.split_whitespace() {
             let step = self.moves().into_iter().find(|step| self.is_meant(word, step));
             let step = step.unwrap_or_else(|| panic!("{word} is not possible in {words}"));
-            if let (Action::Request(_), Some((_, name))) = (&step.action, word.split_once(':')) {
+            if let (Action::Request { .. }, Some((_, name))) = (&step.action, word.split_once(':'))
+            {
                 self.names.insert(name.to_owned(), self.sent.len() as u64);
             }
             self.apply(&step);
@@ -63,8 +64,8 @@ impl Script {
         let system = self.stepper.system();
         match &step.action {
             Action::Start => word == "start",
-            Action::Timer(_) => word == format!("T{}", step.node),
-            Action::Request(request) if step.node == nodes.first().copied().unwrap_or(0) => {
+            Action::Timer { .. } => word == format!("T{}", step.node),
+            Action::Request { request } if step.node == nodes.first().copied().unwrap_or(0) => {
                 let request = system.problem.show_request(request);
                 match &word[..1] {
                     "C" => request == "Consume",
@@ -74,9 +75,9 @@ impl Script {
                     _ => false,
                 }
             }
-            Action::Deliver(parcel) => {
-                let from = system.scenario.network.far_end(step.node, parcel.port).node;
-                let number = parcel.number.unwrap();
+            Action::Deliver { port, message } => {
+                let from = system.scenario.network.far_end(step.node, *port).node;
+                let number = message.number.unwrap();
                 head == format!("{from}>{}", step.node)
                     && (self.names.get(name) == Some(&number)
                         || self.sent[number as usize].kind == name)
@@ -106,7 +107,7 @@ impl Script {
     /// The algorithm's nodes and the messages in transit.
     pub fn state(&self) -> String {
         let nodes: Vec<_> = self.stepper.locals().iter().map(|local| &local.node).collect();
-        let links = self.stepper.in_transit().map(|(to, parcel)| (to, parcel.port, parcel.message));
+        let links = self.stepper.in_transit().map(|(to, port, it)| (to, port, it.body.clone()));
         format!("{nodes:?} {:?}", links.collect::<Vec<_>>())
     }
 

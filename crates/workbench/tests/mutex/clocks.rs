@@ -2,17 +2,17 @@
 
 use crate::{ALGORITHMS, entries, events, figure, holds, state, traced};
 use jeton_algorithms::clock::{LogicalTime, Tick, Time, Vector};
-use jeton_core::trace::{Causality, Event, Happening, Sent};
+use jeton_core::EventKind;
+use jeton_core::trace::{Causality, Event, Sent};
 use jeton_core::{Json, Network, Observation, Place, Port, Problem, Scenario};
 use serde_json::json;
 
 /// An event of `node` that may receive one message and send one.
 fn event(node: usize, receives: Option<u64>, sends: Option<u64>) -> Event {
     let port = Port::new(0);
-    let happening =
-        receives.map_or(Happening::Start, |message| Happening::Deliver { port, message });
+    let kind = receives.map_or(EventKind::Start, |message| EventKind::Deliver { port, message });
     let sent = |message| Sent { message, port, to: 0, kind: "".into(), body: Json::Null };
-    Event { sends: sends.map(sent).into_iter().collect(), ..Event::new(None, node, happening) }
+    Event { sends: sends.map(sent).into_iter().collect(), ..Event::new(None, node, kind) }
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_trace_that_names_what_does_not_exist_is_refused() {
 }
 
 fn is_fault(event: &Event) -> bool {
-    matches!(event.happening, Happening::Drop { .. } | Happening::Duplicate { .. })
+    matches!(event.kind, EventKind::Drop { .. } | EventKind::Duplicate { .. })
 }
 
 /// For each event, which events came before it, straight from the definition.
@@ -53,13 +53,13 @@ fn closure(events: &[Event]) -> Vec<Vec<bool>> {
     let mut originals = std::collections::BTreeMap::new();
     for (b, later) in events.iter().enumerate() {
         let original = |message| originals.get(&message).copied().unwrap_or(message);
-        let received = match later.happening {
-            Happening::Deliver { message, .. } => Some(original(message)),
-            Happening::Duplicate { message, copy, .. } => {
-                originals.insert(copy, original(message));
+        let received = match later.kind {
+            EventKind::Deliver { message, .. } => Some(original(message)),
+            EventKind::Duplicate { message, .. } => {
+                originals.insert(later.copy.unwrap(), original(message));
                 continue;
             }
-            Happening::Drop { .. } => continue,
+            EventKind::Drop { .. } => continue,
             _ => None,
         };
         for (a, earlier) in events[..b].iter().enumerate().filter(|(_, event)| !is_fault(event)) {

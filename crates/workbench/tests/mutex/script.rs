@@ -1,7 +1,7 @@
 //! Schedules written out by hand. Nodes are named by position.
 
 use jeton_core::report::Finish;
-use jeton_core::stepper::{Action, Move, Stepper};
+use jeton_core::{Action, Move, Stepper};
 use jeton_workbench::Workbench;
 
 /// The system of `jeton run WORDS --ids ascending`, before any event.
@@ -13,11 +13,11 @@ pub fn begin(words: &str) -> Stepper {
 /// `A0` and `R0` acquire and release at 0, `T0` fires its timer, and `0>1:X` delivers X from 0 to 1.
 fn name(stepper: &Stepper, Move { node, action, .. }: &Move) -> String {
     match action {
-        Action::Request(request) => format!("{}{node}", &format!("{request:?}")[..1]),
-        Action::Timer(_) => format!("T{node}"),
-        Action::Deliver(parcel) => {
-            let from = stepper.system().scenario.network.far_end(*node, parcel.port).node;
-            let message = format!("{:?}", parcel.message);
+        Action::Request { request } => format!("{}{node}", &format!("{request:?}")[..1]),
+        Action::Timer { .. } => format!("T{node}"),
+        Action::Deliver { port, message } => {
+            let from = stepper.system().scenario.network.far_end(*node, *port).node;
+            let message = format!("{:?}", message.body);
             format!("{from}>{node}:{}", message.split(['(', ' ']).next().unwrap())
         }
         other => format!("{other:?}{node}"),
@@ -65,7 +65,7 @@ pub fn every_ending(stepper: &Stepper, finished: &mut impl FnMut(&[usize], usize
             let event = next.apply(&enabled.step, None).unwrap();
             entered.extend(event.indications.iter().map(|_| event.node));
             let sent = sent + event.sends.len();
-            let links = next.in_transit().map(|(to, parcel)| (to, parcel.port, parcel.message));
+            let links = next.in_transit().map(|(to, port, it)| (to, port, it.body.clone()));
             if seen.insert((next.locals().to_vec(), Vec::from_iter(links), entered.clone(), sent)) {
                 open.push((next, entered, sent));
             }

@@ -1,8 +1,8 @@
 //! The application's settings, and what a run measures.
 
 use crate::{ALGORITHMS, entries, events, figure, holds, traced, try_run};
+use jeton_core::EventKind;
 use jeton_core::Verdict;
-use jeton_core::trace::Happening;
 use jeton_workbench::Workbench;
 
 #[test]
@@ -31,7 +31,7 @@ fn think_load_and_hold_are_the_means_that_they_say() {
         let (mut since, mut thinking, mut holding) = ([0.0; 2], 0.0, 0.0);
         for event in &events {
             let time = event.time.unwrap();
-            if let Happening::Request { request } = &event.happening {
+            if let EventKind::Request { request } = &event.kind {
                 let sum = if request == "Acquire" { &mut thinking } else { &mut holding };
                 *sum += (time - since[event.node]) / 2000.0;
                 since[event.node] = time;

@@ -2,7 +2,7 @@
 
 use jeton_core::Port;
 use jeton_core::report::Finish;
-use jeton_core::stepper::{Action, Move, Stepper};
+use jeton_core::{Action, Move, Stepper};
 use jeton_workbench::Workbench;
 
 /// Follows `schedule` and then any due moves. A step is an id, which starts, or `ID.PORT MESSAGE`,
@@ -16,9 +16,13 @@ fn follow(words: &str, schedule: &[&str]) -> (Vec<String>, Vec<String>) {
             None => Move::new(position(step), Action::Start),
             Some((id, rest)) => {
                 let (port, message) = rest.split_once(' ').unwrap();
-                let mut arriving = stepper.arriving(position(id), Port::new(port.parse().unwrap()));
-                let parcel = arriving.find(|parcel| format!("{:?}", parcel.message) == message);
-                Move::new(position(id), Action::Deliver(parcel.expect(step)))
+                let port = Port::new(port.parse().unwrap());
+                let mut arriving = stepper.arriving(position(id), port);
+                let found = arriving.find(|it| format!("{:?}", it.body) == message);
+                Move::new(
+                    position(id),
+                    Action::Deliver { port, message: found.expect(step).clone() },
+                )
             }
         };
         stepper.apply(&step, None).unwrap();

@@ -2,8 +2,9 @@
 
 use crate::schedule::{broken, random_run};
 use crate::{cost, holds, random_network, system, try_run};
-use jeton_core::stepper::{Action, Move, Stepper};
-use jeton_core::trace::{Event, Happening};
+use jeton_core::EventKind;
+use jeton_core::trace::Event;
+use jeton_core::{Action, Move, Stepper};
 
 const DETECTORS: [&str; 5] =
     ["dijkstra-scholten", "shavit-francez", "safra", "max-wave", "tree-wave"];
@@ -114,12 +115,15 @@ fn detectors_do_not_interfere() {
 fn basic_action(alone: &Stepper, step: &Move) -> Option<Action> {
     let json = |message| serde_json::to_value(message).unwrap();
     Some(match &step.action {
-        Action::Deliver(parcel) => {
-            let basic = json(parcel.message.clone()).get("Basic")?.clone();
-            let mut arriving = alone.arriving(step.node, parcel.port);
-            Action::Deliver(arriving.find(|bare| json(bare.message.clone()) == basic).unwrap())
+        Action::Deliver { port, message } => {
+            let basic = json(message.body.clone()).get("Basic")?.clone();
+            let mut arriving = alone.arriving(step.node, *port);
+            let bare = arriving.find(|bare| json(bare.body.clone()) == basic).unwrap();
+            Action::Deliver { port: *port, message: bare.clone() }
         }
-        Action::Timer(_) => Action::Timer(*alone.locals()[step.node].timers.first().unwrap()),
+        Action::Timer { .. } => {
+            Action::Timer { timer: *alone.locals()[step.node].timers.first().unwrap() }
+        }
         other => other.clone(),
     })
 }
@@ -127,8 +131,8 @@ fn basic_action(alone: &Stepper, step: &Move) -> Option<Action> {
 #[test]
 fn safra_sends_at_most_3n_minus_2_tokens_after_termination() {
     let is_basic = |(step, event): &(Move, Event)| match &step.action {
-        Action::Deliver(parcel) => format!("{:?}", parcel.message).starts_with("Basic"),
-        _ => matches!(event.happening, Happening::Start | Happening::Timer { .. }),
+        Action::Deliver { message, .. } => format!("{:?}", message.body).starts_with("Basic"),
+        _ => matches!(event.kind, EventKind::Start | EventKind::Timer { .. }),
     };
     for n in 2..5 {
         let tokens_after = |seed| {

@@ -2,8 +2,8 @@
 
 use jeton_core::network::Weights;
 use jeton_core::report::{Conditions, Finish, Report};
-use jeton_core::stepper::{Action, Move, Stepper};
 use jeton_core::trace::Event;
+use jeton_core::{Action, Move, Stepper};
 use jeton_core::{Channels, Network, Rng, Scenario, System, Verdict};
 use jeton_workbench::Workbench;
 
@@ -33,11 +33,14 @@ pub fn follow(system: &System, script: &str) -> Stepper {
         let (link, kind) = delivery.split_once(':').unwrap_or((delivery, ""));
         let position = |id: &str| scenario.position_of(id.parse().unwrap()).unwrap();
         let (from, to) = link.split_once('>').map(|(a, b)| (position(a), position(b))).unwrap();
-        let parcel = stepper
-            .arriving(to, scenario.network.port_to(to, from).unwrap())
-            .find(|parcel| format!("{:?}", parcel.message).starts_with(kind))
+        let port = scenario.network.port_to(to, from).unwrap();
+        let message = stepper
+            .arriving(to, port)
+            .find(|message| format!("{:?}", message.body).starts_with(kind))
             .unwrap_or_else(|| panic!("{delivery} is not in flight"));
-        stepper.apply(&Move::new(to, Action::Deliver(parcel)), None).unwrap();
+        stepper
+            .apply(&Move::new(to, Action::Deliver { port, message: message.clone() }), None)
+            .unwrap();
     }
     stepper
 }

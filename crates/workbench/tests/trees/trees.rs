@@ -4,7 +4,7 @@ use crate::schedule::random_run;
 use crate::{cost, holds, random_network, system, try_run};
 use jeton_core::network::Weights;
 use jeton_core::report::Report;
-use jeton_core::stepper::{Action, Move, Stepper};
+use jeton_core::{Action, Move, Stepper};
 use jeton_core::{Network, System, Verdict};
 use jeton_workbench::Workbench;
 
@@ -201,8 +201,8 @@ fn anonymous_nodes_cannot_break_symmetry() {
         while let Some(next) = stepper.enabled().into_iter().find(|next| next.step.node == 0) {
             for node in 0..4 {
                 let mut action = next.step.action.clone();
-                if let Action::Deliver(parcel) = &mut action {
-                    parcel.number = None;
+                if let Action::Deliver { message, .. } = &mut action {
+                    message.number = None;
                 }
                 stepper.apply(&Move::new(node, action), None).unwrap();
             }

@@ -1,0 +1,8 @@
+//! Questions about whole runs, answered on the graph of states that a complete search has stored.
+
+mod costs;
+mod fairness;
+mod liveness;
+
+pub use costs::{Extremes, extremes};
+pub use liveness::fair_lasso;

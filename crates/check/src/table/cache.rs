@@ -1,0 +1,294 @@
+//! The transitions of a global state, made from one thread's copy of the table's answers.
+
+use super::{Heads, Map, OwnMove, Shared, Write, has_own_moves, index_of};
+use crate::budget::{Flow, Stop};
+use jeton_core::{Interest, Move};
+use std::ops::Range;
+
+/// A local step, as a thread keeps it.
+#[derive(Clone)]
+pub struct CachedStep {
+    /// Its number in the table.
+    pub number: u32,
+    pub node: u32,
+    pub to: u32,
+    pub writes: Range<u32>,
+    pub fails: bool,
+    pub is_fault: bool,
+    /// Whether it halts its node.
+    pub halts: bool,
+    /// Whether the monitor lets it be taken sooner.
+    pub may_hasten: bool,
+}
+
+/// A local step taken in a global state.
+#[derive(Clone, Copy, Debug)]
+pub struct Transition {
+    /// Its place among the cached steps.
+    pub step: u32,
+    /// The link that it takes a message from, and what that then holds. For a step without a
+    /// message, its node and that node's state.
+    pub field: u32,
+    pub rest: u32,
+    /// Whether a fair run cannot put it off for ever.
+    pub due: bool,
+}
+
+/// A local state, as a thread keeps it.
+#[derive(Clone)]
+pub struct CachedLocal {
+    pub own: Range<u32>,
+    pub is_live: bool,
+    pub awaits_start: bool,
+}
+
+/// Answers from the table, which one thread reads without a lock.
+pub struct SuccessorCache<'a> {
+    pub shared: &'a Shared<'a>,
+    locals: Vec<Vec<Option<CachedLocal>>>,
+    own_moves: Vec<OwnMove>,
+    /// By field and contents; empty until looked up.
+    heads: Vec<Vec<Heads>>,
+    /// By environment, field and value.
+    faults: Map<(u32, u32, u32), Heads>,
+    /// By environment.
+    has_faults_left: Vec<bool>,
+    outcomes: Map<u64, Range<u32>>,
+    pub steps: Vec<CachedStep>,
+    pub writes: Vec<Write>,
+    /// By field, then by value and letter.
+    written: Vec<Map<u64, Option<u32>>>,
+}
+
+#[inline]
+fn pair(high: u32, low: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+impl<'a> SuccessorCache<'a> {
+    pub fn new(shared: &'a Shared<'a>) -> Self {
+        Self {
+            shared,
+            locals: vec![Vec::new(); shared.fields.nodes],
+            own_moves: Vec::new(),
+            heads: vec![Vec::new(); shared.fields.count()],
+            faults: Map::default(),
+            has_faults_left: Vec::new(),
+            outcomes: Map::default(),
+            steps: Vec::new(),
+            writes: Vec::new(),
+            written: vec![Map::default(); shared.fields.count()],
+        }
+    }
+
+    #[inline]
+    pub fn local(&mut self, node: usize, local: u32) -> CachedLocal {
+        match self.locals[node].get(index_of(local)) {
+            Some(Some(cached)) => cached.clone(),
+            _ => self.learn_local(node, local),
+        }
+    }
+
+    #[cold]
+    fn learn_local(&mut self, node: usize, local: u32) -> CachedLocal {
+        let (table, first) = (self.shared.table(), self.own_moves.len() as u32);
+        let info = table.info(node, local);
+        self.own_moves.extend(&info.own);
+        let cached = CachedLocal {
+            own: first..self.own_moves.len() as u32,
+            is_live: table.local(node, local).status.is_live(),
+            awaits_start: info.awaits_start,
+        };
+        self.locals[node].resize(table.locals(node), None);
+        self.locals[node][index_of(local)].insert(cached).clone()
+    }
+
+    /// The `index`th message that `link` could deliver from `queue`, with what would remain.
+    #[inline]
+    fn head(&mut self, link: usize, queue: u32, index: usize) -> Option<(u32, u32)> {
+        match self.heads[link].get(queue as usize).filter(|heads| !heads.is_empty()) {
+            Some(heads) => heads.get(index).copied(),
+            None => self.learn_heads(link, queue as usize).get(index).copied(),
+        }
+    }
+
+    #[cold]
+    fn learn_heads(&mut self, link: usize, queue: usize) -> &Heads {
+        let known = &mut self.heads[link];
+        known.resize(known.len().max(queue + 1), Heads::new());
+        known[queue] = self.shared.learn(|table| table.heads(link, queue as u32));
+        &known[queue]
+    }
+
+    /// The steps for `input` in `local`.
+    #[inline]
+    fn outcomes(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
+        match self.outcomes.get(&pair(input, local)) {
+            Some(steps) => Ok(steps.clone()),
+            None => self.learn_outcomes(input, local),
+        }
+    }
+
+    #[cold]
+    fn learn_outcomes(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
+        // A handler may be a slow call to another process, so the clock is read before each.
+        self.shared.allows(0)?;
+        let first = self.steps.len() as u32;
+        self.shared.learn(|table| -> Flow {
+            for number in table.meet(input, local)? {
+                let (step, first_write) = (&table.steps[number as usize], self.writes.len() as u32);
+                let is_fault = table.action(input).is_fault();
+                self.writes.extend(&step.writes);
+                self.steps.push(CachedStep {
+                    number,
+                    node: step.node as u32,
+                    to: step.to,
+                    writes: first_write..self.writes.len() as u32,
+                    fails: step.fails,
+                    is_fault,
+                    halts: !table.local(step.node, step.to).status.is_live(),
+                    may_hasten: step.interest <= Interest::MayHasten && !is_fault,
+                });
+            }
+            Ok(())
+        })?;
+        let steps = first..self.steps.len() as u32;
+        self.outcomes.insert(pair(input, local), steps.clone());
+        Ok(steps)
+    }
+
+    /// The value of a field after `write`, unless the monitor objects.
+    #[inline]
+    pub fn written(&mut self, write: Write, value: u32) -> Flow<Option<u32>> {
+        match self.written[write.field as usize].get(&pair(value, write.letter)) {
+            Some(&after) => Ok(after),
+            None => self.learn_written(write, value),
+        }
+    }
+
+    #[cold]
+    fn learn_written(&mut self, write: Write, value: u32) -> Flow<Option<u32>> {
+        // One step may send thousands of messages, each of which makes a longer queue.
+        self.shared.allows(0)?;
+        let after = self.shared.learn(|table| table.written(write, value))?;
+        self.written[write.field as usize].insert(pair(value, write.letter), after);
+        Ok(after)
+    }
+
+    /// Adds the starts, timers and calls of `node`. `is_busy` says which links hold a message.
+    #[inline]
+    pub fn own_transitions(
+        &mut self,
+        (node, local): (usize, u32),
+        mut is_busy: impl FnMut(usize) -> bool,
+        found: &mut Vec<Transition>,
+    ) -> Flow {
+        if !has_own_moves(local) {
+            return Ok(());
+        }
+        for index in self.local(node, local).own {
+            let OwnMove { input, due, silence } = self.own_moves[index as usize];
+            let is_silent = |link| !is_busy(link) && !is_busy(self.shared.fields.link(link).back);
+            if silence.map(|link| link as usize).is_none_or(is_silent) {
+                for step in self.outcomes(input, local)? {
+                    found.push(Transition { step, field: node as u32, rest: local, due });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the deliveries from `link`, which holds `queue` and leads to `node` in `local`.
+    #[inline]
+    pub fn deliveries(
+        &mut self,
+        (node, local): (usize, u32),
+        (link, queue): (usize, u32),
+        found: &mut Vec<Transition>,
+    ) -> Flow {
+        if has_own_moves(local) && self.local(node, local).awaits_start {
+            return Ok(());
+        }
+        let mut index = 0;
+        while let Some((input, rest)) = self.head(link, queue, index) {
+            for step in self.outcomes(input, local)? {
+                found.push(Transition { step, field: link as u32, rest, due: true });
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
+    /// Adds every transition of `node` but faults.
+    #[inline]
+    pub fn transitions_at(
+        &mut self,
+        state: &[u32],
+        node: usize,
+        found: &mut Vec<Transition>,
+    ) -> Flow {
+        self.own_transitions((node, state[node]), |link| state[link] != 0, found)?;
+        for link in self.shared.fields.inbound(node) {
+            if state[link] != 0 {
+                self.deliveries((node, state[node]), (link, state[link]), found)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a state with this `environment` may still have a fault.
+    #[inline]
+    pub fn has_faults_left(&mut self, environment: u32) -> bool {
+        for next in self.has_faults_left.len() as u32..environment + 1 {
+            self.has_faults_left.push(self.shared.table().has_faults_left(next));
+        }
+        self.has_faults_left[environment as usize]
+    }
+
+    /// Adds the faults of a `field` with this `value`: a node in `local`, or a link to it.
+    pub fn faults(
+        &mut self,
+        environment: u32,
+        local: u32,
+        (field, value): (usize, u32),
+        found: &mut Vec<Transition>,
+    ) -> Flow {
+        let learn = || self.shared.learn(|table| table.faults(environment, field, value));
+        let inputs = self.faults.entry((environment, field as u32, value)).or_insert_with(learn);
+        for (input, rest) in inputs.clone() {
+            for step in self.outcomes(input, local)? {
+                found.push(Transition { step, field: field as u32, rest, due: false });
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `transition` in `state`.
+    #[inline]
+    pub fn apply(&mut self, state: &mut [u32], transition: Transition) -> Flow {
+        let step = self.step(transition);
+        if step.fails {
+            return Err(Stop::Broken);
+        }
+        state[transition.field as usize] = transition.rest;
+        state[step.node as usize] = step.to;
+        for index in step.writes.clone() {
+            let write = self.writes[index as usize];
+            let value = &mut state[write.field as usize];
+            let Some(after) = self.written(write, *value)? else { return Err(Stop::Broken) };
+            *value = after;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn step(&self, transition: Transition) -> &CachedStep {
+        &self.steps[transition.step as usize]
+    }
+
+    /// Adds the moves that `transitions` stand for.
+    pub fn to_moves(&self, transitions: &[Transition], moves: &mut Vec<Move>) {
+        let table = self.shared.table();
+        moves.extend(transitions.iter().flat_map(|&it| table.moves_of(self.step(it).number)));
+    }
+}

@@ -1,0 +1,53 @@
+//! Judging a whole state: what it still owes, its records against each other, and the algorithm's
+//! own invariants.
+
+use super::Table;
+use jeton_core::network::End;
+use jeton_core::{Debt, Problem, Situation, Transit, View};
+
+impl Table {
+    pub fn debts(&self, state: &[u32], situation: Situation) -> Vec<Debt> {
+        let view = View {
+            scenario: &self.system.scenario,
+            records: &|node| &self.local(node, state[node]).record,
+            statuses: &|node| self.local(node, state[node]).status,
+            monitor: &self.monitors[state[self.fields.monitor] as usize],
+        };
+        self.system.debts(&view, situation)
+    }
+
+    /// Whether the records of `state` pass [`Problem::cross_check`].
+    pub fn records_agree(&self, state: &[u32]) -> bool {
+        self.cross_check(&|node| &self.local(node, state[node]).record)
+    }
+
+    /// Whether the problem compares records at all. If it reads none in `state`, its answer
+    /// depends on none.
+    pub fn compares_records(&self, state: &[u32]) -> bool {
+        let has_read = std::cell::Cell::new(false);
+        self.cross_check(&|node| {
+            has_read.set(true);
+            &self.local(node, state[node]).record
+        });
+        has_read.get()
+    }
+
+    fn cross_check<'a>(&self, records: &dyn Fn(usize) -> &'a jeton_core::AnyValue) -> bool {
+        let mut place = self.system.place(0);
+        (0..self.fields.nodes).all(|node| {
+            place.move_to(node);
+            self.system.problem.cross_check(&place, records).is_ok()
+        })
+    }
+
+    pub fn keeps_invariants(&self, state: &[u32]) -> bool {
+        let inputs = self.fields.links().flat_map(|link| self.queue(link, state[link]));
+        let in_transit = inputs.filter_map(|&input| {
+            let (node, action) = &self.inputs[input as usize];
+            let (port, envelope) = action.message()?;
+            Some(Transit { to: End { node: *node as u32, port }, message: &envelope.body })
+        });
+        let nodes = (0..self.fields.nodes).map(|node| &self.local(node, state[node]).node);
+        self.system.judge_invariants(nodes.collect(), in_transit.collect()).is_ok()
+    }
+}

@@ -1,0 +1,17 @@
+//! The rules of the model, each defined once. An engine only chooses the next event and stores
+//! the state.
+
+mod enabled;
+mod event;
+pub mod faults;
+mod local;
+mod monitor;
+pub mod step;
+pub mod stepper;
+mod workload;
+
+pub use enabled::{Environment, Obligation, Offer};
+pub use event::{Action, Envelope, EventKind, Move};
+pub use local::{Choice, Local, Stepped};
+pub use monitor::{Monitor, Records, Sampler};
+pub use workload::Application;

@@ -1,0 +1,275 @@
+//! What one event means, for every engine and layer alike.
+
+use super::EventKind;
+use crate::property::{NO_FAILURE, NO_MESSAGE_LEFT};
+use crate::{Activity, Context, Indication, Input, Node, Observation, Place, Port, Request};
+use crate::{Timer, Violation};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+/// Where a node stands in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub enum Status {
+    /// An initiator that has not started yet. It can receive all the same.
+    StartDue,
+    /// Waiting for events.
+    Running,
+    /// It has halted.
+    Halted,
+    /// It has crashed: it does nothing more, and messages to it vanish.
+    Crashed,
+}
+
+impl Status {
+    /// The status of the node at `place` before any event.
+    #[inline]
+    pub fn initial(place: &Place) -> Self {
+        if place.is_initiator() { Status::StartDue } else { Status::Running }
+    }
+
+    /// Whether the node still handles events.
+    #[inline]
+    pub fn is_live(self) -> bool {
+        matches!(self, Status::StartDue | Status::Running)
+    }
+
+    /// Whether the node has crashed.
+    #[inline]
+    pub fn is_crashed(self) -> bool {
+        self == Status::Crashed
+    }
+}
+
+/// One thing that a step did.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect<N: Node> {
+    /// It sent a message. An [`Activity::Sent`] comes just before.
+    Send(Port, N::Message),
+    /// It took this request.
+    Requested(Request<N>),
+    /// It told its application this.
+    Indicated(Indication<N>),
+    /// It did this.
+    Did(Activity),
+    /// It set a timer, for so many largest delays.
+    SetTimer(Timer, f64),
+}
+
+impl<N: Node> Effect<N> {
+    /// What the problem sees of it.
+    #[inline]
+    pub fn observation(&self) -> Option<Observation<'_, N::Problem>> {
+        match self {
+            Effect::Requested(request) => Some(Observation::Requested(request)),
+            Effect::Indicated(indication) => Some(Observation::Indicated(indication)),
+            Effect::Did(activity) => Some(Observation::Did(*activity)),
+            Effect::Send(..) | Effect::SetTimer(..) => None,
+        }
+    }
+}
+
+/// The engine or wrapper on whose behalf a node takes a [`step`].
+pub trait Host<N: Node> {
+    /// The node's place.
+    fn place(&self) -> &Place;
+    /// The algorithm's settings.
+    fn params(&self) -> &N::Params;
+    /// Carries a message from a port that exists.
+    fn send(&mut self, port: Port, message: N::Message);
+    /// The node is about to handle `request`.
+    fn requested(&mut self, request: &Request<N>);
+    /// The node indicates.
+    fn indicated(&mut self, indication: Indication<N>);
+    /// The node does `activity`.
+    fn did(&mut self, activity: Activity);
+    /// Arms `timer`; false if it was armed already.
+    fn arm(&mut self, timer: Timer, delays: f64) -> bool;
+    /// Disarms `timer`; false if it was not armed.
+    fn disarm(&mut self, timer: Timer) -> bool;
+    /// One of `0..count`, where `count` is at least 2.
+    fn choose(&mut self, count: usize) -> usize;
+    /// A property broke.
+    fn violate(&mut self, violation: Violation);
+}
+
+/// Lets `node` handle `input`, if it still takes such an event. A panic becomes a violation.
+#[inline(always)]
+pub fn step<N: Node>(node: &mut N, status: &mut Status, input: Input<N>, host: &mut impl Host<N>) {
+    let kind = input.kind().map(|message| N::kind(message, host.params()).name, drop, |it| it.name);
+    if let Err(text) = guarded(|| step_unguarded(node, status, input, host)) {
+        host.violate(failure(host.place(), kind, &text));
+    }
+}
+
+/// Stops a node for good, and lets its problem see that.
+pub fn crash<N: Node>(status: &mut Status, host: &mut impl Host<N>) {
+    *status = Status::Crashed;
+    host.did(Activity::Crashed);
+}
+
+/// [`step`] for a hot loop, which is [`guarded`] as a whole and names a [`failure`] afterwards.
+#[inline(always)]
+pub fn step_unguarded<N: Node>(
+    node: &mut N,
+    status: &mut Status,
+    input: Input<N>,
+    host: &mut impl Host<N>,
+) {
+    if !status.is_live() {
+        std::hint::cold_path();
+        match (*status, input) {
+            (Status::Halted, Input::Receive(port, message)) => {
+                host.violate(left_over(host.place(), port, message))
+            }
+            // The problem sees the call, which nothing will answer.
+            (Status::Halted, Input::Request(request)) => host.requested(&request),
+            _ => {}
+        }
+        return;
+    }
+    match &input {
+        Input::Start if *status != Status::StartDue => return,
+        Input::Start => {
+            *status = Status::Running;
+            host.did(Activity::Started);
+        }
+        Input::Receive(port, _) => host.did(Activity::Delivered(*port)),
+        Input::Request(request) => host.requested(request),
+        Input::Timer(timer) if !host.disarm(*timer) => return,
+        Input::Timer(_) => host.did(Activity::TimerFired),
+    }
+    input.dispatch(node, &mut Acting { host, status, node: std::marker::PhantomData });
+}
+
+/// The violation for a panic with `text` while the node at `place` handled an event, whose
+/// message or timer is given by name.
+#[cold]
+pub fn failure(place: &Place, kind: EventKind<&str, (), &str>, text: &str) -> Violation {
+    let event = match kind {
+        EventKind::Deliver { port, message } => format!("{message} from {}", ends(place, port).1),
+        EventKind::Request { .. } => "a request".to_owned(),
+        EventKind::Timer { timer } => format!("its timer {timer}"),
+        _ => "its start".to_owned(),
+    };
+    let id = place.scenario().ids[place.position()];
+    NO_FAILURE.broken(format!("{id} panicked on {event}: {text}"))
+}
+
+/// The ids of the node at `place` and of its neighbour behind `port`.
+fn ends(place: &Place, port: Port) -> (crate::Id, crate::Id) {
+    let (scenario, node) = (place.scenario(), place.position());
+    (scenario.ids[node], scenario.ids[scenario.network.far_end(node, port).node as usize])
+}
+
+#[cold]
+fn left_over(place: &Place, port: Port, message: impl std::fmt::Debug) -> Violation {
+    describe_left_over(place, port, &message)
+}
+
+fn describe_left_over(place: &Place, port: Port, message: &dyn std::fmt::Debug) -> Violation {
+    let (to, from) = ends(place, port);
+    NO_MESSAGE_LEFT.broken(format!("{message:?} from {from} reached {to}, which had halted"))
+}
+
+thread_local! {
+    static GUARDED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs an algorithm's code, and returns the text of its panic if there is one.
+#[inline(always)]
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    let outer = set_guarded(true);
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    set_guarded(outer);
+    result.map_err(panic_text)
+}
+
+#[inline]
+fn set_guarded(is_guarded: bool) -> bool {
+    GUARDED.replace(is_guarded)
+}
+
+#[cold]
+fn panic_text(payload: Box<dyn std::any::Any + Send>) -> String {
+    let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
+    literal.or_else(|| payload.downcast_ref::<String>().cloned()).unwrap_or_default()
+}
+
+/// Keeps [`guarded`] panics off standard error: they are reported as violations, and the checker
+/// provokes some that no real run reaches.
+pub(crate) fn silence_guarded_panics() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !GUARDED.get() {
+                usual(info);
+            }
+        }));
+    });
+}
+
+struct Acting<'a, N, H> {
+    host: &'a mut H,
+    status: &'a mut Status,
+    node: std::marker::PhantomData<N>,
+}
+
+impl<N: Node, H: Host<N>> std::ops::Deref for Acting<'_, N, H> {
+    type Target = Place;
+
+    #[inline(always)]
+    fn deref(&self) -> &Place {
+        self.host.place()
+    }
+}
+
+impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
+    #[inline(always)]
+    fn params(&self) -> &N::Params {
+        self.host.params()
+    }
+
+    #[inline(always)]
+    fn send(&mut self, port: Port, message: N::Message) {
+        let port = self.own(port);
+        self.host.did(Activity::Sent(port));
+        self.host.send(port, message);
+    }
+
+    #[inline(always)]
+    fn indicate(&mut self, indication: Indication<N>) {
+        self.host.indicated(indication);
+    }
+
+    fn set_timer(&mut self, timer: Timer, delays: f64) {
+        assert!(delays >= 0.0 && delays.is_finite(), "timer {timer} cannot wait for {delays}");
+        timer.port.map(|port| self.own(port));
+        if self.host.arm(timer, delays) {
+            self.host.did(Activity::TimerSet);
+        }
+    }
+
+    fn cancel_timer(&mut self, timer: Timer) {
+        if self.host.disarm(timer) {
+            self.host.did(Activity::TimerCancelled);
+        }
+    }
+
+    #[inline]
+    fn halt(&mut self) {
+        if std::mem::replace(self.status, Status::Halted) != Status::Halted {
+            self.host.did(Activity::Halted);
+        }
+    }
+
+    fn choose(&mut self, count: usize) -> usize {
+        assert!(count > 0, "choose(0) has nothing to choose from");
+        if count == 1 { 0 } else { self.host.choose(count) }
+    }
+
+    fn violate(&mut self, violation: Violation) {
+        self.host.violate(violation);
+    }
+}

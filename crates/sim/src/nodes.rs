@@ -1,0 +1,264 @@
+//! The nodes of a run. This and the hot loop are all that is compiled for each algorithm.
+
+use crate::calendar::{Bucket, Calendar};
+use crate::hot::{self, fetch_ahead};
+use crate::queue::Pending;
+use crate::scheduler::Scheduler;
+use crate::world::World;
+use jeton_core::network::End;
+use jeton_core::step::{crash, failure, guarded, step};
+use jeton_core::{Action, AnyValue, Application, Debt, EventKind, Input, Judged, Monitor, Node};
+use jeton_core::{Outcome, Problem, Sampler, Status, System, Transit};
+
+/// What the event loop asks of nodes of any type. A broken property is left on the scheduler.
+pub(crate) trait AnyNodes<'a> {
+    fn scheduler(&mut self) -> &mut Scheduler<'a>;
+    fn status(&self, node: usize) -> Status;
+    /// Builds the nodes up to this position.
+    fn build(&mut self, end: usize) -> Judged;
+    /// Lets `node` handle `event`, and tells whether that must be followed up.
+    fn handle(&mut self, node: usize, event: Pending) -> bool;
+    fn follow_up(&mut self, node: usize);
+    /// `event` with its message or request.
+    fn action(&self, node: usize, event: Pending) -> Action;
+
+    fn next_arrival(&self) -> Option<u64>;
+    fn has_overflowed(&self) -> bool;
+    /// Delivers the messages due now, and later ones until something else is due or the run has
+    /// had so many `events`. For when nothing goes wrong and nobody watches.
+    fn deliver(&mut self, events: u64);
+    /// Makes the messages due now the batch, and counts them.
+    fn open_batch(&mut self) -> usize;
+    /// Where this message of the batch arrives.
+    fn arrival(&self, index: usize) -> End;
+    /// Sends this message of the batch once more.
+    fn resend(&mut self, index: usize, from: End);
+
+    fn plan_call(&mut self, node: usize);
+    /// Whether the planned call of `node` is still allowed. If not, it is dropped.
+    fn admits_call(&mut self, node: usize) -> bool;
+    /// Plans the call that is made once nothing else is left to happen, if there is one.
+    fn call_at_rest(&mut self) -> bool;
+    fn is_served(&self) -> bool;
+    /// Judges the algorithm's invariants, with these messages of the batch still in transit.
+    fn judge_invariants(
+        &self,
+        sampler: &mut Sampler,
+        batch: &mut dyn Iterator<Item = usize>,
+    ) -> Judged;
+}
+
+pub(crate) struct Nodes<'a, N: Node> {
+    system: &'a System<N>,
+    nodes: Vec<N>,
+    statuses: Vec<Status>,
+    batch: Bucket<N::Message>,
+    world: World<'a, N>,
+}
+
+impl<'a, N: Node> Nodes<'a, N> {
+    pub fn new(system: &'a System<N>, scheduler: Scheduler<'a>) -> Self {
+        let (count, mut applications) = (system.scenario.nodes(), Vec::new());
+        applications
+            .resize_with(if scheduler.has_application { count } else { 0 }, Application::default);
+        let (calendar, batch) = Calendar::new(scheduler.delays.longest);
+        let world = World {
+            params: system.params.clone(),
+            calendar,
+            records: Vec::with_capacity(count),
+            monitor: Monitor::new(&system.problem, &system.scenario),
+            applications,
+            scheduler,
+        };
+        let (nodes, statuses) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        Self { system, nodes, statuses, batch, world }
+    }
+
+    /// Ends the run: its scheduler, its outcome, and its debts if it `is_complete`.
+    pub fn judge(self, is_complete: bool) -> (Scheduler<'a>, Outcome, Vec<Debt>) {
+        let Self { system, nodes, statuses, batch, world } = self;
+        let World { scheduler, calendar, records, monitor, .. } = world;
+        calendar.retire(batch);
+        let were_built = nodes.len() == system.scenario.nodes();
+        // Judging needs memory of its own on a large network.
+        drop(nodes);
+        let (outcome, debts) = match were_built {
+            true => monitor.conclude(
+                (&system.program, &system.scenario),
+                (&records, &statuses),
+                is_complete,
+            ),
+            false => Default::default(),
+        };
+        (scheduler, outcome, debts)
+    }
+
+    #[inline(never)]
+    fn step(&mut self, node: usize, input: Input<N>) -> bool {
+        self.world.scheduler.enter(node);
+        self.world.scheduler.events += 1;
+        step(&mut self.nodes[node], &mut self.statuses[node], input, &mut self.world);
+        self.world.scheduler.eventful
+    }
+
+    /// Delivers messages that own memory, which the hot loop would have to copy.
+    fn deliver_by_moving(&mut self, events: u64) {
+        let mut batch = std::mem::take(&mut self.batch);
+        self.world.calendar.take(self.world.scheduler.now, &mut batch);
+        loop {
+            let mut arrivals = batch.drain(..);
+            while let Some(Transit { to: End { node, port }, message }) = arrivals.next() {
+                fetch_ahead(arrivals.as_slice(), &self.nodes, &self.statuses, &self.world);
+                if self.step(node as usize, Input::Receive(port, message))
+                    && !self.world.follow_up(node as usize, self.statuses[node as usize])
+                {
+                    return;
+                }
+            }
+            drop(arrivals);
+            if !hot::take_next(&mut batch, &mut self.world, events) {
+                self.batch = batch;
+                return;
+            }
+        }
+    }
+
+    fn deliver_by_copying(&mut self, events: u64) {
+        let Self { batch, nodes, statuses, world, .. } = self;
+        world.calendar.take(world.scheduler.now, batch);
+        let mut begun = 0;
+        // One guard for them all: one for each message would cost as much as its handler.
+        let going = guarded(|| hot::deliver(batch, &mut begun, nodes, statuses, world, events));
+        world.scheduler.events += begun as u64;
+        if let Err(panic) = going {
+            let Transit { to, message } = &batch[begun - 1];
+            let kind =
+                EventKind::Deliver { port: to.port, message: N::kind(message, &world.params).name };
+            world.scheduler.violate(failure(&world.scheduler.place, kind, &panic));
+        }
+    }
+}
+
+impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
+    fn scheduler(&mut self) -> &mut Scheduler<'a> {
+        &mut self.world.scheduler
+    }
+
+    fn status(&self, node: usize) -> Status {
+        self.statuses[node]
+    }
+
+    fn build(&mut self, end: usize) -> Judged {
+        let World { scheduler, records, .. } = &mut self.world;
+        for node in self.nodes.len()..end {
+            scheduler.enter(node);
+            records.push(self.system.problem.new_record(&scheduler.place));
+            self.statuses.push(Status::initial(&scheduler.place));
+            self.nodes.push(self.system.new_node(&scheduler.place)?);
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, node: usize, event: Pending) -> bool {
+        let message = |index: usize| self.batch[index].message.clone();
+        let request = |()| self.world.applications[node].planned.take().expect(PLANNED);
+        if let Some(input) = event.map(message, request, |timer| timer).input() {
+            return self.step(node, input);
+        }
+        self.world.scheduler.events += 1;
+        if event == Pending::Crash {
+            self.world.scheduler.enter(node);
+            crash(&mut self.statuses[node], &mut self.world);
+        }
+        self.world.scheduler.eventful
+    }
+
+    fn follow_up(&mut self, node: usize) {
+        self.world.follow_up(node, self.statuses[node]);
+    }
+
+    fn action(&self, node: usize, event: Pending) -> Action {
+        let message = |index: usize| AnyValue::new(self.batch[index].message.clone()).into();
+        let planned = |()| self.world.applications[node].planned.clone().expect(PLANNED);
+        event.map(message, |request| AnyValue::new(planned(request)), |timer| timer)
+    }
+
+    fn next_arrival(&self) -> Option<u64> {
+        self.world.calendar.next_tick(self.world.scheduler.now)
+    }
+
+    fn has_overflowed(&self) -> bool {
+        self.world.calendar.marks.overflowed
+    }
+
+    fn deliver(&mut self, events: u64) {
+        self.world.scheduler.last_delivery = self.world.scheduler.now;
+        if const { std::mem::needs_drop::<N::Message>() } {
+            self.deliver_by_moving(events);
+        } else {
+            self.deliver_by_copying(events);
+        }
+    }
+
+    fn open_batch(&mut self) -> usize {
+        self.batch.clear();
+        self.world.calendar.take(self.world.scheduler.now, &mut self.batch);
+        self.batch.len()
+    }
+
+    fn arrival(&self, index: usize) -> End {
+        fetch_ahead(&self.batch[index..], &self.nodes, &self.statuses, &self.world);
+        self.batch[index].to
+    }
+
+    fn resend(&mut self, index: usize, from: End) {
+        self.world.scheduler.enter(from.node as usize);
+        self.world.post(from.port, self.batch[index].message.clone());
+    }
+
+    fn plan_call(&mut self, node: usize) {
+        self.world.plan_call(node, self.statuses[node]);
+    }
+
+    fn admits_call(&mut self, node: usize) -> bool {
+        let World { scheduler, monitor, records, applications, .. } = &mut self.world;
+        scheduler.enter(node);
+        applications[node].confirm(&monitor.problem, &scheduler.place, &records[node])
+    }
+
+    fn call_at_rest(&mut self) -> bool {
+        let World { scheduler, records, monitor, applications, .. } = &mut self.world;
+        if !scheduler.has_application {
+            return false;
+        }
+        let (nodes, rng) = ((&*records, &self.statuses[..]), scheduler.application.rng());
+        let Some((node, request)) = monitor.call_at_rest(&self.system.scenario, nodes, rng) else {
+            return false;
+        };
+        applications[node].planned = Some(request);
+        scheduler.expect_call(node, 0.0);
+        true
+    }
+
+    fn is_served(&self) -> bool {
+        self.world.is_served()
+    }
+
+    fn judge_invariants(
+        &self,
+        sampler: &mut Sampler,
+        batch: &mut dyn Iterator<Item = usize>,
+    ) -> Judged {
+        let arriving = batch.map(|index| &self.batch[index]);
+        let all = self.world.calendar.in_transit().chain(arriving);
+        let in_transit = all.map(|Transit { to, message }| Transit { to: *to, message }).collect();
+        sampler.judge(
+            self.system,
+            self.world.scheduler.events,
+            self.nodes.iter().collect(),
+            in_transit,
+        )
+    }
+}
+
+const PLANNED: &str = "a call in the event queue has been planned";

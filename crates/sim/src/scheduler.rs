@@ -1,0 +1,149 @@
+//! The part of a run that is the same for every algorithm: links, the clock and the event queue.
+
+use crate::queue::{CALL, EventQueue, Pending};
+use crate::{Options, delay::Delays};
+use jeton_core::network::{End, Network};
+use jeton_core::report::Counter;
+use jeton_core::{Ending, Place, Port, Program, Result, Rng, Scenario, Timer, Violation};
+use std::sync::Arc;
+
+/// A generator that is seeded only if it is used, since that would show in a small run.
+pub(crate) struct Stream {
+    seed: u64,
+    purpose: &'static str,
+    rng: Option<Rng>,
+}
+
+impl Stream {
+    pub fn new(seed: u64, purpose: &'static str) -> Self {
+        Self { seed, purpose, rng: None }
+    }
+
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        self.rng.get_or_insert_with(|| Rng::new(self.seed, self.purpose))
+    }
+}
+
+pub(crate) struct Scheduler<'a> {
+    /// The node whose handler runs, and the slot of its first port.
+    pub place: Place,
+    pub first_slot: usize,
+    /// The network, and its adjacency without the pointers that lead there.
+    pub network: &'a Network,
+    pub offsets: &'a [u32],
+    pub ends: &'a [End],
+    pub now: u64,
+    pub last_delivery: u64,
+    pub events: u64,
+    pub delays: Delays,
+    pub pending: EventQueue,
+    pub counter: Counter,
+    pub has_application: bool,
+    pub never_rests: bool,
+    pub application: Stream,
+    chooser: Stream,
+    /// The choices of the current event.
+    pub choices: Vec<usize>,
+    pub violation: Option<Violation>,
+    /// Whether the current event broke a property, chose or concerns the application. One flag,
+    /// so that the usual event costs one test.
+    pub eventful: bool,
+}
+
+impl<'a> Scheduler<'a> {
+    /// Refuses a run that makes no sense, or whose nodes do not fit at so many bytes each.
+    pub fn new(
+        program: &Program,
+        scenario: &'a Arc<Scenario>,
+        options: &Options,
+        node_bytes: usize,
+    ) -> Result<Self> {
+        options.faults.check(scenario)?;
+        jeton_topology::ensure_fits("this run", scenario.nodes() as u128 * node_bytes as u128)?;
+        let (offsets, ends) = scenario.network.adjacency();
+        Ok(Self {
+            delays: Delays::new(options.delay, scenario, options.seed)?,
+            place: Place::new(scenario.clone(), 0),
+            first_slot: 0,
+            network: &scenario.network,
+            offsets,
+            ends,
+            now: 0,
+            last_delivery: 0,
+            events: 0,
+            pending: EventQueue::default(),
+            counter: Counter::default(),
+            has_application: program.has_application,
+            never_rests: program.ending == Ending::Forever,
+            application: Stream::new(options.seed, "application"),
+            chooser: Stream::new(options.seed, "choices"),
+            choices: Vec::new(),
+            violation: None,
+            eventful: false,
+        })
+    }
+
+    /// Makes `node` the one whose handler runs.
+    #[inline(always)]
+    pub fn enter(&mut self, node: usize) {
+        let (first_slot, degree) = match self.offsets.get(node..node + 2) {
+            Some(row) => (row[0] as usize, (row[1] - row[0]) as usize),
+            None => {
+                std::hint::cold_path();
+                (self.network.slot(node, Port::new(0)), self.network.degree(node))
+            }
+        };
+        self.first_slot = first_slot;
+        self.place.move_to_known(node, degree);
+    }
+
+    /// `tick` in largest delays.
+    #[inline(always)]
+    pub fn time_of(&self, tick: u64) -> f64 {
+        tick as i64 as f64 / f64::from(self.delays.longest)
+    }
+
+    /// The tick that lies so many largest `delays` ahead.
+    pub fn tick_after(&self, delays: f64) -> u64 {
+        // Far enough that nothing else matters, and near enough that ticks cannot overflow.
+        const FARTHEST: u64 = 1 << 40;
+        self.now + ((delays * f64::from(self.delays.longest)).round() as u64).min(FARTHEST)
+    }
+
+    /// Puts the call of the application at `node` in the event queue, so many largest `delays` ahead.
+    pub fn expect_call(&mut self, node: usize, delays: f64) {
+        self.pending.add(self.tick_after(delays), node, CALL);
+    }
+
+    /// Queues the crash of `node` at `time`. It is not rounded, which could move it past an event.
+    pub fn expect_crash(&mut self, node: usize, time: f64) {
+        let tick = self.tick_after(time);
+        match time - self.time_of(tick) {
+            early if early < -1e-9 && tick > 0 => {
+                self.pending.add_after(tick - 1, node, Pending::Crash)
+            }
+            late if late > 1e-9 || tick == 0 => self.pending.add_after(tick, node, Pending::Crash),
+            _ => self.pending.add(tick, node, Pending::Crash),
+        };
+    }
+
+    pub fn arm(&mut self, timer: Timer, delays: f64) -> bool {
+        // Time must pass, or a timer that sets itself again would hold up every message.
+        let tick = self.tick_after(delays).max(self.now + 1);
+        self.pending.arm(tick, self.place.position(), timer)
+    }
+
+    pub fn choose(&mut self, count: usize) -> usize {
+        let picked = self.chooser.rng().below(count as u64) as usize;
+        self.choices.push(picked);
+        self.eventful = true;
+        picked
+    }
+
+    #[cold]
+    pub fn violate(&mut self, violation: Violation) {
+        self.violation.get_or_insert(violation);
+        self.eventful = true;
+    }
+}
