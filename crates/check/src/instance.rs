@@ -57,6 +57,11 @@ pub fn check(system: &System, options: &Options) -> Result<Checked> {
 }
 
 pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
+    let checked = check_unaudited(system, budget)?;
+    system.program.audit().map(|()| checked)
+}
+
+fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
     let options = budget.options;
     let fields = Arc::new(Fields::new(&system.scenario.network)?);
     let mut stepper = Stepper::new(system);

@@ -270,6 +270,7 @@ impl Report {
         if let Some(unusable) = violations.iter().find(|broken| broken.property == JUDGEABLE.name) {
             refuse!("{}", unusable.detail);
         }
+        program.audit()?;
         let completed = matches!(run.finish, Finish::Completed(_));
         let broken_assumptions = broken_assumptions(program, scenario, run.conditions);
         let bounds = if completed && violations.is_empty() {

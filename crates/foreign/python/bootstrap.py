@@ -1,18 +1,29 @@
-"""Builds the shim from the first line of input, so that nothing has to be installed."""
+"""Builds the shim from the first line of input, so that nothing has to be installed.
+
+Any version of Python can compile this file, so that an old one gets as far as the message.
+"""
 
 import sys
 
 # The working folder may hold a json.py or a random.py that nobody asked to run.
 sys.path[:] = [entry for entry in sys.path if entry]
 
-import json  # noqa: E402
 import signal  # noqa: E402
+
+# Ctrl-C ends this process without a traceback, and Jeton starts another if it still needs one.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+import json  # noqa: E402
 from types import ModuleType  # noqa: E402
 
-# Ctrl-C is for Jeton, and needs no traceback from here.
-signal.signal(signal.SIGINT, signal.SIG_DFL)
-given = json.loads(sys.stdin.buffer.readline())
-for name, text in given["modules"]:
+OLDEST = (3, 10)
+
+given = json.loads(getattr(sys.stdin, "buffer", sys.stdin).readline() or sys.exit())
+if sys.version_info < OLDEST:
+    found = sys.executable + " is Python " + sys.version.split()[0]
+    print(json.dumps({"refused": found + "; install 3.10 or later, or name it in JETON_PYTHON"}))
+    sys.exit()
+for name, text in given.pop("modules"):
     sys.modules[name] = ModuleType(name)
-    exec(compile(text, f"<{name}>", "exec"), vars(sys.modules[name]))
-sys.modules["jeton_serve"].main(given["path"], given["source"], given["seconds"])
+    exec(compile(text, "<" + name + ">", "exec"), vars(sys.modules[name]))
+sys.modules["jeton_serve"].main(**given)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import io
 import json
-import linecache
 import os
 import select
 import sys
@@ -17,14 +16,19 @@ from typing import Any
 
 from jeton import Context
 from jeton_class import Unusable, declarations, find_class
-from jeton_guards import Abandoned, Guard, Shared
-from jeton_values import Incomparable, Reader, Writer, admit, attributes_of
+from jeton_guards import Abandoned, Guard, callers
+from jeton_shared import Shared
+from jeton_sources import STANDARD_LIBRARY, Sources
+from jeton_values import BEYOND_LIMITS, Incomparable, Reader, Writer, admit, attributes_of
 
 PROTOCOL = 1
 POLL_SECONDS = 0.001
 MOST_FAILURES = 3
 PAUSE = 32
-"""After those failures in a row, polling stops for so many times as long as the last took."""
+"""After that many empty polls in a row, polling stops for so many times as long as one took."""
+CAN_FORK = hasattr(os, "fork")
+RESET = 75
+"""The exit code by which a copy of the process asks to be replaced."""
 NO_MESSAGE = object()
 NO_STATE = '"state":{},'
 
@@ -48,7 +52,7 @@ class Printed(io.TextIOBase):
 
     def write(self, text: str) -> int:
         if len(self.text) < self.MOST:
-            self.text += text[: self.MOST]
+            self.text += as_unicode(text[: self.MOST])
         return len(text)
 
 
@@ -62,7 +66,8 @@ class Server:
     MOST_KEPT = 1 << 22
     """Characters of states and events."""
 
-    def __init__(self, path: str, guard: Guard) -> None:
+    def __init__(self, path: str, guard: Guard, fingerprint: bool) -> None:
+        self.fingerprint = fingerprint
         self.path, self.guard, self.printed = path, guard, Printed()
         self.folder = os.path.dirname(os.path.abspath(path))
         self.shared, self.reader = Shared([]), Reader()
@@ -79,20 +84,25 @@ class Server:
     def load(self, source: str) -> str:
         module = sys.modules["algorithm"] = ModuleType("algorithm")
         module.__file__ = self.path
-        linecache.cache[self.path] = (len(source), None, source.splitlines(True), self.path)
         sys.path.append(self.folder)
-        exec(compile(source, self.path, "exec", dont_inherit=True), vars(module))
-        self.guard.is_on = self.guard.is_loading = False
+        if "\0" in source:
+            raise Unusable("it holds null bytes, as UTF-16 does; Python needs it saved as UTF-8")
+        exec(compile(source.encode("latin-1"), self.path, "exec", dont_inherit=True), vars(module))
+        self.guard.is_on = False
+        sources = self.guard.sources = Sources(self.path, self.guard.read)
         beside = [other for other in list(sys.modules.values()) if self.lies_beside(other)]
         self.shared = Shared([module, *(other for other in beside if other is not module)])
         self.writer = Writer(self.shared.labels)
         for cls in self.shared.classes:
             admit(cls, self.reader, self.writer)
-        self.cls = find_class(module)
+        self.cls = find_class(module, [module, *beside])
         self.attributes = attributes_of(self.cls)
         self.is_plain = self.attributes is vars and self.cls.__setattr__ is set_attribute
         gc.freeze()
-        return json.dumps({"jeton": PROTOCOL, **declarations(self.cls, module)})
+        declared = {"jeton": PROTOCOL, "resets": CAN_FORK, **declarations(self.cls, module)}
+        return json.dumps(
+            declared | {"fingerprint": sources.digest() if self.fingerprint else None}
+        )
 
     def lies_beside(self, module: object) -> bool:
         file = getattr(module, "__dict__", {}).get("__file__") or ""
@@ -103,8 +113,11 @@ class Server:
     def step(self, question: str) -> str:
         who, state, event = question.split("\t")
         ctx = self.contexts.get(who) or self.read_place(who)
-        attributes, mutable = self.states.get(state) or self.read_state(state)
-        call = self.events.get(event) or self.read_event(event)
+        try:
+            attributes, mutable = self.states.get(state) or self.read_state(state)
+            call = self.events.get(event) or self.read_event(event)
+        except (RecursionError, MemoryError):
+            raise Incomparable(f"its state or the message holds {BEYOND_LIMITS}") from None
         handler, arguments, self.received, self.received_text = call
         node: Any = blank(self.cls)
         if self.is_plain:
@@ -173,6 +186,8 @@ class Server:
         try:
             text = self.received_text if message is self.received else self.writer.message(message)
         except Incomparable as cause:
+            if sum(1 for _ in callers()) > sys.getrecursionlimit() // 2:
+                raise RecursionError("the handler calls itself too deeply") from None
             self.guard.abandon(f"sends a message that holds {cause}")
         self.effects.append(f'{{"send":[{port},{text}]}}')
 
@@ -195,11 +210,11 @@ class Server:
             finally:
                 guard.is_on = False
         except (Incomparable, Unusable) as cause:
-            answer = json.dumps({"refused": str(cause)})
+            answer = json.dumps({"refused": as_unicode(str(cause))})
         except Abandoned:
             answer = "{}"
         except BaseException as error:
-            answer = json.dumps({"failed": explain(error)})
+            answer = json.dumps({"failed": as_unicode(explain(error))})
         is_unusual = guard.offence or self.wanted or self.choices or self.printed.text
         return self.amend(answer) if is_unusual or self.shared.may_have_changed() else answer
 
@@ -207,7 +222,7 @@ class Server:
         printed = self.printed.text
         if self.guard.offence:
             offence, unwinding = self.guard.offence
-            answer = json.dumps({"refused": f"it {offence}{trace(unwinding)}"})
+            answer = json.dumps({"refused": as_unicode(f"it {offence}{trace(unwinding)}")})
             printed = printed[: Printed.MOST_IF_REFUSED]
         elif changed := next(self.shared.changes(), None):
             advice = "a node's own state is an attribute of self, made in __init__"
@@ -218,6 +233,11 @@ class Server:
             answer = json.dumps({"choose": self.wanted})
         self.guard.offence, self.wanted, self.choices, self.printed.text = None, 0, [], ""
         return f'{answer[:-1]},"printed":{json.dumps(printed)}}}' if printed else answer
+
+
+def as_unicode(text: str) -> str:
+    """`text` without lone surrogates, which JSON readers refuse."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def call_of(request: Any) -> tuple[str, list[object]]:
@@ -238,7 +258,7 @@ def trace(error: BaseException | None) -> str:
     """The traceback of `error`, without the frames that are Jeton's or the standard library's."""
     import traceback
 
-    others = ("<", os.path.dirname(traceback.__file__) + os.sep)
+    others = ("<", STANDARD_LIBRARY)
     frames = traceback.extract_tb(error.__traceback__ if error else None)
     own = traceback.StackSummary.from_list([f for f in frames if not f.filename.startswith(others)])
     return "\nTraceback (most recent call last):\n" + "".join(own.format()).rstrip() if own else ""
@@ -246,6 +266,9 @@ def trace(error: BaseException | None) -> str:
 
 def arrivals(source: int) -> Iterator[bytes]:
     """What can be read from `source`. It polls first, since waking takes longer than a step."""
+    if sys.platform == "win32" or not hasattr(select, "poll"):
+        yield from iter(lambda: os.read(source, 1 << 16), b"")
+        return
     poller, polls_from, failures = select.poll(), 0.0, 0
     poller.register(source, select.POLLIN)
     while True:
@@ -263,14 +286,28 @@ def arrivals(source: int) -> Iterator[bytes]:
         yield received
 
 
-def main(path: str, source: str, seconds: float) -> None:
+def reset(guard: Guard, is_copy: bool) -> None:
+    """Returns in a new copy of the process as it was at the first reset. An older copy ends."""
+    if is_copy:
+        os._exit(RESET)
+    if sys.platform != "win32":
+        while copy := os.fork():
+            if (code := os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])) != RESET:
+                os._exit(code if code >= 0 else 128 - code)
+        guard.start_timers()
+
+
+def main(path: str, source: str, seconds: float, fingerprint: bool) -> None:
     # The protocol keeps the real streams, so that nothing the user's code does can disturb it.
     questions, replies = os.dup(0), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
     guard = Guard(seconds)
     guard.install()
-    server = Server(path, guard)
+    guard.start_timers()
+    server, is_copy = Server(path, guard, fingerprint), False
     attempt, step = server.attempt, server.step
     answers, unfinished = [attempt(server.load, source)], b""
 
@@ -284,6 +321,10 @@ def main(path: str, source: str, seconds: float) -> None:
         guard.ticks.clear()
         flush()
         for received in arrivals(questions):
+            if received == b"\n" and not unfinished:
+                reset(guard, is_copy)
+                is_copy = True
+                answers.append("")
             lines, _, unfinished = (unfinished + received).rpartition(b"\n")
             for line in lines.decode().split("\n") if lines else ():
                 answers.append(attempt(step, line))
@@ -292,7 +333,7 @@ def main(path: str, source: str, seconds: float) -> None:
                     guard.ticks.clear()
                     flush()
             flush()
-    except ConnectionError:
+    except OSError:
         pass
     finally:
         sys.stderr = sys.__stderr__

@@ -20,6 +20,7 @@ ADVICE = (
     "use numbers, strings, tuples, lists, sets, dicts, deques, or an Enum, NamedTuple or "
     "@dataclass defined at the top of the file"
 )
+BEYOND_LIMITS = "a value that contains itself, or is too deeply nested or too large for Jeton"
 
 quote: Callable[[str], str] = json.encoder.encode_basestring_ascii
 
@@ -85,7 +86,7 @@ class Writer:
     def __init__(self, shared: Mapping[int, str]) -> None:
         self.shared = shared
         self.held: set[int] | None = None
-        """The mutable objects of the state being written, which would part two names for one."""
+        """The mutable objects met in this state. One that is held twice would come back as two."""
         self.writers: dict[type, Callable[[Any], str]] = {
             int: repr,
             str: quote,
@@ -109,8 +110,8 @@ class Writer:
         self.held = None
         try:
             return self.writers[type(value)](value)
-        except KeyError as missing:
-            raise Incomparable(unknown(missing)) from None
+        except (KeyError, RecursionError, MemoryError) as error:
+            raise Incomparable(unwritable(error)) from None
 
     def state(self, attributes: Mapping[str, Any]) -> str:
         writers, text = self.writers, ""
@@ -118,8 +119,8 @@ class Writer:
         try:
             for name, value in attributes.items():
                 text += f",{quote(name)}:{writers[type(value)](value)}"
-        except KeyError as missing:
-            raise Incomparable(f"self.{name} holds {unknown(missing)}") from None
+        except (KeyError, RecursionError, MemoryError) as error:
+            raise Incomparable(f"self.{name} holds {unwritable(error)}") from None
         except Incomparable as cause:
             raise Incomparable(f"self.{name} holds {cause}") from None
         return f"{{{text[1:]}}}"
@@ -208,7 +209,10 @@ def attributes_of(cls: type) -> Callable[[Any], dict[str, Any]]:
     return vars if cls.__dictoffset__ and not slots else with_slots
 
 
-def unknown(missing: KeyError) -> str:
-    kind = missing.args[0]
+def unwritable(error: Exception) -> str:
+    """What a value is that the writer failed on with `error`."""
+    if not isinstance(error, KeyError):
+        return BEYOND_LIMITS
+    kind = error.args[0]
     advice = "every handler is given ctx, so keep none" if kind is Context else ADVICE
     return f"a value of type {kind.__name__}, which cannot be compared; {advice}"

@@ -1,6 +1,6 @@
 //! A termination detector in another language, over a computation that may do anything.
 
-use crate::node::{Foreign, Setting};
+use crate::node::{Foreign, Instance};
 use crate::protocol::Event;
 use crate::text::Text;
 use jeton_algorithms::termination::chatter::{Budget, Chatter, Computation, Work};
@@ -39,8 +39,8 @@ impl Detector {
         AnyProblem::new(Self::layered())
     }
 
-    pub fn parts(setting: Setting, scenario: &Scenario) -> Result<Parts> {
-        Ok(Parts::new::<Watched>((setting, Budget::read(scenario)?), Self::layered()))
+    pub fn parts(instance: Instance, scenario: &Scenario) -> Result<Parts> {
+        Ok(Parts::new::<Watched>((instance, Budget::read(scenario)?), Self::layered()))
     }
 
     fn layered() -> Layered<Termination, Computation> {
@@ -49,9 +49,9 @@ impl Detector {
 
     /// Takes a step of the file's node, and gives the tickets that it hands to the computation.
     fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched>) -> Vec<u64> {
-        let (setting, mut handed) = (ctx.params().0.clone(), Vec::new());
+        let (instance, mut handed) = (ctx.params().0.clone(), Vec::new());
         let is_receiving = matches!(event, Event::Receive(..));
-        self.node.handle(event, &setting, ctx, |json, ctx| {
+        self.node.handle(event, &instance, ctx, |json, ctx| {
             match Indication::deserialize(json).map_err(|cause| Error(cause.to_string()))? {
                 Indication::Work(ticket) if is_receiving => handed.push(ticket),
                 Indication::Work(_) => refuse!("work is handed over in the step that receives it"),
@@ -66,7 +66,7 @@ impl Detector {
 impl Layer<Chatter> for Detector {
     type Problem = Termination;
     type Message = Text;
-    type Params = Setting;
+    type Params = Instance;
 
     const ENTRY: Entry = Entry::BLANK;
 
@@ -74,8 +74,8 @@ impl Layer<Chatter> for Detector {
         Ok(Termination::detected())
     }
 
-    fn new(place: &Place, setting: &Setting) -> Self {
-        Self { node: Foreign::new(place, setting), is_active: place.is_initiator() }
+    fn new(place: &Place, instance: &Instance) -> Self {
+        Self { node: Foreign::new(place, instance), is_active: place.is_initiator() }
     }
 
     fn carried(_: &Text) -> Option<&Work> {
@@ -90,7 +90,8 @@ impl Layer<Chatter> for Detector {
     fn forward(&mut self, port: Port, Work(work): Work, ctx: &mut impl Context<Watched>) {
         let network = &ctx.scenario().network;
         let far = network.far_end(ctx.position(), port);
-        // The file gets a ticket that names the link too, so that it cannot pick what it is judged on.
+        // The file is given a ticket that encodes the work and the link that it must arrive on. So
+        // `receive` can tell if the detector has changed the work, or sent it another way.
         let ticket =
             (work + 1) * network.slots() + network.slot(far.node as usize, far.port) as u64;
         let request = format!(r#"{{"Forward":{{"port":{port},"work":{ticket}}}}}"#);
@@ -129,7 +130,7 @@ impl Layer<Chatter> for Detector {
         }
     }
 
-    fn kind(message: &Text, setting: &Setting) -> Kind {
-        Foreign::kind(message, setting)
+    fn kind(message: &Text, instance: &Instance) -> Kind {
+        Foreign::kind(message, instance)
     }
 }

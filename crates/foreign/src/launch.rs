@@ -1,93 +1,136 @@
 //! How a file becomes a process.
 
-use crate::Options;
-use jeton_core::{Error, Result};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use jeton_core::{Error, Result, Topology, refuse};
+use std::io::Read;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// The text of the module that algorithms in Python import as `jeton`.
 pub const PYTHON_API: &str = include_str!("../python/jeton.py");
 
-/// Each imports only those before it.
-const SHIM: [(&str, &str); 5] = [
+/// The Python modules that speak the protocol for a user's class. Each imports only those before it.
+const SHIM: [(&str, &str); 7] = [
     ("jeton", PYTHON_API),
     ("jeton_class", include_str!("../python/jeton_class.py")),
     ("jeton_values", include_str!("../python/jeton_values.py")),
+    ("jeton_sources", include_str!("../python/jeton_sources.py")),
     ("jeton_guards", include_str!("../python/jeton_guards.py")),
+    ("jeton_shared", include_str!("../python/jeton_shared.py")),
     ("jeton_serve", include_str!("../python/jeton_serve.py")),
 ];
 
-pub(crate) fn is_python(name: &str) -> bool {
+/// On Windows, `python3` is often only a shortcut to the Microsoft Store.
+const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+const MOST_SOURCE_BYTES: u64 = 1 << 24;
+
+/// How a file is run.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// A Python handler that computes for longer is taken to be in an endless loop. Any process
+    /// that is silent for five times as long is ended.
+    pub patience: Duration,
+    /// Whether what the file prints goes to standard error, or nowhere.
+    pub shows_prints: bool,
+    /// From this instant on, every step that needs the process is refused.
+    pub deadline: Option<Instant>,
+    /// Replaces the topology that the file declares.
+    pub topology: Option<Topology>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            patience: Duration::from_secs(2),
+            shows_prints: true,
+            deadline: None,
+            topology: None,
+        }
+    }
+}
+
+/// Whether the file `name` is run by Python.
+pub fn is_python(name: &str) -> bool {
     Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("py"))
 }
 
-/// A number that changes with the algorithm in the file `name`, and with any Python beside it.
-pub fn fingerprint(name: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    std::fs::read(name).ok().hash(&mut hasher);
-    if is_python(name)
-        && let Some(folder) = std::path::absolute(name).ok().as_deref().and_then(Path::parent)
-    {
-        hash_modules(folder, &mut hasher);
-    }
-    hasher.finish()
-}
-
-fn hash_modules(folder: &Path, hasher: &mut DefaultHasher) {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    for path in paths {
-        if is_python(&path.to_string_lossy()) && path.is_file() {
-            std::fs::read(path).ok().hash(hasher);
-        } else if path.join("__init__.py").is_file() && !path.is_symlink() {
-            hash_modules(&path, hasher);
-        }
-    }
+/// Why a process is started.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// To answer the engines. Only such a process is heard when it prints.
+    Worker,
+    /// To answer the same questions again.
+    Auditor,
+    /// To declare a digest of its sources.
+    Fingerprint,
 }
 
 /// All that is needed to start one more process for a file.
 pub(crate) struct Launch {
     pub path: String,
     pub options: Options,
-    /// What the process reads first: for Python, the shim and the file as it was when loaded.
-    pub preamble: String,
+    /// A Python file as it was when first loaded, with one character for each byte. Decoding is
+    /// left to Python's `compile`, which follows PEP 263.
+    source: Option<String>,
 }
 
 impl Launch {
-    pub fn new(path: &str, options: Options) -> Result<Self> {
-        let mut preamble = String::new();
-        if is_python(path) {
-            let source =
-                std::fs::read(path).map_err(|cause| Error(format!("cannot read it: {cause}")))?;
-            let given = serde_json::json!({
-                "modules": SHIM,
-                "path": path,
-                "source": String::from_utf8_lossy(&source).trim_start_matches('\u{feff}'),
-                "seconds": options.patience.as_secs_f64(),
-            });
-            preamble = format!("{given}\n");
-        }
-        Ok(Self { path: path.to_owned(), options, preamble })
+    pub fn new(path: &str, options: Options) -> Result<Arc<Self>> {
+        let source = is_python(path).then(|| read_source(path)).transpose()?;
+        Ok(Arc::new(Self { path: path.to_owned(), options, source }))
     }
 
-    pub fn command(&self) -> Command {
-        if !is_python(&self.path) {
-            return Command::new(&self.path);
+    /// What the process reads before any question: for Python, the shim and the user's file.
+    pub fn preamble(&self, role: Role) -> String {
+        let Some(source) = &self.source else { return String::new() };
+        let given = serde_json::json!({
+            "modules": SHIM,
+            "path": self.path,
+            "source": source,
+            "seconds": self.options.patience.as_secs_f64(),
+            "fingerprint": role == Role::Fingerprint,
+        });
+        format!("{given}\n")
+    }
+
+    pub fn command(&self, role: Role) -> Command {
+        let mut command = Command::new(&self.path);
+        if self.source.is_some() {
+            command = Command::new(std::env::var_os("JETON_PYTHON").unwrap_or(PYTHON.into()));
+            // A fixed hash seed gives sets of strings the same order in every process.
+            command.env("PYTHONHASHSEED", "0").env_remove("PYTHONOPTIMIZE");
+            command.args(["-B", "-c", include_str!("../python/bootstrap.py")]);
         }
-        let mut python = Command::new(std::env::var_os("JETON_PYTHON").unwrap_or("python3".into()));
-        // A fixed hash seed gives sets of strings the same order in every process.
-        python.env("PYTHONHASHSEED", "0").env_remove("PYTHONOPTIMIZE");
-        python.args(["-B", "-c", include_str!("../python/bootstrap.py")]);
-        python
+        if role != Role::Worker || !self.options.shows_prints {
+            command.stderr(Stdio::null());
+        }
+        command
+    }
+
+    pub fn keep_deadline(&self) -> Result<()> {
+        if self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            refuse!("its time has run out");
+        }
+        Ok(())
     }
 
     pub fn cannot_start(&self, command: &Command, cause: std::io::Error) -> Error {
-        let advice = match is_python(&self.path) {
-            true => "install Python 3.10 or later, or name it in JETON_PYTHON",
-            false => "an algorithm's file is a .py file or an executable",
+        let advice = match self.source {
+            Some(_) => "install Python 3.10 or later, or name it in JETON_PYTHON",
+            None => "an algorithm's file is a .py file or an executable",
         };
         Error(format!("cannot start {}: {cause}; {advice}", command.get_program().display()))
     }
+}
+
+fn read_source(path: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(MOST_SOURCE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error(format!("cannot read it: {cause}")))?;
+    if bytes.len() as u64 > MOST_SOURCE_BYTES {
+        refuse!("a Python file has at most {} MiB", MOST_SOURCE_BYTES >> 20);
+    }
+    Ok(bytes.into_iter().map(char::from).collect())
 }

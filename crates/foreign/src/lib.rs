@@ -3,63 +3,79 @@
 //! A child process answers one question, "in this state, on this event, what do you do?", and
 //! keeps nothing. States and messages are JSON texts that Jeton holds, so every engine treats the
 //! algorithm as any other. `docs/python.md` gives the protocol.
+//!
+//! Each module uses only those below it:
+//!
+//! | modules | job |
+//! |---|---|
+//! | `program`, `problems` | from a file's declaration to a [`Program`] |
+//! | `detector`, `node`, `codec`, `prefetch` | the node whose handlers ask questions |
+//! | `oracle`, `audit`, `cache` | answers: remembered, and verified in a second process |
+//! | `process`, `link`, `launch` | one child process |
+//! | `protocol`, `text` | the lines that it reads and writes |
 
-mod declaration;
+mod audit;
+mod cache;
+mod codec;
 mod detector;
 mod launch;
 mod link;
-mod lookahead;
-mod memory;
 mod node;
 mod oracle;
+mod prefetch;
 mod problems;
+mod process;
+mod program;
 mod protocol;
 mod text;
-mod worker;
 
-pub use declaration::fact;
-pub use launch::{PYTHON_API, fingerprint};
-pub use problems::{PROBLEMS, Posed};
+pub use launch::{Options, PYTHON_API, is_python};
+pub use problems::{PROBLEMS, ProblemSpec};
+pub use program::fact;
 
-use jeton_core::{Error, Program, Result, Topology};
-use std::time::{Duration, Instant};
+use jeton_core::{Error, Program, Result};
+use launch::{Launch, Role};
+use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 
-/// Whether `name` stands for a file: it ends in `.py` or has a `/`, as no catalogue name does.
+/// Whether `name` stands for a file: it ends in `.py` or has a folder, as no catalogue name does.
 pub fn is_file_name(name: &str) -> bool {
-    launch::is_python(name) || name.contains('/')
-}
-
-/// How a file is run.
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    /// A Python handler that computes for longer is taken to be in an endless loop. Any process
-    /// that is silent for five times as long is ended.
-    pub patience: Duration,
-    /// Whether what the file prints goes to standard error, or nowhere.
-    pub shows_prints: bool,
-    /// From this instant on, every step that needs the process is refused.
-    pub deadline: Option<Instant>,
-    /// Replaces the topology that the file declares.
-    pub topology: Option<Topology>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            patience: Duration::from_secs(2),
-            shows_prints: true,
-            deadline: None,
-            topology: None,
-        }
-    }
+    is_python(name) || name.contains(std::path::is_separator)
 }
 
 /// Starts the Python file or executable at `path`, with the user's rights, and gives the
 /// algorithm that it declares. Its processes end when the last copy of the program is dropped.
 pub fn load(path: &str, options: Options) -> Result<Program> {
     let started = || {
-        let (oracle, declaration) = oracle::Oracle::start(launch::Launch::new(path, options)?)?;
-        declaration.program(path, oracle)
+        let (oracle, declaration) = oracle::Oracle::start(Launch::new(path, options)?)?;
+        program::declared(&declaration, oracle)
     };
     started().map_err(|Error(cause)| Error(format!("{path}: {cause}")))
+}
+
+/// Adds to the error of a replay what may make an unchanged Python `program` diverge.
+pub fn explain_divergence(program: &Program, cause: Error) -> Error {
+    if !is_python(program.entry.name) || !cause.0.contains("diverges") {
+        return cause;
+    }
+    program.audit().err().unwrap_or(Error(format!(
+        "{cause}\nIf the file has not changed, look for a loop over a set: its order differs \
+         between versions of Python, and sometimes between processes. Loop over sorted(..)."
+    )))
+}
+
+/// A number that changes with the file at `path`. A Python file is loaded for this, and the number
+/// also covers the interpreter, every module that the file can import and every file that it reads.
+pub fn fingerprint(path: &str) -> u64 {
+    let contents = match is_python(path) {
+        true => Launch::new(path, Options::default())
+            .and_then(|launch| process::Process::spawn(&launch, Role::Fingerprint)?.declaration())
+            .ok()
+            .and_then(|declaration| Some(declaration.fingerprint?.into_bytes())),
+        false => std::fs::read(path).ok(),
+    };
+    // What cannot be read matches no earlier version.
+    let Some(contents) = contents else { return RandomState::new().hash_one(path) };
+    let mut hasher = DefaultHasher::new();
+    contents.hash(&mut hasher);
+    hasher.finish()
 }

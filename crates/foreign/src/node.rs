@@ -1,10 +1,10 @@
 //! The node whose handlers ask a process.
 
-use crate::lookahead::Lookahead;
-use crate::oracle::{Oracle, held};
-use crate::problems::Posed;
+use crate::codec::Codec;
+use crate::oracle::{Oracle, lock};
+use crate::prefetch::Prefetcher;
 use crate::protocol::{Effect, Event, Outcome, Question, describe};
-use crate::text::{Text, lasting};
+use crate::text::{Text, intern};
 use jeton_core::property::{JUDGEABLE, NO_FAILURE};
 use jeton_core::{AnyProblem, AnyValue, Context, Error, Json, Judged, Kind, Node, Params, Place};
 use jeton_core::{Port, Result, Scenario, Timer, Violation, refuse};
@@ -24,29 +24,29 @@ impl std::fmt::Debug for Foreign {
 
 /// A file's algorithm in one scenario.
 #[derive(Clone)]
-pub(crate) struct Setting(Arc<Shared>);
+pub(crate) struct Instance(Arc<Shared>);
 
 struct Shared {
     oracle: Arc<Oracle>,
-    posed: &'static Posed,
+    codec: Codec,
     is_one_way: bool,
     /// Each node's place and first state.
     nodes: Vec<(Text, Text)>,
-    lookahead: Option<Mutex<Lookahead>>,
+    prefetcher: Option<Mutex<Prefetcher>>,
 }
 
 impl Shared {
-    fn look_ahead<T: Default>(&self, work: impl FnOnce(&mut Lookahead) -> T) -> T {
-        self.lookahead.as_ref().map(|ahead| work(&mut held(ahead))).unwrap_or_default()
+    fn prefetch<T: Default>(&self, work: impl FnOnce(&mut Prefetcher) -> T) -> T {
+        self.prefetcher.as_ref().map(|ahead| work(&mut lock(ahead))).unwrap_or_default()
     }
 }
 
-impl Setting {
+impl Instance {
     /// Builds every node now: that takes few round trips, and a failure needs no schedule.
     pub fn new(
         oracle: &Arc<Oracle>,
         scenario: &Scenario,
-        posed: &'static Posed,
+        codec: Codec,
         is_one_way: bool,
     ) -> Result<Self> {
         let mut place = Place::new(Arc::new(scenario.clone()), 0);
@@ -76,12 +76,12 @@ impl Setting {
             };
             refuse!("{}: node {id} cannot be built: {cause}", oracle.launch.path);
         }
-        let lookahead = Lookahead::new(scenario, &nodes).map(Mutex::new);
-        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), posed, is_one_way, nodes, lookahead })))
+        let prefetcher = Prefetcher::new(scenario, &nodes).map(Mutex::new);
+        Ok(Self(Arc::new(Shared { oracle: oracle.clone(), codec, is_one_way, nodes, prefetcher })))
     }
 }
 
-impl Params for Setting {
+impl Params for Instance {
     fn read(_: &Scenario) -> Result<Self> {
         refuse!("the settings of an algorithm in another language come from its file")
     }
@@ -90,10 +90,10 @@ impl Params for Setting {
 impl Node for Foreign {
     type Problem = AnyProblem;
     type Message = Text;
-    type Params = Setting;
+    type Params = Instance;
 
-    fn new(place: &Place, setting: &Setting) -> Self {
-        Self(setting.0.nodes[place.position()].1.clone())
+    fn new(place: &Place, instance: &Instance) -> Self {
+        Self(instance.0.nodes[place.position()].1.clone())
     }
 
     fn start(&mut self, ctx: &mut impl Context<Self>) {
@@ -105,7 +105,7 @@ impl Node for Foreign {
     }
 
     fn request(&mut self, request: AnyValue, ctx: &mut impl Context<Self>) {
-        let request = (ctx.params().0.posed.write_request)(&request);
+        let request = (ctx.params().0.codec.write_request)(&request);
         self.step(Event::Request(Text::new(&request)), ctx);
     }
 
@@ -113,19 +113,19 @@ impl Node for Foreign {
         self.step(Event::Timer(timer.name), ctx);
     }
 
-    fn kind(message: &Text, setting: &Setting) -> Kind {
-        setting.0.oracle.kind(message)
+    fn kind(message: &Text, instance: &Instance) -> Kind {
+        instance.0.oracle.kind(message)
     }
 }
 
 impl Foreign {
-    /// Each choice repeats the handler, and one that makes this many is waiting for an answer.
+    /// A handler that makes this many choices is looping until it gets a certain one.
     const MOST_CHOICES: usize = 1 << 10;
 
     fn step(&mut self, event: Event, ctx: &mut impl Context<Self>) {
-        let setting = ctx.params().clone();
-        self.handle(event, &setting, ctx, |json, ctx| {
-            let indication = setting.0.posed.read_indication(json, ctx.scenario().nodes())?;
+        let instance = ctx.params().clone();
+        self.handle(event, &instance, ctx, |json, ctx| {
+            let indication = instance.0.codec.read_indication(json, ctx.scenario().nodes())?;
             ctx.indicate(indication);
             Ok(())
         });
@@ -135,14 +135,14 @@ impl Foreign {
     pub fn handle<N: Node<Message = Text>, C: Context<N>>(
         &mut self,
         event: Event,
-        Setting(setting): &Setting,
+        Instance(instance): &Instance,
         ctx: &mut C,
         mut indicate: impl FnMut(&Json, &mut C) -> Result<()>,
     ) {
-        let mut question = Question::new(&setting.nodes[ctx.position()].0, Some(&self.0), event);
+        let mut question = Question::new(&instance.nodes[ctx.position()].0, Some(&self.0), event);
         let answer = loop {
-            let mut guess = || setting.look_ahead(Lookahead::guess);
-            let answer = setting.oracle.answer(&question, &mut guess);
+            let mut guess = || instance.prefetch(Prefetcher::guess);
+            let answer = instance.oracle.answer(&question, &mut guess);
             match answer.outcome {
                 Outcome::Choose(count) if question.choices.len() < Self::MOST_CHOICES => {
                     question.choices.push(ctx.choose(count));
@@ -151,20 +151,23 @@ impl Foreign {
             }
         };
         if let Some(printed) = &answer.printed {
-            setting.oracle.show_printed(&question, ctx.scenario().ids[ctx.position()], printed);
+            instance.oracle.show_printed(&question, ctx.scenario().ids[ctx.position()], printed);
         }
         let judged: Judged = match &answer.outcome {
+            Outcome::Done(_, effects) if let Some(Error(limit)) = exceeded_limit(effects) => {
+                Err(refusal(instance, &question.event, ctx, &limit))
+            }
             Outcome::Done(state, effects) => {
                 self.0 = state.clone();
-                setting.look_ahead(|ahead| ahead.moved(ctx.position(), &question.event, state));
+                instance.prefetch(|ahead| ahead.moved(ctx.position(), &question.event, state));
                 let done =
-                    effects.iter().try_for_each(|act| apply(act, setting, ctx, &mut indicate));
+                    effects.iter().try_for_each(|act| apply(act, instance, ctx, &mut indicate));
                 done.map_err(|Error(cause)| failure(&question.event, ctx, &cause))
             }
             Outcome::Failed(cause) => Err(failure(&question.event, ctx, cause)),
-            Outcome::Refused(cause) => Err(refusal(setting, &question.event, ctx, cause)),
+            Outcome::Refused(cause) => Err(refusal(instance, &question.event, ctx, cause)),
             Outcome::Choose(_) => {
-                Err(refusal(setting, &question.event, ctx, "it chooses without end"))
+                Err(refusal(instance, &question.event, ctx, "it chooses without end"))
             }
         };
         if let Err(violation) = judged {
@@ -173,9 +176,17 @@ impl Foreign {
     }
 }
 
+/// The limit of Jeton's own that `effects` pass, which would be no fault of the algorithm.
+fn exceeded_limit(effects: &[Effect]) -> Option<Error> {
+    effects.iter().find_map(|effect| match effect {
+        Effect::SetTimer(name, _) | Effect::CancelTimer(name) => intern(name).err(),
+        Effect::Send(..) | Effect::Indicate(_) | Effect::Halt => None,
+    })
+}
+
 fn apply<N: Node<Message = Text>, C: Context<N>>(
     effect: &Effect,
-    setting: &Shared,
+    instance: &Shared,
     ctx: &mut C,
     indicate: &mut impl FnMut(&Json, &mut C) -> Result<()>,
 ) -> Result<()> {
@@ -183,17 +194,17 @@ fn apply<N: Node<Message = Text>, C: Context<N>>(
         Effect::Send(port, _) if *port >= ctx.degree() => {
             refuse!("port {port} does not exist: this node has {}, numbered from 0", ctx.degree())
         }
-        Effect::Send(port, _) if setting.is_one_way && Port::new(*port) != Port::NEXT => {
+        Effect::Send(port, _) if instance.is_one_way && Port::new(*port) != Port::NEXT => {
             refuse!("port {port} leads backwards: a one-way ring sends on port 0, which is NEXT")
         }
         Effect::Send(port, message) => {
-            setting.look_ahead(|ahead| ahead.sent(ctx, Port::new(*port), message));
+            instance.prefetch(|ahead| ahead.sent(ctx, Port::new(*port), message));
             ctx.send(Port::new(*port), message.clone());
         }
         Effect::Indicate(json) => indicate(json, ctx)
             .map_err(|cause| Error(format!("it cannot indicate {json}: {cause}")))?,
-        Effect::SetTimer(name, delays) => ctx.set_timer(Timer::named(lasting(name)?), *delays),
-        Effect::CancelTimer(name) => ctx.cancel_timer(Timer::named(lasting(name)?)),
+        Effect::SetTimer(name, delays) => ctx.set_timer(Timer::named(intern(name)?), *delays),
+        Effect::CancelTimer(name) => ctx.cancel_timer(Timer::named(intern(name)?)),
         Effect::Halt => ctx.halt(),
     }
     Ok(())
@@ -204,20 +215,14 @@ fn failure(event: &Event, place: &Place, cause: &str) -> Violation {
     NO_FAILURE.broken(format!("{id} fails on {}: {cause}", name(event, place)))
 }
 
-fn refusal(setting: &Shared, event: &Event, place: &Place, cause: &str) -> Violation {
-    let (path, id) = (&setting.oracle.launch.path, place.scenario().ids[place.position()]);
+fn refusal(instance: &Shared, event: &Event, place: &Place, cause: &str) -> Violation {
+    let (path, id) = (&instance.oracle.launch.path, place.scenario().ids[place.position()]);
     JUDGEABLE.broken(format!("{path}: when {id} handles {}, {cause}", name(event, place)))
 }
 
 fn name(event: &Event, place: &Place) -> String {
-    match event {
-        Event::New | Event::Start => "its start".to_owned(),
-        Event::Receive(port, message) => {
-            let scenario = place.scenario();
-            let sender = scenario.network.far_end(place.position(), *port).node;
-            format!("{message:?} from {}", scenario.ids[sender as usize])
-        }
-        Event::Request(request) => format!("the request {request:?}"),
-        Event::Timer(name) => format!("its timer {name}"),
-    }
+    let Event::Receive(port, message) = event else { return event.to_string() };
+    let scenario = place.scenario();
+    let sender = scenario.network.far_end(place.position(), *port).node;
+    format!("{message:?} from {}", scenario.ids[sender as usize])
 }

@@ -1,64 +1,75 @@
-//! Answers questions about one file: from memory if it can, or else from one of its processes.
+//! Answers questions about one file: from the cache if it can, or else from one of its processes.
 
-use crate::declaration::Declaration;
-use crate::launch::Launch;
-use crate::memory::Memory;
-use crate::protocol::{Answer, Event, Question};
-use crate::text::{Text, lasting};
-use crate::worker::Worker;
-use jeton_core::{Error, Kind, Result, refuse};
+use crate::audit::Auditor;
+use crate::cache::Cache;
+use crate::launch::{Launch, Role};
+use crate::process::Process;
+use crate::protocol::{Answer, Declaration, Event, Question};
+use crate::text::{Text, intern};
+use jeton_core::{Error, Kind, Result};
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, ThreadId};
-use std::time::Instant;
 
-/// Gives likely questions, one at a time.
+/// Gives questions that are likely to be asked soon, one at a time.
 pub(crate) type Guess<'a> = &'a mut dyn FnMut() -> Option<Question>;
 
 pub(crate) struct Oracle {
-    pub launch: Launch,
-    /// There are as many processes as threads have asked at once. Each is at work on the guesses
-    /// of the thread that used it last.
-    idle: Mutex<Vec<(ThreadId, Box<Worker>)>>,
-    memory: Mutex<Memory>,
-    /// How many steps of handlers, and how many new nodes, have been asked about twice.
-    doubled: [AtomicUsize; 2],
+    pub launch: Arc<Launch>,
+    /// There are as many processes as threads have asked at once. A thread takes back the one that
+    /// it used last, which may hold answers to its guesses.
+    idle: Mutex<Vec<(ThreadId, Box<Process>)>>,
+    cache: Mutex<Cache>,
+    auditor: Mutex<Auditor>,
+    /// How often an engine has had to wait for a handler.
+    misses: AtomicUsize,
     kinds: Mutex<Vec<&'static str>>,
     last_printer: Mutex<Option<Question>>,
 }
 
-pub(crate) fn held<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics while it is held")
 }
 
 impl Oracle {
-    /// A check asks everything twice and a run need not, so the first few are doubled for it.
-    const DOUBLED: usize = 256;
-    /// Any more are data that happens to be text, and are counted together.
+    /// After so many misses the auditor's process is started, to load while the engine works.
+    const START_AUDITOR: usize = 16;
+    /// After so many there is an early audit, since hidden state can make a search endless.
+    const EARLY_AUDIT: usize = 1 << 10;
+    /// Any more kinds of message are data that happens to be text, and are counted together.
     const MOST_KINDS: usize = 64;
 
-    pub fn start(launch: Launch) -> Result<(Self, Declaration)> {
-        let (worker, declaration) = Worker::start(&launch)?;
+    pub fn start(launch: Arc<Launch>) -> Result<(Self, Declaration)> {
+        let mut process = Process::spawn(&launch, Role::Worker)?;
+        let declaration = process.declaration()?;
         let oracle = Self {
-            launch,
-            idle: Mutex::new(vec![(thread::current().id(), Box::new(worker))]),
-            doubled: Default::default(),
-            memory: Mutex::default(),
+            idle: Mutex::new(vec![(thread::current().id(), Box::new(process))]),
+            cache: Mutex::default(),
+            auditor: Mutex::new(Auditor::new(launch.clone())),
+            misses: AtomicUsize::new(0),
             kinds: Mutex::new(vec!["Message"]),
             last_printer: Mutex::default(),
+            launch,
         };
         oracle.print("", declaration.printed.as_deref().unwrap_or_default());
         Ok((oracle, declaration))
     }
 
-    /// The answer to `question`. If that takes the process, it is kept busy with guesses too.
+    /// Verifies every answer given so far. If another thread is doing so, this waits for it.
+    pub fn audit(&self) -> Result<()> {
+        let mut auditor = lock(&self.auditor);
+        let steps = lock(&self.cache).take_unaudited();
+        auditor.audit(&steps)
+    }
+
+    /// The answer to `question`. If that takes a process, it is kept busy with guesses too.
     pub fn answer(&self, question: &Question, guess: Guess) -> Arc<Answer> {
         loop {
-            if let Some(answer) = held(&self.memory).recall(question) {
+            if let Some(answer) = lock(&self.cache).get(question) {
                 return answer;
             }
-            match self.ask(question, guess) {
+            match self.audit_if_due(question).and_then(|()| self.ask(question, guess)) {
                 Ok(Some(answer)) => return answer,
                 Ok(None) => {}
                 Err(Error(cause)) => return Arc::new(Answer::refusal(cause)),
@@ -66,60 +77,68 @@ impl Oracle {
         }
     }
 
-    /// Gives none if a refusal came first. That ends the process, and is remembered.
+    fn audit_if_due(&self, question: &Question) -> Result<()> {
+        let is_full = lock(&self.cache).is_full();
+        let misses = (question.event != Event::New).then(|| self.misses.fetch_add(1, Relaxed));
+        let audited = match misses {
+            _ if is_full => self.audit(),
+            Some(Self::START_AUDITOR) => return lock(&self.auditor).process().map(drop),
+            Some(Self::EARLY_AUDIT) => {
+                // These steps stay unaudited, so that they are compared with the later ones too.
+                let mut steps = lock(&self.cache).steps_from(0);
+                steps.truncate(Self::EARLY_AUDIT * 2);
+                lock(&self.auditor).audit(&steps)
+            }
+            _ => Ok(()),
+        };
+        audited.map_err(|cause| Error(format!("an earlier step turns out to be at fault: {cause}")))
+    }
+
+    /// Gives none if a guess was refused first, which ends the process.
     fn ask(&self, question: &Question, guess: Guess) -> Result<Option<Arc<Answer>>> {
         let thread = thread::current().id();
-        let mut worker = self.borrow_worker(thread)?;
-        if !worker.awaits(question) {
-            self.post(&mut worker, question.clone());
+        let mut process = self.borrow_process(thread)?;
+        if !process.awaits(question) {
+            process.post(question.clone());
         }
         loop {
-            if self.launch.options.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                refuse!("its time has run out");
-            }
-            while worker.has_room()
+            while process.has_room()
                 && let Some(guess) = guess()
             {
-                if guess != *question && !held(&self.memory).has(&guess) {
-                    self.post(&mut worker, guess);
+                if guess != *question && !lock(&self.cache).has(&guess) {
+                    process.post(guess);
                 }
             }
-            let (asked, answer) = worker.next();
-            let is_refusal = answer.is_refusal();
-            let is_wanted = (is_refusal || !asked.is_rehearsal) && asked.question == *question;
-            let is_unused = !asked.is_rehearsal && !is_wanted;
-            let answer = held(&self.memory).keep(asked.question, answer, is_unused);
+            let (asked, answer) = process.next();
+            let (is_wanted, is_refusal) = (asked == *question, answer.is_refusal());
+            let wanted = {
+                let mut cache = lock(&self.cache);
+                let kept = cache.insert(asked, answer);
+                is_wanted.then(|| kept.used())
+            };
             if is_refusal {
-                return Ok(is_wanted.then_some(answer));
+                return Ok(wanted);
             } else if is_wanted {
-                held(&self.idle).push((thread, worker));
-                return Ok(Some(answer));
+                lock(&self.idle).push((thread, process));
+                return Ok(wanted);
             }
         }
     }
 
-    fn borrow_worker(&self, thread: ThreadId) -> Result<Box<Worker>> {
-        let mut idle = held(&self.idle);
+    fn borrow_process(&self, thread: ThreadId) -> Result<Box<Process>> {
+        self.launch.keep_deadline()?;
+        let mut idle = lock(&self.idle);
         if !idle.is_empty() {
             let own = idle.iter().position(|(last, _)| *last == thread);
             return Ok(idle.swap_remove(own.unwrap_or(0)).1);
         }
         drop(idle);
-        Ok(Box::new(Worker::start(&self.launch)?.0))
-    }
-
-    fn post(&self, worker: &mut Worker, question: Question) {
-        let doubled = &self.doubled[usize::from(question.event == Event::New)];
-        if doubled.load(Relaxed) < Self::DOUBLED {
-            doubled.fetch_add(1, Relaxed);
-            worker.post(question.clone(), true);
-        }
-        worker.post(question, false);
+        Process::spawn(&self.launch, Role::Worker).map(Box::new)
     }
 
     /// Shows what the step for `question` printed, unless an engine is only repeating that step.
     pub fn show_printed(&self, question: &Question, node: jeton_core::Id, printed: &str) {
-        if held(&self.last_printer).replace(question.clone()).as_ref() != Some(question) {
+        if lock(&self.last_printer).replace(question.clone()).as_ref() != Some(question) {
             self.print(&format!("[{node}] "), printed);
         }
     }
@@ -134,10 +153,10 @@ impl Oracle {
 
     /// What `message` is counted as.
     pub fn kind(&self, message: &Text) -> Kind {
-        let mut kinds = held(&self.kinds);
+        let mut kinds = lock(&self.kinds);
         let index = message.first_word().and_then(|word| {
             kinds.iter().position(|kind| *kind == word).or_else(|| {
-                let name = (kinds.len() < Self::MOST_KINDS).then(|| lasting(word).ok())??;
+                let name = (kinds.len() < Self::MOST_KINDS).then(|| intern(word).ok())??;
                 kinds.push(name);
                 Some(kinds.len() - 1)
             })

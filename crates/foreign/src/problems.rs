@@ -1,20 +1,20 @@
 //! The problems that can be named, each set up for an algorithm that Jeton has never seen.
 
+use crate::codec::Codec;
 use crate::detector::Detector;
 use jeton_algorithms::election::{Election, Winner};
 use jeton_algorithms::termination::{Termination, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
 use jeton_algorithms::{flow::FlowControl, mutex::MutualExclusion, order::Order};
 use jeton_algorithms::{rendezvous::Rendezvous, replication::Replication};
-use jeton_core::{Algorithm, AnyProblem, AnyValue, Ending, Entry, Error, Initiators, Json, Knows};
-use jeton_core::{Needs, Param, Parts, Problem, Program, Result, Scenario, Topology, refuse};
-use serde::Deserialize;
+use jeton_core::{Algorithm, AnyProblem, Ending, Entry, Error, Initiators, Knows};
+use jeton_core::{Needs, Param, Parts, Problem, Program, Result, Scenario, Topology};
 
 type Build = Box<dyn Fn(&Scenario) -> Result<Parts> + Send + Sync>;
 
 /// A problem, with what an algorithm for it assumes unless it says otherwise.
 #[derive(Clone, Copy)]
-pub struct Posed {
+pub struct ProblemSpec {
     /// What users type.
     pub name: &'static str,
     /// The usual assumptions and ending, and the settings that say what is promised.
@@ -22,38 +22,23 @@ pub struct Posed {
     /// The problem in a scenario that [`System::new`](jeton_core::System::new) has completed.
     pub problem: fn(&Scenario) -> Result<AnyProblem>,
     program: fn(Entry, Build) -> Program,
-    /// A handler calls nodes by rank, as in Rust. The problem's own JSON is for readers, and has ids.
-    pub(crate) write_request: fn(&AnyValue) -> String,
-    parse_indication: fn(&Json) -> serde_json::Result<AnyValue>,
+    pub(crate) codec: Codec,
 }
 
-impl Posed {
+impl ProblemSpec {
     /// The problem called `name`.
     pub fn named(name: &str) -> Result<&'static Self> {
-        let names = PROBLEMS.iter().map(|posed| posed.name);
+        let names = PROBLEMS.iter().map(|spec| spec.name);
         // "leader-election" is spelt more like "replication" than like "election".
         let within = names.clone().find(|known| name.contains(known));
         let likely = names.filter(|known| within.is_none_or(|within| within == *known));
-        let found = PROBLEMS.iter().find(|posed| posed.name == name);
+        let found = PROBLEMS.iter().find(|spec| spec.name == name);
         found.ok_or_else(|| Error::unknown("problem", name, likely))
     }
 
     /// Whether its algorithms are layers that watch a computation.
     pub fn is_detection(&self) -> bool {
         self.name == Termination::NAME
-    }
-
-    /// The indication that a handler wrote as `json`, on a network of so many `nodes`.
-    pub(crate) fn read_indication(&self, json: &Json, nodes: usize) -> Result<AnyValue> {
-        let indication = (self.parse_indication)(json)
-            .map_err(|cause| Error(format!("that is no indication of {}: {cause}", self.name)))?;
-        let fields = json.as_object().into_iter().flat_map(|variant| variant.values());
-        for (name, rank) in fields.filter_map(Json::as_object).flatten() {
-            if RANKS.contains(&name.as_str()) && rank.as_u64() >= Some(nodes as u64) {
-                refuse!("no node has the rank {rank}; ranks count from 0, and are not ids");
-            }
-        }
-        Ok(indication)
     }
 
     /// A program for this problem, whose parts `build` makes from the scenario and the problem.
@@ -67,19 +52,9 @@ impl Posed {
     }
 
     const fn new<P: Problem>(entry: Entry, problem: fn(&Scenario) -> Result<AnyProblem>) -> Self {
-        Self {
-            name: P::NAME,
-            entry,
-            problem,
-            program: Program::new::<P>,
-            write_request: |request| serde_json::json!(request.decoded::<P::Request>()).to_string(),
-            parse_indication: |json| P::Indication::deserialize(json).map(AnyValue::new),
-        }
+        Self { name: P::NAME, entry, problem, program: Program::new::<P>, codec: Codec::of::<P>() }
     }
 }
-
-/// The fields of indications that name a node.
-const RANKS: [&str; 4] = ["from", "partner", "producer", "author"];
 
 /// Nodes need not halt unless they promise to.
 const ONE_SHOT: Entry = Entry { ending: Ending::FallsSilent, ..Entry::BLANK };
@@ -91,42 +66,42 @@ const fn service(topology: Topology, example: &'static str) -> Entry {
 }
 
 /// Every problem that an algorithm in another language can solve.
-pub const PROBLEMS: &[Posed] = &[
-    Posed::new::<Election>(
+pub const PROBLEMS: &[ProblemSpec] = &[
+    ProblemSpec::new::<Election>(
         Entry { params: &[Param::new("winner", "any", WINNER)], ..ONE_SHOT },
         election,
     ),
-    Posed::new::<SpanningTree>(
+    ProblemSpec::new::<SpanningTree>(
         Entry { needs: Needs { initiators: Initiators::One, ..Needs::NOTHING }, ..ONE_SHOT },
         |_| Ok(AnyProblem::new(SpanningTree)),
     ),
-    Posed::new::<MinimumTree>(
+    ProblemSpec::new::<MinimumTree>(
         Entry {
             needs: Needs { knows: Knows::WEIGHTS.union(Knows::NEIGHBOURS), ..Needs::NOTHING },
             ..ONE_SHOT
         },
         |_| Ok(AnyProblem::new(MinimumTree::default())),
     ),
-    Posed::new::<MutualExclusion>(service(Topology::Any, "complete:3"), |scenario| {
+    ProblemSpec::new::<MutualExclusion>(service(Topology::Any, "complete:3"), |scenario| {
         MutualExclusion::new(scenario).map(AnyProblem::new)
     }),
-    Posed::new::<FlowControl>(service(Topology::Star, "star:3"), |scenario| {
+    ProblemSpec::new::<FlowControl>(service(Topology::Star, "star:3"), |scenario| {
         FlowControl::new(scenario).map(AnyProblem::new)
     }),
-    Posed::new::<Rendezvous>(service(Topology::Complete, "complete:3"), |scenario| {
+    ProblemSpec::new::<Rendezvous>(service(Topology::Complete, "complete:3"), |scenario| {
         Rendezvous::new(scenario).map(AnyProblem::new)
     }),
-    Posed::new::<Order>(
+    ProblemSpec::new::<Order>(
         Entry {
             params: &[Param::new("order", "causal", "the order promised: fifo or causal")],
             ..service(Topology::Complete, "complete:3")
         },
         |scenario| Order::new(scenario).map(AnyProblem::new),
     ),
-    Posed::new::<Replication>(service(Topology::Any, "complete:3"), |scenario| {
+    ProblemSpec::new::<Replication>(service(Topology::Any, "complete:3"), |scenario| {
         Replication::new(scenario).map(AnyProblem::new)
     }),
-    Posed::new::<Termination>(
+    ProblemSpec::new::<Termination>(
         Entry {
             needs: Needs { initiators: Initiators::One, ..Needs::NOTHING },
             params: <Chatter as Algorithm>::ENTRY.params,

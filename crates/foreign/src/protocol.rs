@@ -1,10 +1,59 @@
-//! The lines that follow the declaration: Jeton's questions and the process's answers.
+//! The lines of the protocol: a declaration, then Jeton's questions and the process's answers.
 
 use crate::text::Text;
 use jeton_core::{Error, Json, Knows, Place, Port, Result, refuse};
 use serde::Deserialize;
 use serde_json::json;
-use std::fmt::Write;
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+const PROTOCOL: u32 = 1;
+
+/// A process's first line: what the algorithm says of itself. What it leaves out comes from its problem.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Declaration {
+    jeton: u32,
+    pub problem: String,
+    pub topology: Option<String>,
+    pub initiators: Option<String>,
+    pub ending: Option<String>,
+    #[serde(default)]
+    pub knows: Vec<String>,
+    #[serde(default)]
+    pub fifo: bool,
+    #[serde(default)]
+    pub finite: bool,
+    #[serde(default)]
+    pub params: BTreeMap<String, Json>,
+    pub idea: Option<String>,
+    pub printed: Option<String>,
+    /// Whether an empty line returns the process to the state that it had just after loading. It
+    /// then answers with an empty line. The Python shim does so by forking.
+    #[serde(default)]
+    pub resets: bool,
+    /// A digest of a Python file's sources, if that was asked for.
+    pub fingerprint: Option<String>,
+}
+
+impl Declaration {
+    pub fn parse(line: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Trouble {
+            #[serde(alias = "failed")]
+            refused: String,
+        }
+        if let Ok(Trouble { refused }) = serde_json::from_str(line) {
+            return Err(Error(refused));
+        }
+        let declaration: Self =
+            serde_json::from_str(line).map_err(|cause| misread("its declaration", line, &cause))?;
+        if declaration.jeton != PROTOCOL {
+            refuse!("it speaks version {} of the protocol, not {PROTOCOL}", declaration.jeton);
+        }
+        Ok(declaration)
+    }
+}
 
 /// What happens to a node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +63,17 @@ pub(crate) enum Event {
     Receive(Port, Text),
     Request(Text),
     Timer(&'static str),
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Event::New | Event::Start => write!(f, "its start"),
+            Event::Receive(port, message) => write!(f, "{message:?} on port {port}"),
+            Event::Request(request) => write!(f, "the request {request:?}"),
+            Event::Timer(name) => write!(f, "its timer {name}"),
+        }
+    }
 }
 
 /// All that a step depends on.
@@ -34,7 +94,7 @@ impl Question {
 
     /// Appends its line. The process calls the place `node`, and is told it only if `is_new`.
     /// Tabs, which no [`Text`] holds, let it tell the state and the event apart without parsing.
-    pub fn write(&self, node: usize, is_new: bool, line: &mut String) -> std::fmt::Result {
+    pub fn write(&self, node: usize, is_new: bool, line: &mut String) -> fmt::Result {
         write!(line, r#"{{"node":{node},"#)?;
         if is_new {
             line.extend([r#""place":"#, self.place.as_str(), ","]);
@@ -115,6 +175,29 @@ pub(crate) enum Outcome {
     Refused(String),
 }
 
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (state, effects) = match self {
+            Outcome::Done(state, effects) => (state, effects),
+            Outcome::Choose(count) => return write!(f, "it chooses among {count}"),
+            Outcome::Failed(cause) | Outcome::Refused(cause) => {
+                return write!(f, "it fails with {}", cause.lines().next().unwrap_or_default());
+            }
+        };
+        f.write_str("it ")?;
+        for effect in effects {
+            match effect {
+                Effect::Send(port, message) => write!(f, "sends {message:?} on port {port}, "),
+                Effect::Indicate(indication) => write!(f, "indicates {indication}, "),
+                Effect::SetTimer(name, delays) => write!(f, "sets {name} to {delays}, "),
+                Effect::CancelTimer(name) => write!(f, "cancels {name}, "),
+                Effect::Halt => write!(f, "halts, "),
+            }?;
+        }
+        write!(f, "ends in the state {state:?}")
+    }
+}
+
 /// The answer to a [`Question`].
 #[derive(Debug)]
 pub(crate) struct Answer {
@@ -164,8 +247,8 @@ impl Answer {
     }
 }
 
-/// `line` is not `what` it should be.
-pub(crate) fn misread(what: &str, line: &str, cause: &serde_json::Error) -> Error {
+/// The error for a `line` that cannot be read as `what`.
+fn misread(what: &str, line: &str, cause: &serde_json::Error) -> Error {
     const QUOTED: usize = 200;
     let start: String = line.trim_end().chars().take(QUOTED).collect();
     let advice = if cause.is_data() { "" } else { "; print to standard error only" };

@@ -110,8 +110,8 @@ impl<'de> Deserialize<'de> for Text {
     }
 }
 
-/// `name`, kept for good, as timers and kinds of message need theirs.
-pub(crate) fn lasting(name: &str) -> Result<&'static str> {
+/// The one static copy of `name`, which timers and kinds of message need.
+pub(crate) fn intern(name: &str) -> Result<&'static str> {
     /// Far above what an algorithm with a timer for each neighbour needs.
     const MOST: usize = 1 << 20;
     static KEPT: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
@@ -120,7 +120,9 @@ pub(crate) fn lasting(name: &str) -> Result<&'static str> {
         return Ok(known);
     }
     if kept.len() >= MOST {
-        refuse!("it has made up over {MOST} names for timers; use the same few again");
+        refuse!(
+            "it uses over {MOST} names for timers, which is Jeton's limit; use the same few again"
+        );
     }
     let name = &*name.to_owned().leak();
     kept.insert(name);

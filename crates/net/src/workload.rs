@@ -60,8 +60,8 @@ pub(crate) struct Step {
     pub at: u64,
     pub kind: EventKind,
     pub choices: Vec<usize>,
-    #[serde(skip)]
-    told: Vec<Json>,
+    /// What the node indicated.
+    pub told: Vec<Json>,
 }
 
 /// A time that the processes of one machine share, in nanoseconds.

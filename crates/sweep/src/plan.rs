@@ -178,6 +178,7 @@ impl<'a> Plan<'a> {
             });
             judged.map_err(|cause| Error(format!("{}: {cause}", cell.command(setup.seed))))?;
         }
+        cell.program.audit()?;
         Ok(tally)
     }
 }

@@ -129,7 +129,8 @@ impl Workbench {
             Error(format!("{cause} (jeton view shows a trace without running it)"))
         })?;
         let started = Instant::now();
-        let run = replay(&system, header.conditions, lines)?;
+        let run = replay(&system, header.conditions, lines)
+            .map_err(|cause| jeton_foreign::explain_divergence(&system.program, cause))?;
         let seconds = started.elapsed().as_secs_f64();
         let report = Report { seconds, ..Report::new(&system, &run)? };
         Ok((system, report))

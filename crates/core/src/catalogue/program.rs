@@ -27,6 +27,7 @@ pub struct Program {
     pub params: Vec<Param>,
     pub(crate) node: Option<TypeId>,
     pub(crate) build: Arc<Build>,
+    audit: Option<Arc<dyn Fn() -> Result<()> + Send + Sync>>,
 }
 
 impl Program {
@@ -64,6 +65,7 @@ impl Program {
             params: [entry.params, problem_params].concat(),
             node: None,
             build,
+            audit: None,
         }
     }
 
@@ -104,6 +106,16 @@ impl Program {
             build,
             ..self.clone()
         })
+    }
+
+    /// This program with a test that the handlers called so far are pure functions.
+    pub fn audited_by(self, audit: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+        Self { audit: Some(Arc::new(audit)), ..self }
+    }
+
+    /// Runs that test, if it has one. No verdict is given or stored before it has passed.
+    pub fn audit(&self) -> Result<()> {
+        self.audit.as_ref().map_or(Ok(()), |audit| audit())
     }
 
     /// The type of its nodes, with all but the outermost layer erased, if it was made from one.

@@ -3,7 +3,7 @@
 use super::Exit;
 use super::output::print;
 use crate::Initiators;
-use crate::foreign::{PYTHON_API, Posed};
+use crate::foreign::{PYTHON_API, ProblemSpec};
 use anyhow::{Context, Result, ensure};
 use std::fs;
 use std::io::Write;
@@ -135,7 +135,7 @@ const OUTLINES: &[Outline] = &[
 
 impl New {
     pub fn execute(self) -> Exit {
-        let posed = Posed::named(&self.problem)?;
+        let posed = ProblemSpec::named(&self.problem)?;
         let outline = OUTLINES.iter().find(|outline| outline.problem == posed.name);
         let outline = outline.expect("every problem has an outline");
         let (path, example) = (self.name.display(), posed.entry.example);
@@ -151,7 +151,7 @@ impl New {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn write_python(&self, posed: &Posed, outline: &Outline) -> Result<()> {
+    fn write_python(&self, posed: &ProblemSpec, outline: &Outline) -> Result<()> {
         let starts = (posed.entry.needs.initiators != Initiators::None).then_some("start(self");
         let handlers: String = (starts.iter().chain(outline.requests))
             .map(|opening| format!("\n    def {opening}, ctx: Context) -> None:\n        pass\n"))
@@ -168,7 +168,7 @@ impl New {
         if stub.exists() { Ok(()) } else { create(&stub, PYTHON_API) }
     }
 
-    fn write_crate(&self, posed: &Posed, outline: &Outline) -> Result<&str> {
+    fn write_crate(&self, posed: &ProblemSpec, outline: &Outline) -> Result<&str> {
         let [module, problem, made, duty] = outline.rust.context(
             "in Rust a detector is a Layer, which has no template; for Python, end the name in .py",
         )?;

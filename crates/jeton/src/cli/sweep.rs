@@ -115,9 +115,8 @@ struct Gathering<'a> {
 impl<'a> Gathering<'a> {
     fn new(plan: &'a Plan, spec: &SweepSpec, files: &'a Files) -> Result<Self> {
         let mut merger = Merger::new(plan);
-        let build = build(spec.algorithm_names());
-        let journal =
-            files.journal.as_ref().map(|path| Journal::open(path, plan, &build, &mut merger));
+        let open = |path| Journal::open(path, plan, &build(spec.algorithm_names()), &mut merger);
+        let journal = files.journal.as_deref().map(open);
         Ok(Self {
             plan,
             journal: journal.transpose()?,

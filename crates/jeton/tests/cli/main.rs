@@ -16,6 +16,8 @@ mod outputs;
 mod processes;
 #[cfg(unix)]
 mod python;
+#[cfg(unix)]
+mod python_state;
 mod run;
 mod sweep;
 #[cfg(unix)]
@@ -41,8 +43,13 @@ impl Ran {
 
 /// Runs `jeton WORDS` in `folder`.
 fn jeton_in(folder: &Path, words: &str) -> Ran {
+    ran(&mut command_in(folder, words))
+}
+
+fn command_in(folder: &Path, words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jeton"));
-    ran(command.args(words.split_whitespace()).current_dir(folder))
+    command.args(words.split_whitespace()).current_dir(folder);
+    command
 }
 
 fn ran(command: &mut Command) -> Ran {

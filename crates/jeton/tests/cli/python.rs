@@ -9,7 +9,7 @@ const PETERSON: &str = include_str!("../../../../examples/python/peterson.py");
 const RAYMOND: &str = include_str!("../../../../examples/python/raymond.py");
 
 /// Runs `jeton WORDS` in a folder that holds only `source`, as `a.py`.
-fn with(source: &str, words: &str) -> Ran {
+pub fn with(source: &str, words: &str) -> Ran {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.py"), source).unwrap();
     jeton_in(folder.path(), words)
@@ -21,14 +21,14 @@ fn edited(source: &str, old: &str, new: &str) -> String {
 }
 
 /// Chang-Roberts with `top` above its classes, and `line` run when a node stands.
-fn with_line(top: &str, line: &str) -> String {
+pub fn with_line(top: &str, line: &str) -> String {
     let stands = "            self.status = \"candidate\"\n";
     let source = edited(CHANG_ROBERTS, stands, &format!("{stands}            {line}\n"));
     edited(&source, "class Elect(", &format!("{top}\nclass Elect("))
 }
 
 #[track_caller]
-fn expect(ran: &Ran, code: i32, words: &str) {
+pub fn expect(ran: &Ran, code: i32, words: &str) {
     let said = format!("{}{}", ran.stdout, ran.stderr);
     assert!(ran.code == code && said.contains(words), "{words}: exit {}\n{said}", ran.code);
 }
@@ -182,16 +182,145 @@ fn a_detector_cannot_change_the_work_that_it_carries() {
 }
 
 #[test]
-fn a_journal_is_void_once_the_algorithm_or_a_module_beside_it_changes() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
-    write("a.py", &with_line("import rule", "assert rule.IS_KEPT"));
-    for words in ["sweep a.py ring:4 --runs 2 --journal s", "check a.py ring:3 --journal c"] {
-        for (is_kept, code) in [("True", 0), ("False", 1)] {
-            write("rule.py", &format!("IS_KEPT = {is_kept}"));
-            assert_eq!(jeton_in(folder.path(), words).code, code, "{words}");
-        }
+fn a_misspelt_declaration_or_handler_is_refused_with_the_nearest_name() {
+    let class = |members: &str| {
+        format!(
+            "from jeton import Node\nclass Base(Node):\n  problem = 'election'\n  {members}\n\
+             class A(Base):\n  def receive(self, port, message, ctx): pass\n"
+        )
+    };
+    for (members, meant) in [
+        ("Ending = 'halts'", "ending"),
+        ("FIFO = 1", "fifo"),
+        ("Params = {'winner': 'largest'}", "params"),
+        ("parameters = {'winner': 'largest'}", "params"),
+        ("params = {'Winner': 'largest'}", "winner"),
+        ("params = {'winer': 'largest'}", "winner"),
+        ("know = ('n',)", "knows"),
+        ("initiator = 'one'\n  def start(self, ctx): self.initiator = True", "initiators"),
+        ("def strat(self, ctx): pass", "start"),
+        ("def Start(self, ctx): pass\n  def timer(self, name, ctx): self.Start(ctx)", "start"),
+        ("def on_timer(self, name, ctx): pass", "timer"),
+        ("def _init_(self, ctx): pass", "__init__"),
+        ("def __int__(self, ctx): pass", "__init__"),
+    ] {
+        expect(&with(&class(members), "run a.py ring:3"), 2, &format!("did you mean {meant}?"));
     }
+    let innocent = "pending = 'no'; TIMER = 3; params = {'window': 2}\n  \
+        def state(self): return self.pending\n  def restart(self, ctx): pass\n  \
+        def timers(self, ctx): ctx.elected(1)\n  def start(self, ctx): self.timers(ctx)";
+    expect(&with(&class(innocent), "run a.py ring:3"), 0, "holds");
+}
+
+#[test]
+fn a_limit_of_the_serialiser_is_no_violation() {
+    let top = "def deep(k):\n  value = ()\n  for _ in range(k): value = (value,)\n  return value\n\
+        def ring():\n  items = []; items.append(items); return items\n\
+        def again(ctx): ctx.send(0, ('x', (1,))); again(ctx)";
+    for (line, code, words) in [
+        ("self.chain = deep(5000)", 2, "self.chain holds a value that contains itself, or is too"),
+        ("ctx.send(0, deep(5000))", 2, "too deeply nested"),
+        ("ctx.send(0, ring())", 2, "contains itself"),
+        ("again(ctx)", 1, "RecursionError"),
+        ("self.chain = deep(150)", 0, "holds"),
+        ("self.big = 10 ** 5000", 0, "holds"),
+        ("self.odd = '\\ud800'; print(self.odd)", 0, "holds"),
+    ] {
+        expect(&with(&with_line(top, line), "check a.py ring:2"), code, words);
+    }
+}
+
+#[test]
+fn the_source_is_decoded_as_python_would() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = with_line("", "assert [ord(c) for c in 'éè'] == [233, 232]");
+    let latin_1 = |text: &str| text.chars().map(|c| c as u8).collect::<Vec<u8>>();
+    let utf_16 = format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, code, words) in [
+        (latin_1(&format!("# coding: latin-1\n{source}")), 0, "holds"),
+        (format!("\u{feff}{}", source.replace('\n', "\r\n")).into_bytes(), 0, "holds"),
+        (latin_1(&source), 2, "SyntaxError"),
+        (utf_16, 2, "UTF-16"),
+    ] {
+        fs::write(folder.path().join("a.py"), bytes).unwrap();
+        expect(&jeton_in(folder.path(), "run a.py ring:3"), code, words);
+    }
+}
+
+#[test]
+fn what_the_standard_library_caches_is_not_the_users_state() {
+    let top = "import abc, copy, dataclasses, enum, functools, logging, pickle, re\n\
+        @dataclasses.dataclass\nclass Token:\n  hops: int\n\
+        class Base(abc.ABC): pass\nclass Mode(enum.Flag):\n  A = 1\n  B = 2\n\
+        @functools.cache\ndef square(k): return k * k";
+    let line = "self.token = copy.deepcopy(copy.copy(Token(square(ctx.id)))); \
+        pickle.dumps(self.token); isinstance(1, Base); re.match('a+', 'a'); \
+        self.mode = Mode.A | Mode.B; logging.warning('stands'); import heapq, fractions";
+    expect(&with(&with_line(top, line), "check a.py ring:3"), 0, "holds");
+}
+
+#[test]
+fn a_replay_that_diverges_points_to_the_order_of_sets() {
+    let folder = tempfile::tempdir().unwrap();
+    let (run, file) = (|words| jeton_in(folder.path(), words), folder.path().join("a.py"));
+    let source = "from jeton import Node\nclass A(Node):\n  problem = 'election'\n  \
+        def start(self, ctx):\n    ctx.elected(1)\n    \
+        for word in {'a', 'b', 'c', 'd', 'e', 'f'}: ctx.send(0, word)\n  \
+        def receive(self, port, message, ctx): pass\n";
+    fs::write(&file, source).unwrap();
+    expect(&run("run a.py ring:3 --trace t"), 0, "holds");
+    expect(&run("replay t --algorithm a.py"), 0, "holds");
+    // Another order, as another version of Python would give.
+    fs::write(&file, source.replace("{'a'", "[*{'a'").replace("'f'}", "'f'}][::-1]")).unwrap();
+    expect(&run("replay t --algorithm a.py"), 2, "Loop over sorted(..)");
+}
+
+/// Runs `jeton WORDS` on `source` with a Python that has first run `prelude`.
+fn with_prelude(prelude: &str, source: &str, words: &str) -> Ran {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.py"), source).unwrap();
+    fs::write(folder.path().join("sitecustomize.py"), prelude).unwrap();
+    crate::ran(crate::command_in(folder.path(), words).env("PYTHONPATH", folder.path()))
+}
+
+#[test]
+fn an_old_python_is_named() {
+    let ran = with_prelude("import sys; sys.version_info = (3, 9)", CHANG_ROBERTS, "explain a.py");
+    expect(&ran, 2, "install 3.10 or later");
+}
+
+#[test]
+fn the_shim_works_without_what_windows_lacks() {
+    let prelude = "import os, select, signal, time\n\
+        del os.fork, os.sched_yield, select.poll, time.clock_gettime, time.clock_gettime_ns\n\
+        del signal.setitimer, signal.SIGALRM, signal.SIGPROF";
+    for (top, line, code, words) in [
+        ("", "pass", 0, "holds"),
+        ("import itertools\nc = map(int, itertools.count())", "self.k = next(c)", 2, "two answers"),
+        ("", "while True: pass", 2, "while True: pass"),
+    ] {
+        expect(&with_prelude(prelude, &with_line(top, line), "check a.py ring:3"), code, words);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_from_a_terminal_is_no_fault_of_the_handler() {
+    use std::os::unix::process::CommandExt;
+    use std::process::Stdio;
+    let folder = tempfile::tempdir().unwrap();
+    // A terminal signals the whole process group, here while a handler is running. Node 3 does so
+    // only once, since the file that it leaves behind is there when Python next starts.
+    let top = "import logging, os, signal\nif not os.path.exists('sent'):\n  \
+        class Keys(logging.Handler):\n    \
+        def emit(self, record): os.mkdir('sent'); os.killpg(0, signal.SIGINT)\n  \
+        logging.root.addHandler(Keys())";
+    let source = with_line(top, "if ctx.id == 3: logging.warning('now')");
+    fs::write(folder.path().join("a.py"), source).unwrap();
+    let mut command = crate::command_in(folder.path(), "check a.py ring:9 --ids all --threads 1");
+    let ran = crate::ran(command.process_group(0).stdin(Stdio::null()));
+    expect(&ran, 3, "interrupted");
+    assert!(!ran.stderr.contains("Traceback"), "{}", ran.stderr);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::log::script::Script;
 use jeton_core::{
     Ending, Entry, Error, Initiators, Knows, Needs, Program, Result, Topology, refuse,
 };
-use jeton_foreign::Posed;
+use jeton_foreign::ProblemSpec;
 use jeton_workbench::{CheckSpec, RunSpec, parse_words};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -131,7 +131,7 @@ impl std::str::FromStr for Exercise {
 
 impl File {
     fn model(&self) -> Result<Program> {
-        let posed = Posed::named(&self.problem)?;
+        let posed = ProblemSpec::named(&self.problem)?;
         let usual = posed.entry;
         let given: Result<Knows> =
             self.knows.iter().map(|fact| jeton_foreign::fact(fact)).collect();

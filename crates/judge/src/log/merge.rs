@@ -7,7 +7,7 @@ use jeton_core::schedule::merge::{CausalMerge, Turn};
 use jeton_core::trace::{Event, Header, Line, Writer};
 use jeton_core::{Action, EventKind, Move, Stepper};
 use jeton_core::{Interest, Observation, Port, Problem, Result, System};
-use jeton_foreign::Posed;
+use jeton_foreign::ProblemSpec;
 use std::{collections::BTreeMap, io::Write};
 
 /// A log as one run.
@@ -29,7 +29,7 @@ impl Log {
         params: BTreeMap<String, String>,
         trace: Option<&mut dyn Write>,
     ) -> Result<Merged> {
-        let (system, script) = self.system(Posed::named(problem)?, params)?;
+        let (system, script) = self.system(ProblemSpec::named(problem)?, params)?;
         let run = merged(&system, &script)?;
         causes::check_items(&system, &run)?;
         let header = Header::new(&system, Conditions::default(), "merged from a program's log");

@@ -6,7 +6,7 @@ use super::{Log, Step, Trigger, causes};
 use jeton_core::network::UNREACHED;
 use jeton_core::{Channels, Entry, Id, Initiators, Json, Knows, Needs, Network, Port};
 use jeton_core::{Problem, Program, Result, Scenario, System, refuse};
-use jeton_foreign::Posed;
+use jeton_foreign::ProblemSpec;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ const MAX_KINDS: usize = 1000;
 impl Log {
     pub(super) fn system(
         mut self,
-        posed: &Posed,
+        posed: &ProblemSpec,
         params: BTreeMap<String, String>,
     ) -> Result<(System, Script)> {
         if self.steps.is_empty() {

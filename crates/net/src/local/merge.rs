@@ -3,7 +3,7 @@
 use crate::workload::Step;
 use jeton_core::report::Finish;
 use jeton_core::trace::{Event, Header, Line, Writer};
-use jeton_core::{Error, Result, System};
+use jeton_core::{Error, Json, Result, System, refuse};
 use jeton_core::{Move, Stepper};
 use std::collections::VecDeque;
 use std::io::Write;
@@ -69,9 +69,17 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
-    fn repeat(&mut self, node: usize, Step { kind, choices, .. }: Step) -> Result<Event> {
+    fn repeat(&mut self, node: usize, Step { kind, choices, told, .. }: Step) -> Result<Event> {
         let action = self.stepper.action_logged(node, kind)?;
-        self.stepper.apply(&Move { node, action, choices }, None)
+        let event = self.stepper.apply(&Move { node, action, choices }, None)?;
+        // The verdict is about the processes. Either side may stop early in a step that fails.
+        let repeated = &event.indications[..];
+        let is_prefix = told.starts_with(repeated) || repeated.starts_with(&told);
+        if told != repeated && !(is_prefix && self.stepper.violation().is_some()) {
+            let (told, repeated) = (Json::from(told), Json::from(repeated));
+            refuse!("the node's process indicated {told}, and the repetition {repeated}");
+        }
+        Ok(event)
     }
 
     pub fn end(self, finish: Finish) -> Result<()> {

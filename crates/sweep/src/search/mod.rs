@@ -116,6 +116,7 @@ pub fn search(
     if measure.is_none() || search.breach.is_some() {
         search.hunt()?;
     }
+    space.first.system.program.audit()?;
     let found = match (search.breach, measure.zip(best)) {
         (Some(breach), _) => Some(Found::shrunk(&search.terrain, breach)?),
         (None, Some((measure, best))) => Some(Found::costliest(&search.terrain, &measure, best)?),

@@ -127,6 +127,7 @@ fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
         Some(Event::new(None, node, EventKind::Drop { port, message: envelope.number? }))
     });
     let losses = losses.collect();
+    schedule.system.program.audit()?;
     let mut trace = Vec::new();
     schedule.write_trace("driven in the studio", &mut trace)?;
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");

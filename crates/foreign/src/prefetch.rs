@@ -8,25 +8,28 @@ use crate::text::Text;
 use jeton_core::{Place, Port, Scenario};
 use std::collections::VecDeque;
 
-pub(crate) struct Lookahead {
-    nodes: Vec<Prospect>,
+pub(crate) struct Prefetcher {
+    nodes: Vec<Forecast>,
     /// The nodes that may have something to guess.
-    listed: VecDeque<usize>,
+    queued: VecDeque<usize>,
 }
 
-struct Prospect {
+struct Forecast {
     place: Text,
     state: Text,
+    /// The events on their way to the node, oldest first.
     coming: VecDeque<Event>,
     /// How many of those have been guessed in this state.
     guessed: usize,
-    /// Its steps in a row that kept this state. So many more are expected to.
+    /// How many steps in a row have left this state unchanged. As many more are expected to, so
+    /// that many further events can be guessed in it.
     steady: usize,
-    is_listed: bool,
+    is_queued: bool,
 }
 
-impl Lookahead {
-    /// Smaller networks have little in flight, and are those on which a check jumps between states.
+impl Prefetcher {
+    /// Smaller networks have few messages in flight. They are also the ones that get checked, and
+    /// a check follows no single run that could be forecast.
     const FEWEST_NODES: usize = 32;
     /// A lost message never comes, so the oldest are forgotten.
     const MOST_COMING: usize = 1 << 8;
@@ -35,14 +38,14 @@ impl Lookahead {
         if nodes.len() < Self::FEWEST_NODES {
             return None;
         }
-        let prospect = |(place, state): (Text, Text)| {
+        let forecast = |(place, state): (Text, Text)| {
             let coming = VecDeque::new();
-            Prospect { place, state, coming, guessed: 0, steady: 0, is_listed: false }
+            Forecast { place, state, coming, guessed: 0, steady: 0, is_queued: false }
         };
-        let nodes = nodes.iter().cloned().map(prospect).collect();
-        let mut ahead = Self { nodes, listed: VecDeque::new() };
-        scenario.initiators.iter().for_each(|&node| ahead.expect(node as usize, Event::Start));
-        Some(ahead)
+        let nodes = nodes.iter().cloned().map(forecast).collect();
+        let mut prefetcher = Self { nodes, queued: VecDeque::new() };
+        scenario.initiators.iter().for_each(|&node| prefetcher.expect(node as usize, Event::Start));
+        Some(prefetcher)
     }
 
     /// `event` has left `node` in `state`.
@@ -56,7 +59,7 @@ impl Lookahead {
         } else {
             (at.state, at.guessed, at.steady) = (state.clone(), 0, 0);
         }
-        self.list(node);
+        self.enqueue(node);
     }
 
     pub fn sent(&mut self, place: &Place, port: Port, message: &Text) {
@@ -67,13 +70,13 @@ impl Lookahead {
     /// A likely question that has not been guessed yet.
     pub fn guess(&mut self) -> Option<Question> {
         loop {
-            let at = &mut self.nodes[*self.listed.front()?];
+            let at = &mut self.nodes[*self.queued.front()?];
             if let Some(event) = at.coming.get(at.guessed).filter(|_| at.guessed <= at.steady) {
                 at.guessed += 1;
                 return Some(Question::new(&at.place, Some(&at.state), event.clone()));
             }
-            at.is_listed = false;
-            self.listed.pop_front();
+            at.is_queued = false;
+            self.queued.pop_front();
         }
     }
 
@@ -83,18 +86,18 @@ impl Lookahead {
             at.forget(0);
         }
         at.coming.push_back(event);
-        self.list(node);
+        self.enqueue(node);
     }
 
-    fn list(&mut self, node: usize) {
+    fn enqueue(&mut self, node: usize) {
         let at = &mut self.nodes[node];
-        if at.guessed < at.coming.len() && !std::mem::replace(&mut at.is_listed, true) {
-            self.listed.push_back(node);
+        if at.guessed < at.coming.len() && !std::mem::replace(&mut at.is_queued, true) {
+            self.queued.push_back(node);
         }
     }
 }
 
-impl Prospect {
+impl Forecast {
     fn forget(&mut self, index: usize) {
         self.coming.remove(index);
         self.guessed -= usize::from(index < self.guessed);

@@ -1,0 +1,123 @@
+//! From a file's declaration to its catalogue entry and its program.
+
+use crate::detector::Detector;
+use crate::node::{Foreign, Instance};
+use crate::oracle::Oracle;
+use crate::problems::{ProblemSpec, pick};
+use crate::protocol::Declaration;
+use crate::text::intern;
+use jeton_core::{Ending, Entry, Error, Initiators, Knows, Param, Parts, Program, Result};
+use jeton_core::{Topology, refuse};
+use std::sync::Arc;
+
+const TOPOLOGIES: &[(&str, Topology)] = &[
+    ("any", Topology::Any),
+    ("tree", Topology::Tree),
+    ("grid", Topology::Grid),
+    ("ring", Topology::Ring),
+    ("oriented-ring", Topology::OrientedRing),
+    ("one-way-ring", Topology::OneWayRing),
+    ("star", Topology::Star),
+    ("complete", Topology::Complete),
+];
+const INITIATORS: &[(&str, Initiators)] = &[
+    ("any", Initiators::Any),
+    ("one", Initiators::One),
+    ("first", Initiators::First),
+    ("none", Initiators::None),
+];
+const ENDINGS: &[(&str, Ending)] = &[
+    ("halts", Ending::Halts),
+    ("falls-silent", Ending::FallsSilent),
+    ("forever", Ending::Forever),
+];
+const FACTS: &[(&str, Knows)] = &[
+    ("n", Knows::SIZE),
+    ("rank", Knows::RANK),
+    ("diameter", Knows::DIAMETER),
+    ("neighbours", Knows::NEIGHBOURS),
+    ("weights", Knows::WEIGHTS),
+    ("designated", Knows::DESIGNATED),
+];
+
+/// The fact that a declaration or an exercise calls `name`.
+pub fn fact(name: &str) -> Result<Knows> {
+    pick("fact to know", name, FACTS)
+}
+
+/// The program that `declaration` describes, whose steps `oracle` answers.
+pub(crate) fn declared(declaration: &Declaration, oracle: Oracle) -> Result<Program> {
+    let spec = ProblemSpec::named(&declaration.problem)?;
+    let entry = entry(declaration, spec, &oracle)?;
+    let (oracle, is_one_way) = (Arc::new(oracle), entry.needs.topology == Topology::OneWayRing);
+    let audited = oracle.clone();
+    let mut program = spec.program(entry, move |scenario, problem| {
+        let instance = Instance::new(&oracle, scenario, spec.codec, is_one_way)?;
+        if spec.is_detection() {
+            return Detector::parts(instance, scenario);
+        }
+        let mut parts = Parts::new::<Foreign>(instance, problem.clone());
+        // `Parts::new` has wrapped the erased problem a second time, which would slow each call.
+        parts.problem = problem;
+        Ok(parts)
+    });
+    add_params(declaration, &mut program.params)?;
+    Ok(program.audited_by(move || {
+        audited.audit().map_err(|cause| Error(format!("{}: {cause}", audited.launch.path)))
+    }))
+}
+
+/// Adds the declared settings to those of the problem, or gives these other defaults.
+fn add_params(declaration: &Declaration, params: &mut Vec<Param>) -> Result<()> {
+    for (name, value) in &declaration.params {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let own = Param::new(intern(name)?, intern(&text)?, "a setting of this algorithm");
+        if let Some(param) = params.iter_mut().find(|param| param.name == name) {
+            *param = Param { about: param.about, ..own };
+            continue;
+        }
+        // A misspelt `winner` would silently promise less.
+        let is_meant = |param: &&Param| {
+            let edits = strsim::damerau_levenshtein(&name.to_lowercase(), param.name);
+            edits <= param.name.len() / 5 && !declaration.params.contains_key(param.name)
+        };
+        if let Some(meant) = params.iter().find(is_meant) {
+            refuse!("its problem has no setting {name:?}; did you mean {}?", meant.name);
+        }
+        params.push(own);
+    }
+    Ok(())
+}
+
+fn entry(declaration: &Declaration, spec: &ProblemSpec, oracle: &Oracle) -> Result<Entry> {
+    fn or<T: Copy>(what: &str, given: &Option<String>, all: &[(&str, T)], usual: T) -> Result<T> {
+        given.as_ref().map_or(Ok(usual), |name| pick(what, name, all))
+    }
+    let Entry { mut needs, ending, .. } = spec.entry;
+    let declared = or("topology", &declaration.topology, TOPOLOGIES, needs.topology)?;
+    needs.topology = oracle.launch.options.topology.unwrap_or(declared);
+    needs.initiators = or("initiators", &declaration.initiators, INITIATORS, needs.initiators)?;
+    needs.fifo = declaration.fifo;
+    for name in &declaration.knows {
+        needs.knows |= fact(name)?;
+    }
+    let idea = declaration.idea.as_deref().unwrap_or("An algorithm that a file defines.");
+    Ok(Entry {
+        // Not interned: one submission that exhausts the names must not keep the next from loading.
+        name: oracle.launch.path.clone().leak(),
+        idea: idea.to_owned().leak(),
+        source: "a file",
+        needs,
+        ending: or("ending", &declaration.ending, ENDINGS, ending)?,
+        check_requests: (!declaration.finite).then_some(1),
+        // Small enough to check.
+        example: match needs.topology {
+            Topology::Any => spec.entry.example,
+            Topology::Tree | Topology::Star => "star:3",
+            Topology::Grid => "grid:2x2",
+            Topology::Complete => "complete:3",
+            _ => "ring:3",
+        },
+        ..spec.entry
+    })
+}

@@ -1,0 +1,147 @@
+//! State that Python code keeps outside its nodes, and code that changes under a journal.
+
+use crate::jeton_in;
+use crate::python::{expect, with, with_line};
+use std::fs;
+
+/// An election with no message: each node names whoever `first(id)` says has started first.
+fn blackboard(top: &str) -> String {
+    format!(
+        "from jeton import Node\n{top}\nclass A(Node):\n  problem = 'election'\n  \
+         def start(self, ctx): ctx.elected(first(ctx.id))\n  \
+         def receive(self, port, message, ctx): pass\n"
+    )
+}
+
+const CACHED: &str = "import functools\nboard = functools.cache(lambda: {})\n\
+    def first(id): return board().setdefault(0, id)";
+
+#[test]
+fn shared_state_is_refused_wherever_it_lives() {
+    for (top, words) in [
+        (CACHED, "two answers"),
+        ("def first(id):\n  import board\n  return vars(board).setdefault('x', id)", "two answers"),
+        ("import json\ndef first(id): return vars(json).setdefault('x', id)", "two answers"),
+        (
+            "import builtins\ndef first(id): return vars(builtins).setdefault('x', id)",
+            "two answers",
+        ),
+        (
+            "import logging\ndef first(id): return vars(logging.getLogger()).setdefault('x', id)",
+            "two answers",
+        ),
+        (
+            "def keep():\n  id = yield\n  while True: yield id\n\
+             keeper = keep(); next(keeper); first = keeper.send",
+            "two answers",
+        ),
+        (
+            "import contextvars\nv = contextvars.ContextVar('v')\n\
+             def first(id): v.set(v.get(id)); return v.get()",
+            "two answers",
+        ),
+        ("def first(id): return vars(first).setdefault('x', id)", "the attribute first.x"),
+        ("import os\ndef first(id): return int(os.environ.setdefault('X', str(id)))", "outside"),
+        (
+            "import os\ndef first(id):\n  if not os.path.islink('b'): os.symlink(str(id), 'b')\n  \
+             return int(os.readlink('b'))",
+            "outside",
+        ),
+        (
+            "f = open('b', 'a+')\n\
+             def first(id): f.write(f'{id} '); f.seek(0); return int(f.read().split()[0])",
+            "both reads and writes",
+        ),
+        ("import sqlite3\ndb = sqlite3.connect('b')", "both reads and writes"),
+    ] {
+        for command in ["check", "run"] {
+            let folder = tempfile::tempdir().unwrap();
+            fs::write(folder.path().join("a.py"), blackboard(top)).unwrap();
+            fs::write(folder.path().join("board.py"), "").unwrap();
+            expect(&jeton_in(folder.path(), &format!("{command} a.py ring:3")), 2, words);
+        }
+    }
+}
+
+#[test]
+fn no_command_says_that_shared_state_holds() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.py"), blackboard(CACHED)).unwrap();
+    for words in [
+        "check a.py ring:3 --ids all",
+        "check a.py ring:3 --ids all --journal c",
+        "check a.py ring:3 --ids all --journal c",
+        "run a.py ring:100",
+        "run a.py ring:3 --with lamport-clock",
+        "search a.py ring:3 --tries 20",
+        "sweep a.py ring:3 --runs 4 --journal s",
+        "sweep a.py ring:3 --runs 4 --journal s",
+    ] {
+        expect(&jeton_in(folder.path(), words), 2, "two answers");
+    }
+    let exercise = "title = \"t\"\nproblem = \"election\"\n[[run]]\non = \"ring:3\"\n";
+    fs::write(folder.path().join("e.toml"), exercise).unwrap();
+    expect(&jeton_in(folder.path(), "grade e.toml a.py"), 1, "two answers");
+    // Each process elects its own node, while their parent sees one board.
+    expect(&jeton_in(folder.path(), "cluster a.py ring:3"), 2, "the node's process indicated");
+}
+
+#[test]
+fn state_that_one_node_hides_is_refused() {
+    let top = "import functools\nnotes = functools.cache(lambda id: [])";
+    let class = |start: &str, receive: &str| {
+        format!(
+            "from jeton import Node\n{top}\nclass A(Node):\n  problem = 'election'\n  \
+             def start(self, ctx): ctx.elected(1); ctx.send(0, ctx.id); {start}\n  \
+             def receive(self, port, message, ctx): {receive}\n"
+        )
+    };
+    for (start, receive) in [
+        // Who wrote first.
+        ("pass", "notes(ctx.id).append(message); assert notes(ctx.id)[0] != 3"),
+        // A count that matters only when it is high.
+        ("pass", "notes(ctx.id).append(0); assert len(notes(ctx.id)) < 20"),
+        // A flag that is set both before and after each step that reads it.
+        ("notes(0).append(0)", "assert notes(0)"),
+    ] {
+        expect(&with(&class(start, receive), "check a.py path:3 --ids 1,2,3"), 2, "two answers");
+    }
+}
+
+#[test]
+fn a_journal_is_void_once_anything_that_the_algorithm_loads_changes() {
+    for (top, line, file) in [
+        ("import rule", "assert rule.IS_KEPT", "rule.py"),
+        ("from lib.rule import IS_KEPT", "assert IS_KEPT", "lib/rule.py"),
+        ("import sys; sys.path.append('lib')", "import rule; assert rule.IS_KEPT", "lib/rule.py"),
+        ("", "from lib import relay; assert relay.IS_KEPT", "lib/rule.py"),
+        ("from importlib import import_module as i", "assert i('lib.rule').IS_KEPT", "lib/rule.py"),
+        ("text = open('rule.txt').read()", "assert 'True' in text", "rule.txt"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+        fs::create_dir(folder.path().join("lib")).unwrap();
+        write("lib/relay.py", "from .rule import IS_KEPT");
+        write("a.py", &with_line(top, line));
+        for (is_kept, code) in [("True", 0), ("False", 1)] {
+            write(file, &format!("IS_KEPT = {is_kept}"));
+            for words in ["sweep a.py ring:4 --runs 2 --journal s", "check a.py ring:3 --journal c"]
+            {
+                expect(&jeton_in(folder.path(), words), code, "");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_journal_serves_unchanged_code_and_no_module_escapes_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let words = "check a.py ring:3 --ids all --journal c";
+    write("rule2.py", "");
+    write("a.py", &with_line("", "import rule2"));
+    expect(&jeton_in(folder.path(), words), 0, "holds");
+    expect(&jeton_in(folder.path(), words), 0, "the journal gave");
+    write("a.py", &with_line("", "__import__(f'rule{ctx.degree}')"));
+    expect(&jeton_in(folder.path(), words), 2, "import that at the top of the file");
+}
