@@ -26,7 +26,9 @@ mod search;
 mod store;
 mod table;
 
-pub use family::{Answer, Family, Gathering, Keeping, Searcher, Tally, Varying, connected_graphs};
+pub use family::{
+    Answer, Family, Gathering, Keeping, Searcher, Tally, Varying, connected_graphs, placings,
+};
 pub use instance::{Checked, Costs, check};
 pub use jeton_core::faults::Faults;
 pub use jeton_core::schedule::{Schedule, Told};

@@ -2,9 +2,11 @@
 
 use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
-use jeton_check::{CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs};
+use jeton_check::{
+    CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs, placings,
+};
 use jeton_core::network::Weights;
-use jeton_core::{Ending, Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
+use jeton_core::{Ending, Error, Knows, Network, Program, Result, Scenario, refuse};
 use std::sync::Arc;
 
 /// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
@@ -220,6 +222,9 @@ impl CheckSpec {
     }
 }
 
+/// Above the 26,704 connected graphs on six numbered nodes, and the 262,144 trees on eight.
+const MOST_NETWORKS: usize = 300_000;
+
 /// A scenario on each connected graph with so many `nodes` that `program` accepts.
 fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scenario>> {
     let Ok(nodes) = nodes.parse() else {
@@ -244,34 +249,16 @@ fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scen
         let (name, kind) = (program.name(), program.needs.topology.describe());
         refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
     }
-    if program.needs.initiators == Initiators::First {
-        networks = networks.iter().flat_map(|network| rooted(program, network)).collect();
+    let mut scenarios = Vec::new();
+    for placing in networks.iter().flat_map(|network| placings(network, program.needs)) {
+        let Ok(placing) = program.fit(&Arc::new(placing)) else { continue };
+        scenarios.push(setup.scenario_on(program, &placing, &Ids::Random)?);
+        if scenarios.len() > MOST_NETWORKS {
+            refuse!(
+                "{} knows ranks, and all:{nodes} places them in over {MOST_NETWORKS} ways; use fewer nodes",
+                program.name()
+            );
+        }
     }
-    networks.iter().map(|network| setup.scenario_on(program, network, &Ids::Random)).collect()
-}
-
-/// `network` with each of its nodes listed first, where that makes a difference and is allowed.
-fn rooted(program: &Program, network: &Arc<Network>) -> Vec<Arc<Network>> {
-    let mut all = vec![network.clone()];
-    if program.needs.topology.is_oriented() {
-        return all;
-    }
-    for root in 1..network.nodes() as u32 {
-        let swap = |node: u32| {
-            if node == root {
-                0
-            } else if node == 0 {
-                root
-            } else {
-                node
-            }
-        };
-        let ends = network.all_links().map(|(a, b)| (swap(a.node), swap(b.node)));
-        let mut links: Vec<_> = ends.map(|(a, b)| (a.min(b), a.max(b))).collect();
-        links.sort_unstable();
-        let mut swapped = Network::from_links(network.nodes(), links.into_iter());
-        swapped.weights = network.weights.clone();
-        all.extend(program.fit(&Arc::new(swapped)).ok().filter(|new| !all.contains(new)));
-    }
-    all
+    Ok(scenarios)
 }

@@ -1,6 +1,6 @@
-//! Every connected graph on a few nodes, once up to isomorphism.
+//! Every connected graph on a few nodes, once up to isomorphism, and the ways to list its nodes.
 
-use jeton_core::{Network, Result, refuse};
+use jeton_core::{Initiators, Knows, Needs, Network, Port, Result, refuse};
 use std::collections::BTreeSet;
 
 /// Each node's neighbours, as bits.
@@ -32,6 +32,46 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
     let mut networks: Vec<Network> = graphs.into_iter().map(network).collect();
     networks.sort_by_key(Network::links);
     Ok(networks)
+}
+
+/// `network` and its other numberings that an algorithm with these `needs` can tell from it: all,
+/// if it knows ranks, and else one with each node first, if the first must start.
+pub fn placings(network: &Network, needs: Needs) -> Vec<Network> {
+    let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
+    let knows_ranks = needs.knows.contains(Knows::RANK);
+    let mut placings = vec![network.clone()];
+    if !knows_ranks && (needs.initiators != Initiators::First || is_oriented) {
+        return placings;
+    }
+    // The sorted links, with the first node and `other` swapped. A ring's keep their direction.
+    let swapped = |links: &[(u32, u32)], other: u32| {
+        let swap = |node| if node == 0 || node == other { other - node } else { node };
+        let pairs = links.iter().map(|&(a, b)| (swap(a), swap(b)));
+        let pairs = pairs.map(|(a, b)| if is_oriented || a < b { (a, b) } else { (b, a) });
+        Vec::from_iter(BTreeSet::from_iter(pairs))
+    };
+    let next = |node: u32| (node, network.far_end(node as usize, Port::NEXT).node);
+    let links: Vec<_> = match is_oriented {
+        true => (0..nodes).map(next).collect(),
+        false => network.all_links().map(|(a, b)| (a.node, b.node)).collect(),
+    };
+    let mut pending = vec![swapped(&links, 0)];
+    let mut seen = BTreeSet::from_iter(pending.clone());
+    // Such swaps, repeated, give every order.
+    while let Some(links) = pending.pop() {
+        let swaps = (1..nodes).map(|other| swapped(&links, other));
+        for links in swaps.filter(|links| seen.insert(links.clone())) {
+            let round = std::iter::successors(Some(0), |&node| Some(links[node as usize].1));
+            let mut placing = match is_oriented {
+                true => Network::ring(&Vec::from_iter(round.take(nodes as usize))),
+                false => Network::from_links(nodes as usize, links.iter().copied()),
+            };
+            placing.weights = network.weights.clone();
+            placings.push(placing);
+            pending.extend(knows_ranks.then_some(links));
+        }
+    }
+    placings
 }
 
 /// The least renumbering of `rows` among those that list the nodes by falling degree.

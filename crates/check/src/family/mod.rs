@@ -7,7 +7,7 @@ mod searcher;
 mod tally;
 
 pub use gathering::{Gathering, Keeping};
-pub use graphs::connected_graphs;
+pub use graphs::{connected_graphs, placings};
 pub use part::Answer;
 pub use searcher::Searcher;
 pub use tally::Tally;

@@ -1,7 +1,7 @@
 //! Counting the instances of families.
 
 use crate::toy::{self, Game};
-use jeton_check::{Family, Options, Tally, Varying, connected_graphs};
+use jeton_check::{Family, Options, Tally, Varying, connected_graphs, placings};
 use jeton_core::{Ending, Input, Knows, Network, Program, Scenario};
 use std::collections::HashSet;
 
@@ -69,4 +69,19 @@ fn a_family_gives_one_result_however_it_is_shared_out() {
         merged.merge(check(100..family.len(), 3));
         assert_eq!(summary(merged), alone);
     }
+}
+
+#[test]
+fn an_algorithm_that_knows_ranks_meets_every_numbered_graph() {
+    use jeton_core::{Needs, Network, Topology};
+    let ranked = Needs { knows: Knows::RANK, ..Needs::NOTHING };
+    let count = |nodes, needs| -> usize {
+        connected_graphs(nodes).unwrap().iter().map(|graph| placings(graph, needs).len()).sum()
+    };
+    // OEIS A001187.
+    assert_eq!([1, 2, 3, 4, 5].map(|nodes| count(nodes, ranked)), [1, 1, 4, 38, 728]);
+    assert_eq!(count(5, Needs::NOTHING), 21);
+    let one_way = Needs { topology: Topology::OneWayRing, ..ranked };
+    let rings = |nodes| placings(&Network::ring(&Vec::from_iter(0..nodes)), one_way).len();
+    assert_eq!([1, 2, 3, 4, 5].map(rings), [1, 1, 2, 6, 24]);
 }

@@ -60,6 +60,8 @@ fn the_examples_hold_and_their_planted_bugs_are_caught() {
     expect(&with(RAYMOND, "check a.py all:3"), 0, "holds");
     let wrong = edited(RAYMOND, "            self.asked = False\n", "");
     expect(&with(&wrong, "check a.py all:3"), 1, "asks and never enters");
+    // A service knows ranks, and each of the three may be in the middle of the path.
+    assert_eq!(with(RAYMOND, "check a.py all:3 --json").json()["instances"], 3);
 }
 
 #[test]
