@@ -70,6 +70,10 @@ fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
         let id = system.scenario.ids[node];
         refuse!("node {id} is not built by a pure function: built twice, it gave two states");
     }
+    let mut places = (0..system.scenario.nodes()).map(|node| system.place(node).watched());
+    if places.any(|place| system.new_node(&place).is_ok() && place.gave_away_rank()) {
+        refuse!("a node's `new` {}", crate::table::steps::UNDECLARED_RANK);
+    }
     options.prefix.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
     let start = Schedule::new(system, options.conditions(), options.prefix.clone());
     if stepper.violation().is_some() {

@@ -2,6 +2,7 @@
 
 use crate::{Id, Knows, Port, Scenario};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// One node's place in a scenario. Reading what the algorithm did not declare in
 /// [`Needs::knows`](crate::Needs::knows) panics, so that the declaration can be trusted.
@@ -10,6 +11,18 @@ pub struct Place {
     scenario: Arc<Scenario>,
     position: usize,
     degree: usize,
+    /// In a [`watched`](Place::watched) place, whether its position or scenario has been read.
+    was_read: Option<Arc<AtomicBool>>,
+}
+
+/// See [`Place::unwatched`].
+#[doc(hidden)]
+pub struct Unwatched(Option<(Arc<AtomicBool>, bool)>);
+
+impl Drop for Unwatched {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|(was_read, before)| was_read.store(*before, Relaxed));
+    }
 }
 
 impl Place {
@@ -18,7 +31,7 @@ impl Place {
 
     /// The place of the node at `position`.
     pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {
-        Self { degree: scenario.network.degree(position), scenario, position }
+        Self { degree: scenario.network.degree(position), scenario, position, was_read: None }
     }
 
     /// This node's id.
@@ -94,16 +107,48 @@ impl Place {
         self.knowing(Knows::DIAMETER).diameter()
     }
 
-    /// The whole scenario. For problems and engines: a node must not look.
+    /// The whole scenario. For problems and engines: a check refuses a node that looks, unless it
+    /// knows ranks.
     #[inline]
     pub fn scenario(&self) -> &Scenario {
+        self.note_read();
         &self.scenario
     }
 
     /// Where this node is listed. For problems and engines: a node asks for its [`rank`](Self::rank).
     #[inline]
     pub fn position(&self) -> usize {
+        self.note_read();
         self.position
+    }
+
+    /// This place as the checker hands it to a node. Its position and scenario give away the
+    /// node's rank, and a check tries every placing only of ranks that are declared.
+    #[doc(hidden)]
+    pub fn watched(&self) -> Self {
+        let was_read = (!self.scenario.knows.contains(Knows::RANK)).then(Arc::default);
+        Self { was_read, ..self.clone() }
+    }
+
+    /// Whether this watched place has given away a rank since this was last asked.
+    #[doc(hidden)]
+    pub fn gave_away_rank(&self) -> bool {
+        self.was_read.as_ref().is_some_and(|was_read| was_read.swap(false, Relaxed))
+    }
+
+    /// Reads do not count while the result lives: they are the problem's, or Jeton's own.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unwatched(&self) -> Unwatched {
+        Unwatched(self.was_read.as_ref().map(|was_read| (was_read.clone(), was_read.load(Relaxed))))
+    }
+
+    #[inline(always)]
+    fn note_read(&self) {
+        if let Some(was_read) = &self.was_read {
+            std::hint::cold_path();
+            was_read.store(true, Relaxed);
+        }
     }
 
     /// Becomes the place of another node, so that an engine needs only one.

@@ -13,7 +13,8 @@ const SAMPLE_BYTES: usize = 64 << 10;
 fn detect(bytes: &[u8]) -> &'static Encoding {
     let end = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&bytes[..end], end == bytes.len() && end < SAMPLE_BYTES);
+    // A stream's sample may end within a letter.
+    detector.feed(&bytes[..end], end == bytes.len() && end != SAMPLE_BYTES);
     // A few names are little to go on. This domain makes Latin-1 the answer in case of doubt.
     detector.guess(Some(b"fr"), Utf8Detection::Allow)
 }

@@ -88,7 +88,7 @@ impl Layer<Chatter> for Detector {
     }
 
     fn forward(&mut self, port: Port, Work(work): Work, ctx: &mut impl Context<Watched>) {
-        let network = &ctx.scenario().network;
+        let (_own, network) = (ctx.unwatched(), &ctx.scenario().network);
         let far = network.far_end(ctx.position(), port);
         // The file is given a ticket that encodes the work and the link that it must arrive on. So
         // `receive` can tell if the detector has changed the work, or sent it another way.
@@ -105,7 +105,7 @@ impl Layer<Chatter> for Detector {
         message: Text,
         ctx: &mut impl Context<Watched>,
     ) {
-        let network = &ctx.scenario().network;
+        let (_own, network) = (ctx.unwatched(), &ctx.scenario().network);
         let (slots, slot) = (network.slots(), network.slot(ctx.position(), port) as u64);
         for ticket in self.handle(Event::Receive(port, message), ctx) {
             match (ticket / slots).checked_sub(1).filter(|_| ticket % slots == slot) {

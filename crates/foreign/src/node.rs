@@ -93,6 +93,7 @@ impl Node for Foreign {
     type Params = Instance;
 
     fn new(place: &Place, instance: &Instance) -> Self {
+        let _own = place.unwatched();
         Self(instance.0.nodes[place.position()].1.clone())
     }
 
@@ -139,6 +140,8 @@ impl Foreign {
         ctx: &mut C,
         mut indicate: impl FnMut(&Json, &mut C) -> Result<()>,
     ) {
+        // The file is told only what it declares.
+        let _own = ctx.unwatched();
         let mut question = Question::new(&instance.nodes[ctx.position()].0, Some(&self.0), event);
         let answer = loop {
             let mut guess = || instance.prefetch(Prefetcher::guess);

@@ -9,7 +9,7 @@ mod receive_counts;
 mod recurrence;
 mod shared;
 mod starts;
-mod steps;
+pub(crate) mod steps;
 
 pub use cache::{SuccessorCache, Transition};
 pub use fields::Fields;

@@ -39,6 +39,9 @@ pub struct Step {
     pub(super) is_met: bool,
 }
 
+pub(crate) const UNDECLARED_RANK: &str =
+    "reads position() or scenario(), which give away its rank; declare Knows::RANK";
+
 impl Table {
     /// More ways to choose in one handler than any search could follow.
     const MOST_OUTCOMES: usize = 1 << 16;
@@ -79,9 +82,12 @@ impl Table {
         before: &Local,
         action: &Action,
     ) -> Result<Vec<(Local, Stepped)>> {
-        let run = || before.outcomes(&self.system, place, action);
-        let (mut all, mut again) = (Vec::new(), run());
-        for once in run() {
+        let (mut all, watched) = (Vec::new(), place.watched());
+        let mut again = before.outcomes(&self.system, place, action);
+        for once in before.outcomes(&self.system, &watched, action) {
+            if watched.gave_away_rank() && once.1.violation.is_none() {
+                refuse!("{} {UNDECLARED_RANK}", self.name(place, action));
+            }
             if let Some(broken) = once.1.violation.as_ref().filter(|v| v.property == JUDGEABLE.name)
             {
                 refuse!("{}", broken.detail);

@@ -2,6 +2,7 @@
 
 use crate::toy::{self, Game};
 use jeton_check::{Family, Options, Tally, Varying, connected_graphs, placings};
+use jeton_core::{Context, Entry, Needs, Node, Parts, Place, Port, System, Topology};
 use jeton_core::{Ending, Input, Knows, Network, Program, Scenario};
 use std::collections::HashSet;
 
@@ -73,7 +74,6 @@ fn a_family_gives_one_result_however_it_is_shared_out() {
 
 #[test]
 fn an_algorithm_that_knows_ranks_meets_every_numbered_graph() {
-    use jeton_core::{Needs, Network, Topology};
     let ranked = Needs { knows: Knows::RANK, ..Needs::NOTHING };
     let count = |nodes, needs| -> usize {
         connected_graphs(nodes).unwrap().iter().map(|graph| placings(graph, needs).len()).sum()
@@ -84,4 +84,39 @@ fn an_algorithm_that_knows_ranks_meets_every_numbered_graph() {
     let one_way = Needs { topology: Topology::OneWayRing, ..ranked };
     let rings = |nodes| placings(&Network::ring(&Vec::from_iter(0..nodes)), one_way).len();
     assert_eq!([1, 2, 3, 4, 5].map(rings), [1, 1, 2, 6, 24]);
+}
+
+/// Reads its position when it is built, or the scenario when it starts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+struct Peeking<const WHEN_BUILT: bool>(bool);
+
+impl<const WHEN_BUILT: bool> Node for Peeking<WHEN_BUILT> {
+    type Problem = Game;
+    type Message = u32;
+    type Params = ();
+
+    fn new(place: &Place, _: &()) -> Self {
+        Self(WHEN_BUILT && place.position() == 0)
+    }
+
+    fn start(&mut self, ctx: &mut impl Context<Self>) {
+        self.0 = !WHEN_BUILT && ctx.scenario().ids[0] == ctx.id();
+        ctx.send_all(0);
+    }
+
+    fn receive(&mut self, _: Port, _: u32, _: &mut impl Context<Self>) {}
+}
+
+#[test]
+fn a_node_cannot_learn_its_rank_without_declaring_it() {
+    fn checked<N: Node<Problem = Game, Params = ()>>(knows: Knows) -> jeton_core::Result<()> {
+        let entry = Entry { needs: Needs { knows, ..Needs::NOTHING }, ..Entry::BLANK };
+        let program = Program::new::<Game>(entry, |_| Ok(Parts::new::<N>((), Game::default())));
+        let system = System::new(&program, Scenario::new(Network::complete(2)))?;
+        jeton_check::check(&system, &Options::default()).map(drop)
+    }
+    for checked in [checked::<Peeking<true>>, checked::<Peeking<false>>] {
+        assert!(checked(Knows::SIZE).unwrap_err().0.ends_with("declare Knows::RANK"));
+        assert_eq!(checked(Knows::RANK), Ok(()));
+    }
 }

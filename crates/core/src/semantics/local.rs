@@ -90,6 +90,7 @@ impl Local {
     ) -> Stepped {
         const USUAL_EFFECTS: usize = 12;
         if let Action::Request { request } = &action {
+            let _problem = place.unwatched();
             self.requests += u32::from(is_counted(&system.problem, place, &self.record, request));
         }
         let effects = Vec::with_capacity(USUAL_EFFECTS);
@@ -123,6 +124,7 @@ impl Buffer<'_> {
     const MOST_UNANSWERED: usize = 1 << 10;
 
     fn keep(&mut self, effect: Effect<AnyNode>) {
+        let _problem = self.place.unwatched();
         if let Some(seen) = effect.observation()
             && let Err(violation) = self.system.problem.note(self.place, seen, self.record)
         {

@@ -2,17 +2,17 @@
 
 use crate::workload::Step;
 use jeton_core::report::Finish;
+use jeton_core::schedule::merge::{CausalMerge, Turn};
 use jeton_core::trace::{Event, Header, Line, Writer};
 use jeton_core::{Error, Json, Result, System, refuse};
 use jeton_core::{Move, Stepper};
-use std::collections::VecDeque;
 use std::io::Write;
 
 pub(super) struct Merge<'a> {
     pub stepper: Stepper,
     pub events: u64,
-    /// Each node's steps that are not repeated yet.
-    waiting: Vec<VecDeque<Step>>,
+    /// Each node's steps that are not repeated yet, by their times.
+    steps: CausalMerge<Step, u64>,
     trace: Option<Writer<&'a mut dyn Write>>,
 }
 
@@ -21,13 +21,13 @@ impl<'a> Merge<'a> {
         Ok(Self {
             stepper: Stepper::new(system),
             events: 0,
-            waiting: header.ids.iter().map(|_| VecDeque::new()).collect(),
+            steps: CausalMerge::new(header.ids.len()),
             trace: trace.map(|output| Writer::new(output, header)).transpose()?,
         })
     }
 
     pub fn add(&mut self, node: usize, steps: Vec<Step>) {
-        self.waiting[node].extend(steps);
+        steps.into_iter().for_each(|step| self.steps.push(node, step));
     }
 
     pub fn is_over(&self) -> bool {
@@ -36,25 +36,21 @@ impl<'a> Merge<'a> {
 
     /// Whether every step is repeated and every message has arrived.
     pub fn is_silent(&self) -> bool {
-        self.waiting.iter().all(VecDeque::is_empty) && self.stepper.in_transit().next().is_none()
+        self.steps.waiting().next().is_none() && self.stepper.in_transit().next().is_none()
     }
 
     /// Repeats the steps made up to the time `until`, earliest first. Whatever the clock says, a
     /// message is sent before it arrives.
     pub fn advance(&mut self, until: u64) -> Result<()> {
         while !self.is_over() {
-            let heads = self.waiting.iter().enumerate();
-            let heads = heads.filter_map(|(node, steps)| Some((node, steps.front()?)));
-            let ready = heads.filter(|(node, step)| {
-                let has_come = |(port, _)| self.stepper.arriving(*node, port).next().is_some();
-                step.kind.message().is_none_or(has_come)
-            });
-            let Some((_, node)) =
-                ready.map(|(node, it)| (it.at, node)).min().filter(|it| it.0 <= until)
-            else {
-                break;
+            let turn = |node, step: &Step, taken: &[u64]| match step.kind.message() {
+                Some((port, _)) if self.stepper.arriving(node, port).next().is_none() => {
+                    let sender = self.stepper.system().scenario.network.far_end(node, port).node;
+                    Turn::After { log: sender as usize, count: taken[sender as usize] + 1 }
+                }
+                _ => Turn::Ready(step.at),
             };
-            let step = self.waiting[node].pop_front().expect("it was just seen");
+            let Some((node, step)) = self.steps.pop(Some(until), turn) else { break };
             self.events += 1;
             let event = self.repeat(node, step).map_err(|cause| {
                 Error(format!(
