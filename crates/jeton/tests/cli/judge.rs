@@ -237,3 +237,16 @@ fn the_trace_names_the_message_that_the_log_delivers() {
     let lines = trace.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     assert_eq!(Vec::from_iter(lines.filter_map(|line| line["message"].as_u64())), [1, 0]);
 }
+
+#[test]
+fn an_indication_on_its_own_line_belongs_to_the_delivery_before_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = renamed(&handing_over("flow-control", true), ["2", "1"]);
+    fs::write(folder.path().join("log"), log).unwrap();
+    jeton_in(folder.path(), "judge flow-control log --trace t");
+    let trace = fs::read_to_string(folder.path().join("t")).unwrap();
+    assert!(
+        trace.lines().any(|line| line.contains("deliver") && line.contains("Stored")),
+        "{trace}"
+    );
+}

@@ -70,7 +70,8 @@ pub(super) fn check_items(system: &System, run: &[(usize, &Cue)]) -> Result<()> 
             calls.entry(item).or_insert((*slot, *count, &cue.step));
         }
     }
-    let mut clocks = vec![Rc::new(vec![0u32; origins.len()]); system.scenario.nodes()];
+    let zero = Rc::new(vec![0u32; origins.len()]);
+    let mut clocks = vec![zero; system.scenario.nodes()];
     let mut in_transit: HashMap<(usize, usize), Rc<Vec<u32>>> = HashMap::new();
     for &(node, cue) in run.iter().filter(|_| !calls.is_empty()) {
         let clock = &mut clocks[node];

@@ -35,6 +35,8 @@ pub(super) struct Posted {
 pub(super) struct Step {
     pub node: Name,
     pub event: Trigger,
+    /// Whether it is a `send` or `indicate` line, which tells more of the step before it.
+    pub is_sequel: bool,
     pub request: Json,
     /// For a delivery, the message's name as JSON text, and its sender if the log gives one.
     pub message: String,
@@ -106,6 +108,7 @@ impl Parser {
         let step = Step {
             node,
             event,
+            is_sequel: is_send || is_indication,
             request,
             message,
             from: from.unwrap_or_default(),

@@ -129,6 +129,8 @@ struct CueReader<'a> {
     /// network computes its own.
     ports: HashMap<(usize, usize), Port>,
     has_started: Vec<bool>,
+    /// For each node, the index of its last step if that is a delivery, sequels apart.
+    receiving: Vec<Option<usize>>,
     cues: Vec<Vec<Cue>>,
     kinds: Vec<&'static str>,
 }
@@ -145,12 +147,13 @@ impl<'a> CueReader<'a> {
             positions: system.scenario.ids.iter().copied().zip(0..).collect(),
             ports: ends.map(|(a, b)| ((a.node as usize, b.node as usize), a.port)).collect(),
             has_started: vec![false; nodes],
+            receiving: vec![None; nodes],
             cues: (0..nodes).map(|_| Vec::new()).collect(),
             kinds: Vec::new(),
         }
     }
 
-    fn add(&mut self, step: Step, order: usize, cause: Option<(usize, usize)>) -> Result<()> {
+    fn add(&mut self, mut step: Step, order: usize, cause: Option<(usize, usize)>) -> Result<()> {
         let System { problem, program, scenario, .. } = self.system;
         let node = self.positions[&self.numbering.ids[step.node]];
         let port_to = |id: Id| {
@@ -199,6 +202,13 @@ impl<'a> CueReader<'a> {
             (step.event == Trigger::Request).then(|| problem.parse_request(&step.request));
         let request =
             request.transpose().map_err(|cause| misfit("request", &step.request, cause))?;
+        // A problem may ask that an indication come in the step that receives its cause.
+        if !step.is_sequel {
+            self.receiving[node] = cause.map(|_| self.cues[node].len());
+        } else if let Some(delivery) = self.receiving[node].map(|at| &mut self.cues[node][at]) {
+            delivery.indications.append(&mut indications);
+            delivery.step.indications.append(&mut step.indications);
+        }
         let is_start = step.is_own() && !std::mem::replace(&mut self.has_started[node], true);
         self.cues[node].push(Cue { step, order, cause, is_start, request, sends, indications });
         Ok(())
