@@ -70,7 +70,7 @@ impl Query {
 
     /// The value of the node at `place`.
     pub fn value(self, place: &Place) -> i64 {
-        self.value_at(place.scenario(), place.position())
+        if self.of_degrees { place.degree() as i64 } else { place.id() }
     }
 
     fn value_at(self, scenario: &Scenario, node: usize) -> i64 {
