@@ -116,6 +116,7 @@ impl Process {
     /// The oldest question posted, and its answer. After a refusal the process must be dropped.
     pub fn next(&mut self) -> (Question, Arc<Answer>) {
         let answer = self.exchange(|process| {
+            process.launch.keep_deadline()?;
             process.flush()?;
             let answer = process.read_answer()?;
             process.written = (process.written.0 - 1, process.written.1 - process.awaited[0].1);
@@ -130,7 +131,6 @@ impl Process {
     /// A terminal sends Ctrl-C to the child as well as to Jeton. That is no fault of the algorithm,
     /// and a process keeps nothing, so a new one takes over until Jeton has stopped in good order.
     fn exchange<T>(&mut self, work: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
-        self.launch.keep_deadline()?;
         loop {
             let result = self.read_declaration().and_then(|()| work(self));
             if !self.was_interrupted || self.restarts == Self::MOST_RESTARTS {
