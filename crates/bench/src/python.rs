@@ -35,7 +35,7 @@ fn check(bench: &Bench) -> Result<()> {
     ensure!(states.iter().all(|&count| count == states[0]), "the states differ: {states:?}");
     bench.note(&format!("check of ring:11, {} states: Rust", states[0]), rust, "s");
     bench.note("  Python", python, "s");
-    bench.judge("  Python against Rust", python / rust, "times", Target::AtMost(2.0));
+    bench.judge("  Python against Rust", python / rust, "times", Target::AtMost(1.5));
     Ok(())
 }
 

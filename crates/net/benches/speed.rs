@@ -6,11 +6,11 @@
 use jeton_algorithms::flow::credits::ProducerConsumer;
 use jeton_algorithms::mutex::naimi_trehel::NaimiTrehel;
 use jeton_core::{Network, Scenario, System};
+#[cfg(unix)]
 use jeton_net::lock::{Client, Server};
 use jeton_net::{Cluster, Key, Mutex, Receiver, Seat, Sender, Timing};
 use serde_json::json;
 use std::io::Read;
-use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -33,6 +33,7 @@ fn main() -> Result<()> {
             jeton_net::block_on(async {
                 match *service {
                     "mutex" => hold(seat, length).await,
+                    #[cfg(unix)]
                     "socket" => serve(seat).await,
                     _ => stream(seat, length).await,
                 }
@@ -71,6 +72,9 @@ impl Drop for Node {
 }
 
 fn measure(service: &str, seconds: &str) -> Result<()> {
+    if service == "socket" && !cfg!(unix) {
+        return Err("the lock's socket needs Unix".into());
+    }
     let addresses = Cluster::loopback_of(&system(service)?)?.remove(0).cluster.addresses;
     let (key, folder) = (Key::generate().to_hex(), tempfile::tempdir()?);
     let start = |id: usize| {
@@ -80,7 +84,8 @@ fn measure(service: &str, seconds: &str) -> Result<()> {
     };
     let mut nodes = (1..=addresses.len()).map(start).collect::<std::io::Result<Vec<_>>>()?;
     let seconds: f64 = seconds.parse()?;
-    let results = match service {
+    let results: Vec<Vec<u64>> = match service {
+        #[cfg(unix)]
         "socket" => contend(&mut nodes, folder.path(), Duration::from_secs_f64(seconds))?,
         _ => nodes.iter_mut().map(Node::numbers).collect::<Result<_>>()?,
     };
@@ -100,7 +105,12 @@ fn measure(service: &str, seconds: &str) -> Result<()> {
 }
 
 /// The fences that a client of each node gets within `length`.
-fn contend(nodes: &mut [Node], folder: &Path, length: Duration) -> Result<Vec<Vec<u64>>> {
+#[cfg(unix)]
+fn contend(
+    nodes: &mut [Node],
+    folder: &std::path::Path,
+    length: Duration,
+) -> Result<Vec<Vec<u64>>> {
     nodes.iter_mut().try_for_each(|node| node.output().read_exact(&mut [0]))?;
     let end = Instant::now() + length;
     let client = |id: usize| -> Result<Vec<u64>> {
@@ -117,6 +127,7 @@ fn contend(nodes: &mut [Node], folder: &Path, length: Duration) -> Result<Vec<Ve
     })
 }
 
+#[cfg(unix)]
 async fn serve(seat: Seat) -> Result<()> {
     let socket = seat.id().to_string();
     let server = Server::start(seat, socket.as_ref())?;

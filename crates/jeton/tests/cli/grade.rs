@@ -100,6 +100,7 @@ fn a_slow_submission_is_stopped_at_its_time() {
     assert!(ran.code == 3 && ran.stdout.contains("its 1 seconds ran out"), "{}", ran.stdout);
 }
 
+#[cfg(unix)]
 const WEIGHTED: &str = "title = ''\nproblem = 'election'\ntopology = 'one-way-ring'\n\
     [[check]]\non = 'ring:1'\npoints = 0.1\n[[check]]\non = 'ring:3'\npoints = 0.2\n";
 

@@ -86,6 +86,30 @@ fn no_command_says_that_shared_state_holds() {
     expect(&jeton_in(folder.path(), "cluster a.py ring:3"), 2, "the node's process indicated");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_studio_does_not_say_that_shared_state_holds() {
+    use std::io::{BufRead, BufReader, Write};
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.py"), blackboard(CACHED)).unwrap();
+    let setup = serde_json::json!({"algorithm": "a.py", "network": "ring:3"});
+    let starts = [0, 1, 2].map(|node| serde_json::json!({"node": node, "event": "start"}));
+    for (action, moves) in [("check", &starts[..0]), ("step", &starts[..])] {
+        let words = ["studio", "a.py", "--no-browser"];
+        let mut studio = crate::processes::Running::start(folder.path(), &words);
+        let mut printed = BufReader::new(studio.0.stdout.take().unwrap()).lines();
+        let url = printed.next().unwrap().unwrap();
+        let (host, token) = url.strip_prefix("http://").unwrap().split_once("/?").unwrap();
+        let body = serde_json::json!({"setup": setup, "moves": moves}).to_string();
+        let head = format!("Host: {host}\r\nConnection: close\r\nContent-Length: {}", body.len());
+        let mut stream = std::net::TcpStream::connect(host).unwrap();
+        let request = format!("POST /{action}?{token} HTTP/1.1\r\n{head}\r\n\r\n{body}");
+        stream.write_all(request.as_bytes()).unwrap();
+        let answer = std::io::read_to_string(stream).unwrap();
+        assert!(answer.contains(" 400 ") && answer.contains("two answers"), "{answer}");
+    }
+}
+
 #[test]
 fn state_that_one_node_hides_is_refused() {
     let top = "import functools\nnotes = functools.cache(lambda id: [])";

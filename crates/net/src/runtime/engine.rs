@@ -73,6 +73,7 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
     }
 
     /// Whether only a message can make the node act again.
+    #[cfg(unix)]
     pub fn is_idle(&self) -> bool {
         self.status != Status::StartDue && self.alarm().is_none()
     }
