@@ -103,8 +103,11 @@ impl<'a> Share<'a> {
             Ending::Forever => Self::EVENTS_PER_RESTLESS_SLICE,
             Ending::Halts | Ending::FallsSilent => Self::EVENTS_PER_SLICE,
         };
-        let own =
+        let mut own =
             exchange.run(&mut *block, slice, Limiter::new(options.limits, &system.scenario))?;
+        if let Err(Error(cause)) = system.program.audit() {
+            own.finish = Some(Finish::Broke(jeton_core::property::JUDGEABLE.broken(cause)));
+        }
         // Judging the end needs memory of its own.
         drop(block);
         let Some((summaries, judge)) = exchange.gather(own)? else { return Ok(None) };
