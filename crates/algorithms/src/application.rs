@@ -51,24 +51,30 @@ impl Pause {
     }
 }
 
-/// How many calls a node may make. Its count of calls also labels what they carry.
+/// Numbers the items that a node's calls carry, by how many calls it has made.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Quota {
+pub(crate) struct Numbering {
     limit: Option<u32>,
     labels: u32,
 }
 
-impl Quota {
-    /// The quota of `scenario`. If that is endless, counts go round `labels` values, so that the
-    /// states stay finite.
+impl Numbering {
+    /// The numbering in `scenario`. If requests are endless, counts go round `labels` values, so
+    /// that the states stay finite.
     pub fn new(scenario: &Scenario, labels: u32) -> Self {
         Self { limit: scenario.requests, labels }
     }
 
-    /// Whether a node that has `made` so many calls may make another.
+    /// The item of a check. It differs from node to node, so that one given for another shows:
+    /// the first node's are 1000, 1001 and so on. In a run an item is just the count `made`.
+    pub fn distinct(place: &Place, made: u32) -> u64 {
+        1000 * (place.position() as u64 + 1) + u64::from(made)
+    }
+
+    /// Whether `item` comes next, in a run or in a check.
     #[inline]
-    pub fn allows(self, made: u32) -> bool {
-        self.limit.is_none_or(|limit| made < limit)
+    pub fn is_next(place: &Place, made: u32, item: u64) -> bool {
+        item == u64::from(made) || item == Self::distinct(place, made)
     }
 
     /// The count after one more call.

@@ -1,7 +1,7 @@
 //! Two problems solved by one run: a tree with its leader, or the stages of a reduction.
 
 use jeton_core::{Debts, Json, Judged, NoRequest, Observation, Outcome, Place, Problem, Property};
-use jeton_core::{Value, View};
+use jeton_core::{Interest, Scenario, Value, View};
 use serde::{Deserialize, Serialize};
 
 /// Something of the first problem or stage, or of the second.
@@ -13,9 +13,9 @@ pub enum Either<A, B> {
     Second(B),
 }
 
-/// A problem that has no application and is judged on its records alone.
-pub trait OneShot: Problem<Request = NoRequest, Monitor = ()> {}
-impl<P: Problem<Request = NoRequest, Monitor = ()>> OneShot for P {}
+/// A problem that has no application.
+pub trait OneShot: Problem<Request = NoRequest> {}
+impl<P: Problem<Request = NoRequest>> OneShot for P {}
 
 /// Judges a run by both problems. The second is the goal, and gives the pair its name.
 #[derive(Clone)]
@@ -45,11 +45,33 @@ impl<A: OneShot, B: OneShot> Both<A, B> {
         Self { tie: Some(tie), ..self }
     }
 
+    /// What each of the two problems sees of `seen`.
+    #[inline(always)]
+    fn split(seen: Observation<Self>) -> (Option<Observation<A>>, Option<Observation<B>>) {
+        use Observation::{Did, Indicated, Requested, WrappedDid};
+        match seen {
+            Indicated(Either::First(told)) => (Some(Indicated(told)), None),
+            Indicated(Either::Second(told)) => (None, Some(Indicated(told))),
+            Did(activity) => (Some(Did(activity)), Some(Did(activity))),
+            Requested(_) | WrappedDid(_) => (None, None),
+        }
+    }
+
     fn viewing<T>(view: &View<Self>, then: impl FnOnce(&View<A>, &View<B>) -> T) -> T {
         let View { scenario, statuses, monitor, .. } = *view;
         then(
-            &View { scenario, statuses, monitor, records: &|node| &view.record(node).0 },
-            &View { scenario, statuses, monitor, records: &|node| &view.record(node).1 },
+            &View {
+                scenario,
+                statuses,
+                monitor: &monitor.0,
+                records: &|node| &view.record(node).0,
+            },
+            &View {
+                scenario,
+                statuses,
+                monitor: &monitor.1,
+                records: &|node| &view.record(node).1,
+            },
         )
     }
 }
@@ -59,7 +81,7 @@ impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
     type Request = NoRequest;
     type Indication = Either<A::Indication, B::Indication>;
     type Record = (A::Record, B::Record);
-    type Monitor = ();
+    type Monitor = (A::Monitor, B::Monitor);
 
     fn properties(&self) -> Vec<Property> {
         let tie = self.tie.as_ref().map(|tie| tie.property);
@@ -70,20 +92,47 @@ impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
         (self.first.new_record(place), self.second.new_record(place))
     }
 
+    fn new_monitor(&self, scenario: &Scenario) -> Self::Monitor {
+        (self.first.new_monitor(scenario), self.second.new_monitor(scenario))
+    }
+
     #[inline]
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged {
-        use Observation::{Did, Indicated, Requested, WrappedDid};
-        let (first, second) = record;
-        match seen {
-            Indicated(Either::First(told)) => self.first.note(place, Indicated(told), first)?,
-            Indicated(Either::Second(told)) => self.second.note(place, Indicated(told), second)?,
-            Did(activity) => {
-                self.first.note(place, Did(activity), first)?;
-                return self.second.note(place, Did(activity), second);
-            }
-            Requested(_) | WrappedDid(_) => return Ok(()),
+        let (first, second) = Self::split(seen);
+        first.map_or(Ok(()), |seen| self.first.note(place, seen, &mut record.0))?;
+        second.map_or(Ok(()), |seen| self.second.note(place, seen, &mut record.1))?;
+        match (seen, &self.tie) {
+            (Observation::Indicated(_), Some(tie)) => (tie.judge)(place, &record.0, &record.1),
+            _ => Ok(()),
         }
-        self.tie.as_ref().map_or(Ok(()), |tie| (tie.judge)(place, first, second))
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, monitor: &mut Self::Monitor) -> Judged {
+        let (first, second) = Self::split(seen);
+        first.map_or(Ok(()), |seen| self.first.watch(place, seen, &mut monitor.0))?;
+        second.map_or(Ok(()), |seen| self.second.watch(place, seen, &mut monitor.1))
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        let (first, second) = Self::split(seen);
+        let first = first.map(|seen| self.first.interest(seen));
+        first.max(second.map(|seen| self.second.interest(seen))).unwrap_or(Interest::None)
+    }
+
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        told: Option<&Self::Indication>,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> Judged {
+        let first = |told| self.first.cross_check(place, told, &|node| &records(node).0);
+        let second = |told| self.second.cross_check(place, told, &|node| &records(node).1);
+        match told {
+            Some(Either::First(told)) => first(Some(told)),
+            Some(Either::Second(told)) => second(Some(told)),
+            None => first(None).and_then(|()| second(None)),
+        }
     }
 
     fn heeds_only_indications(&self) -> bool {

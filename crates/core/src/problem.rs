@@ -159,16 +159,18 @@ pub trait Problem: Clone + Send + Sync + 'static {
         if size_of::<Self::Monitor>() == 0 { Interest::None } else { Interest::Ordered }
     }
 
-    /// Judges the record at `place` against other nodes' `records`, after each of its indications.
+    /// Judges the record at `place` against other nodes' `records`, after each indication, which
+    /// is `told`. With none, it judges all that the node has indicated.
     ///
     /// This is for results that are final, such as a node's parent, which would make a monitor as
     /// large as the network. A breach must be stable (Chandy and Lamport 1985): in every later
-    /// state, some node's record still fails this test. The checker relies on that to look only
-    /// where runs end or loop, and then finds the step that broke it.
+    /// state, unless a node crashes, some node's record still fails this test. The checker relies
+    /// on that to look only where runs end or loop, and then finds the step that broke it.
     #[inline]
     fn cross_check<'a>(
         &self,
         place: &Place,
+        told: Option<&Self::Indication>,
         records: &dyn Fn(usize) -> &'a Self::Record,
     ) -> Judged {
         Ok(())
@@ -200,6 +202,12 @@ pub trait Problem: Clone + Send + Sync + 'static {
     #[inline]
     fn quota(&self, place: &Place) -> Option<u32> {
         place.scenario().requests
+    }
+
+    /// The fewest requests for each node with which every property can be broken. A check that
+    /// chooses its own bound allows at least so many.
+    fn least_requests(&self) -> u32 {
+        1
     }
 
     /// Every call that the application at `place` could make now, if its quota allows.

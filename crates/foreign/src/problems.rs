@@ -115,11 +115,10 @@ pub const PROBLEMS: &[ProblemSpec] = &[
 const WINNER: &str = "who must win: any, largest, smallest, largest-starter or smallest-starter";
 
 fn election(scenario: &Scenario) -> Result<AnyProblem> {
-    let ids = (0..scenario.nodes()).map(|node| scenario.visible_id(node));
     let winners = [
         ("any", Winner::Any),
-        ("largest", Election::of_largest(scenario).winner),
-        ("smallest", ids.min().map_or(Winner::Any, Winner::Is)),
+        ("largest", Winner::Largest),
+        ("smallest", Winner::Smallest),
         ("largest-starter", Winner::LargestStarter),
         ("smallest-starter", Winner::SmallestStarter),
     ];

@@ -7,6 +7,7 @@ use jeton_check::{
 };
 use jeton_core::network::Weights;
 use jeton_core::{Ending, Error, Knows, Network, Program, Result, Scenario, refuse};
+use jeton_core::{Problem, System};
 use std::sync::Arc;
 
 /// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
@@ -158,9 +159,7 @@ impl CheckSpec {
                 vec![one.scenario(program, loaded)?]
             }
         };
-        let requests = self.requests(program, &mut notes);
         for scenario in &mut scenarios {
-            scenario.requests = requests;
             for param in &program.params {
                 if let Some(value) = param.check_default {
                     scenario
@@ -170,6 +169,8 @@ impl CheckSpec {
                 }
             }
         }
+        let requests = self.requests(program, &scenarios, &mut notes)?;
+        scenarios.iter_mut().for_each(|scenario| scenario.requests = requests);
         let weights = varying.weights && program.needs.knows.contains(Knows::WEIGHTS);
         let asks_for_ever = program.has_application && program.check_requests.is_none();
         let endless_first = self.options.costs && asks_for_ever && self.setup.requests.is_none();
@@ -201,8 +202,13 @@ impl CheckSpec {
         (one, varying)
     }
 
-    fn requests(&self, program: &Program, notes: &mut Vec<String>) -> Option<u32> {
-        match (self.setup.requests, program.check_requests) {
+    fn requests(
+        &self,
+        program: &Program,
+        scenarios: &[Scenario],
+        notes: &mut Vec<String>,
+    ) -> Result<Option<u32>> {
+        Ok(match (self.setup.requests, program.check_requests) {
             _ if !program.has_application => Some(0),
             (Some(Requests(given)), _) => given,
             (None, None) if !self.options.costs => None,
@@ -214,11 +220,16 @@ impl CheckSpec {
                     }
                     Some(_) => "which keeps the states finite",
                 };
-                let bound = bound.unwrap_or(1);
+                let bound = match (bound, scenarios.first()) {
+                    (Some(bound), Some(first)) => {
+                        bound.max(System::new(program, first.clone())?.problem.least_requests())
+                    }
+                    _ => bound.unwrap_or(1),
+                };
                 notes.push(format!("--requests {bound} is assumed, {why}"));
                 Some(bound)
             }
-        }
+        })
     }
 }
 

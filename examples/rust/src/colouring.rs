@@ -8,11 +8,10 @@ use std::collections::BTreeMap;
 type Colour = usize;
 
 const FEW: Property =
-    Property::new("few colours", "A node takes one colour, which is at most its degree.");
-const PROPER: Property = Property::new(
-    "neighbours differ",
-    "In the end every node has a colour unlike its neighbours'.",
-);
+    Property::safety("few colours", "A node takes one colour, which is at most its degree.");
+const PROPER: Property =
+    Property::safety("neighbours differ", "No two neighbours have one colour.");
+const COLOURED: Property = Property::new("all coloured", "In the end every node has a colour.");
 
 #[derive(Clone)]
 pub struct Colouring;
@@ -25,7 +24,7 @@ impl Problem for Colouring {
     type Monitor = ();
 
     fn properties(&self) -> Vec<Property> {
-        vec![FEW, PROPER]
+        vec![FEW, PROPER, COLOURED]
     }
 
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Option<Colour>) -> Judged {
@@ -36,13 +35,23 @@ impl Problem for Colouring {
         Ok(())
     }
 
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        _: Option<&Colour>,
+        records: &dyn Fn(usize) -> &'a Option<Colour>,
+    ) -> Judged {
+        let (network, node) = (&place.scenario().network, place.position());
+        let colour = records(node);
+        if colour.is_some() && network.neighbours(node).any(|other| records(other) == colour) {
+            return Err(PROPER.broken(format!("{} has the colour of a neighbour", place.id())));
+        }
+        Ok(())
+    }
+
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        let (network, ids) = (&view.scenario.network, &view.scenario.ids);
-        for (node, colour) in view.survivors() {
-            let mut others = network.ports(node).map(|port| network.far_end(node, port).node);
-            if colour.is_none() || others.any(|other| view.record(other as usize) == colour) {
-                debts.owe(PROPER, node, || format!("{} has no colour of its own", ids[node]));
-            }
+        for (node, _) in view.survivors().filter(|(_, colour)| colour.is_none()) {
+            debts.owe(COLOURED, node, || format!("{} has no colour", view.scenario.ids[node]));
         }
     }
 }

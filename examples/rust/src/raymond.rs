@@ -110,7 +110,7 @@ impl Algorithm for Raymond {
     };
 
     const INVARIANTS: &'static [Invariant<Self>] = &[Invariant {
-        property: Property::new("one token", "Once begun, one token is held or in transit."),
+        property: Property::safety("one token", "Once begun, one token is held or in transit."),
         check: count_tokens,
     }];
 

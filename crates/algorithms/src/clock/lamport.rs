@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// The law of a Lamport clock.
 pub const CLOCK_CONDITION: Property =
-    Property::new("clock condition", "If a happened before b, then a has the smaller time.");
+    Property::safety("clock condition", "If a happened before b, then a has the smaller time.");
 
 impl Time for u64 {
     const LAW: Property = CLOCK_CONDITION;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use std::sync::Arc;
 
 /// The law of a vector clock.
-pub const STRONG_CLOCK_CONDITION: Property = Property::new(
+pub const STRONG_CLOCK_CONDITION: Property = Property::safety(
     "strong clock condition",
     "a happened before b exactly when the vector of a is below that of b.",
 );

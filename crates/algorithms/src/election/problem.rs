@@ -1,17 +1,19 @@
 //! The problem: all nodes come to know one leader.
 
-use jeton_core::{Activity, Debts, Id, Judged, NoRequest, Observation, Outcome, Place, Problem};
-use jeton_core::{Property, Scenario, View};
+use crate::application::id_at;
+use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
+use jeton_core::{Problem, Property, Scenario, View};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// There is one leader.
-pub const ONE_LEADER: Property = Property::new(
+pub const ONE_LEADER: Property = Property::safety(
     "exactly one leader",
     "No two nodes name different leaders, none changes its mind, and the leader is one node.",
 );
 /// It is the one promised.
 pub const RIGHT_LEADER: Property =
-    Property::new("the right leader", "The leader is the node that the algorithm promises.");
+    Property::safety("the right leader", "The leader is the node that the algorithm promises.");
 /// Everyone learns it.
 pub const KNOWN_TO_ALL: Property =
     Property::new("known to all", "In the end every node knows the leader.");
@@ -23,17 +25,38 @@ pub enum Decision {
     Elected(Id),
 }
 
-/// Who an algorithm promises will win.
+/// Who an algorithm promises will win. A node that has crashed may be passed over, and one that
+/// was dead from the outset must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Winner {
     /// Any node.
     Any,
     /// The node with this id.
     Is(Id),
+    /// The largest id.
+    Largest,
+    /// The smallest id.
+    Smallest,
     /// The largest id among the nodes that started before a message reached them.
     LargestStarter,
     /// The smallest id among those nodes.
     SmallestStarter,
+}
+
+impl Winner {
+    fn depends_on_starts(self) -> bool {
+        matches!(self, Winner::LargestStarter | Winner::SmallestStarter)
+    }
+
+    /// Whether a candidate with this `id` has a better claim than `other`.
+    fn prefers(self, id: Id, other: Id) -> bool {
+        match self {
+            Winner::Any => false,
+            Winner::Is(winner) => id == winner && other != winner,
+            Winner::Largest | Winner::LargestStarter => id > other,
+            Winner::Smallest | Winner::SmallestStarter => id < other,
+        }
+    }
 }
 
 /// Leader election.
@@ -50,12 +73,25 @@ pub struct Ballot {
     pub leader: Option<Id>,
     /// Whether its first event was its start. Kept only if the winner depends on it.
     started_first: Option<bool>,
+    crashed: bool,
+}
+
+/// What an election remembers across nodes. Without crashes it follows from their states.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Poll {
+    /// The leader that some node has named.
+    leader: Option<Id>,
+    has_begun: bool,
+    /// The positions of the nodes that have crashed.
+    dead: BTreeSet<usize>,
+    /// Those of them that crashed before any node started.
+    dead_from_outset: BTreeSet<usize>,
 }
 
 impl Election {
-    /// The election that the largest id of `scenario` must win.
-    pub fn of_largest(scenario: &Scenario) -> Self {
-        Self::of_largest_among(scenario, |_| true)
+    /// The election that the largest id must win.
+    pub fn of_largest(_: &Scenario) -> Self {
+        Self { winner: Winner::Largest }
     }
 
     /// The election that the largest id among the `eligible` positions must win.
@@ -65,35 +101,44 @@ impl Election {
         Self { winner: largest.map_or(Winner::Any, Winner::Is) }
     }
 
-    fn best_starter(&self, view: &View<Self>) -> Option<Id> {
-        let nodes = 0..view.scenario.nodes();
-        let starters = nodes.filter(|&node| view.record(node).started_first == Some(true));
-        let ids = starters.map(|node| view.scenario.visible_id(node));
-        match self.winner {
-            Winner::LargestStarter => ids.max(),
-            Winner::SmallestStarter => ids.min(),
-            Winner::Any | Winner::Is(_) => None,
-        }
+    /// Judges a `leader` that no node has named before. It reads every id, once in a run.
+    fn judge_new_leader(&self, place: &Place, leader: Id, poll: &Poll) -> Judged {
+        let (scenario, me) = (place.scenario(), id_at(place, place.position()));
+        let (nodes, id) = (0..scenario.nodes(), |node| scenario.visible_id(node));
+        let living = nodes.clone().filter(|node| !poll.dead.contains(node)).map(id);
+        let better = |best, other| if self.winner.prefers(other, best) { other } else { best };
+        let best =
+            if self.winner.depends_on_starts() { leader } else { living.fold(leader, better) };
+        let (property, fault) = if best != leader {
+            (RIGHT_LEADER, format!("{best} should win"))
+        } else if let Some(rival) = poll.leader {
+            (ONE_LEADER, format!("another node names {rival}"))
+        } else if let count @ (0 | 2..) = nodes.filter(|&node| id(node) == leader).count() {
+            (ONE_LEADER, format!("{count} nodes have that id"))
+        } else if poll.dead_from_outset.iter().any(|&node| id(node) == leader) {
+            let property = if self.winner == Winner::Any { ONE_LEADER } else { RIGHT_LEADER };
+            (property, format!("{leader} was dead from the outset"))
+        } else {
+            return Ok(());
+        };
+        Err(property.broken(format!("{me} names {leader}, but {fault}")))
     }
 
-    fn decide(&self, place: &Place, leader: Id, ballot: &mut Ballot) -> Judged {
-        let node = || place.scenario().ids[place.position()];
-        match (ballot.leader.replace(leader), self.winner) {
-            (Some(earlier), _) if earlier != leader => {
-                Err(ONE_LEADER.broken(format!("{} named {earlier}, then {leader}", node())))
+    /// Whether the way in which the node with this `id` began lets `leader` win.
+    fn judge_start(&self, leader: Id, id: Id, ballot: &Ballot) -> Judged {
+        let fault = match ballot.started_first {
+            Some(true) if !ballot.crashed && self.winner.prefers(id, leader) => {
+                format!("{id} started and should win")
             }
-            (_, Winner::Is(winner)) if winner != leader => {
-                Err(RIGHT_LEADER
-                    .broken(format!("{} names {leader}, but {winner} should win", node())))
-            }
-            _ => Ok(()),
-        }
+            Some(false) if id == leader => "a message reached it before it started".to_owned(),
+            _ => return Ok(()),
+        };
+        Err(RIGHT_LEADER.broken(format!("{leader} is elected, but {fault}")))
     }
 }
 
-/// Each node that has named a leader, with that leader.
-fn votes(view: &View<Election>) -> impl Iterator<Item = (usize, Id)> {
-    (0..view.scenario.nodes()).filter_map(|node| Some((node, view.record(node).leader?)))
+fn leader(view: &View<Election>) -> Option<Id> {
+    (0..view.scenario.nodes()).find_map(|node| view.record(node).leader)
 }
 
 impl Problem for Election {
@@ -101,8 +146,7 @@ impl Problem for Election {
     type Request = NoRequest;
     type Indication = Decision;
     type Record = Ballot;
-    // Decisions are final, so comparing them at the end misses nothing and needs no monitor.
-    type Monitor = ();
+    type Monitor = Poll;
 
     fn properties(&self) -> Vec<Property> {
         let right = (self.winner != Winner::Any).then_some(RIGHT_LEADER);
@@ -113,41 +157,80 @@ impl Problem for Election {
     fn note(&self, place: &Place, seen: Observation<Self>, ballot: &mut Ballot) -> Judged {
         match seen {
             Observation::Indicated(&Decision::Elected(leader)) => {
-                return self.decide(place, leader, ballot);
+                if let Some(earlier) = ballot.leader.replace(leader).filter(|&id| id != leader) {
+                    let me = id_at(place, place.position());
+                    return Err(ONE_LEADER.broken(format!("{me} named {earlier}, then {leader}")));
+                }
             }
             Observation::Did(first @ (Activity::Started | Activity::Delivered(_)))
-                if matches!(self.winner, Winner::LargestStarter | Winner::SmallestStarter) =>
+                if self.winner.depends_on_starts() =>
             {
                 ballot.started_first.get_or_insert(first == Activity::Started);
+            }
+            Observation::Did(Activity::Crashed) => ballot.crashed = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, poll: &mut Poll) -> Judged {
+        match seen {
+            Observation::Indicated(&Decision::Elected(leader)) if poll.leader != Some(leader) => {
+                self.judge_new_leader(place, leader, poll)?;
+                poll.leader = Some(leader);
+            }
+            Observation::Did(Activity::Started) => poll.has_begun = true,
+            Observation::Did(Activity::Crashed) => {
+                poll.dead.insert(place.position());
+                poll.dead_from_outset.extend((!poll.has_begun).then_some(place.position()));
             }
             _ => {}
         }
         Ok(())
     }
 
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Indicated(_) | Observation::Did(Activity::Started) => Interest::MayHasten,
+            Observation::Did(Activity::Crashed) => Interest::Ordered,
+            _ => Interest::None,
+        }
+    }
+
+    #[inline]
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        told: Option<&Decision>,
+        records: &dyn Fn(usize) -> &'a Ballot,
+    ) -> Judged {
+        if !self.winner.depends_on_starts() {
+            return Ok(());
+        }
+        let (me, n) = (place.position(), place.scenario().nodes());
+        let Some(leader) = records(me).leader else { return Ok(()) };
+        // The first node to name the leader answers for all, and each later one for itself.
+        // Looking outwards for an earlier one takes n log n steps in a whole run.
+        let is_silent = |node: usize| records(node % n).leader.is_none();
+        let is_first = match told {
+            Some(_) => (1..=n / 2).all(|away| is_silent(me + away) && is_silent(me + n - away)),
+            None => (0..me).rev().all(is_silent),
+        };
+        let mut nodes = if is_first { 0..n } else { me..me + 1 };
+        nodes.try_for_each(|node| {
+            self.judge_start(leader, place.scenario().visible_id(node), records(node))
+        })
+    }
+
     fn heeds_only_indications(&self) -> bool {
-        matches!(self.winner, Winner::Any | Winner::Is(_))
+        !self.winner.depends_on_starts()
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        let (scenario, ids) = (view.scenario, &view.scenario.ids);
-        if let Some((first, leader)) = votes(view).next() {
-            let bearers = (0..scenario.nodes()).filter(|&node| scenario.visible_id(node) == leader);
-            if let Some((other, rival)) = votes(view).find(|&(_, named)| named != leader) {
-                debts.owe(ONE_LEADER, 0, || {
-                    format!("{} names {leader}, but {} names {rival}", ids[first], ids[other])
-                });
-            } else if let count @ (0 | 2..) = bearers.count() {
-                debts.owe(ONE_LEADER, 0, || {
-                    format!("{count} nodes have the id {leader} that {} names", ids[first])
-                });
-            } else if let Some(best) = self.best_starter(view).filter(|&best| best != leader) {
-                debts.owe(RIGHT_LEADER, 0, || {
-                    format!("{leader} is elected, but {best} started and should win")
-                });
-            }
-        } else if view.survivors().next().is_some() {
-            debts.owe(ONE_LEADER, 0, || "nobody is elected".to_owned());
+        let ids = &view.scenario.ids;
+        if leader(view).is_none() && view.survivors().next().is_some() {
+            debts.owe(KNOWN_TO_ALL, ids.len(), || "nobody is elected".to_owned());
         }
         for (node, _) in view.survivors().filter(|(_, ballot)| ballot.leader.is_none()) {
             debts.owe(KNOWN_TO_ALL, node, || format!("{} never learns the leader", ids[node]));
@@ -155,7 +238,6 @@ impl Problem for Election {
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {
-        let leader = votes(view).next().map(|(_, leader)| leader);
-        Outcome::from_iter([("leader".to_owned(), leader.into())])
+        Outcome::from_iter([("leader".to_owned(), leader(view).into())])
     }
 }

@@ -30,7 +30,6 @@ impl Change for NoFlowControl {
         idea: "Producers send each item at once, with no credits.",
         params: &[],
         bounds: &[],
-        // One producer must be able to exceed the default buffer of two cells.
         check_requests: Some(3),
         fault: Some("A producer that is faster than the consumer overflows the buffer."),
         example: "path:2 --param buffer=1",

@@ -1,7 +1,7 @@
 //! The replicated database without acknowledgements.
 
 use crate::replication::Replication;
-use crate::replication::replica::{REPLICA, Unacked};
+use crate::replication::replica::{REPLICA, Unacked, replication};
 use jeton_core::{Algorithm, Catalogue, Entry, Needs, Result, Scenario};
 
 pub(super) fn register(catalogue: &mut impl Catalogue) {
@@ -23,6 +23,6 @@ impl Algorithm for Unacked {
     };
 
     fn problem(scenario: &Scenario) -> Result<Replication> {
-        Replication::new(scenario)
+        replication(scenario)
     }
 }

@@ -63,7 +63,7 @@ pub struct Sizes {
 
 impl Params for Sizes {
     fn read(scenario: &Scenario) -> Result<Self> {
-        let buffer = settings::capacity(scenario)?;
+        let buffer = settings::capacity(scenario, None)?;
         let outboxes = settings::for_each_producer(scenario, "outbox")?;
         let outboxes = outboxes.unwrap_or_else(|| vec![1; settings::producers(scenario)]);
         if outboxes.contains(&0) {

@@ -43,10 +43,13 @@ pub struct Shares(Arc<[u32]>);
 
 impl Params for Shares {
     fn read(scenario: &Scenario) -> Result<Self> {
-        let (cells, producers) = (settings::capacity(scenario)?, settings::producers(scenario));
+        crate::application::need_two_nodes(scenario, "flow control")?;
+        let given = settings::for_each_producer(scenario, "shares")?;
+        let cells = settings::capacity(scenario, given.as_deref())?;
+        let producers = settings::producers(scenario);
         let (each, spare) = (cells / producers as u32, cells % producers as u32);
         let even = || (0..producers as u32).map(|index| each + u32::from(index < spare)).collect();
-        Ok(Self(settings::for_each_producer(scenario, "shares")?.unwrap_or_else(even).into()))
+        Ok(Self(given.unwrap_or_else(even).into()))
     }
 }
 
@@ -162,6 +165,6 @@ impl Algorithm for StaticCredits {
         &[Invariant { property: CREDITS_CONSERVED, check: Self::count_credits }];
 
     fn problem(scenario: &Scenario) -> Result<FlowControl> {
-        FlowControl::new(scenario)
+        FlowControl::with_capacity(scenario, Shares::read(scenario)?.0.iter().sum())
     }
 }

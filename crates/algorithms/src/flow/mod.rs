@@ -16,7 +16,7 @@ use jeton_core::Property;
 pub const CONSUMER: usize = 0;
 
 /// What every algorithm with credits claims of its states.
-pub const CREDITS_CONSERVED: Property = Property::new(
+pub const CREDITS_CONSERVED: Property = Property::safety(
     "credits are conserved",
     "Each cell of the buffer is at all times one credit or one item, at a node or in transit.",
 );

@@ -1,24 +1,26 @@
 //! The problem: every item is consumed once and in order, and the buffer never overflows.
 
 use super::{CONSUMER, settings};
-use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, outcome};
+use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
-use jeton_core::{Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 /// The point of flow control.
-pub const NO_OVERFLOW: Property =
-    Property::new("no overflow", "The buffer never holds more items than it has cells.");
+pub const NO_OVERFLOW: Property = Property::safety(
+    "no overflow",
+    "An item is stored in the step that receives it, and never more than the buffer has cells.",
+);
 /// Nothing is duplicated or made up.
-pub const NO_REPEAT: Property = Property::new(
+pub const NO_REPEAT: Property = Property::safety(
     "no item is repeated",
     "Each call gets one answer, and each item consumed was produced and not consumed before.",
 );
 /// Nothing is reordered or skipped.
 pub const IN_ORDER: Property =
-    Property::new("items in order", "Each producer's items are consumed in the order produced.");
+    Property::safety("items in order", "Each producer's items are consumed in the order produced.");
 /// Liveness.
 pub const NO_STARVATION: Property = Property::new(
     "no producer starves",
@@ -39,7 +41,7 @@ pub enum Request {
 pub enum Indication {
     /// Answers `Produce`: the producer may offer its next item.
     Accepted,
-    /// An item has entered the buffer. It answers no call, and lets the problem count the cells.
+    /// An item has arrived in this step, and has entered the buffer. It answers no call.
     Stored,
     /// Answers `Consume`, and frees a cell.
     Item {
@@ -57,7 +59,7 @@ pub struct FlowControl {
     /// How many producers, from the first, have anything to produce.
     busy: usize,
     in_order: bool,
-    quota: Quota,
+    numbering: Numbering,
     think: Pause,
     work: Pause,
     roster: Roster,
@@ -71,6 +73,22 @@ pub struct Party {
     open: bool,
     produced: u32,
     buffered: u32,
+    #[serde(skip)]
+    is_receiving: WithinStep,
+}
+
+/// A flag that each step sets before reading it. It is no part of a state, so all are equal.
+#[derive(Clone, Copy, Debug, Default, Eq)]
+struct WithinStep(bool);
+
+impl PartialEq for WithinStep {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::hash::Hash for WithinStep {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 /// One producer's items that are not consumed yet.
@@ -84,7 +102,10 @@ pub struct Backlog {
 impl FlowControl {
     /// The problem with the buffer and the application that the settings of `scenario` describe.
     pub fn new(scenario: &Scenario) -> Result<Self> {
-        let capacity = settings::capacity(scenario)?;
+        Self::with_capacity(scenario, settings::capacity(scenario, None)?)
+    }
+
+    pub(super) fn with_capacity(scenario: &Scenario, capacity: u32) -> Result<Self> {
         let producers = settings::producers(scenario);
         let busy = scenario.optional_param("busy")?.unwrap_or(producers);
         if !(1..=producers).contains(&busy) {
@@ -96,7 +117,7 @@ impl FlowControl {
             busy,
             in_order,
             // Items that can overtake each other are at most a bufferful.
-            quota: Quota::new(scenario, if in_order { capacity + 1 } else { 1 }),
+            numbering: Numbering::new(scenario, if in_order { capacity + 1 } else { 1 }),
             think: Pause::read(scenario, "think")?,
             work: Pause::read(scenario, "work")?,
             roster: Roster::new(scenario),
@@ -105,13 +126,13 @@ impl FlowControl {
         })
     }
 
+    /// The one call that the application can make, with `item` if it produces.
     #[inline]
-    fn call(&self, place: &Place, party: &Party) -> Option<Request> {
+    fn call(&self, place: &Place, party: &Party, item: u64) -> Option<Request> {
         match place.position() {
             _ if party.open => None,
             CONSUMER => Some(Request::Consume),
-            producer => (producer <= self.busy && self.quota.allows(party.produced))
-                .then_some(Request::Produce(party.produced.into())),
+            producer => (producer <= self.busy).then_some(Request::Produce(item)),
         }
     }
 
@@ -163,12 +184,21 @@ impl Problem for FlowControl {
     fn note(&self, place: &Place, seen: Observation<Self>, party: &mut Party) -> Judged {
         match seen {
             Observation::Requested(request) => {
-                party.open = true;
+                (party.open, party.is_receiving.0) = (true, false);
                 if let Request::Produce(_) = request {
-                    party.produced = self.quota.after(party.produced);
+                    party.produced = self.numbering.after(party.produced);
                 }
             }
+            Observation::Did(Activity::Delivered(_)) => party.is_receiving.0 = true,
+            Observation::Did(Activity::Started | Activity::TimerFired) => {
+                party.is_receiving.0 = false
+            }
             Observation::Indicated(Indication::Stored) => {
+                if !party.is_receiving.0 {
+                    let late = "an item is stored in a step that receives nothing, so it was kept \
+                                outside the buffer";
+                    return Err(NO_OVERFLOW.broken(late));
+                }
                 party.buffered += 1;
                 if party.buffered > self.capacity {
                     let (items, cells) = (party.buffered, self.capacity);
@@ -216,6 +246,9 @@ impl Problem for FlowControl {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        if view.status(CONSUMER).is_crashed() {
+            return;
+        }
         for (node, party) in view.survivors().filter(|&(node, _)| node != CONSUMER) {
             let (id, Backlog { items, moved }) = (view.scenario.ids[node], &view.monitor[node]);
             if let Some(item) = items.front() {
@@ -250,14 +283,26 @@ impl Problem for FlowControl {
         ])
     }
 
+    /// Enough to overflow the buffer, and for one item to overtake another.
+    fn least_requests(&self) -> u32 {
+        (self.capacity / self.busy as u32 + 1).max(2)
+    }
+
     fn calls(&self, place: &Place, party: &Party) -> Vec<Call<Request>> {
-        let call = self.call(place, party);
+        let call = self.call(place, party, Numbering::distinct(place, party.produced));
         call.map(|request| Call { request, due: request == Request::Consume }).into_iter().collect()
     }
 
     #[inline]
     fn allows(&self, place: &Place, party: &Party, request: &Request) -> bool {
-        self.call(place, party) == Some(*request)
+        let item = if let Request::Produce(item) = *request { item } else { party.produced.into() };
+        self.call(place, party, item) == Some(*request)
+            && Numbering::is_next(place, party.produced, item)
+    }
+
+    #[inline]
+    fn is_due(&self, _: &Place, _: &Party, request: &Request) -> bool {
+        *request == Request::Consume
     }
 
     #[inline]
@@ -265,10 +310,11 @@ impl Problem for FlowControl {
         &self,
         place: &Place,
         party: &Party,
-        _: bool,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Request)> {
-        let request = self.call(place, party)?;
+        let request = self.call(place, party, party.produced.into());
+        let request = request.filter(|&request| may_ask || request == Request::Consume)?;
         let pause = if request == Request::Consume { self.work } else { self.think };
         Some((pause.draw(rng), request))
     }
@@ -285,7 +331,7 @@ impl Problem for FlowControl {
     }
 
     fn is_served(&self) -> bool {
-        self.quota.is_used_up(self.busy, self.buffered.falls)
+        self.numbering.is_used_up(self.busy, self.buffered.falls)
     }
 
     calls_name_nodes_by_id!();

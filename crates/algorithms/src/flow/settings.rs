@@ -7,12 +7,11 @@ pub(super) fn producers(scenario: &Scenario) -> usize {
     scenario.nodes() - 1
 }
 
-/// The cells of the consumer's buffer: as given, or the sum of the shares given, or one more
+/// The cells of the consumer's buffer: as given, or the sum of the `shares`, or one more
 /// than there are producers.
-pub(super) fn capacity(scenario: &Scenario) -> Result<u32> {
+pub(super) fn capacity(scenario: &Scenario, shares: Option<&[u32]>) -> Result<u32> {
     crate::application::need_two_nodes(scenario, "flow control")?;
-    let shared = for_each_producer(scenario, "shares")?;
-    let shared = shared.map(|shares| shares.into_iter().map(u64::from).sum::<u64>());
+    let shared = shares.map(|shares| shares.iter().copied().map(u64::from).sum::<u64>());
     let cells = match (scenario.optional_param::<u64>("buffer")?, shared) {
         (Some(cells), Some(shared)) if cells != shared => {
             refuse!("--param shares add up to {shared}, but --param buffer is {cells}")

@@ -12,7 +12,7 @@ pub mod token_ring;
 mod workload;
 
 pub use problem::{AT_MOST_ONE_INSIDE, EVERY_REQUEST_SERVED, ONLY_ON_REQUEST};
-pub use problem::{Client, Enter, Mode, MutualExclusion, Request};
+pub use problem::{Enter, Mode, MutualExclusion, Request};
 
 use crate::tree::{dfs::Dfs, echo::Echo, ghs::Ghs};
 use jeton_core::{Facts, Initiators, Knows, Needs, Topology};

@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 /// Safety.
 pub const AT_MOST_ONE_INSIDE: Property =
-    Property::new("at most one inside", "No two nodes are in the critical section together.");
+    Property::safety("at most one inside", "No two nodes are in the critical section together.");
 /// Nobody is let in unasked.
 pub const ONLY_ON_REQUEST: Property =
-    Property::new("enters only on request", "Only a node that is waiting enters.");
+    Property::safety("enters only on request", "Only a node that is waiting enters.");
 /// Liveness.
 pub const EVERY_REQUEST_SERVED: Property =
     Property::new("every request is served", "A node that is waiting enters in the end.");
@@ -68,22 +68,12 @@ impl Mode {
         *self = Mode::Inside;
         ctx.indicate(Enter);
     }
-}
 
-/// The application at one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct Client {
-    /// Where it stands.
-    pub mode: Mode,
-    /// How often it may still ask; `None` is for ever.
-    pub left: Option<u32>,
-}
-
-impl Client {
+    /// The one call that the application can make.
     #[inline]
-    fn call(&self) -> Option<Request> {
-        match self.mode {
-            Mode::Idle => (self.left != Some(0)).then_some(Request::Acquire),
+    fn call(self) -> Option<Request> {
+        match self {
+            Mode::Idle => Some(Request::Acquire),
             Mode::Waiting => None,
             Mode::Inside => Some(Request::Release),
         }
@@ -116,28 +106,21 @@ impl Problem for MutualExclusion {
     const HAS_APPLICATION: bool = true;
     type Request = Request;
     type Indication = Enter;
-    type Record = Client;
-    /// The position of the node inside. It follows from the records, so it adds no state.
+    type Record = Mode;
+    /// The position of the living node inside. It follows from the nodes, so it adds no state.
     type Monitor = Option<u32>;
 
     fn properties(&self) -> Vec<Property> {
         vec![AT_MOST_ONE_INSIDE, ONLY_ON_REQUEST, EVERY_REQUEST_SERVED]
     }
 
-    fn new_record(&self, place: &Place) -> Client {
-        Client { mode: Mode::Idle, left: self.workload.budget(place) }
-    }
-
     #[inline]
-    fn note(&self, place: &Place, seen: Observation<Self>, client: &mut Client) -> Judged {
+    fn note(&self, place: &Place, seen: Observation<Self>, mode: &mut Mode) -> Judged {
         match seen {
-            Observation::Requested(Request::Acquire) => {
-                client.mode = Mode::Waiting;
-                client.left = client.left.map(|left| left.saturating_sub(1));
-            }
-            Observation::Requested(Request::Release) => client.mode = Mode::Idle,
+            Observation::Requested(Request::Acquire) => *mode = Mode::Waiting,
+            Observation::Requested(Request::Release) => *mode = Mode::Idle,
             Observation::Indicated(Enter) => {
-                let how = match std::mem::replace(&mut client.mode, Mode::Inside) {
+                let how = match std::mem::replace(mode, Mode::Inside) {
                     Mode::Waiting => return Ok(()),
                     Mode::Idle => "without having asked",
                     Mode::Inside => "again while it is inside",
@@ -152,10 +135,12 @@ impl Problem for MutualExclusion {
 
     #[inline]
     fn watch(&self, place: &Place, seen: Observation<Self>, inside: &mut Option<u32>) -> Judged {
+        let node = place.position() as u32;
         match seen {
-            Observation::Requested(Request::Release) => *inside = None,
+            Observation::Requested(Request::Release) | Observation::Did(Activity::Crashed) => {
+                inside.take_if(|inside| *inside == node);
+            }
             Observation::Indicated(Enter) => {
-                let node = place.position() as u32;
                 if let Some(other) = inside.replace(node).filter(|&other| other != node) {
                     let [id, other] = [node, other].map(|at| id_at(place, at as usize));
                     let detail = format!("{id} enters while {other} is inside");
@@ -169,14 +154,16 @@ impl Problem for MutualExclusion {
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
-            Observation::Requested(Request::Release) => Interest::Ordered,
+            Observation::Requested(Request::Release) | Observation::Did(Activity::Crashed) => {
+                Interest::Ordered
+            }
             Observation::Indicated(Enter) => Interest::MayHasten,
             _ => Interest::None,
         }
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|(_, client)| client.mode == Mode::Waiting) {
+        for (node, _) in view.survivors().filter(|&(_, &mode)| mode == Mode::Waiting) {
             debts.owe(EVERY_REQUEST_SERVED, node, || {
                 format!("{} asks and never enters", view.scenario.ids[node])
             });
@@ -187,30 +174,40 @@ impl Problem for MutualExclusion {
         self.statistics.outcome()
     }
 
-    fn calls(&self, _: &Place, client: &Client) -> Vec<Call<Request>> {
+    #[inline]
+    fn quota(&self, place: &Place) -> Option<u32> {
+        self.workload.quota(place)
+    }
+
+    fn calls(&self, _: &Place, mode: &Mode) -> Vec<Call<Request>> {
         let call = |request| Call { request, due: request == Request::Release };
-        client.call().map(call).into_iter().collect()
+        mode.call().map(call).into_iter().collect()
     }
 
     #[inline]
-    fn allows(&self, _: &Place, client: &Client, request: &Request) -> bool {
-        client.call() == Some(*request)
+    fn allows(&self, _: &Place, mode: &Mode, request: &Request) -> bool {
+        mode.call() == Some(*request)
+    }
+
+    #[inline]
+    fn is_due(&self, _: &Place, _: &Mode, request: &Request) -> bool {
+        *request == Request::Release
     }
 
     #[inline]
     fn next_call(
         &self,
         _: &Place,
-        client: &Client,
-        _: bool,
+        mode: &Mode,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Request)> {
-        let request = client.call()?;
+        let request = mode.call().filter(|&call| may_ask || call == Request::Release)?;
         Some((self.workload.wait_before(request, rng)?, request))
     }
 
     fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Request)> {
-        let can_ask = |node| view.status(node).is_live() && view.record(node).mode == Mode::Idle;
+        let can_ask = |node| !view.status(node).is_crashed() && *view.record(node) == Mode::Idle;
         let node = self.workload.next_in_turn(view.scenario.nodes(), can_ask, rng)?;
         Some((node, Request::Acquire))
     }

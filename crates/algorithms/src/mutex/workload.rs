@@ -30,8 +30,8 @@ enum Arrivals {
     Concurrent { think: Pause },
     /// Uniformly random nodes ask in turn.
     Random,
-    /// The nodes at these positions ask in turn, each as often as its budget says.
-    Listed { order: Vec<usize>, budgets: Vec<u32> },
+    /// The nodes at these positions ask in turn, each as often as its quota says.
+    Listed { order: Vec<usize>, quotas: Vec<u32> },
 }
 
 #[derive(Clone, Debug)]
@@ -76,12 +76,12 @@ impl Workload {
     }
 
     /// How often the node at `place` may ask.
-    pub fn budget(&self, place: &Place) -> Option<u32> {
+    pub fn quota(&self, place: &Place) -> Option<u32> {
         match &self.arrivals {
             Arrivals::Concurrent { .. } => place.scenario().requests,
             // One node could be drawn every time.
             Arrivals::Random => self.total.and_then(|total| total.try_into().ok()),
-            Arrivals::Listed { budgets, .. } => Some(budgets[place.position()]),
+            Arrivals::Listed { quotas, .. } => Some(quotas[place.position()]),
         }
     }
 
@@ -130,7 +130,7 @@ fn listed(scenario: &Scenario, list: &str) -> Result<Arrivals> {
         })
     };
     let order = list.split(',').map(position).collect::<Result<Vec<_>>>()?;
-    let mut budgets = vec![0; scenario.nodes()];
-    order.iter().for_each(|&node| budgets[node] += 1);
-    Ok(Arrivals::Listed { order, budgets })
+    let mut quotas = vec![0; scenario.nodes()];
+    order.iter().for_each(|&node| quotas[node] += 1);
+    Ok(Arrivals::Listed { order, quotas })
 }

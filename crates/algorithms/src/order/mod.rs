@@ -8,7 +8,9 @@ pub mod layers;
 mod monitor;
 mod problem;
 
-pub use problem::{CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER, Indication, Order, Request};
+pub use problem::{
+    AT_MOST_ONCE, CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER, Indication, Order, Request,
+};
 
 use jeton_core::Relation::Exactly;
 use jeton_core::{AnyValue, Bound, Ending, Entry, Initiators, Knows, Needs, Param, Topology};
@@ -37,8 +39,6 @@ const DELIVERY: Entry = Entry {
     },
     ending: Ending::FallsSilent,
     bounds: &[Bound::messages(Exactly, "1 per Send", |f| f.outcome("delivered"))],
-    // The shortest breaches of causal order need two sends from one node.
-    check_requests: Some(2),
     example: "complete:3 --param to=later",
     ..Entry::BLANK
 };

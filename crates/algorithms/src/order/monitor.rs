@@ -1,6 +1,6 @@
 //! Judges order from sends and deliveries alone, whatever stamps the algorithm uses.
 
-use super::{CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER};
+use super::{AT_MOST_ONCE, CAUSAL_ORDER, FIFO_ORDER};
 use crate::application::id_at;
 use jeton_core::{Judged, Place};
 use serde::Serialize;
@@ -43,7 +43,7 @@ impl Undelivered {
     pub(super) fn deliver(&mut self, place: &Place, from: usize, item: u64) -> Judged {
         let (to, id) = (place.position(), |node| id_at(place, node));
         if from >= self.waiting.len() {
-            return Err(EXACTLY_ONCE.broken(format!("no sender has the rank {from}")));
+            return Err(AT_MOST_ONCE.broken(format!("no sender has the rank {from}")));
         }
         let what = || format!("{} delivers item {item} of {}", id(to), id(from));
         let waiting = &mut self.waiting[to];
@@ -53,7 +53,7 @@ impl Undelivered {
                 FIFO_ORDER.broken(format!("{} before its item {}", what(), queue[0].item))
             } else {
                 waiting.retain(|_, queue| !queue.is_empty());
-                EXACTLY_ONCE.broken(format!("{}, which is not on its way there", what()))
+                AT_MOST_ONCE.broken(format!("{}, which is not on its way there", what()))
             });
         };
         if queue.is_empty() {

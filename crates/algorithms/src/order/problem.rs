@@ -1,22 +1,27 @@
 //! The problem: each message is delivered once, in FIFO or in causal order.
 
 use super::monitor::Undelivered;
-use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{need_two_nodes, outcome};
 use jeton_core::{Call, Debts, Error, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 
-/// Nothing is lost, repeated or made up.
+/// Nothing is repeated or made up.
+pub const AT_MOST_ONCE: Property = Property::safety(
+    "delivered at most once",
+    "A node delivers only what was sent to it, and nothing twice.",
+);
+/// Nor is anything lost.
 pub const EXACTLY_ONCE: Property =
     Property::new("delivered exactly once", "Each message sent is delivered once, in the end.");
 /// Order between two nodes.
-pub const FIFO_ORDER: Property = Property::new(
+pub const FIFO_ORDER: Property = Property::safety(
     "FIFO order",
     "Messages of one sender to one destination are delivered in the order sent.",
 );
 /// Order across nodes.
-pub const CAUSAL_ORDER: Property = Property::new(
+pub const CAUSAL_ORDER: Property = Property::safety(
     "causal order",
     "Of two messages to one destination, one that causally precedes the other is delivered first.",
 );
@@ -60,7 +65,7 @@ enum Traffic {
 pub struct Order {
     is_causal: bool,
     traffic: Traffic,
-    quota: Quota,
+    numbering: Numbering,
     think: Pause,
     roster: Roster,
     undelivered: Gauge,
@@ -98,7 +103,7 @@ impl Order {
         Ok(Self {
             is_causal,
             traffic,
-            quota: Quota::new(scenario, u32::MAX),
+            numbering: Numbering::new(scenario, u32::MAX),
             think: Pause::read(scenario, "think")?,
             roster: Roster::new(scenario),
             undelivered: Gauge::default(),
@@ -110,12 +115,11 @@ impl Order {
         Self { traffic: Traffic::AnyOrSelf, ..self }
     }
 
-    /// The nodes to which a node that has `sent` so many may send next: a range of ranks modulo n.
+    /// The nodes to which a node may send: a range of ranks modulo n.
     #[inline]
-    fn destinations(&self, place: &Place, sent: u32) -> std::ops::Range<usize> {
+    fn destinations(&self, place: &Place) -> std::ops::Range<usize> {
         let (me, n) = (place.position(), place.scenario().nodes());
         match self.traffic {
-            _ if !self.quota.allows(sent) => 0..0,
             Traffic::First if me > 0 => 0..1,
             Traffic::Any | Traffic::First => me + 1..me + n,
             Traffic::Next => me + 1..me + 2,
@@ -125,8 +129,8 @@ impl Order {
     }
 }
 
-fn send(place: &Place, destination: usize, sent: u32) -> Request {
-    Request::Send { to: destination % place.scenario().nodes(), item: sent.into() }
+fn send(place: &Place, destination: usize, item: u64) -> Request {
+    Request::Send { to: destination % place.scenario().nodes(), item }
 }
 
 impl Problem for Order {
@@ -148,7 +152,7 @@ impl Problem for Order {
     type Monitor = Undelivered;
 
     fn properties(&self) -> Vec<Property> {
-        [EXACTLY_ONCE, FIFO_ORDER]
+        [AT_MOST_ONCE, EXACTLY_ONCE, FIFO_ORDER]
             .into_iter()
             .chain(self.is_causal.then_some(CAUSAL_ORDER))
             .collect()
@@ -161,7 +165,7 @@ impl Problem for Order {
     #[inline]
     fn note(&self, _: &Place, seen: Observation<Self>, sent: &mut u32) -> Judged {
         if let Observation::Requested(_) = seen {
-            *sent = self.quota.after(*sent);
+            *sent = self.numbering.after(*sent);
         }
         Ok(())
     }
@@ -216,15 +220,28 @@ impl Problem for Order {
         ])
     }
 
+    /// The shortest breach of either order has two sends from one node.
+    fn least_requests(&self) -> u32 {
+        2
+    }
+
     fn calls(&self, place: &Place, &sent: &u32) -> Vec<Call<Request>> {
-        let requests = self.destinations(place, sent).map(|to| send(place, to, sent));
+        let requests =
+            self.destinations(place).map(|to| send(place, to, Numbering::distinct(place, sent)));
         requests.map(|request| Call { request, due: false }).collect()
     }
 
     #[inline]
     fn allows(&self, place: &Place, &sent: &u32, &Request::Send { to, item }: &Request) -> bool {
-        let (range, n) = (self.destinations(place, sent), place.scenario().nodes());
-        item == u64::from(sent) && to < n && (range.contains(&to) || range.contains(&(to + n)))
+        let (range, n) = (self.destinations(place), place.scenario().nodes());
+        Numbering::is_next(place, sent, item)
+            && to < n
+            && (range.contains(&to) || range.contains(&(to + n)))
+    }
+
+    #[inline]
+    fn is_due(&self, _: &Place, _: &u32, _: &Request) -> bool {
+        false
     }
 
     #[inline]
@@ -232,12 +249,12 @@ impl Problem for Order {
         &self,
         place: &Place,
         &sent: &u32,
-        _: bool,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Request)> {
-        let range = Some(self.destinations(place, sent)).filter(|range| !range.is_empty())?;
+        let range = Some(self.destinations(place)).filter(|range| may_ask && !range.is_empty())?;
         let to = range.start + rng.below(range.len() as u64) as usize;
-        Some((self.think.draw(rng), send(place, to, sent)))
+        Some((self.think.draw(rng), send(place, to, sent.into())))
     }
 
     #[inline]

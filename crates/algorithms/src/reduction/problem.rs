@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 /// Safety.
 pub const RIGHT_VALUE: Property =
-    Property::new("the right value", "A node learns the value that the problem asks for.");
+    Property::safety("the right value", "A node learns the value that the problem asks for.");
 /// Liveness.
 pub const LEARNT_BY_ALL: Property =
     Property::new("learnt by all", "In the end every node has learnt the value.");

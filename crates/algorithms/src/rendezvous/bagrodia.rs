@@ -8,7 +8,7 @@ use jeton_core::{Node, Place, Port, PortSet, Property, Result, Scenario, Snapsho
 use serde::{Deserialize, Serialize};
 
 /// What keeps two nodes from asking each other at once.
-pub const ONE_TOKEN_PER_PAIR: Property = Property::new(
+pub const ONE_TOKEN_PER_PAIR: Property = Property::safety(
     "one token per pair",
     "Each pair's token is at one of the two nodes, or in one Req between them.",
 );

@@ -3,7 +3,7 @@
 pub mod bagrodia;
 mod problem;
 
-pub use problem::{Indication, MATCHED, PROGRESS, Rendezvous, Request};
+pub use problem::{BOTH_MEET, Indication, MATCHED, PROGRESS, Rendezvous, Request};
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<bagrodia::Bagrodia>();

@@ -1,15 +1,20 @@
 //! The problem: meetings are mutual, and nodes that name each other are not kept from meeting.
 
-use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, need_two_nodes, outcome};
 use jeton_core::{Call, Debts, Error, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 
 /// Safety.
-pub const MATCHED: Property = Property::new(
+pub const MATCHED: Property = Property::safety(
     "meetings match",
     "A call meets at most one node, which it names and whose call meets it, and they swap items.",
+);
+/// A meeting does not stay half done.
+pub const BOTH_MEET: Property = Property::new(
+    "both partners meet",
+    "Once a node has met another, that one meets it in the end.",
 );
 /// Liveness. A given node may wait for ever while others meet.
 pub const PROGRESS: Property = Property::new(
@@ -53,7 +58,7 @@ enum Partners {
 #[derive(Clone, Debug)]
 pub struct Rendezvous {
     partners: Partners,
-    quota: Quota,
+    numbering: Numbering,
     think: Pause,
     roster: Roster,
     waiting: Gauge,
@@ -100,7 +105,7 @@ impl Rendezvous {
         };
         Ok(Self {
             partners,
-            quota: Quota::new(scenario, 1),
+            numbering: Numbering::new(scenario, 1),
             think: Pause::read(scenario, "think")?,
             roster: Roster::new(scenario),
             waiting: Gauge::default(),
@@ -110,13 +115,13 @@ impl Rendezvous {
     /// How many different calls the node at `place` could make now.
     fn choices(&self, place: &Place, caller: &Caller) -> u64 {
         match self.partners {
-            _ if caller.open || !self.quota.allows(caller.made) => 0,
+            _ if caller.open => 0,
             Partners::All | Partners::Neighbours => 1,
             Partners::Any => (1 << (place.scenario().nodes() - 1)) - 1,
         }
     }
 
-    fn call(&self, place: &Place, caller: &Caller, choice: u64) -> Request {
+    fn call(&self, place: &Place, choice: u64, item: u64) -> Request {
         let (me, n) = (place.position(), place.scenario().nodes());
         let others = (0..n).filter(|&node| node != me);
         let partners = match self.partners {
@@ -132,7 +137,7 @@ impl Rendezvous {
                 named.map(|(node, _)| node).collect()
             }
         };
-        Request::Meet { partners, item: caller.made.into() }
+        Request::Meet { partners, item }
     }
 }
 
@@ -182,7 +187,7 @@ impl Problem for Rendezvous {
     type Monitor = Vec<Option<Open>>;
 
     fn properties(&self) -> Vec<Property> {
-        vec![MATCHED, PROGRESS]
+        vec![MATCHED, BOTH_MEET, PROGRESS]
     }
 
     fn new_monitor(&self, scenario: &Scenario) -> Self::Monitor {
@@ -193,7 +198,7 @@ impl Problem for Rendezvous {
     fn note(&self, _: &Place, seen: Observation<Self>, caller: &mut Caller) -> Judged {
         match seen {
             Observation::Requested(_) => {
-                *caller = Caller { open: true, made: self.quota.after(caller.made) }
+                *caller = Caller { open: true, made: self.numbering.after(caller.made) }
             }
             Observation::Indicated(_) => caller.open = false,
             Observation::Did(_) | Observation::WrappedDid(_) => {}
@@ -228,7 +233,7 @@ impl Problem for Rendezvous {
         let calls = || (0..ids.len()).filter_map(|node| Some((node, call_of(node)?)));
         for (node, call) in calls() {
             if let Some(Indication::Met { partner, .. }) = call.promised {
-                debts.owe(MATCHED, node, || {
+                debts.owe(BOTH_MEET, node, || {
                     format!("{} has met {}, which never learns it", ids[partner], ids[node])
                 });
             }
@@ -267,12 +272,13 @@ impl Problem for Rendezvous {
     }
 
     fn calls(&self, place: &Place, caller: &Caller) -> Vec<Call<Request>> {
-        let requests = (0..self.choices(place, caller)).map(|pick| self.call(place, caller, pick));
+        let item = Numbering::distinct(place, caller.made);
+        let requests = (0..self.choices(place, caller)).map(|pick| self.call(place, pick, item));
         requests.map(|request| Call { request, due: false }).collect()
     }
 
     fn allows(&self, place: &Place, caller: &Caller, request: &Request) -> bool {
-        let Request::Meet { partners, .. } = request;
+        let &Request::Meet { ref partners, item } = request;
         // The inverse of `call`.
         let bit = |&node: &usize| {
             1u64.unbounded_shl((node - usize::from(node > place.position())) as u32)
@@ -281,18 +287,25 @@ impl Problem for Rendezvous {
             Partners::Any => partners.iter().map(bit).fold(0, |set, bit| set | bit).wrapping_sub(1),
             Partners::All | Partners::Neighbours => 0,
         };
-        choice < self.choices(place, caller) && self.call(place, caller, choice) == *request
+        choice < self.choices(place, caller)
+            && Numbering::is_next(place, caller.made, item)
+            && self.call(place, choice, item) == *request
+    }
+
+    fn is_due(&self, _: &Place, _: &Caller, _: &Request) -> bool {
+        false
     }
 
     fn next_call(
         &self,
         place: &Place,
         caller: &Caller,
-        _: bool,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Request)> {
-        let choices = Some(self.choices(place, caller)).filter(|&choices| choices > 0)?;
-        Some((self.think.draw(rng), self.call(place, caller, rng.below(choices))))
+        let choices =
+            Some(self.choices(place, caller)).filter(|&choices| may_ask && choices > 0)?;
+        Some((self.think.draw(rng), self.call(place, rng.below(choices), caller.made.into())))
     }
 
     #[inline]

@@ -1,14 +1,14 @@
 //! The problem: all replicas apply every update, in one order.
 
-use crate::application::{Gauge, Pause, Quota, Roster, calls_name_nodes_by_id};
+use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, need_two_nodes, outcome};
+use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
-use jeton_core::{Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
 /// Safety.
-pub const SAME_ORDER: Property = Property::new(
+pub const SAME_ORDER: Property = Property::safety(
     "replicas agree",
     "Of two nodes' sequences of updates, one is a prefix of the other, and each was asked for once.",
 );
@@ -33,7 +33,9 @@ pub enum Indication {
         /// What that node asked for.
         update: u64,
     },
-    /// This node takes no more updates, as the token has been here for the last time.
+    /// This node takes no more updates, as the token has been here for the last time. It counts
+    /// only where `--param laps` bounds a replica of the catalogue: no other algorithm may turn its
+    /// application away.
     Closed,
 }
 
@@ -43,7 +45,9 @@ pub struct Replication {
     nodes: usize,
     /// How many nodes, from the first, make updates.
     writers: usize,
-    quota: Quota,
+    /// Whether [`Indication::Closed`] counts.
+    may_close: bool,
+    numbering: Numbering,
     think: Pause,
     roster: Roster,
     /// Updates that wait for their turn.
@@ -66,15 +70,16 @@ pub struct Log {
     /// By author, the update that no node has applied yet.
     asked: Vec<Option<u64>>,
     entries: VecDeque<Logged>,
-    /// By node, how many of the entries it has applied.
-    applied: Vec<usize>,
+    /// By node, how many of the entries it has applied; none once it has crashed.
+    applied: Vec<Option<usize>>,
+    living: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Logged {
     author: usize,
     update: u64,
-    /// How many nodes have yet to apply it.
+    /// How many living nodes have yet to apply it.
     missing: usize,
 }
 
@@ -85,16 +90,17 @@ impl Log {
             return Err(SAME_ORDER.broken(format!("no author has the rank {author}")));
         }
         let what = || format!("{} applies update {update} of {}", id(me), id(author));
-        let index = self.applied[me];
+        let Some(index) = self.applied[me] else { return Ok(()) };
         if index == self.entries.len() {
             if self.asked[author].take_if(|asked| *asked == update).is_none() {
                 return Err(SAME_ORDER.broken(format!("{} twice, or unasked", what())));
             }
-            self.entries.push_back(Logged { author, update, missing: nodes });
+            self.entries.push_back(Logged { author, update, missing: self.living });
         }
         let entry = &mut self.entries[index];
         if (entry.author, entry.update) != (author, update) {
-            let ahead = self.applied.iter().position(|&applied| applied > index).unwrap_or(me);
+            let ahead =
+                self.applied.iter().position(|&applied| applied > Some(index)).unwrap_or(me);
             return Err(SAME_ORDER.broken(format!(
                 "{} where {} applied update {} of {}",
                 what(),
@@ -104,11 +110,24 @@ impl Log {
             )));
         }
         entry.missing -= 1;
-        self.applied[me] += 1;
-        if self.entries.pop_front_if(|oldest| oldest.missing == 0).is_some() {
-            self.applied.iter_mut().for_each(|applied| *applied -= 1);
-        }
+        self.applied[me] = Some(index + 1);
+        self.forget_applied();
         Ok(())
+    }
+
+    /// Stops waiting for `node`.
+    fn crash(&mut self, node: usize) {
+        if let Some(applied) = self.applied[node].take() {
+            self.living -= 1;
+            self.entries.range_mut(applied..).for_each(|entry| entry.missing -= 1);
+            self.forget_applied();
+        }
+    }
+
+    fn forget_applied(&mut self) {
+        while self.entries.pop_front_if(|oldest| oldest.missing == 0).is_some() {
+            self.applied.iter_mut().flatten().for_each(|applied| *applied -= 1);
+        }
     }
 }
 
@@ -124,8 +143,9 @@ impl Replication {
         Ok(Self {
             nodes,
             writers,
+            may_close: false,
             // Two labels tell an update from its author's last.
-            quota: Quota::new(scenario, 2),
+            numbering: Numbering::new(scenario, 2),
             think: Pause::read(scenario, "think")?,
             roster: Roster::new(scenario),
             waiting: Gauge::default(),
@@ -133,10 +153,14 @@ impl Replication {
         })
     }
 
+    /// The same for a token that makes only so many laps, after which nodes take no updates.
+    pub(crate) fn closing(self) -> Self {
+        Self { may_close: true, ..self }
+    }
+
     #[inline]
-    fn call(&self, place: &Place, writer: &Writer) -> Option<Request> {
-        let is_free = place.position() < self.writers && !writer.open && !writer.closed;
-        (is_free && self.quota.allows(writer.made)).then_some(Request::Update(writer.made.into()))
+    fn is_free(&self, place: &Place, writer: &Writer) -> bool {
+        place.position() < self.writers && !writer.open && !writer.closed
     }
 }
 
@@ -157,19 +181,20 @@ impl Problem for Replication {
     }
 
     fn new_monitor(&self, _: &Scenario) -> Log {
-        Log { asked: vec![None; self.nodes], applied: vec![0; self.nodes], ..Log::default() }
+        let (asked, applied) = (vec![None; self.nodes], vec![Some(0); self.nodes]);
+        Log { asked, entries: VecDeque::new(), applied, living: self.nodes }
     }
 
     #[inline]
     fn note(&self, place: &Place, seen: Observation<Self>, writer: &mut Writer) -> Judged {
         match seen {
             Observation::Requested(_) => {
-                (writer.open, writer.made) = (true, self.quota.after(writer.made));
+                (writer.open, writer.made) = (true, self.numbering.after(writer.made));
             }
             Observation::Indicated(&Indication::Apply { author, .. }) => {
                 writer.open &= author != place.position();
             }
-            Observation::Indicated(Indication::Closed) => writer.closed = true,
+            Observation::Indicated(Indication::Closed) => writer.closed = self.may_close,
             Observation::Did(_) | Observation::WrappedDid(_) => {}
         }
         Ok(())
@@ -185,15 +210,19 @@ impl Problem for Replication {
             Observation::Indicated(&Indication::Apply { author, update }) => {
                 log.apply(place, author, update)
             }
+            Observation::Did(Activity::Crashed) => {
+                log.crash(place.position());
+                Ok(())
+            }
             _ => Ok(()),
         }
     }
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
-            Observation::Requested(_) | Observation::Indicated(Indication::Apply { .. }) => {
-                Interest::Ordered
-            }
+            Observation::Requested(_)
+            | Observation::Indicated(Indication::Apply { .. })
+            | Observation::Did(Activity::Crashed) => Interest::Ordered,
             _ => Interest::None,
         }
     }
@@ -202,7 +231,8 @@ impl Problem for Replication {
         let (ids, log) = (&view.scenario.ids, view.monitor);
         for (node, _) in view.survivors() {
             // The update's label is in the key: a node that lags but moves on is not starving.
-            if let Some(&Logged { author, update, .. }) = log.entries.get(log.applied[node]) {
+            let next = log.applied[node].and_then(|applied| log.entries.get(applied));
+            if let Some(&Logged { author, update, .. }) = next {
                 debts.owe(ALL_APPLIED, 3 * node + update as usize % 2, || {
                     format!("{} never applies update {update} of {}", ids[node], ids[author])
                 });
@@ -233,12 +263,18 @@ impl Problem for Replication {
     }
 
     fn calls(&self, place: &Place, writer: &Writer) -> Vec<Call<Request>> {
-        self.call(place, writer).map(|request| Call { request, due: false }).into_iter().collect()
+        let request = Request::Update(Numbering::distinct(place, writer.made));
+        Vec::from_iter(self.is_free(place, writer).then_some(Call { request, due: false }))
     }
 
     #[inline]
-    fn allows(&self, place: &Place, writer: &Writer, request: &Request) -> bool {
-        self.call(place, writer) == Some(*request)
+    fn allows(&self, place: &Place, writer: &Writer, &Request::Update(update): &Request) -> bool {
+        self.is_free(place, writer) && Numbering::is_next(place, writer.made, update)
+    }
+
+    #[inline]
+    fn is_due(&self, _: &Place, _: &Writer, _: &Request) -> bool {
+        false
     }
 
     #[inline]
@@ -246,10 +282,11 @@ impl Problem for Replication {
         &self,
         place: &Place,
         writer: &Writer,
-        _: bool,
+        may_ask: bool,
         rng: &mut Rng,
     ) -> Option<(f64, Request)> {
-        self.call(place, writer).map(|request| (self.think.draw(rng), request))
+        let request = Request::Update(writer.made.into());
+        (may_ask && self.is_free(place, writer)).then(|| (self.think.draw(rng), request))
     }
 
     #[inline]
@@ -270,7 +307,7 @@ impl Problem for Replication {
     }
 
     fn is_served(&self) -> bool {
-        self.quota.is_used_up(self.writers, self.stale.falls / self.nodes as u64)
+        self.numbering.is_used_up(self.writers, self.stale.falls / self.nodes as u64)
     }
 
     calls_name_nodes_by_id!();

@@ -110,6 +110,12 @@ impl<const ACKED: bool> Node for Replica<ACKED> {
 const LAPS: Param =
     Param::optional("laps", "how often the token goes round; by default for as long as needed");
 
+/// The problem of every form of the replica.
+pub(crate) fn replication(scenario: &Scenario) -> Result<Replication> {
+    let problem = Replication::new(scenario)?;
+    Ok(if Laps::read(scenario)?.0.is_some() { problem.closing() } else { problem })
+}
+
 const fn one_for_each_other_node(kind: &'static str) -> Bound {
     let value = |f: &Facts| Some((f.n - 1.0) * f.outcome("updates")?);
     Bound { measure: Measure::Kind(kind), relation: Exactly, formula: "n - 1 per update", value }
@@ -144,7 +150,7 @@ impl Algorithm for Acked {
     };
 
     fn problem(scenario: &Scenario) -> Result<Replication> {
-        Replication::new(scenario)
+        replication(scenario)
     }
 }
 
@@ -163,7 +169,7 @@ pub fn causal() -> Program {
     };
     Program::new::<Replication>(ENTRY, |scenario| {
         let own: Carriage = <Causal as Layer<Unacked>>::problem(scenario)?;
-        let problem = Layered { own, inner: Replication::new(scenario)?, inner_halts: false };
+        let problem = Layered { own, inner: replication(scenario)?, inner_halts: false };
         Ok(Parts::new::<Stack<Causal, Unacked>>(Params::read(scenario)?, problem))
     })
 }

@@ -15,8 +15,8 @@ pub mod shavit_francez;
 pub mod stop_flood;
 pub mod tree_wave;
 
-pub use paths::{Reached, SHORTEST, ShortestPaths};
-pub use problem::{ANNOUNCED, Announcement, NEVER_EARLY, Termination, UNDISTURBED};
+pub use paths::{NONE_TOO_SHORT, Reached, SHORTEST, ShortestPaths};
+pub use problem::{ALL_ARRIVE, ANNOUNCED, Announcement, NEVER_EARLY, Termination, UNDISTURBED};
 
 use jeton_core::{Ending, Needs, Program, Result, refuse};
 

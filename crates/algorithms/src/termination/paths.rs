@@ -7,6 +7,11 @@ use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
+/// A distance on the way may be too long, but is that of some path.
+pub const NONE_TOO_SHORT: Property = Property::safety(
+    "no distance is too short",
+    "No node gives a distance below that of its shortest path.",
+);
 /// The distances are those that a sequential algorithm finds.
 pub const SHORTEST: Property = Property::new(
     "shortest paths",
@@ -25,7 +30,7 @@ pub struct Reached {
 /// Shortest paths from the initiator.
 #[derive(Clone, Debug)]
 pub struct ShortestPaths {
-    /// Dijkstra's distances, found once for all the final states of a check.
+    /// Dijkstra's distances, found once for all the states of a check.
     expected: Arc<OnceLock<Vec<Weight>>>,
 }
 
@@ -39,15 +44,20 @@ impl ShortestPaths {
         }
         Ok(Self { expected: Arc::default() })
     }
+
+    fn distances(&self, scenario: &Scenario) -> &[Weight] {
+        self.expected.get_or_init(|| dijkstra(scenario, |_| true))
+    }
 }
 
-fn dijkstra(scenario: &Scenario) -> Vec<Weight> {
+/// The distances by paths whose nodes are all `usable`.
+fn dijkstra(scenario: &Scenario, usable: impl Fn(usize) -> bool) -> Vec<Weight> {
     let (network, source) = (&scenario.network, scenario.initiators[0] as usize);
     let mut distances = vec![Weight::from(f64::INFINITY); network.nodes()];
     distances[source] = 0.0.into();
     let mut frontier = BinaryHeap::from([Reverse((distances[source], source))]);
     while let Some(Reverse((distance, node))) = frontier.pop() {
-        if distance > distances[node] {
+        if distance > distances[node] || !usable(node) {
             continue;
         }
         for (port, other) in network.ports(node).zip(network.neighbours(node)) {
@@ -69,13 +79,18 @@ impl Problem for ShortestPaths {
     type Monitor = ();
 
     fn properties(&self) -> Vec<Property> {
-        vec![SHORTEST]
+        vec![NONE_TOO_SHORT, SHORTEST]
     }
 
     #[inline]
-    fn note(&self, _: &Place, seen: Observation<Self>, record: &mut Option<Reached>) -> Judged {
-        if let Observation::Indicated(reached) = seen {
-            *record = Some(*reached);
+    fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Option<Reached>) -> Judged {
+        let Observation::Indicated(&reached) = seen else { return Ok(()) };
+        *record = Some(reached);
+        let (scenario, distance) = (place.scenario(), reached.distance);
+        let best = self.distances(scenario)[place.position()];
+        if distance < best {
+            let id = scenario.ids[place.position()];
+            return Err(NONE_TOO_SHORT.broken(format!("{id} is at {best:?}, not {distance:?}")));
         }
         Ok(())
     }
@@ -86,23 +101,27 @@ impl Problem for ShortestPaths {
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (scenario, network) = (view.scenario, &view.scenario.network);
-        let expected = self.expected.get_or_init(|| dijkstra(scenario));
-        let leads_there = |node: usize, parent: Option<Port>| match parent {
+        // A path through a node that has crashed may have been found, but is not owed.
+        let detours = (view.survivors().count() < scenario.nodes())
+            .then(|| dijkstra(scenario, |node| !view.status(node).is_crashed()));
+        let expected = detours.as_deref().unwrap_or_else(|| self.distances(scenario));
+        let leads_there = |node: usize, Reached { distance, parent }| match parent {
             None => scenario.is_initiator(node),
             Some(port) if port.index() >= network.degree(node) => false,
             Some(port) => {
-                let above = expected[network.far_end(node, port).node as usize];
-                above + network.weight(node, port) == expected[node]
+                let above = self.distances(scenario)[network.far_end(node, port).node as usize];
+                above + network.weight(node, port) <= distance
             }
         };
         for (node, record) in view.survivors() {
             let (id, best) = (scenario.ids[node], expected[node]);
             match *record {
+                None if detours.is_some() && f64::from(best).is_infinite() => {}
                 None => debts.owe(SHORTEST, node, || format!("{id} is never reached")),
-                Some(Reached { distance, .. }) if distance != best => {
+                Some(Reached { distance, .. }) if distance > best => {
                     debts.owe(SHORTEST, node, || format!("{id} is at {best:?}, not {distance:?}"));
                 }
-                Some(Reached { parent, .. }) if !leads_there(node, parent) => {
+                Some(reached) if !leads_there(node, reached) => {
                     debts.owe(SHORTEST, node, || format!("{id} has a parent on no shortest path"));
                 }
                 Some(_) => {}

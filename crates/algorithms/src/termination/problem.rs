@@ -6,7 +6,7 @@ use jeton_core::{Outcome, Place, Problem, Property, Scenario, View};
 use serde::{Deserialize, Serialize};
 
 /// Safety.
-pub const NEVER_EARLY: Property = Property::new(
+pub const NEVER_EARLY: Property = Property::safety(
     "never announced early",
     "When a node announces the end, all nodes are passive and no basic message is in flight.",
 );
@@ -14,10 +14,13 @@ pub const NEVER_EARLY: Property = Property::new(
 pub const ANNOUNCED: Property =
     Property::new("announced in the end", "In the end every node has announced termination.");
 /// Non-interference.
-pub const UNDISTURBED: Property = Property::new(
+pub const UNDISTURBED: Property = Property::safety(
     "basic algorithm undisturbed",
-    "Basic messages leave in the step that sends them, and as many arrive as were sent.",
+    "A basic message leaves before its node's next step, and no more arrive than were sent.",
 );
+/// The detector loses nothing.
+pub const ALL_ARRIVE: Property =
+    Property::new("basic messages arrive", "In the end every basic message has arrived.");
 
 /// What a detector tells its application.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,9 +68,14 @@ pub struct Notice {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Work {
     in_flight: u64,
-    /// For each node, its start if that is due and its armed timers; none once it has halted.
+    /// For each node, its start if that is due and its armed timers; none once it has halted or
+    /// crashed.
     prompts: Vec<Option<u32>>,
     all_prompts: u64,
+    is_announced: bool,
+    /// After a crash, a message that has not arrived may be lost rather than in flight. It then
+    /// shows an announcement to be early only by arriving.
+    has_crash: bool,
 }
 
 impl Work {
@@ -75,6 +83,14 @@ impl Work {
     fn follow(&mut self, place: &Place, activity: Activity) -> Judged {
         let (node, ids) = (place.position(), &place.scenario().ids);
         match activity {
+            Activity::Halted | Activity::Crashed => {
+                self.has_crash |= activity == Activity::Crashed;
+                self.change_prompts(node, |_| None);
+            }
+            _ if self.is_announced => {
+                let detail = format!("{} is at work after the end was announced", ids[node]);
+                return Err(NEVER_EARLY.broken(detail));
+            }
             Activity::Sent(_) => self.in_flight += 1,
             Activity::Delivered(_) if self.in_flight == 0 => {
                 let detail = format!("{} is handed a basic message too many", ids[node]);
@@ -83,10 +99,8 @@ impl Work {
             Activity::Delivered(_) => self.in_flight -= 1,
             Activity::TimerSet => self.change_prompts(node, |prompts| Some(prompts + 1)),
             Activity::Started | Activity::TimerFired | Activity::TimerCancelled => {
-                self.change_prompts(node, |prompts| Some(prompts - 1));
+                self.change_prompts(node, |prompts| Some(prompts.saturating_sub(1)));
             }
-            Activity::Halted => self.change_prompts(node, |_| None),
-            Activity::Crashed => {}
         }
         Ok(())
     }
@@ -98,8 +112,9 @@ impl Work {
         self.all_prompts += u64::from(prompts.unwrap_or(0));
     }
 
-    fn judge_announcement(&self, place: &Place) -> Judged {
-        if self.in_flight == 0 && self.all_prompts == 0 {
+    fn announce(&mut self, place: &Place) -> Judged {
+        if (self.in_flight == 0 || self.has_crash) && self.all_prompts == 0 {
+            self.is_announced = true;
             return Ok(());
         }
         let ids = &place.scenario().ids;
@@ -123,7 +138,11 @@ impl Problem for Termination {
     type Monitor = Work;
 
     fn properties(&self) -> Vec<Property> {
-        if self.watches { vec![NEVER_EARLY, ANNOUNCED, UNDISTURBED] } else { vec![ANNOUNCED] }
+        if self.watches {
+            vec![NEVER_EARLY, ANNOUNCED, UNDISTURBED, ALL_ARRIVE]
+        } else {
+            vec![ANNOUNCED]
+        }
     }
 
     fn new_monitor(&self, scenario: &Scenario) -> Work {
@@ -132,7 +151,7 @@ impl Problem for Termination {
         }
         let mut prompts = vec![Some(0); scenario.nodes()];
         scenario.initiators.iter().for_each(|&node| prompts[node as usize] = Some(1));
-        Work { in_flight: 0, prompts, all_prompts: scenario.initiators.len() as u64 }
+        Work { prompts, all_prompts: scenario.initiators.len() as u64, ..Work::default() }
     }
 
     #[inline]
@@ -154,34 +173,38 @@ impl Problem for Termination {
     #[inline]
     fn watch(&self, place: &Place, seen: Observation<Self>, work: &mut Work) -> Judged {
         match seen {
-            WrappedDid(activity) => work.follow(place, activity),
-            Indicated(Announcement::Terminated) => work.judge_announcement(place),
+            _ if !self.watches => Ok(()),
+            WrappedDid(activity) | Did(activity @ Activity::Crashed) => {
+                work.follow(place, activity)
+            }
+            Indicated(Announcement::Terminated) => work.announce(place),
             Did(_) | Requested(_) => Ok(()),
         }
     }
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
-            WrappedDid(_) => Interest::Ordered,
+            _ if !self.watches => Interest::None,
+            WrappedDid(_) | Did(Activity::Crashed) => Interest::Ordered,
             // Termination is stable: an announcement that is early stays early if it comes sooner.
-            Indicated(_) if self.watches => Interest::MayHasten,
-            Indicated(_) | Did(_) | Requested(_) => Interest::None,
+            Indicated(_) => Interest::MayHasten,
+            Did(_) | Requested(_) => Interest::None,
         }
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, notice) in view.survivors() {
             if notice.held > 0 {
-                debts.owe(UNDISTURBED, node, || held_back(view.scenario, node));
+                debts.owe(ALL_ARRIVE, node, || held_back(view.scenario, node));
             }
             if !notice.announced {
                 let id = view.scenario.ids[node];
                 debts.owe(ANNOUNCED, node, || format!("{id} never announces the end"));
             }
         }
-        if view.monitor.in_flight > 0 && view.survivors().count() == view.scenario.nodes() {
+        if view.monitor.in_flight > 0 && !view.monitor.has_crash {
             let key = view.scenario.nodes();
-            debts.owe(UNDISTURBED, key, || "a basic message never arrives".to_owned());
+            debts.owe(ALL_ARRIVE, key, || "a basic message never arrives".to_owned());
         }
     }
 

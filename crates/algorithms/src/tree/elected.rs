@@ -7,7 +7,7 @@ use jeton_core::{Context, Id, Judged, Node, Place, Property};
 
 /// The election and the tree agree.
 pub const LEADER_IS_ROOT: Property =
-    Property::new("the leader is the root", "The root of the tree is the node that is elected.");
+    Property::safety("the leader is the root", "The root of the tree is the node that is elected.");
 
 /// Building the tree `T` and electing its root.
 pub type ElectedTree<T = SpanningTree> = Both<Election, T>;
@@ -24,6 +24,9 @@ fn root_names_itself(place: &Place, ballot: &Ballot, branch: &Branch) -> Judged 
     match ballot.leader {
         Some(leader) if branch.joined && branch.parent.is_none() && leader != place.id() => {
             Err(LEADER_IS_ROOT.broken(format!("the root {} names {leader}", place.id())))
+        }
+        Some(leader) if branch.parent.is_some() && leader == place.id() => {
+            Err(LEADER_IS_ROOT.broken(format!("the leader {leader} has a parent")))
         }
         _ => Ok(()),
     }

@@ -2,12 +2,14 @@
 
 use super::{Branch, Joined, SpanningTree};
 use crate::weight::Weight;
-use jeton_core::network::End;
-use jeton_core::{Debts, Judged, NoRequest, Observation, Outcome, Place, Problem, Property, View};
+use jeton_core::{
+    Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, PortSet, Problem,
+};
+use jeton_core::{Property, Scenario, View};
 use std::sync::{Arc, OnceLock};
 
 /// The tree is the one that a sequential algorithm finds.
-pub const LIGHTEST_TREE: Property = Property::new(
+pub const LIGHTEST_TREE: Property = Property::safety(
     "the minimum tree",
     "The tree is Kruskal's, with links ordered by weight, then smaller id, then larger id.",
 );
@@ -15,8 +17,28 @@ pub const LIGHTEST_TREE: Property = Property::new(
 /// Building the minimum spanning tree.
 #[derive(Clone, Debug, Default)]
 pub struct MinimumTree {
-    /// Kruskal's links, found once for all the final states of a check.
-    expected: Arc<OnceLock<Vec<(End, End)>>>,
+    /// Each node's ports in Kruskal's tree, found once for all the states of a check.
+    expected: Arc<OnceLock<Vec<PortSet>>>,
+}
+
+fn kruskal(scenario: &Scenario) -> Vec<PortSet> {
+    let ids = &scenario.ids;
+    let mut ports = vec![PortSet::default(); ids.len()];
+    let links = scenario.network.minimum_tree(|a, b| (ids[a].min(ids[b]), ids[a].max(ids[b])));
+    for end in links.into_iter().flat_map(|(a, b)| [a, b]) {
+        ports[end.node as usize].insert(end.port);
+    }
+    ports
+}
+
+#[inline]
+fn seen_by_spanning(seen: Observation<MinimumTree>) -> Observation<SpanningTree> {
+    match seen {
+        Observation::Requested(request) => Observation::Requested(request),
+        Observation::Indicated(joined) => Observation::Indicated(joined),
+        Observation::Did(activity) => Observation::Did(activity),
+        Observation::WrappedDid(activity) => Observation::WrappedDid(activity),
+    }
 }
 
 fn as_spanning<'a>(view: &View<'a, MinimumTree>) -> View<'a, SpanningTree> {
@@ -29,7 +51,7 @@ impl Problem for MinimumTree {
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;
-    type Monitor = ();
+    type Monitor = <SpanningTree as Problem>::Monitor;
 
     fn properties(&self) -> Vec<Property> {
         [SpanningTree.properties(), vec![LIGHTEST_TREE]].concat()
@@ -37,8 +59,42 @@ impl Problem for MinimumTree {
 
     #[inline]
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
-        let Observation::Indicated(joined) = seen else { return Ok(()) };
-        SpanningTree.note(place, Observation::Indicated(joined), branch)
+        SpanningTree.note(place, seen_by_spanning(seen), branch)
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, root: &mut Self::Monitor) -> Judged {
+        SpanningTree.watch(place, seen_by_spanning(seen), root)
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        SpanningTree.interest(seen_by_spanning(seen))
+    }
+
+    /// Looks for a link left out, not for one too many: when a node crashes, the minimum tree of
+    /// the others gains links but loses none between them.
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        told: Option<&Joined>,
+        records: &dyn Fn(usize) -> &'a Branch,
+    ) -> Judged {
+        SpanningTree.cross_check(place, told, records)?;
+        let (scenario, me) = (place.scenario(), place.position());
+        let leaves_out = |node, port| {
+            let branch = records(node);
+            branch.stands() && branch.parent != Some(port) && !branch.children.contains(port)
+        };
+        for port in self.expected.get_or_init(|| kruskal(scenario))[me].iter() {
+            let far = scenario.network.far_end(me, port);
+            if leaves_out(me, port) && leaves_out(far.node as usize, far.port) {
+                let (weight, other) = (scenario.network.weight(me, port), far.node as usize);
+                let (a, b) = (scenario.ids[me.min(other)], scenario.ids[me.max(other)]);
+                let detail = format!("the link of weight {weight} between {a} and {b} is left out");
+                return Err(LIGHTEST_TREE.broken(detail));
+            }
+        }
+        Ok(())
     }
 
     fn heeds_only_indications(&self) -> bool {
@@ -47,20 +103,6 @@ impl Problem for MinimumTree {
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         SpanningTree.debts(&as_spanning(view), debts);
-        let (network, ids) = (&view.scenario.network, &view.scenario.ids);
-        let by_ids = |a: usize, b: usize| (ids[a].min(ids[b]), ids[a].max(ids[b]));
-        let leaves_out = |end: &End| {
-            let branch = view.record(end.node as usize);
-            branch.joined && branch.parent != Some(end.port)
-        };
-        let expected = self.expected.get_or_init(|| network.minimum_tree(by_ids));
-        if let Some((a, b)) = expected.iter().find(|(a, b)| leaves_out(a) && leaves_out(b)) {
-            let (weight, a, b) = (network.weight(a.node as usize, a.port), a.node, b.node);
-            debts.owe(LIGHTEST_TREE, 0, || {
-                let (a, b) = (ids[a as usize], ids[b as usize]);
-                format!("the link of weight {weight} between {a} and {b} is left out")
-            });
-        }
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {

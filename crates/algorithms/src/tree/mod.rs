@@ -15,7 +15,7 @@ mod several;
 
 pub use elected::{ElectedTree, LEADER_IS_ROOT};
 pub use minimum::{LIGHTEST_TREE, MinimumTree};
-pub use problem::{BOTH_ENDS_AGREE, Branch, Joined, ONE_TREE, SpanningTree};
+pub use problem::{ALL_JOIN, BOTH_ENDS_AGREE, Branch, Joined, ONE_TREE, SpanningTree};
 pub use several::{JoinedOne, TreePerInitiator};
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {

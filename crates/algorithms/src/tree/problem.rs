@@ -1,17 +1,21 @@
 //! The problem: the nodes' parents form one spanning tree.
 
-use jeton_core::{Debts, Judged, NoRequest, Observation, Outcome, Place, Port, PortSet, Problem};
-use jeton_core::{Property, View};
+use crate::application::id_at;
+use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
+use jeton_core::{Network, PortSet, Problem, Property, View};
 use serde::{Deserialize, Serialize};
 
-/// The links chosen are a spanning tree.
-pub const ONE_TREE: Property = Property::new(
+/// The links chosen can be part of one rooted tree.
+pub const ONE_TREE: Property = Property::safety(
     "one spanning tree",
-    "Every node takes its place once, there is one root, and every chain of parents reaches it.",
+    "No node takes its place twice, no two nodes are roots, and no chain of parents is a cycle.",
 );
 /// Parents and children mirror each other.
 pub const BOTH_ENDS_AGREE: Property =
-    Property::new("both ends agree", "A node's children are the nodes whose parent it is.");
+    Property::safety("both ends agree", "A node's children are the nodes whose parent it is.");
+/// The tree spans the network.
+pub const ALL_JOIN: Property =
+    Property::new("every node joins", "In the end every node has taken its place in the tree.");
 
 /// A node's final place in the tree, which it tells its application once.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +35,14 @@ pub struct Branch {
     pub parent: Option<Port>,
     /// The ports to its children.
     pub children: PortSet,
+    crashed: bool,
+}
+
+impl Branch {
+    /// Whether the node is in the tree now. One that crashes leaves it.
+    pub(super) fn stands(&self) -> bool {
+        self.joined && !self.crashed
+    }
 }
 
 /// Building a rooted spanning tree.
@@ -42,16 +54,20 @@ impl Problem for SpanningTree {
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;
-    type Monitor = ();
+    /// The position of the living root.
+    type Monitor = Option<usize>;
 
     fn properties(&self) -> Vec<Property> {
-        vec![ONE_TREE, BOTH_ENDS_AGREE]
+        vec![ONE_TREE, BOTH_ENDS_AGREE, ALL_JOIN]
     }
 
     #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
+        if let Observation::Did(Activity::Crashed) = seen {
+            branch.crashed = true;
+        }
         let Observation::Indicated(Joined { parent, children }) = seen else { return Ok(()) };
-        let id = || place.scenario().ids[place.position()];
+        let id = || id_at(place, place.position());
         if branch.joined {
             return Err(ONE_TREE.broken(format!("{} takes its place twice", id())));
         }
@@ -62,7 +78,64 @@ impl Problem for SpanningTree {
                 ONE_TREE.broken(format!("{} names port {port}, which it does not have", id()))
             );
         }
-        *branch = Branch { joined: true, parent: *parent, children: children.clone() };
+        *branch =
+            Branch { joined: true, parent: *parent, children: children.clone(), crashed: false };
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, root: &mut Option<usize>) -> Judged {
+        let me = place.position();
+        match seen {
+            Observation::Indicated(Joined { parent: None, .. }) => {
+                if let Some(other) = root.replace(me).filter(|&other| other != me) {
+                    let [one, other] = [other, me].map(|node| id_at(place, node));
+                    return Err(ONE_TREE.broken(format!("{one} and {other} are both roots")));
+                }
+            }
+            Observation::Did(Activity::Crashed) => _ = root.take_if(|root| *root == me),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Indicated(Joined { parent: None, .. }) => Interest::MayHasten,
+            Observation::Did(Activity::Crashed) => Interest::Ordered,
+            _ => Interest::None,
+        }
+    }
+
+    #[inline]
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        _: Option<&Joined>,
+        records: &dyn Fn(usize) -> &'a Branch,
+    ) -> Judged {
+        let (network, me) = (&*place.scenario().network, place.position());
+        let branch = records(me);
+        if !branch.stands() {
+            return Ok(());
+        }
+        let (mut is_below, mut is_above) = (false, false);
+        for port in place.ports() {
+            let far = network.far_end(me, port);
+            let (other, theirs) = (far.node as usize, records(far.node as usize));
+            if theirs.stands() {
+                let (is_parent, is_child) =
+                    (branch.parent == Some(port), theirs.parent == Some(far.port));
+                judge_link(place, (me, is_parent), (other, theirs.children.contains(far.port)))?;
+                judge_link(place, (other, is_child), (me, branch.children.contains(port)))?;
+                is_below |= is_parent;
+                is_above |= is_child;
+            }
+        }
+        if is_below && is_above && is_on_a_cycle(network, me, records) {
+            let id = id_at(place, me);
+            return Err(ONE_TREE.broken(format!("the parents of {id} go round a cycle")));
+        }
         Ok(())
     }
 
@@ -72,41 +145,9 @@ impl Problem for SpanningTree {
 
     #[inline(always)]
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        let (network, ids) = (&*view.scenario.network, &view.scenario.ids);
-        let mut parents: Vec<u32> = (0..network.nodes() as u32).collect();
-        let (mut root, mut mirrored, mut children) = (None, 0, 0);
-        for (node, branch) in view.survivors() {
-            children += branch.children.len();
-            match branch.parent {
-                _ if !branch.joined => debts.owe(ONE_TREE, node, || {
-                    format!("{} never takes its place in the tree", ids[node])
-                }),
-                None => {
-                    if let Some(other) = root.replace(node) {
-                        debts.owe(ONE_TREE, node, || {
-                            format!("{} and {} are both roots", ids[other], ids[node])
-                        });
-                    }
-                }
-                Some(port) => {
-                    let far = network.far_end(node, port);
-                    let (parent, above) = (far.node as usize, view.record(far.node as usize));
-                    parents[node] = far.node;
-                    if above.children.contains(far.port) {
-                        mirrored += usize::from(!view.status(parent).is_crashed());
-                    } else if above.joined {
-                        debts.owe(BOTH_ENDS_AGREE, node, || {
-                            format!("{} is not a child of its parent {}", ids[node], ids[parent])
-                        });
-                    }
-                }
-            }
-        }
-        if mirrored != children {
-            owe_false_children(view, debts);
-        }
-        if let Some(node) = on_a_cycle(parents) {
-            debts.owe(ONE_TREE, node, || format!("the parents of {} go round a cycle", ids[node]));
+        for (node, _) in view.survivors().filter(|(_, branch)| !branch.joined) {
+            let id = view.scenario.ids[node];
+            debts.owe(ALL_JOIN, node, || format!("{id} never takes its place in the tree"));
         }
     }
 
@@ -132,36 +173,48 @@ impl Problem for SpanningTree {
     }
 }
 
-fn owe_false_children(view: &View<SpanningTree>, debts: &mut Debts) {
-    let ids = &view.scenario.ids;
-    for (node, branch) in view.survivors() {
-        for far in branch.children.iter().map(|port| view.scenario.network.far_end(node, port)) {
-            let (child, below) = (far.node as usize, view.record(far.node as usize));
-            if below.joined && below.parent != Some(far.port) {
-                debts.owe(BOTH_ENDS_AGREE, child, || {
-                    format!("{} is not the parent of its child {}", ids[node], ids[child])
-                });
-            }
-        }
+/// Whether `child` names `parent` exactly if `parent` names `child`.
+#[inline]
+fn judge_link(
+    place: &Place,
+    (child, names_parent): (usize, bool),
+    (parent, names_child): (usize, bool),
+) -> Judged {
+    if names_parent == names_child {
+        return Ok(());
     }
+    let [child, parent] = [child, parent].map(|node| id_at(place, node));
+    Err(BOTH_ENDS_AGREE.broken(if names_parent {
+        format!("{child} is not a child of its parent {parent}")
+    } else {
+        format!("{parent} is not the parent of its child {child}")
+    }))
 }
 
-/// A node on a cycle of `parents`, in which a node without a parent points to itself.
-fn on_a_cycle(mut parents: Vec<u32>) -> Option<usize> {
-    // Each walk is followed by a second that cuts its nodes loose, so no link is taken thrice.
-    for first in 0..parents.len() {
-        let (mut node, mut hops) = (first, 0);
-        while parents[node] as usize != node {
-            node = parents[node] as usize;
-            hops += 1;
-            if hops > parents.len() {
-                return Some(node);
-            }
+/// Whether the chain of parents from `start` comes back to it.
+///
+/// All of such a cycle descends from `start`, so the search climbs one link for each descendant
+/// and stops when either runs out. Joining two parts of a tree thus costs the smaller of them, and
+/// a whole tree n log n in any order of joining.
+fn is_on_a_cycle<'a>(
+    network: &Network,
+    start: usize,
+    records: &dyn Fn(usize) -> &'a Branch,
+) -> bool {
+    let parent_of = |node: usize| {
+        let branch = records(node);
+        Some(network.far_end(node, branch.parent.filter(|_| branch.stands())?).node as usize)
+    };
+    let (mut ancestor, mut descendants) = (start, vec![start]);
+    while let Some(node) = descendants.pop() {
+        match parent_of(ancestor) {
+            None => return false,
+            Some(parent) if parent == start => return true,
+            Some(parent) => ancestor = parent,
         }
-        node = first;
-        for _ in 0..hops {
-            node = std::mem::replace(&mut parents[node], node as u32) as usize;
-        }
+        let children = records(node).children.iter();
+        let children = children.map(|port| network.far_end(node, port).node as usize);
+        descendants.extend(children.filter(|&child| parent_of(child) == Some(node)));
     }
-    None
+    false
 }

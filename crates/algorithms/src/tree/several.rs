@@ -1,8 +1,10 @@
 //! The problem: every initiator is the root of a spanning tree of its own.
 
 use super::{Branch, Joined, ONE_TREE, SpanningTree};
-use jeton_core::{Debts, Id, Judged, NoRequest, Observation, Outcome, Place, Port, PortSet};
-use jeton_core::{Problem, Property, View};
+use jeton_core::{
+    Activity, Debts, Id, Judged, NoRequest, Observation, Outcome, Place, Port, PortSet,
+};
+use jeton_core::{Problem, Property, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -33,15 +35,39 @@ impl Problem for TreePerInitiator {
     }
 
     fn note(&self, place: &Place, seen: Observation<Self>, trees: &mut Self::Record) -> Judged {
+        if let Observation::Did(crash @ Activity::Crashed) = seen {
+            let leave = |branch| SpanningTree.note(place, Observation::Did(crash), branch);
+            return trees.values_mut().try_for_each(leave);
+        }
         let Observation::Indicated(JoinedOne { root, parent, children }) = seen else {
             return Ok(());
         };
-        if parent.is_none() && !(place.is_initiator() && *root == place.id()) {
-            let id = place.scenario().ids[place.position()];
+        // Only one node may be the root of each tree, so no monitor need compare roots.
+        let Scenario { ids, initiators, anonymous, .. } = place.scenario();
+        let is_only_bearer = !anonymous || initiators.len() == 1;
+        if parent.is_none() && !(place.is_initiator() && *root == place.id() && is_only_bearer) {
+            let id = ids[place.position()];
             return Err(ONE_TREE.broken(format!("{id} is a root in the tree of {root}")));
         }
         let joined = Joined { parent: *parent, children: children.clone() };
         SpanningTree.note(place, Observation::Indicated(&joined), trees.entry(*root).or_default())
+    }
+
+    fn cross_check<'a>(
+        &self,
+        place: &Place,
+        told: Option<&JoinedOne>,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> Judged {
+        let outside = Branch::default();
+        let judge = |root: &Id| {
+            SpanningTree
+                .cross_check(place, None, &|node| records(node).get(root).unwrap_or(&outside))
+        };
+        match told {
+            Some(joined) => judge(&joined.root),
+            None => records(place.position()).keys().try_for_each(judge),
+        }
     }
 
     fn heeds_only_indications(&self) -> bool {
@@ -70,8 +96,8 @@ fn viewing_tree_of<T>(
     view: &View<TreePerInitiator>,
     then: impl FnOnce(&View<SpanningTree>) -> T,
 ) -> T {
-    let View { scenario, statuses, monitor, .. } = *view;
+    let View { scenario, statuses, .. } = *view;
     let (root, outside) = (scenario.visible_id(initiator as usize), Branch::default());
     let records = &|node| view.record(node).get(&root).unwrap_or(&outside);
-    then(&View { scenario, statuses, monitor, records })
+    then(&View { scenario, statuses, monitor: &None, records })
 }

@@ -97,13 +97,15 @@ erase! { problem;
         seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut()))
     }
     interest((seen: Seen)) -> Interest { seeing(seen, |seen| problem.interest(seen)) }
-    cross_check<'a>((place: &Place, records: &dyn Fn(usize) -> &'a AnyValue)) -> Judged {
-        problem.cross_check(place, &|node| records(node).get())
+    cross_check<'a>((place: &Place, told: Option<&AnyValue>, records: &dyn Fn(usize) -> &'a AnyValue)) -> Judged {
+        let told = told.map(AnyValue::decoded);
+        problem.cross_check(place, told.as_deref(), &|node| records(node).get())
     }
     quota((place: &Place)) -> Option<u32> { problem.quota(place) }
     item((place: &Place, seen: Seen)) -> Option<(usize, u64)> {
         seeing(seen, |seen| problem.item(place, seen))
     }
+    least_requests(()) -> u32 { problem.least_requests() }
     heeds_only_indications(()) -> bool { problem.heeds_only_indications() }
     debts((view: &View<AnyProblem>, debts: &mut Debts)) -> () {
         viewing(view, |view| problem.debts(view, debts))

@@ -132,10 +132,17 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
     fn cross_check<'a>(
         &self,
         place: &Place,
+        told: Option<&Self::Indication>,
         records: &dyn Fn(usize) -> &'a Self::Record,
     ) -> Judged {
-        self.own.cross_check(place, &|node| &records(node).own)?;
-        self.inner.cross_check(place, &|node| &records(node).inner)
+        let own = |told| self.own.cross_check(place, told, &|node| &records(node).own);
+        let inner = |told| self.inner.cross_check(place, told, &|node| &records(node).inner);
+        match told {
+            Some(LayeredIndication::Own(told)) => own(Some(told)),
+            Some(LayeredIndication::Inner(told)) => inner(Some(told)),
+            Some(LayeredIndication::InnerDid(_)) => Ok(()),
+            None => own(None).and_then(|()| inner(None)),
+        }
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
@@ -156,6 +163,10 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
 
     fn quota(&self, place: &Place) -> Option<u32> {
         self.inner.quota(place)
+    }
+
+    fn least_requests(&self) -> u32 {
+        self.inner.least_requests()
     }
 
     fn calls(&self, place: &Place, record: &Self::Record) -> Vec<Call<Self::Request>> {
