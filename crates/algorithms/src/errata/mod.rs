@@ -17,6 +17,7 @@ mod trees;
 mod withdraw;
 
 pub use changed::{Change, Changed};
+pub use flawed::{Flaw, Flawed};
 
 use changed::wrong;
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Safety.
 pub const MATCHED: Property = Property::safety(
     "meetings match",
-    "A call meets at most one node, which it names and whose call meets it, and they swap items.",
+    "A call meets at most one node, which it names and which meets no other, and they swap items.",
 );
 /// A meeting does not stay half done.
 pub const BOTH_MEET: Property = Property::new(

@@ -139,7 +139,7 @@ impl Problem for Termination {
 
     fn properties(&self) -> Vec<Property> {
         if self.watches {
-            vec![NEVER_EARLY, ANNOUNCED, UNDISTURBED, ALL_ARRIVE]
+            vec![NEVER_EARLY, UNDISTURBED, ALL_ARRIVE, ANNOUNCED]
         } else {
             vec![ANNOUNCED]
         }
@@ -193,6 +193,10 @@ impl Problem for Termination {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        if view.monitor.in_flight > 0 && !view.monitor.has_crash {
+            let key = view.scenario.nodes();
+            debts.owe(ALL_ARRIVE, key, || "a basic message never arrives".to_owned());
+        }
         for (node, notice) in view.survivors() {
             if notice.held > 0 {
                 debts.owe(ALL_ARRIVE, node, || held_back(view.scenario, node));
@@ -201,10 +205,6 @@ impl Problem for Termination {
                 let id = view.scenario.ids[node];
                 debts.owe(ANNOUNCED, node, || format!("{id} never announces the end"));
             }
-        }
-        if view.monitor.in_flight > 0 && !view.monitor.has_crash {
-            let key = view.scenario.nodes();
-            debts.owe(ALL_ARRIVE, key, || "a basic message never arrives".to_owned());
         }
     }
 

@@ -18,6 +18,8 @@ mod processes;
 mod python;
 #[cfg(unix)]
 mod python_state;
+#[cfg(unix)]
+mod refutations;
 mod run;
 mod sweep;
 #[cfg(unix)]

@@ -1,13 +1,15 @@
 //! Each property fails when it should: algorithms that cheat are caught.
 
 use jeton_algorithms::both::Either;
-use jeton_algorithms::election::{Elected, Winner};
+use jeton_algorithms::election::{Elected, Election, Winner};
+use jeton_algorithms::mutex::{Enter, MutualExclusion, Request::Acquire};
 use jeton_algorithms::reduction::{Broadcast, Learnt};
 use jeton_algorithms::termination::{Reached, ShortestPaths, Termination};
 use jeton_algorithms::tree::{ElectedTree, Joined, MinimumTree, SpanningTree};
-use jeton_core::Observation::{self, Did, Indicated, WrappedDid};
+use jeton_core::Activity::{Crashed, Delivered, Halted, Sent, Started, TimerSet};
+use jeton_core::Observation::{self, Did, Indicated, Requested, WrappedDid};
 use jeton_core::network::Weights;
-use jeton_core::{Activity, Debts, Network, Place, Port, Problem, Scenario, Status, View};
+use jeton_core::{Debts, Network, Place, Port, Problem, Scenario, Status, View};
 use std::sync::Arc;
 
 /// A triangle started by position 0, whose link from 0 to 2 weighs 5 and the others 1.
@@ -25,12 +27,19 @@ fn fault<P: Problem>(problem: P, run: &[(usize, Observation<P>)]) -> Option<Stri
     for &(node, seen) in run {
         let place = Place::new(scenario.clone(), node);
         let noted = problem.note(&place, seen, &mut records[node]);
-        if let Err(violation) = noted.and_then(|()| problem.watch(&place, seen, &mut monitor)) {
+        let watched = noted.and_then(|()| problem.watch(&place, seen, &mut monitor));
+        let compared = watched.and_then(|()| match seen {
+            Indicated(told) => problem.cross_check(&place, Some(told), &|node| &records[node]),
+            _ => Ok(()),
+        });
+        if let Err(violation) = compared {
             return Some(violation.detail);
         }
     }
     let mut debts = Debts::default();
-    let (records, statuses) = (&|node: usize| &records[node], &|_| Status::Halted);
+    let has_crashed = |node| run.iter().any(|at| matches!(*at, (at, Did(Crashed)) if at == node));
+    let statuses = &|node| if has_crashed(node) { Status::Crashed } else { Status::Halted };
+    let records = &|node: usize| &records[node];
     problem.debts(&View { scenario: &scenario, records, statuses, monitor: &monitor }, &mut debts);
     debts.into_vec().into_iter().next().map(|debt| debt.violation.detail)
 }
@@ -84,14 +93,96 @@ fn longer_paths_are_caught() {
         fault_in(ShortestPaths::new(&triangle()).unwrap(), told)
     };
     assert_eq!(last(2.0, 1), None);
+    assert_eq!(last(1.5, 1).unwrap(), "3 is at 2, not 1.5");
     assert_eq!(last(5.0, 0).unwrap(), "3 is at 2, not 5");
     assert_eq!(last(2.0, 0).unwrap(), "3 has a parent on no shortest path");
 }
 
 #[test]
+fn a_path_may_go_round_a_dead_node() {
+    let at = |distance: f64, parent| Reached { distance: distance.into(), parent };
+    let detour = |distance| {
+        let (source, far) = (at(0.0, None), at(distance, Some(Port::new(0))));
+        let run = [(1, Did(Crashed)), (0, Indicated(&source)), (2, Indicated(&far))];
+        fault(ShortestPaths::new(&triangle()).unwrap(), &run)
+    };
+    assert_eq!((detour(5.0), detour(6.0).as_deref()), (None, Some("3 is at 5, not 6")));
+}
+
+#[test]
+fn a_dead_node_is_neither_inside_nor_a_root() {
+    let (asks, enters) = (Requested(&Acquire), Indicated(&Enter));
+    let entering = |dead| {
+        let run = [(0, asks), (0, enters), (dead, Did(Crashed)), (1, asks), (1, enters)];
+        fault(MutualExclusion::new(&triangle()).unwrap(), &run)
+    };
+    assert_eq!((entering(0), entering(2).as_deref()), (None, Some("2 enters while 1 is inside")));
+    let (alone, root, leaf) = (joined(None, &[]), joined(None, &[1]), joined(Some(1), &[]));
+    let mut run = vec![(0, Indicated(&alone)), (1, Indicated(&root)), (2, Indicated(&leaf))];
+    assert_eq!(fault(SpanningTree, &run).unwrap(), "1 and 2 are both roots");
+    run.insert(1, (0, Did(Crashed)));
+    assert_eq!(fault(SpanningTree, &run), None);
+}
+
+#[test]
+fn a_leader_is_judged_when_it_is_named() {
+    use Winner::{Any, Largest, LargestStarter};
+    let [one, two, three] = [&Elected(1), &Elected(2), &Elected(3)].map(Indicated);
+    let (starts, dies, woken) = (Did(Started), Did(Crashed), Did(Delivered(Port::new(0))));
+    let cases: [(_, &[_], _); 8] = [
+        (Any, &[(0, one), (1, two)], Some("2 names 2, but another node names 1")),
+        (Largest, &[(0, starts), (0, two)], Some("1 names 2, but 3 should win")),
+        (Largest, &[(0, starts), (2, dies), (0, two), (1, two)], None),
+        (Largest, &[(0, starts), (2, dies), (0, three), (1, three)], None),
+        (Largest, &[(2, dies), (0, three)], Some("1 names 3, but 3 was dead from the outset")),
+        (
+            LargestStarter,
+            &[(2, starts), (0, two)],
+            Some("2 is elected, but 3 started and should win"),
+        ),
+        (LargestStarter, &[(1, starts), (2, starts), (2, dies), (0, two), (1, two)], None),
+        (
+            LargestStarter,
+            &[(1, woken), (0, two)],
+            Some("2 is elected, but a message reached it before it started"),
+        ),
+    ];
+    for (winner, run, detail) in cases {
+        assert_eq!(fault(Election { winner }, run).as_deref(), detail);
+    }
+}
+
+/// Parents are drawn at random and joined in a random order, against a plain walk up from each.
+#[test]
+fn a_cycle_is_found_in_the_step_that_closes_it() {
+    let scenario = crate::system("echo complete:9").scenario;
+    let (network, mut cycles) = (&scenario.network, 0);
+    for seed in 0..300 {
+        let mut rng = jeton_core::Rng::new(seed, "parents");
+        let parents = Vec::from_iter((0..9).map(|node| (node + 1 + rng.below(8) as usize) % 9));
+        let mut order = Vec::from_iter(0..9);
+        rng.shuffle(&mut order);
+        let mut records = vec![<SpanningTree as Problem>::Record::default(); 9];
+        for (step, &node) in order.iter().enumerate() {
+            let port = |other| network.port_to(node, other).unwrap();
+            let children = (0..9).filter(|&other| parents[other] == node).map(port).collect();
+            let told = Joined { parent: Some(port(parents[node])), children };
+            let place = Place::new(scenario.clone(), node);
+            SpanningTree.note(&place, Indicated(&told), &mut records[node]).unwrap();
+            let found = SpanningTree.cross_check(&place, Some(&told), &|node| &records[node]);
+            let up = |at: &usize| order[..=step].contains(at).then(|| parents[*at]);
+            let is_closed = std::iter::successors(up(&node), up).take(9).any(|at| at == node);
+            assert_eq!(found.is_err(), is_closed, "seed {seed}");
+            cycles += usize::from(is_closed);
+        }
+    }
+    assert!(cycles >= 300);
+}
+
+#[test]
 fn shortest_paths_refuse_negative_weights() {
     let mut scenario = triangle();
-    Arc::make_mut(&mut scenario.network).weights = Weights::Listed(vec![-1.0; 6]);
+    Arc::make_mut(&mut scenario.network).weights = Weights::Listed(vec![-1.0; 7]);
     assert!(ShortestPaths::new(&scenario).unwrap_err().0.contains("weighs -1"));
 }
 
@@ -104,7 +195,6 @@ fn a_wrong_or_missing_value_is_caught() {
 
 #[test]
 fn detectors_that_cheat_are_caught() {
-    use Activity::{Delivered, Halted, Sent, Started, TimerSet};
     let port = Port::new(0);
     let over = Indicated(&jeton_algorithms::termination::Announcement::Terminated);
     let after_start = |run: &[(usize, Observation<Termination>)]| {
@@ -112,18 +202,22 @@ fn detectors_that_cheat_are_caught() {
     };
     let (sent, forwarded) = ((0, WrappedDid(Sent(port))), (0, Did(Sent(port))));
     let (timer, halt) = ((0, WrappedDid(TimerSet)), (0, WrappedDid(Halted)));
-    let cases: [(&[_], _); 6] = [
+    let cases: [(&[_], _); 7] = [
         (&[timer, (1, over)], "2 announces the end while 1 is active"),
         (&[sent, forwarded, (0, over)], "1 announces the end while a basic message is in flight"),
         (&[sent, (0, Did(Delivered(port)))], "1 holds a basic message back"),
         (&[(1, WrappedDid(Delivered(port)))], "2 is handed a basic message too many"),
         (&[(0, over), (1, over)], "3 never announces the end"),
-        (&[(0, over), (1, over), (2, over), sent, forwarded], "a basic message never arrives"),
+        (&[sent, forwarded], "a basic message never arrives"),
+        (&[(0, over), sent], "1 is at work after the end was announced"),
     ];
     for (run, detail) in cases {
         assert_eq!(after_start(run).as_deref(), Some(detail));
     }
     // A halt disarms timers.
     assert_eq!(after_start(&[timer, halt, timer, (0, over), (1, over), (2, over)]), None);
+    // So does a crash, and a message to the dead node is no longer awaited.
+    let crashed = [(1, WrappedDid(TimerSet)), sent, forwarded, (1, Did(Crashed))];
+    assert_eq!(after_start(&[&crashed[..], &[(0, over), (2, over)]].concat()), None);
     assert!(fault(Termination::detected(), &[(1, over)]).unwrap().contains("1 is active"));
 }

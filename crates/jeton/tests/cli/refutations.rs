@@ -1,0 +1,312 @@
+//! Every property of every problem has a wrong algorithm that a check with no options refutes.
+
+use crate::jeton_in;
+use jeton::algorithms::both::Either;
+use jeton::algorithms::clock::{LamportClock, VectorClock};
+use jeton::algorithms::election::Elected;
+use jeton::algorithms::errata::{Change, Changed, Flaw, Flawed};
+use jeton::algorithms::reduction::{Learnt, flood::Flood};
+use jeton::algorithms::termination::{Reached, bellman_ford::BellmanFord};
+use jeton::algorithms::tree::{Joined, extinction::Extinction};
+use jeton::property::ALL_HALT;
+use jeton::{Algorithm, AnyNode, Catalogue, Context, Entry, Layer, Port, PortSet, Problem};
+use jeton::{Stack, Workbench, Wrapped};
+use serde::Serialize;
+use std::collections::BTreeSet;
+use std::{fs, marker::PhantomData, path::Path};
+
+/// A shipped exercise, with the example that solves it and a network to check that on.
+struct Exercise {
+    name: &'static str,
+    solution: &'static str,
+    network: &'static str,
+    /// A property, some text of the solution, and what to put there to break that property.
+    faults: &'static [[&'static str; 3]],
+}
+
+const JOIN: &str = "ctx.joined(self.parent, self.children)";
+const ELECT: &str = "ctx.elected(leader)";
+const EARLIER: &str = "(self.stamp, ctx.rank) < (stamp, rank)";
+const DELIVER: &str = "ctx.deliver(sender, item)";
+const TELL: &str = "self.tell(other, caller, item, ctx)";
+const NEWEST_FIRST: &str = "self.early.append((ctx.neighbour_rank(port), message[1]))
+        ctx.set_timer('flush', 1)
+
+    def timer(self, name, ctx):
+        while self.early:
+            ctx.deliver(*self.early.pop())
+
+    def unused(self):
+        self.early = sorted(";
+
+const EXERCISES: &[Exercise] = &[
+    Exercise {
+        name: "election",
+        solution: "chang_roberts",
+        network: "ring:3",
+        faults: &[
+            ["exactly one leader", ELECT, "ctx.elected(leader); ctx.elected(ctx.id)"],
+            ["the right leader", "candidate > ctx.id", "candidate < ctx.id"],
+            ["known to all", ELECT, "if leader == ctx.id: ctx.elected(leader)"],
+        ],
+    },
+    Exercise {
+        name: "spanning-tree",
+        solution: "echo",
+        network: "ring:3",
+        faults: &[
+            ["one spanning tree", JOIN, "ctx.joined(None, [])"],
+            ["both ends agree", "self.children.add(port)", "pass"],
+            ["every node joins", JOIN, "pass"],
+        ],
+    },
+    Exercise {
+        name: "minimum-tree",
+        solution: "ghs",
+        network: "ring:3",
+        faults: &[
+            ["one spanning tree", "joined(parent, children)", "joined(None, [])"],
+            ["both ends agree", "joined(parent, children)", "joined(parent, [])"],
+            ["every node joins", "ctx.joined(parent, children)", "pass"],
+            ["the minimum tree", "return ctx.weight(port)", "return -ctx.weight(port)"],
+        ],
+    },
+    Exercise {
+        name: "mutual-exclusion",
+        solution: "ricart_agrawala",
+        network: "complete:3",
+        faults: &[
+            ["at most one inside", EARLIER, "self.stamp < stamp"],
+            ["enters only on request", "= None, set()", "= None, set(); ctx.enter()"],
+            ["every request is served", EARLIER, "self.stamp <= stamp"],
+        ],
+    },
+    Exercise {
+        name: "flow-control",
+        solution: "static_credits",
+        network: "star:2",
+        faults: &[
+            ["no overflow", "// (ctx.n - 1)", "+ 1"],
+            ["no item is repeated", "(port, message[1])", "(port, 0)"],
+            ["items in order", "popleft()", "pop()"],
+            ["no producer starves", "self.credits += 1", "pass"],
+        ],
+    },
+    Exercise {
+        name: "rendezvous",
+        solution: "matchmaker",
+        network: "complete:3",
+        faults: &[
+            ["meetings match", TELL, "self.tell(other, caller, offered, ctx)"],
+            ["both partners meet", TELL, "pass"],
+            ["some meeting takes place", "self.calls[caller] = (partners, item)", "pass"],
+        ],
+    },
+    Exercise {
+        name: "order",
+        solution: "causal_matrix",
+        network: "complete:3",
+        faults: &[
+            [
+                "delivered at most once",
+                DELIVER,
+                "ctx.deliver(sender, item); ctx.deliver(sender, item)",
+            ],
+            ["delivered exactly once", DELIVER, "pass"],
+            ["FIFO order", "self.early = sorted(", NEWEST_FIRST],
+            ["causal order", "self.sent = [list(", "_ = [list("],
+        ],
+    },
+    Exercise {
+        name: "replication",
+        solution: "sequencer",
+        network: "complete:3",
+        faults: &[
+            ["replicas agree", "(\"Update\", ctx.rank, update)", "(\"Update\", ctx.rank, 0)"],
+            ["every update is applied", "ctx.send_all(message)", "pass"],
+        ],
+    },
+    Exercise {
+        name: "termination",
+        solution: "dijkstra_scholten",
+        network: "path:2",
+        faults: &[
+            ["never announced early", "self.active or ", ""],
+            ["announced in the end", "ctx.terminated()", "pass"],
+            ["basic algorithm undisturbed", "ctx.work(work)", "ctx.work(work); ctx.work(work)"],
+            ["basic messages arrive", "ctx.work(work)", "pass"],
+        ],
+    },
+];
+
+#[test]
+fn a_check_and_the_exercise_refute_each_wrong_solution() {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    assert_eq!(fs::read_dir(examples.join("exercises")).unwrap().count(), EXERCISES.len());
+    for &Exercise { name, solution, network, faults } in EXERCISES {
+        let (folder, path) = (tempfile::tempdir().unwrap(), format!("python/{solution}.py"));
+        let spec = format!("{} {network}", examples.join(&path).display());
+        let broken = BTreeSet::from_iter(faults.iter().map(|[property, ..]| *property));
+        assert_eq!(properties(&Workbench::new(), &spec), broken, "{name}");
+        let right = fs::read_to_string(examples.join(path)).unwrap();
+        let exercise = examples.join(format!("exercises/{name}.toml"));
+        fs::copy(exercise, folder.path().join("exercise")).unwrap();
+        for [property, from, to] in faults {
+            assert!(right.contains(from), "{from}");
+            fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
+            let checked = jeton_in(folder.path(), &format!("check wrong.py {network}")).stdout;
+            assert!(checked.contains(&format!("VIOLATED  {property}:")), "{property}\n{checked}");
+            let graded = jeton_in(folder.path(), "grade exercise wrong.py --json").json();
+            let graded = &graded["submissions"][0];
+            assert_eq!(graded["standing"], "failed", "{property}\n{graded}");
+            assert!(graded["marks"].to_string().contains(&format!("{property}:")), "{graded}");
+        }
+    }
+}
+
+/// The properties that the problem judges in `jeton check WORDS`.
+fn properties(workbench: &Workbench, words: &str) -> BTreeSet<&'static str> {
+    let family = workbench.prepare_check(&words.parse().unwrap()).unwrap().family;
+    let system = jeton::System::new(&family.program, family.scenarios[0].clone()).unwrap();
+    let own = system.problem.properties().into_iter().filter(|property| *property != ALL_HALT);
+    own.map(|property| property.name).collect()
+}
+
+/// Adds `wrong` to a workbench: the algorithm `$of`, whose initiators only indicate `$told`.
+macro_rules! starting_with {
+    ($of:ty, |$ctx:ident| $told:expr) => {{
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+        struct Wrong;
+        impl Change for Wrong {
+            type Of = $of;
+            const ENTRY: Entry = Entry { name: "wrong", ..<$of>::ENTRY };
+            fn start(_: &mut $of, $ctx: &mut impl Context<$of>) {
+                $told.into_iter().for_each(|told| $ctx.indicate(told));
+            }
+        }
+        |workbench| workbench.program(jeton::Program::of::<Changed<Wrong>>())
+    }};
+}
+
+/// A clock that goes back to zero before each message.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Forgetful<L>(PhantomData<L>);
+
+impl<L> Default for Forgetful<L> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<L: Layer<AnyNode, Params = ()>> Flaw for Forgetful<L> {
+    type Right = L;
+    const ENTRY: Entry = Entry { name: "forgetful", ..L::ENTRY };
+
+    fn receive(
+        &mut self,
+        clock: &mut L,
+        inner: &mut Wrapped<AnyNode>,
+        port: Port,
+        message: L::Message,
+        ctx: &mut impl Context<Stack<L, AnyNode>>,
+    ) {
+        *clock = L::new(ctx, &());
+        clock.receive(inner, port, message, ctx);
+    }
+}
+
+type Register = fn(&mut Workbench);
+
+const WRONG: &str = "wrong ring:3";
+const FORGETFUL: &str = "echo ring:3 --with forgetful";
+
+/// The properties of the problems that have no exercise.
+const OTHERS: &[(&str, &str, Register)] = &[
+    ("the right value", WRONG, starting_with!(Flood, |ctx| [Learnt::Value(ctx.id() + 1)])),
+    ("learnt by all", WRONG, starting_with!(Flood, |ctx| [Learnt::Value(ctx.id())])),
+    ("no distance is too short", WRONG, starting_with!(BellmanFord, |ctx| [at(-1.0)])),
+    ("shortest paths", WRONG, starting_with!(BellmanFord, |ctx| [at(0.0)])),
+    (
+        "the leader is the root",
+        "wrong path:2 --initiators one",
+        starting_with!(Extinction, |ctx| [
+            Either::First(Elected(ctx.id())),
+            Either::Second(Joined { parent: Some(Port::new(0)), children: PortSet::default() })
+        ]),
+    ),
+    ("clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<LamportClock>>>()),
+    ("strong clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<VectorClock>>>()),
+];
+
+fn at(distance: f64) -> Reached {
+    Reached { distance: distance.into(), parent: None }
+}
+
+#[test]
+fn a_check_refutes_each_other_wrong_algorithm() {
+    for (property, words, register) in OTHERS {
+        let mut workbench = Workbench::new();
+        register(&mut workbench);
+        let found = workbench.check(&words.parse().unwrap()).unwrap().counterexample;
+        assert_eq!(found.as_ref().map(|found| &*found.property), Some(*property));
+    }
+}
+
+#[test]
+fn no_property_of_the_catalogue_is_left_out() {
+    let workbench = Workbench::new();
+    let entries = workbench.programs().iter().map(|program| &program.entry);
+    let algorithms = entries.map(|entry| format!("{} {}", entry.name, entry.example));
+    let layers = workbench.layers().map(|entry| format!("{} --with {}", entry.example, entry.name));
+    let judged = algorithms.chain(layers).flat_map(|words| properties(&workbench, &words));
+    let faults = EXERCISES.iter().flat_map(|exercise| exercise.faults);
+    let refuted = faults.map(|fault| fault[0]).chain(OTHERS.iter().map(|other| other.0));
+    assert_eq!(BTreeSet::from_iter(judged), BTreeSet::from_iter(refuted));
+}
+
+/// What `jeton COMMAND` prints of `wrong.py`, which is an example with these `edits`.
+fn edited(solution: &str, edits: &[[&str; 2]], command: &str) -> String {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    let mut text = fs::read_to_string(examples.join(format!("python/{solution}.py"))).unwrap();
+    for [from, to] in edits {
+        assert!(text.contains(from), "{from}");
+        text = text.replace(from, to);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("wrong.py"), text).unwrap();
+    let exercise = "title = ''\nproblem = 'flow-control'\n[[check]]\non = 'star:3'";
+    fs::write(folder.path().join("exercise"), exercise).unwrap();
+    jeton_in(folder.path(), command).stdout
+}
+
+#[test]
+fn a_problem_does_not_take_the_algorithms_word() {
+    let stores_late = [
+        ["// (ctx.n - 1)", "+ 9"],
+        ["ctx.stored()", "pass"],
+        ["ctx.item(", "ctx.stored(); ctx.item("],
+    ];
+    let own_cells = [
+        ["// (ctx.n - 1)", "+ 9"],
+        ["\"flow-control\"", "'flow-control'; params = {'shares': 12}"],
+    ];
+    let closes = [
+        ["ctx.apply(*message[1:])", "ctx.apply(*message[1:]); ctx.indicate('Closed')"],
+        [
+            "if ctx.rank == 0:\n            self.publish",
+            "if update % 2:\n            pass\n        elif ctx.rank == 0:\n            self.publish",
+        ],
+    ];
+    let halts = [["= None, set()", "= None, set(); ctx.halt()"]];
+    let cases: [(_, &[_], _, _); 5] = [
+        ("static_credits", &stores_late, "check wrong.py star:3", "kept outside the buffer"),
+        ("static_credits", &own_cells, "grade exercise wrong.py", "4 items in a buffer of 3"),
+        ("sequencer", &closes, "check wrong.py complete:2 --requests 2", "nobody applies"),
+        ("ricart_agrawala", &halts, "check wrong.py complete:1 --requests 2", "never enters"),
+        ("ricart_agrawala", &halts, "run wrong.py complete:1 --param order=1,1", "never enters"),
+    ];
+    for (solution, edits, command, detail) in cases {
+        let printed = edited(solution, edits, command);
+        assert!(printed.contains(detail), "{command}\n{printed}");
+    }
+}
