@@ -170,7 +170,7 @@ class Context:
         self._indicate("Accepted")
 
     def stored(self) -> None:
-        """flow-control: an item has entered the consumer's buffer."""
+        """flow-control: an item has arrived in this step, and entered the buffer."""
         self._indicate("Stored")
 
     def item(self, producer: int, item: int) -> None:

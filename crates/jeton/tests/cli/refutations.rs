@@ -291,7 +291,7 @@ fn a_problem_does_not_take_the_algorithms_word() {
         ["\"flow-control\"", "'flow-control'; params = {'shares': 12}"],
     ];
     let closes = [
-        ["ctx.apply(*message[1:])", "ctx.apply(*message[1:]); ctx.indicate('Closed')"],
+        ["ctx.apply(*message[1:])", "ctx.apply(*message[1:]); ctx._indicate('Closed')"],
         [
             "if ctx.rank == 0:\n            self.publish",
             "if update % 2:\n            pass\n        elif ctx.rank == 0:\n            self.publish",
