@@ -176,8 +176,8 @@ pub trait Problem: Clone + Send + Sync + 'static {
         Ok(())
     }
 
-    /// True if, in a run without faults, the problem needs only each node's indications, and has
-    /// no use for `watch` or `measure`. MPI ranks then send rank 0 no other events.
+    /// True if, in a run without faults, the problem needs only each node's indications.
+    /// MPI ranks then send rank 0 no other events.
     fn heeds_only_indications(&self) -> bool {
         false
     }

@@ -36,7 +36,7 @@ impl Table {
         let mut place = self.system.place(0);
         (0..self.fields.nodes).all(|node| {
             place.move_to(node);
-            self.system.problem.cross_check(&place, records).is_ok()
+            self.system.problem.cross_check(&place, None, records).is_ok()
         })
     }
 

@@ -27,7 +27,7 @@ pub(super) enum Entry<R, I> {
     Did(Activity),
     /// It indicated this, and the record that it then has gets its rank's next number.
     Numbered(I),
-    /// Its record is now the one with this number.
+    /// It made the indication with this number, and has the same record after it.
     Became(u32),
     Halted,
 }
@@ -47,7 +47,7 @@ pub(super) struct Step {
 pub(super) struct Log<P: Problem> {
     pub bytes: Vec<u8>,
     tells_all: bool,
-    numbers: HashMap<P::Record, u32>,
+    numbers: HashMap<P::Record, (u32, P::Indication)>,
     /// Rises with each record that had a number, and falls with each that had none. At 0 the
     /// records are too varied to be worth looking up.
     patience: usize,
@@ -81,13 +81,15 @@ impl<P: Problem> Log<P> {
     pub fn indication(&mut self, node: usize, indication: &P::Indication, record: &P::Record) {
         let mut entry = Entry::Indicated(indication);
         if self.patience > 0 {
-            if let Some(&number) = self.numbers.get(record) {
+            let known = self.numbers.get(record);
+            if let Some(&(number, _)) = known.filter(|(_, told)| told == indication) {
                 self.patience += 1;
                 return self.write(node, Entry::Became(number));
             }
             self.patience -= 1;
-            if self.numbers.len() < Self::MOST_NUMBERS {
-                self.numbers.insert(record.clone(), self.numbers.len() as u32);
+            if known.is_none() && self.numbers.len() < Self::MOST_NUMBERS {
+                let number = self.numbers.len() as u32;
+                self.numbers.insert(record.clone(), (number, indication.clone()));
                 entry = Entry::Numbered(indication);
             }
         }

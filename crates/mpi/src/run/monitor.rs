@@ -23,8 +23,8 @@ pub(super) struct TypedMonitor<'a, P: Problem> {
     records: SharedRecords<P::Record>,
     statuses: Vec<Status>,
     monitor: Monitor<P>,
-    /// For each rank, the shared records that it has numbered.
-    numbered: Vec<Vec<u32>>,
+    /// For each rank, the indications that it has numbered, each with the shared record after it.
+    numbered: Vec<Vec<(P::Indication, u32)>>,
     rng: Rng,
 }
 
@@ -99,8 +99,8 @@ impl<'a, P: Problem> TypedMonitor<'a, P> {
             Entry::Requested(request) => self.see(node, Observation::Requested(&request))?,
             Entry::Indicated(told) => self.see(node, Observation::Indicated(&told))?,
             Entry::Did(activity) => self.see(node, Observation::Did(activity))?,
-            Entry::Numbered(told) => self.number(rank, node, &told)?,
-            Entry::Became(number) => self.adopt(node, self.numbered[rank][number as usize])?,
+            Entry::Numbered(told) => self.number(rank, node, told)?,
+            Entry::Became(number) => self.adopt(rank, node, number as usize)?,
             Entry::Halted => self.statuses[node] = Status::Halted,
         }
         Ok(())
@@ -112,21 +112,22 @@ impl<'a, P: Problem> TypedMonitor<'a, P> {
         self.monitor.observe((0.0, &self.place), seen, &mut self.records)
     }
 
-    fn number(&mut self, rank: usize, node: usize, indication: &P::Indication) -> Judged {
+    fn number(&mut self, rank: usize, node: usize, indication: P::Indication) -> Judged {
         self.place.move_to(node);
         let mut record = self.records.of(node).clone();
-        self.monitor.problem.note(&self.place, Observation::Indicated(indication), &mut record)?;
+        self.monitor.problem.note(&self.place, Observation::Indicated(&indication), &mut record)?;
         let shared = self.records.share(record);
-        self.numbered[rank].push(shared);
-        self.adopt(node, shared)
+        self.numbered[rank].push((indication, shared));
+        self.adopt(rank, node, self.numbered[rank].len() - 1)
     }
 
-    /// An indication has left `node` with this `shared` record.
+    /// `node` has made the indication that `rank` gave this `number`.
     #[inline]
-    fn adopt(&mut self, node: usize, shared: u32) -> Judged {
-        self.records.set(node, shared);
+    fn adopt(&mut self, rank: usize, node: usize, number: usize) -> Judged {
+        let (indication, shared) = &self.numbered[rank][number];
+        self.records.set(node, *shared);
         self.place.move_to(node);
-        self.monitor.problem.cross_check(&self.place, &|node| self.records.of(node))
+        self.monitor.watch((0.0, &self.place), Observation::Indicated(indication), &self.records)
     }
 }
 
