@@ -73,7 +73,9 @@ impl<P: Problem> Monitor<P> {
         records: &impl Records<P::Record>,
     ) -> Judged {
         match seen {
-            Observation::Indicated(told) => self.problem.cross_check(place, Some(told), &|node| records.of(node)),
+            Observation::Indicated(told) => {
+                self.problem.cross_check(place, Some(told), &|node| records.of(node))
+            }
             _ => Ok(()),
         }
     }

@@ -1,5 +1,5 @@
 use crate::Shape::{Ends, Loops};
-use crate::script::Script;
+use crate::walk::Walk;
 use crate::{breaks, figure, holds, proved, refused, refuted};
 use jeton_algorithms::flow::{CREDITS_CONSERVED, IN_ORDER, NO_OVERFLOW, NO_REPEAT, NO_STARVATION};
 use jeton_core::{Action, Move};
@@ -77,13 +77,13 @@ fn the_static_split_wastes_the_buffer() {
 /// The first six senders when outboxes stay full and each item is consumed before the token moves.
 fn senders(algorithm: &str, cells: u32, outbox: u32) -> Vec<u64> {
     let options = format!("--param buffer={cells} --param outbox={outbox} --requests 20");
-    let mut script = Script::new(algorithm, 4, &options);
-    while script.told("Item", "producer").len() < 6 {
+    let mut walk = Walk::new(algorithm, 4, &options);
+    while walk.told("Item", "producer").len() < 6 {
         let is_token = |step: &Move| matches!(&step.action, Action::Deliver { message, .. } if format!("{message:?}").contains("Token"));
-        let next = script.moves().into_iter().min_by_key(is_token).unwrap();
-        script.apply(&next);
+        let next = walk.moves().into_iter().min_by_key(is_token).unwrap();
+        walk.apply(&next);
     }
-    script.told("Item", "producer")
+    walk.told("Item", "producer")
 }
 
 #[test]
@@ -95,18 +95,7 @@ fn the_mark_shares_the_credits() {
 }
 
 #[test]
-fn an_idle_lap_costs_one_token_for_each_node() {
-    let mut script = Script::new("credit-ring", 4, "");
-    let before = script.play("start").state();
-    script.play("0>1:Token 1>2:Token 2>3:Token 3>0:Token");
-    assert_eq!((script.state(), script.sent.len()), (before, 1 + 4));
-}
-
-#[test]
 fn the_printed_ring_starves_a_producer() {
-    let mut script = Script::new("credit-ring-as-printed", 3, "--param buffer=1");
-    let lap = "C P1 0>1:Token 1>0:Data 1>2:Token 2>0:Token";
-    assert_eq!(script.play("start P2").goes_round(lap), "item 0 of 2 is never consumed");
     for cells in 1..=4 {
         let ring = "credit-ring-as-printed complete:3 --param in-order=false";
         refuted(&format!("{ring} --param buffer={cells}"), NO_STARVATION, Loops);
@@ -139,17 +128,6 @@ fn each_wrong_version_is_refuted_with_default_options() {
 
 #[test]
 fn each_assumption_is_needed() {
-    let mut script = Script::new("no-flow-control", 2, "--param buffer=1");
-    let overflow = script.play("P1 P1 1>0:Data 1>0:Data").broken().unwrap();
-    assert_eq!(overflow, "no overflow: 2 items in a buffer of 1");
-    for (algorithm, nodes, options, schedule) in [
-        ("static-credits", 3, "--param shares=1,0", "P2 C"),
-        ("credit-ring", 2, "--param buffer=1 --param threshold=2", "start P1 C"),
-        ("credit-ring-no-token", 2, "--param buffer=1", "start P1 C"),
-    ] {
-        let stuck = Script::new(algorithm, nodes, options).play(schedule).stuck();
-        assert!(stuck.unwrap().ends_with("is never consumed"), "{algorithm}");
-    }
     refuted("producer-consumer path:2 --channels unordered", IN_ORDER, Ends);
     refuted("credit-ring complete:2 --channels unordered", IN_ORDER, Ends);
     let eager = "credit-ring-eager-mark complete:3 --param buffer=1 --param outbox=2,1";

@@ -5,7 +5,7 @@ mod layers;
 mod order;
 mod rendezvous;
 mod replication;
-mod script;
+mod walk;
 
 use jeton_core::Verdict;
 use jeton_core::report::Report;

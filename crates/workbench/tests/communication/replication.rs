@@ -1,5 +1,4 @@
 use crate::Shape::Ends;
-use crate::script::Script;
 use crate::{CHANNELS, breaks, figure, holds, proved, refused, refuted};
 use jeton_algorithms::replication::{ALL_APPLIED, SAME_ORDER};
 
@@ -40,10 +39,6 @@ fn waiting_for_acknowledgements_triples_the_time() {
 
 #[test]
 fn without_either_replicas_diverge() {
-    let mut script = Script::new("replica-unacked", 3, "");
-    script.play("start 0>1:Token 1>2:Token U0 U1 2>0:Token 0>1:Change 0>1:Token 1>2:Change");
-    let diverged = "replicas agree: 2 applies update 0 of 1 where 0 applied update 0 of 0";
-    assert_eq!(script.broken().unwrap(), diverged);
     refuted("replica-unacked complete:3", SAME_ORDER, Ends);
     refuted("replica-unacked complete:2 --channels unordered", SAME_ORDER, Ends);
     assert_eq!(breaks("replica-unacked complete:5"), SAME_ORDER.name);

@@ -1,7 +1,8 @@
 //! What an entry costs, and in what order nodes enter.
 
-use crate::script::{begin, every_ending, play};
 use crate::{ALGORITHMS, entries, events, figure, holds, state};
+use jeton_core::Stepper;
+use jeton_workbench::Workbench;
 use serde_json::json;
 use std::collections::BTreeSet;
 
@@ -53,7 +54,10 @@ fn three_concurrent_requests_cost_one_of_the_known_totals() {
 #[test]
 fn equal_stamps_let_the_smaller_id_in_first_on_every_schedule() {
     let mut orders = BTreeSet::new();
-    let asked = play("lamport complete:2 --requests 1", "A0 A1");
+    let mut asked = begin("lamport complete:2 --requests 1");
+    for call in asked.enabled() {
+        asked.apply(&call.step, None).unwrap();
+    }
     every_ending(&asked, &mut |entered, _| _ = orders.insert(entered.to_vec()));
     assert_eq!(Vec::from_iter(orders), [[0, 1]]);
 }
@@ -158,5 +162,35 @@ fn naimi_trehel_starts_from_a_built_tree() {
         let given = holds(&format!("naimi-trehel {IN_TURN} --param tree={tree}"));
         assert_eq!(built.outcome["messages_by_entry"], given.outcome["messages_by_entry"]);
         assert_eq!(built.messages_by_part[builder], 12);
+    }
+}
+
+/// The system of `jeton run WORDS --ids ascending`, before any event.
+fn begin(words: &str) -> Stepper {
+    let spec = format!("{words} --ids ascending").parse().unwrap();
+    Stepper::new(&Workbench::new().prepare(&spec).unwrap().system)
+}
+
+/// Calls `finished` with the nodes that entered and the messages sent, once for each way in which
+/// the run can end with every request made.
+fn every_ending(stepper: &Stepper, finished: &mut impl FnMut(&[usize], usize)) {
+    let mut seen = std::collections::HashSet::new();
+    let mut open = vec![(stepper.clone(), Vec::new(), 0)];
+    while let Some((stepper, entered, sent)) = open.pop() {
+        let enabled = stepper.enabled();
+        if enabled.is_empty() {
+            assert_eq!(stepper.finish().violations(), []);
+            finished(&entered, sent);
+        }
+        for enabled in enabled {
+            let (mut next, mut entered) = (stepper.clone(), entered.clone());
+            let event = next.apply(&enabled.step, None).unwrap();
+            entered.extend(event.indications.iter().map(|_| event.node));
+            let sent = sent + event.sends.len();
+            let links = next.in_transit().map(|(to, port, it)| (to, port, it.body.clone()));
+            if seen.insert((next.locals().to_vec(), Vec::from_iter(links), entered.clone(), sent)) {
+                open.push((next, entered, sent));
+            }
+        }
     }
 }

@@ -3,9 +3,7 @@
 mod checks;
 mod clocks;
 mod costs;
-mod errata;
 mod port_sets;
-mod script;
 mod workloads;
 
 use jeton_core::Verdict;

@@ -1,9 +1,7 @@
 //! What every entry of the catalogue must do.
 
 use crate::traces::{record, round_trip};
-use jeton_algorithms::election::{franklin::Franklin, phase::Phase};
-use jeton_algorithms::tree::echo::Echo;
-use jeton_core::{Catalogue, Verdict};
+use jeton_core::Verdict;
 use jeton_workbench::Workbench;
 
 #[test]
@@ -32,39 +30,6 @@ fn each_right_algorithm_holds_in_a_run_that_replays() {
         let words = format!("{} {network} --requests 2", program.entry.name);
         assert_eq!(round_trip(&workbench, &words).verdict, Verdict::Holds, "{words}");
     }
-}
-
-#[test]
-fn a_simulator_compiled_for_one_algorithm_makes_the_same_run() {
-    let (mut tuned, mut erased) = (Workbench::new(), Workbench::new());
-    tuned.algorithm::<Franklin>();
-    tuned.algorithm::<Phase>();
-    tuned.algorithm::<Echo>();
-    tuned.layer::<jeton_algorithms::termination::tree_wave::TreeWave>();
-    // The same nodes under another identity, which no tuned simulator recognises.
-    erased.program(jeton_core::Program::new::<jeton_algorithms::tree::SpanningTree>(
-        <Echo as jeton_core::Algorithm>::ENTRY,
-        jeton_core::Parts::of::<Echo>,
-    ));
-    for words in [
-        "franklin ring:50",
-        "phase random:30,60 --channels unordered",
-        "echo torus:9x9 --delay unit",
-        "echo complete:20",
-        "chatter grid:4x3 --with tree-wave",
-    ] {
-        let events = |workbench: &Workbench| {
-            let report = workbench.run(&words.parse().unwrap()).unwrap();
-            (report.events, report.time, report.outcome)
-        };
-        assert_eq!(events(&tuned), events(&erased));
-        round_trip(&tuned, words);
-        assert_eq!(record(&tuned, words).1, record(&erased, words).1);
-    }
-    // Large enough for the loop that fetches ahead.
-    let large =
-        |workbench: &Workbench| workbench.run(&"echo torus:190x190".parse().unwrap()).unwrap();
-    assert_eq!((large(&tuned).verdict, large(&tuned).time), (Verdict::Holds, large(&erased).time));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod election_errata;
 mod elections;
 mod engine;
 mod random_elections;
+mod schedules;
 mod traces;
 
 use jeton_core::report::Report;

@@ -174,3 +174,9 @@ fn bellman_ford_finds_the_distances_of_floyd_and_warshall() {
         assert_eq!(holds(&words).outcome["largest_distance"].as_f64(), Some(largest), "{words}");
     }
 }
+
+#[test]
+fn the_printed_stop_flood_holds_on_two_nodes() {
+    let pair = try_run("stop-flood-as-printed path:2").unwrap();
+    assert_eq!(pair.verdict, jeton_core::Verdict::Holds);
+}

@@ -1,7 +1,6 @@
 //! Trees, termination detection and the reductions, against formulas and sequential algorithms.
 
 mod detectors;
-mod errata;
 mod every_schedule;
 mod five_nodes;
 mod problems;

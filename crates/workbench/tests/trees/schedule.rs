@@ -1,10 +1,10 @@
-//! Runs on schedules that the simulator does not make: written out, or random with late starts.
+//! Runs on schedules that the simulator does not make: random, with late starts.
 
 use jeton_core::network::Weights;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::trace::Event;
-use jeton_core::{Action, Move, Stepper};
 use jeton_core::{Channels, Network, Rng, Scenario, System, Verdict};
+use jeton_core::{Move, Stepper};
 use jeton_workbench::Workbench;
 
 /// `algorithm` on the sorted `links` between ids 1 to n, with their weights. All may start.
@@ -20,29 +20,6 @@ pub fn on_links(algorithm: &str, links: &[(u32, u32, u32)], channels: Channels) 
     let mut scenario = Scenario::new(network);
     scenario.channels = channels;
     System::new(&Workbench::new().resolve(algorithm, &[]).unwrap(), scenario).unwrap()
-}
-
-/// Starts every initiator, then makes each delivery of `script`. `2>1` is the oldest message from
-/// 2 to 1, and `2>1:Ok` the oldest of that kind.
-pub fn follow(system: &System, script: &str) -> Stepper {
-    let (mut stepper, scenario) = (Stepper::new(system), &system.scenario);
-    for &node in &scenario.initiators {
-        stepper.apply(&Move::new(node as usize, Action::Start), None).unwrap();
-    }
-    for delivery in script.split_whitespace() {
-        let (link, kind) = delivery.split_once(':').unwrap_or((delivery, ""));
-        let position = |id: &str| scenario.position_of(id.parse().unwrap()).unwrap();
-        let (from, to) = link.split_once('>').map(|(a, b)| (position(a), position(b))).unwrap();
-        let port = scenario.network.port_to(to, from).unwrap();
-        let message = stepper
-            .arriving(to, port)
-            .find(|message| format!("{:?}", message.body).starts_with(kind))
-            .unwrap_or_else(|| panic!("{delivery} is not in flight"));
-        stepper
-            .apply(&Move::new(to, Action::Deliver { port, message: message.clone() }), None)
-            .unwrap();
-    }
-    stepper
 }
 
 /// Makes random moves until none is left, and returns them with what each did.
