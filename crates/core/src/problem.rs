@@ -160,7 +160,7 @@ pub trait Problem: Clone + Send + Sync + 'static {
     }
 
     /// Judges the record at `place` against other nodes' `records`, after each indication, which
-    /// is `told`. With none, it judges all that the node has indicated.
+    /// is `told`. With none, as after a crash, it judges all that the node has indicated.
     ///
     /// This is for results that are final, such as a node's parent, which would make a monitor as
     /// large as the network. A breach must be stable (Chandy and Lamport 1985): in every later

@@ -23,6 +23,7 @@ fn trace(workbench: &Workbench, words: &str) -> Vec<u8> {
 fn network(name: &str, example: &str) -> &'static str {
     match example.split(':').next().unwrap() {
         _ if name == "producer-consumer" => "path:2",
+        _ if name == "tree-election" => "tree:9",
         "all" => "random:12,24",
         "ring" => "ring:9",
         "grid" => "grid:3x4",

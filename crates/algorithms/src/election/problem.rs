@@ -71,21 +71,28 @@ pub struct Election {
 pub struct Ballot {
     /// The leader that it named.
     pub leader: Option<Id>,
-    /// Whether its first event was its start. Kept only if the winner depends on it.
-    started_first: Option<bool>,
+    first: Option<First>,
     crashed: bool,
 }
 
-/// What an election remembers across nodes. Without crashes it follows from their states.
+/// The first thing that happened to a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+enum First {
+    /// It started or, where the winner does not depend on starts, took any step.
+    Started,
+    /// A message reached it.
+    Woken,
+    /// It was dead from the outset.
+    Crashed,
+}
+
+/// What an election remembers across nodes. It follows from their records.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Poll {
     /// The leader that some node has named.
     leader: Option<Id>,
-    has_begun: bool,
     /// The positions of the nodes that have crashed.
     dead: BTreeSet<usize>,
-    /// Those of them that crashed before any node started.
-    dead_from_outset: BTreeSet<usize>,
 }
 
 impl Election {
@@ -115,9 +122,6 @@ impl Election {
             (ONE_LEADER, format!("another node names {rival}"))
         } else if let count @ (0 | 2..) = nodes.filter(|&node| id(node) == leader).count() {
             (ONE_LEADER, format!("{count} nodes have that id"))
-        } else if poll.dead_from_outset.iter().any(|&node| id(node) == leader) {
-            let property = if self.winner == Winner::Any { ONE_LEADER } else { RIGHT_LEADER };
-            (property, format!("{leader} was dead from the outset"))
         } else {
             return Ok(());
         };
@@ -125,15 +129,18 @@ impl Election {
     }
 
     /// Whether the way in which the node with this `id` began lets `leader` win.
-    fn judge_start(&self, leader: Id, id: Id, ballot: &Ballot) -> Judged {
-        let fault = match ballot.started_first {
-            Some(true) if !ballot.crashed && self.winner.prefers(id, leader) => {
+    fn judge_first_event(&self, leader: Id, id: Id, ballot: &Ballot) -> Judged {
+        let is_candidate = self.winner.depends_on_starts() && !ballot.crashed;
+        let fault = match ballot.first {
+            Some(First::Started) if is_candidate && self.winner.prefers(id, leader) => {
                 format!("{id} started and should win")
             }
-            Some(false) if id == leader => "a message reached it before it started".to_owned(),
+            Some(First::Woken) if id == leader => "a message reached it before it started".into(),
+            Some(First::Crashed) if id == leader => "it was dead from the outset".into(),
             _ => return Ok(()),
         };
-        Err(RIGHT_LEADER.broken(format!("{leader} is elected, but {fault}")))
+        let property = if self.winner == Winner::Any { ONE_LEADER } else { RIGHT_LEADER };
+        Err(property.broken(format!("{leader} is elected, but {fault}")))
     }
 }
 
@@ -162,12 +169,15 @@ impl Problem for Election {
                     return Err(ONE_LEADER.broken(format!("{me} named {earlier}, then {leader}")));
                 }
             }
-            Observation::Did(first @ (Activity::Started | Activity::Delivered(_)))
-                if self.winner.depends_on_starts() =>
-            {
-                ballot.started_first.get_or_insert(first == Activity::Started);
+            Observation::Did(Activity::Delivered(_)) if ballot.first.is_none() => {
+                let is_late = self.winner.depends_on_starts();
+                ballot.first = Some(if is_late { First::Woken } else { First::Started });
             }
-            Observation::Did(Activity::Crashed) => ballot.crashed = true,
+            Observation::Did(Activity::Started) => _ = ballot.first.get_or_insert(First::Started),
+            Observation::Did(Activity::Crashed) => {
+                ballot.first.get_or_insert(First::Crashed);
+                ballot.crashed = true;
+            }
             _ => {}
         }
         Ok(())
@@ -180,11 +190,7 @@ impl Problem for Election {
                 self.judge_new_leader(place, leader, poll)?;
                 poll.leader = Some(leader);
             }
-            Observation::Did(Activity::Started) => poll.has_begun = true,
-            Observation::Did(Activity::Crashed) => {
-                poll.dead.insert(place.position());
-                poll.dead_from_outset.extend((!poll.has_begun).then_some(place.position()));
-            }
+            Observation::Did(Activity::Crashed) => _ = poll.dead.insert(place.position()),
             _ => {}
         }
         Ok(())
@@ -192,7 +198,7 @@ impl Problem for Election {
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
-            Observation::Indicated(_) | Observation::Did(Activity::Started) => Interest::MayHasten,
+            Observation::Indicated(_) => Interest::MayHasten,
             Observation::Did(Activity::Crashed) => Interest::Ordered,
             _ => Interest::None,
         }
@@ -205,11 +211,14 @@ impl Problem for Election {
         told: Option<&Decision>,
         records: &dyn Fn(usize) -> &'a Ballot,
     ) -> Judged {
-        if !self.winner.depends_on_starts() {
-            return Ok(());
-        }
         let (me, n) = (place.position(), place.scenario().nodes());
-        let Some(leader) = records(me).leader else { return Ok(()) };
+        let leader = match records(me) {
+            Ballot { first: Some(First::Crashed), .. } => {
+                (0..n).find_map(|node| records(node).leader)
+            }
+            ballot => ballot.leader,
+        };
+        let Some(leader) = leader else { return Ok(()) };
         // The first node to name the leader answers for all, and each later one for itself.
         // Looking outwards for an earlier one takes n log n steps in a whole run.
         let is_silent = |node: usize| records(node % n).leader.is_none();
@@ -219,7 +228,7 @@ impl Problem for Election {
         };
         let mut nodes = if is_first { 0..n } else { me..me + 1 };
         nodes.try_for_each(|node| {
-            self.judge_start(leader, place.scenario().visible_id(node), records(node))
+            self.judge_first_event(leader, place.scenario().visible_id(node), records(node))
         })
     }
 

@@ -76,6 +76,9 @@ impl<P: Problem> Monitor<P> {
             Observation::Indicated(told) => {
                 self.problem.cross_check(place, Some(told), &|node| records.of(node))
             }
+            Observation::Did(crate::Activity::Crashed) => {
+                self.problem.cross_check(place, None, &|node| records.of(node))
+            }
             _ => Ok(()),
         }
     }

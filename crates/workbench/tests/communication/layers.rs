@@ -40,7 +40,7 @@ fn fifo_repairs_lamport_on_unordered_links() {
 
 #[test]
 fn reliable_repairs_an_election_on_lossy_links() {
-    assert_eq!(breaks("chang-roberts ring:20 --loss 0.1"), "exactly one leader");
+    assert_eq!(breaks("chang-roberts ring:20 --loss 0.1"), "known to all");
     let clean = holds("chang-roberts ring:20");
     let lossy = holds("chang-roberts ring:20 --loss 0.1 --with reliable");
     assert_eq!(lossy.outcome["leader"], 20);

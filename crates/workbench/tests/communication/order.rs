@@ -1,7 +1,7 @@
 use crate::Shape::Ends;
 use crate::walk::Walk;
 use crate::{breaks, figure, holds, proved, refused, refuted};
-use jeton_algorithms::order::{CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER};
+use jeton_algorithms::order::{AT_MOST_ONCE, CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER};
 use jeton_core::Action;
 use jeton_core::Rng;
 use std::collections::BTreeSet;
@@ -74,7 +74,7 @@ fn sending_to_oneself_breaks_both_causal_algorithms() {
 #[test]
 fn direct_delivery_needs_good_links() {
     refuted("direct-delivery complete:2 --channels unordered", FIFO_ORDER, Ends);
-    assert_eq!(breaks("direct-delivery complete:3 --duplicate 0.5"), EXACTLY_ONCE.name);
+    assert_eq!(breaks("direct-delivery complete:3 --duplicate 0.5"), AT_MOST_ONCE.name);
     assert_eq!(breaks("direct-delivery complete:3 --loss 1"), EXACTLY_ONCE.name);
 }
 

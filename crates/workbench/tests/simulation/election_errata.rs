@@ -19,7 +19,7 @@ fn printed_franklin_tells_nobody() {
 fn printed_phase_leaves_a_lone_node_undecided() {
     assert_eq!(
         crate::broken(&crate::run("phase-as-printed path:1"))[0],
-        ("exactly one leader", "nobody is elected")
+        ("known to all", "nobody is elected")
     );
     crate::holds("phase-as-printed grid:3x3");
 }

@@ -160,8 +160,8 @@ fn detectors_over_any_computation() {
 
 #[test]
 fn wrong_versions_are_refuted() {
-    assert_eq!(refuted("ac1-as-printed path:2"), "one spanning tree");
-    assert_eq!(refuted("acx-as-printed path:3 --ids 1,3,2"), "one spanning tree");
+    assert_eq!(refuted("ac1-as-printed path:2"), "every node joins");
+    assert_eq!(refuted("acx-as-printed path:3 --ids 1,3,2"), "every node joins");
     assert_eq!(refuted("acx-stale-update all:4 --ids ascending"), "no message left");
     assert_eq!(refuted("stop-flood-as-printed path:1"), "every node halts");
     assert_eq!(refuted("ac1 complete:3 --channels unordered"), "no message left");
@@ -184,7 +184,7 @@ fn wrong_versions_are_refuted() {
 fn anonymous_networks_get_no_tree() {
     for algorithm in ["extinction", "acx", "ghs --draw-weights equal"] {
         let words = format!("{algorithm} ring:3 --anonymous --starts early");
-        assert_eq!(refuted(&words), "one spanning tree", "{words}");
+        assert_eq!(refuted(&words), "exactly one leader", "{words}");
     }
     holds("echo ring:3 --anonymous");
 }

@@ -114,7 +114,7 @@ fn a_dead_node_is_neither_inside_nor_a_root() {
     let (asks, enters) = (Requested(&Acquire), Indicated(&Enter));
     let entering = |dead| {
         let run = [(0, asks), (0, enters), (dead, Did(Crashed)), (1, asks), (1, enters)];
-        fault(MutualExclusion::new(&triangle()).unwrap(), &run)
+        fault(MutualExclusion::new(&crate::system("central star:3").scenario).unwrap(), &run)
     };
     assert_eq!((entering(0), entering(2).as_deref()), (None, Some("2 enters while 1 is inside")));
     let (alone, root, leaf) = (joined(None, &[]), joined(None, &[1]), joined(Some(1), &[]));
@@ -133,8 +133,8 @@ fn a_leader_is_judged_when_it_is_named() {
         (Any, &[(0, one), (1, two)], Some("2 names 2, but another node names 1")),
         (Largest, &[(0, starts), (0, two)], Some("1 names 2, but 3 should win")),
         (Largest, &[(0, starts), (2, dies), (0, two), (1, two)], None),
-        (Largest, &[(0, starts), (2, dies), (0, three), (1, three)], None),
-        (Largest, &[(2, dies), (0, three)], Some("1 names 3, but 3 was dead from the outset")),
+        (Largest, &[(2, starts), (2, dies), (0, three), (1, three)], None),
+        (Largest, &[(2, dies), (0, three)], Some("3 is elected, but it was dead from the outset")),
         (
             LargestStarter,
             &[(2, starts), (0, two)],

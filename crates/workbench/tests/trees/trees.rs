@@ -198,19 +198,24 @@ fn anonymous_nodes_cannot_break_symmetry() {
         let words = format!("{algorithm} ring:4 --anonymous --draw-weights equal");
         let mut stepper = Stepper::new(&system(&words));
         let mut rounds = 0;
-        while let Some(next) = stepper.enabled().into_iter().find(|next| next.step.node == 0) {
+        'run: while let Some(next) = stepper.enabled().into_iter().find(|next| next.step.node == 0)
+        {
             for node in 0..4 {
                 let mut action = next.step.action.clone();
                 if let Action::Deliver { message, .. } = &mut action {
                     message.number = None;
                 }
                 stepper.apply(&Move::new(node, action), None).unwrap();
+                if stepper.violation().is_some() {
+                    break 'run;
+                }
             }
             assert!(stepper.locals().windows(2).all(|pair| pair[0] == pair[1]), "{words}");
             rounds += 1;
         }
         assert!(rounds > 1);
         let broken = crate::schedule::broken(&stepper);
-        assert_eq!(broken[..2], ["one spanning tree", "exactly one leader"], "{words}");
+        let is_tie = broken == ["exactly one leader"];
+        assert!(is_tie || broken[..2] == ["every node joins", "known to all"], "{words}");
     }
 }
