@@ -182,9 +182,12 @@ fn wrong_versions_are_refuted() {
 
 #[test]
 fn anonymous_networks_get_no_tree() {
-    for algorithm in ["extinction", "acx", "ghs --draw-weights equal"] {
+    let (tie, stall) = ("exactly one leader", "every node joins");
+    for (algorithm, broken) in
+        [("extinction", tie), ("acx", tie), ("ghs --draw-weights equal", stall)]
+    {
         let words = format!("{algorithm} ring:3 --anonymous --starts early");
-        assert_eq!(refuted(&words), "exactly one leader", "{words}");
+        assert_eq!(refuted(&words), broken, "{words}");
     }
     holds("echo ring:3 --anonymous");
 }
