@@ -3,7 +3,7 @@
 
 use jeton_core::report::Run;
 use jeton_core::{Algorithm, AnyNode, Catalogue, Entry, Layer, Problem, Program, Result};
-use jeton_core::{Stack, System};
+use jeton_core::{Node, Rounds, Stack, System, Timing};
 use jeton_sim::{Options, Watchers, simulate};
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -28,7 +28,7 @@ pub struct Compiled {
     pub programs: Vec<Program>,
     /// Every layer.
     pub layers: Vec<ListedLayer>,
-    /// By [`Program::node_type`].
+    /// By [`System::node_type`].
     simulators: BTreeMap<TypeId, Simulate>,
 }
 
@@ -37,9 +37,11 @@ const KEYED: &str = "a simulator is listed under the type of its nodes";
 impl Catalogue for Compiled {
     fn algorithm<A: Algorithm>(&mut self) {
         self.program(Program::of::<A>());
-        self.simulators.insert(TypeId::of::<A>(), |system, options, watchers| {
-            simulate(&system.typed::<A>().expect(KEYED), options, watchers)
-        });
+        if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
+            self.compile::<Rounds<A>>();
+        } else {
+            self.compile::<A>();
+        }
     }
 
     fn program(&mut self, program: Program) {
@@ -49,9 +51,7 @@ impl Catalogue for Compiled {
 
     fn layer<L: Layer<AnyNode>>(&mut self) {
         Untuned(self).layer::<L>();
-        self.simulators.insert(TypeId::of::<Stack<L, AnyNode>>(), |system, options, watchers| {
-            simulate(&system.typed_layer::<L>().expect(KEYED), options, watchers)
-        });
+        self.compile::<Stack<L, AnyNode>>();
     }
 
     fn wrong_layer<L: Layer<AnyNode>>(&mut self) {
@@ -89,6 +89,12 @@ impl Compiled {
         compiled
     }
 
+    fn compile<N: Node>(&mut self) {
+        self.simulators.insert(TypeId::of::<N>(), |system, options, watchers| {
+            simulate(&system.typed::<N>().expect(KEYED), options, watchers)
+        });
+    }
+
     fn list(&mut self, layer: ListedLayer) {
         self.layers.retain(|other| other.entry.name != layer.entry.name);
         self.layers.push(layer);
@@ -96,7 +102,7 @@ impl Compiled {
 
     /// Simulates `system` on the fastest path that there is for it.
     pub fn simulate(&self, system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
-        match system.program.node_type().and_then(|node| self.simulators.get(&node)) {
+        match system.node_type().and_then(|node| self.simulators.get(&node)) {
             Some(own) => own(system, options, watchers),
             None => simulate(system, options, watchers),
         }

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+pub type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+
 /// An edge, by its target.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
@@ -49,7 +51,7 @@ impl Graph {
     pub fn components(
         &self,
         has: impl Fn(u32) -> bool,
-        keeps: impl Fn(Edge) -> bool,
+        keeps: impl Fn(EdgeFrom) -> bool,
     ) -> Components {
         const DONE: u32 = u32::MAX;
         let mut found = Components { of: vec![DONE; self.vertices()], members: Vec::new() };
@@ -69,7 +71,7 @@ impl Graph {
                 }
                 let Some((vertex, number, depth, edges)) = calls.last_mut() else { break };
                 let (vertex, mut least) = (*vertex as usize, low[*vertex as usize]);
-                for edge in edges.filter(|edge| keeps(**edge)) {
+                for edge in edges.filter(|edge| keeps((vertex as u32, **edge))) {
                     match low[edge.to as usize] {
                         0 => {
                             entering = Some(edge.to);
@@ -97,17 +99,36 @@ impl Graph {
         found
     }
 
+    /// Each vertex that `sources` lead to through vertices that `has` accepts, with the edge by
+    /// which a shortest path reaches it; none for a source.
+    pub fn reach(
+        &self,
+        sources: impl Iterator<Item = u32>,
+        has: impl Fn(u32) -> bool,
+    ) -> Map<u32, Option<EdgeFrom>> {
+        let mut queue: VecDeque<u32> = sources.filter(|&it| has(it)).collect();
+        let mut reached: Map<_, _> = queue.iter().map(|&source| (source, None)).collect();
+        while let Some(vertex) = queue.pop_front() {
+            for &edge in self.from(vertex).iter().filter(|edge| has(edge.to)) {
+                queue.extend(
+                    reached.try_insert(edge.to, Some((vertex, edge))).is_ok().then_some(edge.to),
+                );
+            }
+        }
+        reached
+    }
+
     /// A shortest path from `start`, by edges that `keeps` accepts, whose last edge `ends` accepts.
     pub fn path(
         &self,
         start: u32,
-        keeps: impl Fn(Edge) -> bool,
+        keeps: impl Fn(EdgeFrom) -> bool,
         mut ends: impl FnMut(Edge) -> bool,
     ) -> Option<Vec<EdgeFrom>> {
-        let mut reached_by = crate::table::Map::<u32, EdgeFrom>::default();
+        let mut reached_by = Map::<u32, EdgeFrom>::default();
         let mut queue = VecDeque::from([start]);
         while let Some(vertex) = queue.pop_front() {
-            for &edge in self.from(vertex).iter().filter(|edge| keeps(**edge)) {
+            for &edge in self.from(vertex).iter().filter(|edge| keeps((vertex, **edge))) {
                 if ends(edge) {
                     let before = |(from, _): &EdgeFrom| reached_by.get(from).copied();
                     let mut edges: Vec<_> =

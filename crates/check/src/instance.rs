@@ -5,10 +5,13 @@ use crate::budget::{Budget, Flow, Stop};
 use crate::search::{Search, explore, explore_fully};
 use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
 use crate::{Options, Schedule};
+use jeton_core::property::Unjudged;
 use jeton_core::report::{BoundReport, Report};
+use jeton_core::temporal::{Form, State};
 use jeton_core::{Move, Stepper};
-use jeton_core::{Result, System, Verdict, refuse};
+use jeton_core::{Port, Result, System, Verdict, Violation, refuse};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What checking one system found.
 #[derive(Clone, Default)]
@@ -19,10 +22,16 @@ pub struct Checked {
     pub transitions: u64,
     /// Whether the reduction applied.
     pub reduced: bool,
+    /// The moves that were left out, for an assumption or a full link.
+    pub left_out: u64,
+    /// The properties that were found to be beyond this check.
+    pub unjudged: Vec<Unjudged>,
     /// The limit that ended the search.
     pub stopped: Option<String>,
     /// A run that breaks a property.
     pub counterexample: Option<Schedule>,
+    /// A property that no state reaches. The counterexample is then the first state.
+    pub unreached: Option<Violation>,
     /// The costs, if they were asked for and the search was complete.
     pub costs: Option<Costs>,
 }
@@ -63,8 +72,9 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
 
 fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
     let options = budget.options;
-    let fields = Arc::new(Fields::new(&system.scenario.network)?);
-    let mut stepper = Stepper::new(system);
+    options.faults.check(&system.scenario)?;
+    Fields::new(&system.scenario.network, false, false)?;
+    let mut stepper = Stepper::within(system, options.scope());
     let again = Stepper::new(system);
     if let Some(node) = stepper.locals().iter().zip(again.locals()).position(|(a, b)| a != b) {
         let id = system.scenario.ids[node];
@@ -72,20 +82,33 @@ fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
     }
     let mut places = (0..system.scenario.nodes()).map(|node| system.place(node).watched());
     if places.any(|place| system.new_node(&place).is_ok() && place.gave_away_rank()) {
-        refuse!("a node's `new` {}", crate::table::steps::UNDECLARED_RANK);
+        refuse!("a node's `new` {}", crate::table::UNDECLARED_RANK);
     }
     options.prefix.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
-    let start = Schedule::new(system, options.conditions(), options.prefix.clone());
+    let start = Schedule {
+        scope: options.scope(),
+        ..Schedule::new(system, options.conditions(), options.prefix.clone())
+    };
     if stepper.violation().is_some() {
         return Ok(Checked { counterexample: Some(start), ..Checked::default() });
     }
     let mut cautions = Cautions::default();
+    cautions.own_links = stepper.in_transit().any(|(_, port, _)| port == Port::OWN);
+    let may_close = options.faults.crashes > 0 || stepper.environment().dead().next().is_some();
     loop {
-        let mut table = Table::new(system, fields.clone(), options.environment(), cautions);
+        let fields =
+            Arc::new(Fields::new(&system.scenario.network, cautions.own_links, may_close)?);
+        let mut table = Table::new(system, fields, stepper.environment().clone(), cautions);
         let first = table.state_of(&stepper);
         let shared = Shared::new(table, budget);
         let search = Search::new(&shared, first);
-        let mut attempt = Attempt { search, options, start: &start, checked: Checked::default() };
+        let mut attempt = Attempt {
+            search,
+            options,
+            start: &start,
+            first: &stepper,
+            checked: Checked::default(),
+        };
         match attempt.decide() {
             Ok(()) => return Ok(attempt.checked),
             Err(Stop::Limit(limit)) => {
@@ -102,6 +125,8 @@ struct Attempt<'a> {
     search: Search<'a>,
     options: &'a Options,
     start: &'a Schedule,
+    /// The state after that.
+    first: &'a Stepper,
     checked: Checked,
 }
 
@@ -114,30 +139,72 @@ impl Attempt<'_> {
             _ => Vec::new(),
         };
         // Records that disagree stay so, and those of every state at rest have been compared.
+        // That leaves the runs that never rest, or end at a bound.
         let explored = match explored {
-            Ok(()) if recurrent.contains(&true) => self.search.compare_records(0, 1),
+            Ok(()) if recurrent.contains(&true) || self.search.left_out() > 0 => {
+                self.search.compare_records(0, 1)
+            }
             Err(Stop::Limit(_)) => self.search.compare_last_records().and(explored),
             other => other,
         };
         self.checked.states = self.search.states;
         self.checked.transitions = self.search.transitions();
+        self.checked.left_out = self.search.left_out();
         self.checked.reduced = self.search.is_reduced();
         if let Err(Stop::Broken) = explored {
             let moves = self.search.moves_to_violation()?;
             let shortest = if self.checked.reduced { self.shortest_violation() } else { None };
             return self.refute(self.schedule(shortest.unwrap_or(moves)));
         }
+        // A run that rests with a goal owed is usually the one by which its last state was reached.
+        let may_owe = if self.options.safety_only { Vec::new() } else { self.search.may_owe() };
+        for &state in
+            may_owe.iter().take(8).filter(|_| matches!(explored, Ok(()) | Err(Stop::Limit(_))))
+        {
+            let moves = self.search.moves_to(state)?;
+            if !self.schedule(moves.clone()).violations()?.is_empty() {
+                return self.refute(self.schedule(moves));
+            }
+        }
         explored?;
         if !self.options.safety_only
-            && recurrent.contains(&true)
-            && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent)?
+            && (recurrent.contains(&true) || !may_owe.is_empty())
+            && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent, self.first)?
         {
             let mut lasso = self.schedule(stem);
-            lasso.loop_start = Some(lasso.moves.len());
+            lasso.loop_start = (!cycle.is_empty()).then_some(lasso.moves.len());
             lasso.moves.extend(cycle);
             return self.refute(lasso);
         }
-        if self.options.costs { self.measure() } else { Ok(()) }
+        self.note_what_is_open();
+        let has_costs =
+            self.options.costs && self.checked.left_out == 0 && self.checked.unreached.is_none();
+        if has_costs { self.measure() } else { Ok(()) }
+    }
+
+    /// Notes what a complete search has not reached, and what it cannot judge.
+    fn note_what_is_open(&mut self) {
+        let (system, shared, checked) = (&self.start.system, self.search.shared, &mut self.checked);
+        let is_bounded = checked.left_out > 0;
+        let beyond = "the check left out steps beyond its bounds";
+        for (index, formula) in system.formulas.iter().enumerate() {
+            let is_reached =
+                !self.first.tracker().owes(index, 0) || shared.reached[index].load(Relaxed);
+            if shared.table().cautions.hidden.contains(&index) {
+                checked.unjudged.push(formula.property.unjudged(State::HIDDEN));
+            } else if formula.form == Form::Reachable && !is_reached && is_bounded {
+                checked.unjudged.push(formula.property.unjudged(beyond));
+            } else if formula.form == Form::Reachable && !is_reached {
+                checked
+                    .unreached
+                    .get_or_insert(self.first.viewing(|state| formula.broken(state, 0, "")));
+                checked.counterexample = Some(self.start.clone());
+            }
+        }
+        if is_bounded {
+            let open = system.properties().into_iter().filter(|it| !it.is_safety);
+            checked.unjudged.extend(open.map(|it| it.unjudged(beyond)));
+        }
     }
 
     fn schedule(&self, moves: Vec<Move>) -> Schedule {
@@ -147,7 +214,9 @@ impl Attempt<'_> {
     }
 
     fn refute(&mut self, schedule: Schedule) -> Flow {
-        let may_go_on = || self.search.shared.budget.allows(0).is_ok();
+        // A shorter loop could be one that the coins leave with probability 1.
+        let may_shrink = schedule.loop_start.is_none() || !self.search.shared.table().has_coins;
+        let may_go_on = || may_shrink && self.search.shared.budget.allows(0).is_ok();
         let broken = schedule.violations().unwrap_or_default().into_iter().next();
         let shrunk =
             broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));

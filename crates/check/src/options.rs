@@ -2,7 +2,7 @@
 
 use jeton_core::faults::Faults;
 use jeton_core::report::Conditions;
-use jeton_core::{Environment, Move};
+use jeton_core::{Move, Scope};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
@@ -48,6 +48,11 @@ pub struct Options {
     pub faults: Faults,
     /// Whether an initiator's first event is its start.
     pub early_starts: bool,
+    /// A step that would put more messages than this on a link is left out.
+    pub link_capacity: Option<u32>,
+    /// Whether a step is taken even if it fails an assumption, so that an algorithm cannot bound
+    /// its own check.
+    pub ignores_assumptions: bool,
     /// Whether to skip schedules that differ only in the order of steps that commute.
     pub reduction: bool,
     /// Whether to leave endless runs unjudged.
@@ -72,6 +77,8 @@ impl Default for Options {
         Self {
             faults: Faults::default(),
             early_starts: false,
+            link_capacity: None,
+            ignores_assumptions: false,
             reduction: true,
             safety_only: false,
             costs: false,
@@ -85,9 +92,10 @@ impl Default for Options {
 }
 
 impl Options {
-    /// What the scheduler may do in a whole run.
-    pub fn environment(&self) -> Environment {
-        Environment { early_starts: self.early_starts, faults: self.faults }
+    /// Which runs are explored.
+    pub fn scope(&self) -> Scope {
+        let Self { early_starts, faults, link_capacity, ignores_assumptions, .. } = *self;
+        Scope { early_starts, faults, link_capacity, ignores_assumptions }
     }
 
     /// What bounds may assume of the runs explored.

@@ -31,6 +31,8 @@ pub struct CheckReport {
     pub states: u64,
     /// The moves made from them.
     pub transitions: u64,
+    /// The moves that were left out, for an assumption or a full link.
+    pub left_out: u64,
     /// Whether the reduction applied to any instance.
     pub reduced: bool,
     /// The engine's wall time.
@@ -62,6 +64,16 @@ pub struct Coverage {
     pub early_starts: Option<bool>,
     /// The most faults in a run.
     pub faults: Faults,
+    /// What is assumed of time.
+    pub timing: jeton_core::Timing,
+    /// The failure detector.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detector: Option<jeton_core::Detector>,
+    /// The most messages on a link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link_capacity: Option<u32>,
+    /// Whether the nodes begin in any state.
+    pub any_first_state: bool,
     /// Whether an application makes requests.
     pub has_application: bool,
     /// The most requests of each node; `None` is for ever.
@@ -136,6 +148,7 @@ impl CheckReport {
         unjudged.extend(
             left_out.map(|property| property.unjudged("--safety-only leaves out endless runs")),
         );
+        unjudged.extend(checked.unjudged);
         let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
         properties
             .extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
@@ -145,21 +158,27 @@ impl CheckReport {
             .map(Schedule::violations)
             .transpose()?
             .unwrap_or_default();
+        let violations = checked.unreached.map_or(violations, |unreached| vec![unreached]);
         let refuted = checked.counterexample.as_ref().map(|run| &*run.system.scenario);
         let requests = refuted.unwrap_or(scenario).requests;
         let counterexample = checked.counterexample.zip(violations.first());
         let otherwise = verdict.min(Verdict::Inconclusive);
+        let properties = PropertyReport::all(&properties, &violations, &unjudged, otherwise);
+        let missing =
+            PropertyReport::missing(&properties, scenario).filter(|_| verdict == Verdict::Holds);
+        let verdict = if missing.is_some() { Verdict::Inconclusive } else { verdict };
         Ok(Self {
             algorithm: program.entry.name,
             layers: program.layers.iter().map(|layer| layer.name).collect(),
             network: Size { nodes: scenario.nodes(), links: scenario.network.links() },
             verdict,
-            stopped: checked.stopped,
-            properties: PropertyReport::all(&properties, &violations, &unjudged, otherwise),
+            stopped: checked.stopped.or(missing),
+            properties,
             instances: tally.instances,
             skipped: tally.skipped,
             states: checked.states,
             transitions: checked.transitions,
+            left_out: checked.left_out,
             reduced: checked.reduced,
             seconds,
             covered: Coverage {
@@ -168,6 +187,10 @@ impl CheckReport {
                 channels: scenario.channels,
                 early_starts: (!scenario.initiators.is_empty()).then_some(options.early_starts),
                 faults: options.faults,
+                timing: scenario.timing(),
+                detector: program.entry.detector,
+                link_capacity: options.link_capacity,
+                any_first_state: system.any_first_state,
                 has_application: program.has_application,
                 requests,
                 params: scenario.params.clone(),
@@ -224,11 +247,11 @@ impl std::fmt::Display for Counterexample {
         }
         writeln!(f)?;
         let width = self.steps.len().to_string().len() + 2;
-        for (index, Told { node, event, effects, state }) in self.steps.iter().enumerate() {
+        for (index, Told { subject, event, effects, state, .. }) in self.steps.iter().enumerate() {
             if self.loop_start == Some(index) {
                 writeln!(f, "and then, again and again:")?;
             }
-            write!(f, "{:width$}. node {node} {event}", index + 1)?;
+            write!(f, "{:width$}. {subject} {event}", index + 1)?;
             effects.iter().try_for_each(|effect| write!(f, "; {effect}"))?;
             writeln!(f)?;
             state.iter().try_for_each(|state| writeln!(f, "{:width$}    now {state}", ""))?;

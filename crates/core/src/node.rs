@@ -1,6 +1,6 @@
 //! An algorithm as one node sees it.
 
-use crate::{Kind, Params, Place, Port, Problem, Timer, Violation};
+use crate::{AnyValue, Data, Kind, Params, Place, Port, Problem, Result, Timer, Violation};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{fmt::Debug, hash::Hash, ops::Deref};
 
@@ -40,13 +40,65 @@ pub trait Node: Value {
     fn start(&mut self, ctx: &mut impl Context<Self>) {}
 
     /// `message` arrives on `port`.
-    fn receive(&mut self, port: Port, message: Self::Message, ctx: &mut impl Context<Self>);
+    fn receive(&mut self, port: Port, message: Self::Message, ctx: &mut impl Context<Self>) {
+        panic!("the algorithm has no receive handler");
+    }
 
     /// The local application asks for something.
     fn request(&mut self, request: Request<Self>, ctx: &mut impl Context<Self>) {}
 
     /// A timer that this node set runs out.
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {}
+
+    /// Under [`Timing::Rounds`](crate::Timing), in place of `start` and `receive`: round `number`,
+    /// with the messages sent to this node in the last one, in port order.
+    fn round(
+        &mut self,
+        number: u64,
+        inbox: &[(Port, Self::Message)],
+        ctx: &mut impl Context<Self>,
+    ) {
+    }
+
+    /// With [`Entry::any_first_state`](crate::Entry), before all else: it chooses its first state.
+    fn init(&mut self, ctx: &mut impl Context<Self>) {}
+
+    /// The part of its state that survives a restart. It is saved with each step, before that
+    /// step's messages leave.
+    fn durable(&mut self) -> Option<&mut dyn Durable> {
+        None
+    }
+
+    /// It has restarted: it is new, but for its [`durable`](Node::durable) part, and has no timer.
+    fn recover(&mut self, ctx: &mut impl Context<Self>) {}
+
+    /// Its [`Detector`](crate::Detector) says that the neighbour at `port` has crashed.
+    fn suspect(&mut self, port: Port, ctx: &mut impl Context<Self>) {}
+
+    /// Its detector takes that back.
+    fn restore(&mut self, port: Port, ctx: &mut impl Context<Self>) {}
+
+    /// The next round is due. Only the wrapper that keeps the inbox handles this.
+    #[doc(hidden)]
+    fn next_round(&mut self, ctx: &mut impl Context<Self>) {}
+
+    /// Its durable part as bytes. Only nodes that wrap others need to say.
+    #[doc(hidden)]
+    fn save(&mut self, place: &Place, params: &Self::Params) -> Option<Vec<u8>> {
+        self.durable().map(|durable| durable.save())
+    }
+
+    /// Takes back what [`save`](Node::save) gave.
+    #[doc(hidden)]
+    fn load(&mut self, saved: &[u8], place: &Place, params: &Self::Params) -> Result<()> {
+        self.durable().map_or(Ok(()), |durable| durable.load(saved))
+    }
+
+    /// The algorithm's own state. Only nodes that wrap others need to say.
+    #[doc(hidden)]
+    fn innermost(&self, params: &Self::Params) -> &dyn Data {
+        self
+    }
 
     /// What `message` is counted as. Only nodes that wrap others need to say.
     #[inline]
@@ -55,7 +107,40 @@ pub trait Node: Value {
     }
 }
 
-/// One event at a node.
+/// State that can be kept on disk: any [`Wire`] value.
+pub trait Durable {
+    /// It as bytes.
+    fn save(&self) -> Vec<u8>;
+    /// Becomes the value that was `saved`.
+    fn load(&mut self, saved: &[u8]) -> Result<()>;
+}
+
+impl<T: Wire> Durable for T {
+    fn save(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("durable state can be encoded")
+    }
+
+    fn load(&mut self, saved: &[u8]) -> Result<()> {
+        match postcard::take_from_bytes(saved) {
+            Ok((value, [])) => *self = value,
+            _ => crate::refuse!("the saved state is no {}", std::any::type_name::<T>()),
+        }
+        Ok(())
+    }
+}
+
+/// What a handler tells the engine that only some engines heed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Signal {
+    /// See [`Context::output`].
+    Output(&'static str, AnyValue),
+    /// See [`Context::assume`].
+    UnmetAssumption,
+    /// The next choice is a [coin](Context::coin).
+    Coin,
+}
+
+/// What a handler is called for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Input<N: Node> {
     /// See [`Node::start`].
@@ -66,6 +151,16 @@ pub enum Input<N: Node> {
     Request(Request<N>),
     /// See [`Node::timer`].
     Timer(Timer),
+    /// See [`Node::round`].
+    Round,
+    /// See [`Node::init`].
+    Init,
+    /// See [`Node::recover`].
+    Recover,
+    /// See [`Node::suspect`].
+    Suspect(Port),
+    /// See [`Node::restore`].
+    Restore(Port),
 }
 
 impl<N: Node> Input<N> {
@@ -77,6 +172,31 @@ impl<N: Node> Input<N> {
             Input::Receive(port, message) => node.receive(port, message, ctx),
             Input::Request(request) => node.request(request, ctx),
             Input::Timer(timer) => node.timer(timer, ctx),
+            Input::Round => node.next_round(ctx),
+            Input::Init => node.init(ctx),
+            Input::Recover => node.recover(ctx),
+            Input::Suspect(port) => node.suspect(port, ctx),
+            Input::Restore(port) => node.restore(port, ctx),
+        }
+    }
+
+    /// The same event for a node `M`.
+    #[inline(always)]
+    pub fn map<M: Node>(
+        self,
+        message: impl FnOnce(N::Message) -> M::Message,
+        request: impl FnOnce(Request<N>) -> Request<M>,
+    ) -> Input<M> {
+        match self {
+            Input::Start => Input::Start,
+            Input::Receive(port, received) => Input::Receive(port, message(received)),
+            Input::Request(asked) => Input::Request(request(asked)),
+            Input::Timer(timer) => Input::Timer(timer),
+            Input::Round => Input::Round,
+            Input::Init => Input::Init,
+            Input::Recover => Input::Recover,
+            Input::Suspect(port) => Input::Suspect(port),
+            Input::Restore(port) => Input::Restore(port),
         }
     }
 }
@@ -93,7 +213,7 @@ pub trait Context<N: Node>: Deref<Target = Place> {
     fn indicate(&mut self, indication: Indication<N>);
 
     /// Arms `timer` to fire once after `delays` largest delays, in place of its pending firing.
-    /// The checker lets it fire at any moment.
+    /// Under asynchronous timing, the checker lets it fire at any moment.
     fn set_timer(&mut self, timer: Timer, delays: f64);
 
     /// Disarms `timer`, if it is armed.
@@ -108,6 +228,35 @@ pub trait Context<N: Node>: Deref<Target = Place> {
     /// Reports a broken property that only the node can see.
     fn violate(&mut self, violation: Violation);
 
+    /// Passes `signal` to the engine.
+    #[doc(hidden)]
+    fn signal(&mut self, signal: Signal);
+
+    /// A fair draw from `0..count`. A check judges safety on every outcome, and liveness with
+    /// probability 1, whereas it takes [`choose`](Self::choose) for an adversary's.
+    fn coin(&mut self, count: usize) -> usize {
+        if count > 1 {
+            self.signal(Signal::Coin);
+        }
+        self.choose(count)
+    }
+
+    /// Gives `value` to the properties that read the outputs called `name`. It survives a crash.
+    fn output(&mut self, name: &'static str, value: impl Value)
+    where
+        Self: Sized,
+    {
+        self.signal(Signal::Output(name, AnyValue::new(value)));
+    }
+
+    /// Bounds a model: a check does not take this step unless `condition` is true. Other engines
+    /// ignore it.
+    fn assume(&mut self, condition: bool) {
+        if !condition {
+            self.signal(Signal::UnmetAssumption);
+        }
+    }
+
     /// Sends `message` on every port.
     #[inline]
     fn send_all(&mut self, message: N::Message) {
@@ -121,4 +270,21 @@ pub trait Context<N: Node>: Deref<Target = Place> {
             self.send(port, message.clone());
         }
     }
+}
+
+/// The handlers of a node that wraps another, for the events that it only passes on: `$pass` is
+/// given the node, the [`Input`] and the context.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! pass_on_handlers {
+    ($pass:expr; $($handler:ident($($port:ident)?) $input:ident)*) => {$(
+        fn $handler(&mut self, $($port: $crate::Port,)? ctx: &mut impl $crate::Context<Self>) {
+            $pass(self, $crate::Input::$input$(($port))?, ctx);
+        }
+    )*};
+    ($pass:expr) => {
+        $crate::pass_on_handlers! { $pass;
+            init() Init recover() Recover suspect(port) Suspect restore(port) Restore
+        }
+    };
 }

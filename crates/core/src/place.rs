@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// [`Needs::knows`](crate::Needs::knows) panics, so that the declaration can be trusted.
 #[derive(Clone, Debug)]
 pub struct Place {
-    scenario: Arc<Scenario>,
-    position: usize,
+    // The core reads these two directly, which does not count as a node's look.
+    pub(crate) scenario: Arc<Scenario>,
+    pub(crate) position: usize,
     degree: usize,
     /// In a [`watched`](Place::watched) place, whether its position or scenario has been read.
     was_read: Option<Arc<AtomicBool>>,
@@ -50,6 +51,13 @@ impl Place {
     #[inline]
     pub fn ports(&self) -> impl ExactSizeIterator<Item = Port> + Clone + use<> {
         (0..self.degree).map(Port::new)
+    }
+
+    /// The link to itself. It is not among its [`ports`](Self::ports), and its messages are delayed
+    /// like any others.
+    #[inline]
+    pub fn own_port(&self) -> Port {
+        Port::OWN
     }
 
     /// Whether it is given [`Node::start`](crate::Node::start).
@@ -166,7 +174,7 @@ impl Place {
     /// `port`, which must be one of this node's.
     #[inline]
     pub(crate) fn own(&self, port: Port) -> Port {
-        if port.index() >= self.degree() {
+        if port.index() >= self.degree() && port != Port::OWN {
             no_such_port(port, self.degree());
         }
         port

@@ -14,6 +14,9 @@ impl Port {
     /// On an oriented ring, the port to the predecessor.
     pub const PREVIOUS: Port = Port::new(1);
 
+    /// The link from a node to itself, which is not among its ports.
+    pub const OWN: Port = Port::new(u32::MAX as usize - 1);
+
     /// The port with this number.
     #[inline(always)]
     pub const fn new(index: usize) -> Self {

@@ -29,8 +29,10 @@ pub enum Activity {
     TimerFired,
     /// It halted, which also disarms its timers.
     Halted,
-    /// It crashed.
+    /// It crashed, for good or until it restarts. Its timers are gone.
     Crashed,
+    /// It has restarted, and its `recover` handler is about to run.
+    Restarted,
 }
 
 /// One thing that a problem sees. It never sees a node's private fields.
@@ -201,7 +203,7 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Engines count them, so [`calls`](Problem::calls) need not.
     #[inline]
     fn quota(&self, place: &Place) -> Option<u32> {
-        place.scenario().requests
+        place.scenario.requests
     }
 
     /// The fewest requests for each node with which every property can be broken. A check that
@@ -262,8 +264,8 @@ pub trait Problem: Clone + Send + Sync + 'static {
         monitor: &mut Self::Monitor,
     ) -> Judged {
         self.measure(time, place, seen);
-        self.note(place, seen, record)?;
-        self.watch(place, seen, monitor)
+        place.scenario.sift(self.note(place, seen, record))?;
+        place.scenario.sift(self.watch(place, seen, monitor))
     }
 
     /// Whether all that was measured completes the workload. Ends a run whose nodes never rest.

@@ -47,7 +47,7 @@ impl Property {
 
     /// This property, not judged for this `reason`.
     pub fn unjudged(&self, reason: impl Into<String>) -> Unjudged {
-        Unjudged { property: self.name, reason: reason.into() }
+        Unjudged { property: self.name.into(), reason: reason.into() }
     }
 
     /// This property, broken as `detail` says.
@@ -67,10 +67,10 @@ pub struct Violation {
 }
 
 /// A property that was not judged.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Unjudged {
     /// The property's name.
-    pub property: &'static str,
+    pub property: Cow<'static, str>,
     /// Why not.
     pub reason: String,
 }

@@ -127,6 +127,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// How it was scheduled.
     pub conditions: Conditions,
+    /// The number of its last round, if it has rounds.
+    pub rounds: Option<u64>,
     /// The properties that the engine could not judge.
     pub unjudged: Vec<Unjudged>,
 }
@@ -183,6 +185,17 @@ impl PropertyReport {
         }
         all
     }
+
+    /// Why a result with these `properties` is inconclusive, if `scenario` asks by name for one that
+    /// was not judged.
+    pub fn missing(properties: &[Self], scenario: &Scenario) -> Option<String> {
+        let is_judged = |name: &&String| {
+            let asked = crate::Selection { only: vec![name.to_string()], ..Default::default() };
+            properties.iter().any(|it| it.verdict != Verdict::Unjudged && asked.requires(&it.name))
+        };
+        let name = scenario.selection.only.iter().find(|name| !is_judged(name))?;
+        Some(format!("{name:?} was asked for, and was not judged"))
+    }
 }
 
 /// One bound beside what was measured.
@@ -238,6 +251,9 @@ pub struct Report {
     pub messages_by_part: BTreeMap<&'static str, u64>,
     /// The instant of the last delivery, in largest delays, if the run was timed.
     pub time: Option<f64>,
+    /// The number of its last round, if it has rounds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rounds: Option<u64>,
     /// How many events it had.
     pub events: u64,
     /// The engine's wall time, which the caller fills in.
@@ -280,7 +296,8 @@ impl Report {
         };
         if broken_assumptions.is_empty() && !bounds.is_empty() {
             properties.push(WITHIN_BOUNDS);
-            violations.extend(bounds.iter().filter(|bound| !bound.met).map(|bound| {
+            let is_judged = scenario.judges(WITHIN_BOUNDS.name);
+            violations.extend(bounds.iter().filter(|bound| is_judged && !bound.met).map(|bound| {
                 let BoundReport { measure, measured, relation, formula, value, .. } = bound;
                 let relation = relation.describe();
                 WITHIN_BOUNDS
@@ -293,24 +310,27 @@ impl Report {
             *messages_by_kind.entry(kind.name).or_default() += sent;
             *messages_by_part.entry(kind.charged_to(program.entry.name).part).or_default() += sent;
         }
+        let properties = PropertyReport::all(&properties, &violations, unjudged, otherwise);
+        let stopped = match &run.finish {
+            Finish::Stopped(limit) => Some(limit.clone()),
+            _ => PropertyReport::missing(&properties, scenario).filter(|_| violations.is_empty()),
+        };
+        let otherwise = if stopped.is_some() { Verdict::Inconclusive } else { otherwise };
         Ok(Self {
             algorithm: program.entry.name,
             layers: program.layers.iter().map(|layer| layer.name).collect(),
             network: Size { nodes: scenario.nodes(), links: scenario.network.links() },
             verdict: if violations.is_empty() { otherwise } else { Verdict::Violated },
-            stopped: if let Finish::Stopped(limit) = &run.finish {
-                Some(limit.clone())
-            } else {
-                None
-            },
+            stopped,
             messages: run.counts.iter().map(|count| count.sent).sum(),
             messages_by_kind,
             messages_by_part,
             time: run.conditions.timed.then_some(run.time),
+            rounds: run.rounds,
             events: run.events,
             seconds: 0.0,
             outcome: run.outcome.clone(),
-            properties: PropertyReport::all(&properties, &violations, unjudged, otherwise),
+            properties,
             bounds,
             broken_assumptions,
         })

@@ -1,6 +1,6 @@
 //! Everything about a run except its algorithm and its schedule.
 
-use crate::{Id, Knows, Network, Place, Result, refuse};
+use crate::{Id, Judged, Knows, Network, Place, Result, Selection, Timing, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
@@ -37,6 +37,13 @@ pub struct Scenario {
     pub anonymous: bool,
     /// Whether the outcome of a tree lists every node's parent, which costs memory.
     pub lists_parents: bool,
+    /// What is assumed of time, in place of what the algorithm declares.
+    pub timing: Option<Timing>,
+    /// Which properties are judged.
+    pub selection: Selection,
+    /// The names of the others.
+    pub(crate) left_out: Vec<&'static str>,
+    pub(crate) period: Option<u64>,
     pub(crate) knows: Knows,
     pub(crate) diameter: OnceLock<u32>,
 }
@@ -46,6 +53,7 @@ impl Hash for Scenario {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let Self { network, ids, initiators, channels, requests, params, anonymous, .. } = self;
         (network, ids, initiators, *channels as u8, requests, params, anonymous).hash(hasher);
+        (self.timing, &self.selection).hash(hasher);
     }
 }
 
@@ -68,6 +76,10 @@ impl Scenario {
             params: BTreeMap::new(),
             anonymous: false,
             lists_parents: false,
+            timing: None,
+            selection: Selection::default(),
+            left_out: Vec::new(),
+            period: None,
             knows: Knows::empty(),
             diameter: OnceLock::new(),
         }
@@ -77,6 +89,23 @@ impl Scenario {
     #[inline]
     pub fn nodes(&self) -> usize {
         self.network.nodes()
+    }
+
+    /// What is assumed of time, once a program has been put on it.
+    #[inline]
+    pub fn timing(&self) -> Timing {
+        self.timing.unwrap_or_default()
+    }
+
+    /// Whether the property called `name` is judged.
+    pub fn judges(&self, name: &str) -> bool {
+        !self.left_out.contains(&name)
+    }
+
+    /// `judged`, unless it breaks a property that is left out.
+    #[inline]
+    pub fn sift(&self, judged: Judged) -> Judged {
+        judged.or_else(|broken| if self.judges(&broken.property) { Err(broken) } else { Ok(()) })
     }
 
     /// The id that the algorithm sees at `node`.

@@ -1,14 +1,12 @@
 //! A program on a scenario: what every engine runs.
 
 use crate::network::{Shape, UNREACHED};
-use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES, Unjudged};
+use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES, Unjudged, WITHIN_BOUNDS};
 use crate::step::{guarded, silence_guarded_panics};
-use crate::{Algorithm, AnyNode, AnyParams, AnyProblem, Debt, Debts, Ending, Error, Initiators};
-use crate::{Judged, Network, Node, Params, Place, Problem, Program, Property, Result, Scenario};
-use crate::{Layer, Snapshot, Stack, Transit, View, Violation, refuse};
+use crate::{Algorithm, AnyNode, AnyParams, AnyProblem, Debt, Debts, Ending, Error, Formula};
+use crate::{Initiators, Network, Node, Params, Place, Problem, Program, Property, Result};
+use crate::{Rounds, Scenario, Timing, View, Violation, refuse};
 use std::{any::TypeId, sync::Arc};
-
-type Invariants<N> = fn(&Snapshot<N>) -> Judged;
 
 /// What a [`Program`] builds for a scenario.
 pub struct Parts {
@@ -16,45 +14,37 @@ pub struct Parts {
     pub params: AnyParams,
     /// Its problem.
     pub problem: AnyProblem,
-    invariants: Option<Invariants<AnyNode>>,
-    pub(crate) claims: Vec<Property>,
+    /// Its temporal properties.
+    pub formulas: Vec<Formula>,
+    /// See [`Entry::any_first_state`](crate::Entry), for a program that finds out only now.
+    pub any_first_state: bool,
 }
 
 impl Parts {
     /// The node `N` with these settings and this problem.
     pub fn new<N: Node>(params: N::Params, problem: N::Problem) -> Self {
         let (params, problem) = (AnyParams::new::<N>(params), AnyProblem::new(problem));
-        Self { params, problem, invariants: None, claims: Vec::new() }
+        Self { params, problem, formulas: Vec::new(), any_first_state: false }
     }
 
-    /// The algorithm `A` in `scenario`, with its invariants.
+    /// The algorithm `A` in `scenario`, with its own properties.
     pub fn of<A: Algorithm>(scenario: &Scenario) -> Result<Self> {
-        let mut parts = Self::new::<A>(A::Params::read(scenario)?, A::problem(scenario)?);
+        let (params, problem, mut formulas) =
+            (A::Params::read(scenario)?, A::problem(scenario)?, Vec::new());
+        // Constant conditions, so that nothing is compiled for an algorithm that has no use for it.
         if const { !A::INVARIANTS.is_empty() } {
-            parts.invariants = Some(erased_invariants::<A>);
-            let claim = |it: &crate::Invariant<A>| Property { is_safety: true, ..it.property };
-            parts.claims = A::INVARIANTS.iter().map(claim).collect();
+            formulas.extend(A::INVARIANTS.iter().map(|it| it.formula(params.clone())));
         }
-        Ok(parts)
+        if const { !A::PROPERTIES.is_empty() } {
+            formulas.extend(A::PROPERTIES.iter().map(|it| it.formula(params.clone())));
+        }
+        let parts = if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
+            Self::new::<Rounds<A>>(params, problem)
+        } else {
+            Self::new::<A>(params, problem)
+        };
+        Ok(Self { formulas, ..parts })
     }
-}
-
-fn erased_invariants<A: Algorithm>(snapshot: &Snapshot<AnyNode>) -> Judged {
-    let in_transit = snapshot.in_transit.iter();
-    let in_transit = in_transit.map(|sent| Transit { to: sent.to, message: sent.message.get() });
-    invariants::<A>(&Snapshot {
-        scenario: snapshot.scenario,
-        params: snapshot.params.get(),
-        nodes: snapshot.nodes.iter().map(|node| node.0.get()).collect(),
-        in_transit: in_transit.collect(),
-    })
-}
-
-fn invariants<A: Algorithm>(snapshot: &Snapshot<A>) -> Judged {
-    A::INVARIANTS.iter().try_for_each(|invariant| {
-        let checked = guarded(|| (invariant.check)(snapshot)).flatten();
-        checked.map_err(|detail| invariant.property.broken(detail))
-    })
 }
 
 /// Why a state's debts are asked for.
@@ -79,9 +69,13 @@ pub struct System<N: Node = AnyNode> {
     pub params: N::Params,
     /// What judges them.
     pub problem: N::Problem,
-    /// Judges the algorithm's own invariants, if it has any.
-    pub invariants: Option<Invariants<N>>,
-    claims: Vec<Property>,
+    /// Its temporal properties, except those that are left out.
+    pub formulas: Arc<[Formula]>,
+    /// Whether each node [chooses its first state](Node::init).
+    pub any_first_state: bool,
+    /// The temporal properties, left out or not.
+    stated: Vec<Property>,
+    left_out: Vec<Unjudged>,
 }
 
 impl System {
@@ -104,6 +98,7 @@ impl System {
 
     fn fitted(program: Arc<Program>, mut scenario: Scenario) -> Result<Self> {
         scenario.knows = program.needs.knows;
+        fit_timing(&program, &mut scenario)?;
         check_ids(&program, &scenario)?;
         check_initiators(&program, &mut scenario)?;
         let known = || program.params.iter().map(|param| param.name);
@@ -116,8 +111,30 @@ impl System {
                 scenario.params.entry(param.name.to_owned()).or_insert_with(|| default.to_owned());
             }
         }
-        let Parts { params, problem, invariants, claims } = (program.build)(&scenario)?;
-        Ok(Self { program, scenario: scenario.into(), params, problem, invariants, claims })
+        let Parts { params, problem, mut formulas, any_first_state } = (program.build)(&scenario)?;
+        for make in &program.added_formulas {
+            formulas.extend(make(&scenario)?);
+        }
+        let stated: Vec<Property> = formulas.iter().map(|formula| formula.property).collect();
+        let mut left_out = Vec::new();
+        scenario.left_out.clear();
+        if !stated.is_empty() || !scenario.selection.is_empty() {
+            let mut all = program.properties(problem.properties(), &[]);
+            all.push(WITHIN_BOUNDS);
+            for property in &stated {
+                if all.iter().any(|other| other.name == property.name) {
+                    refuse!("two properties are called {:?}; rename one", property.name);
+                }
+                all.push(*property);
+            }
+            left_out = scenario.selection.left_out(&all)?;
+            let is_left_out = |name: &&str| left_out.iter().any(|it| it.property == *name);
+            scenario.left_out = all.iter().map(|it| it.name).filter(is_left_out).collect();
+        }
+        formulas.retain(|formula| scenario.judges(formula.property.name));
+        let any_first_state = any_first_state || program.entry.any_first_state;
+        let (scenario, formulas) = (scenario.into(), formulas.into());
+        Ok(Self { program, scenario, params, problem, formulas, any_first_state, stated, left_out })
     }
 
     /// The algorithm `A` on `scenario`.
@@ -125,22 +142,15 @@ impl System {
         Self::new(&Program::of::<A>(), scenario)
     }
 
-    /// This system with its types back, for a hot loop, if it is `A` with no layer.
-    pub fn typed<A: Algorithm>(&self) -> Option<System<A>> {
-        let mut typed = self.typed_nodes::<A>()?;
-        if const { !A::INVARIANTS.is_empty() } {
-            typed.invariants = Some(invariants::<A>);
-        }
-        Some(typed)
+    /// The type of its nodes, if a hot loop that knows it may run them. Only an erased problem
+    /// passes over the properties that are left out.
+    pub fn node_type(&self) -> Option<TypeId> {
+        self.program.node.filter(|_| self.left_out.is_empty())
     }
 
-    /// This system with the type of its outermost layer back, if that is `L`.
-    pub fn typed_layer<L: Layer<AnyNode>>(&self) -> Option<System<Stack<L, AnyNode>>> {
-        self.typed_nodes()
-    }
-
-    fn typed_nodes<N: Node>(&self) -> Option<System<N>> {
-        if self.program.node != Some(TypeId::of::<N>()) {
+    /// This system with its types back, for a hot loop, if its nodes are `N`s.
+    pub fn typed<N: Node>(&self) -> Option<System<N>> {
+        if self.node_type() != Some(TypeId::of::<N>()) {
             return None;
         }
         Some(System {
@@ -148,8 +158,10 @@ impl System {
             problem: self.problem.downcast_ref::<N::Problem>()?.clone(),
             program: self.program.clone(),
             scenario: self.scenario.clone(),
-            invariants: None,
-            claims: self.claims.clone(),
+            formulas: self.formulas.clone(),
+            any_first_state: self.any_first_state,
+            stated: self.stated.clone(),
+            left_out: Vec::new(),
         })
     }
 }
@@ -168,42 +180,12 @@ impl<N: Node> System<N> {
 
     /// Every property that binds it: the problem's, the algorithm's, then those of all algorithms.
     pub fn properties(&self) -> Vec<Property> {
-        let halts = (self.program.ending == Ending::Halts).then_some(ALL_HALT);
-        let terminates = (self.program.ending != Ending::Forever).then_some(TERMINATES);
-        let standard = halts.into_iter().chain(terminates).chain([NO_MESSAGE_LEFT, NO_FAILURE]);
-        let mut all: Vec<Property> = Vec::new();
-        for property in
-            self.problem.properties().into_iter().chain(self.claims.clone()).chain(standard)
-        {
-            if all.iter().all(|other| other.name != property.name) {
-                all.push(property);
-            }
-        }
-        all
+        self.program.properties(self.problem.properties(), &self.stated)
     }
 
-    /// Judges the algorithm's own invariants in one state.
-    pub fn judge_invariants(
-        &self,
-        nodes: Vec<&N>,
-        in_transit: Vec<Transit<&N::Message>>,
-    ) -> Judged {
-        let snapshot =
-            Snapshot { scenario: &self.scenario, params: &self.params, nodes, in_transit };
-        self.invariants.map_or(Ok(()), |invariants| invariants(&snapshot))
-    }
-
-    /// The algorithm's own invariants, none of which was judged for this `reason`.
-    pub fn unjudged_invariants(&self, reason: &str) -> Vec<Unjudged> {
-        self.claims.iter().map(|claim| claim.unjudged(reason)).collect()
-    }
-
-    /// The properties that no engine can judge.
+    /// The properties that are left out.
     pub fn unjudged(&self) -> Vec<Unjudged> {
-        match self.invariants {
-            Some(_) => Vec::new(),
-            None => self.unjudged_invariants("it cannot see the messages that a layer holds"),
-        }
+        self.left_out.clone()
     }
 
     /// What is still owed in the state that `view` shows.
@@ -226,6 +208,19 @@ pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
 }
 
 impl Program {
+    fn properties(&self, of_problem: Vec<Property>, stated: &[Property]) -> Vec<Property> {
+        let halts = (self.ending == Ending::Halts).then_some(ALL_HALT);
+        let terminates = (self.ending != Ending::Forever).then_some(TERMINATES);
+        let standard = halts.into_iter().chain(terminates).chain([NO_MESSAGE_LEFT, NO_FAILURE]);
+        let mut all: Vec<Property> = Vec::new();
+        for property in of_problem.into_iter().chain(stated.iter().copied()).chain(standard) {
+            if all.iter().all(|other| other.name != property.name) {
+                all.push(property);
+            }
+        }
+        all
+    }
+
     /// [`System::debts`] for a hot loop, which then needs one copy for each problem.
     #[inline(always)]
     pub fn debts<P: Problem>(
@@ -242,7 +237,9 @@ impl Program {
         if situation == Situation::IdleCycle && self.ending != Ending::Forever {
             debts.owe(TERMINATES, 0, || "the nodes go on for ever with no new request".to_owned());
         }
-        debts.into_vec()
+        let mut debts = debts.into_vec();
+        debts.retain(|debt| view.scenario.judges(&debt.violation.property));
+        debts
     }
 
     /// `network` as this program uses it, or why it cannot.
@@ -256,6 +253,23 @@ impl Program {
             Error(format!("{name} needs {kind}, such as {example}, and this network is not one"))
         })
     }
+}
+
+fn fit_timing(program: &Program, scenario: &mut Scenario) -> Result<()> {
+    let (entry, name) = (&program.entry, || program.name());
+    let in_rounds = entry.timing == Timing::Rounds;
+    if (*scenario.timing.get_or_insert(entry.timing) == Timing::Rounds) != in_rounds {
+        let has = if in_rounds { "works only in rounds" } else { "has no round handler" };
+        refuse!("--timing switches between asynchronous and bounded, and {} {has}", name());
+    }
+    if in_rounds && entry.detector.is_some() {
+        refuse!(
+            "{} works in rounds, where a missing message shows a crash; it takes no detector",
+            name()
+        );
+    }
+    scenario.period = entry.period;
+    Ok(())
 }
 
 fn check_ids(program: &Program, scenario: &Scenario) -> Result<()> {

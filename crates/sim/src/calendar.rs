@@ -1,6 +1,6 @@
 //! Messages in transit, in one bucket for each tick to come.
 
-use jeton_core::Transit;
+use jeton_core::{Transit, network::End};
 use std::{any::Any, cell::Cell};
 
 pub(crate) type Bucket<M> = Vec<Transit<M>>;
@@ -197,6 +197,31 @@ impl<M: 'static> Calendar<M> {
             rests.map(move |rest| 64 * index + rest.trailing_zeros() as usize)
         });
         occupied.flat_map(|index| &self.ring[index]).chain(&self.next)
+    }
+
+    /// The messages after `now` whose ends are `wanted`, each with its tick and its place in that
+    /// tick's bucket, in order of arrival.
+    pub fn find(&self, now: u64, wanted: impl Fn(End) -> bool) -> Vec<(u64, usize, End)> {
+        let mut found = Vec::new();
+        for tick in now + 1..=now + self.ring.len().max(1) as u64 {
+            let bucket = self
+                .ring
+                .get(tick as usize & self.ring.len().wrapping_sub(1))
+                .unwrap_or(&self.next);
+            let ends = bucket.iter().map(|it| it.to).enumerate();
+            found.extend(ends.filter(|it| wanted(it.1)).map(|(index, to)| (tick, index, to)));
+        }
+        found
+    }
+
+    /// Takes out a message that [`find`](Self::find) gave.
+    pub fn remove(&mut self, tick: u64, index: usize) -> Transit<M> {
+        if self.is_unit() {
+            return self.next.remove(index);
+        }
+        let at = tick as usize & (self.ring.len() - 1);
+        self.marks.occupied[at / 64] &= !(u64::from(self.ring[at].len() == 1) << (at % 64));
+        self.ring[at].remove(index)
     }
 }
 

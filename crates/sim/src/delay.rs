@@ -82,7 +82,7 @@ pub(crate) struct Delays {
     rng: Rng,
     /// The last arrival on each link, modulo 2^32. Empty unless links are FIFO and not too many.
     pub last_arrivals: Vec<u32>,
-    /// The same for the busy links of a large complete network.
+    /// The same for the busy links of a large complete network, and for nodes' links to themselves.
     sparse_arrivals: Option<HashMap<usize, u64>>,
 }
 
@@ -106,7 +106,7 @@ impl Delays {
             weight_scale,
             rng: Rng::new(seed, "delays"),
             last_arrivals: vec![0; if clamps && !is_sparse { network.slots() as usize } else { 0 }],
-            sparse_arrivals: (clamps && is_sparse).then(HashMap::default),
+            sparse_arrivals: clamps.then(HashMap::default),
         })
     }
 
@@ -127,7 +127,7 @@ impl Delays {
 
     #[inline(never)]
     fn adjust(&mut self, drawn: u32, (slot, now): (usize, u64), place: &Place, port: Port) -> u32 {
-        if let Some(scale) = self.weight_scale {
+        if let Some(scale) = self.weight_scale.filter(|_| port != Port::OWN) {
             let weight = place.scenario().network.weight(place.position(), port);
             return ((weight * scale).round() as u32).clamp(1, self.longest);
         }

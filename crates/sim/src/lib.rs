@@ -2,6 +2,7 @@
 
 mod calendar;
 mod delay;
+mod faults;
 mod hot;
 mod limits;
 mod nodes;
@@ -18,7 +19,7 @@ pub use simulation::simulate;
 
 use jeton_core::faults::FaultPlan;
 use jeton_core::report::Conditions;
-use jeton_core::{Move, Result};
+use jeton_core::{Move, Result, Scenario, Timing};
 
 /// How to schedule a run. The same options give the same run on every platform.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +35,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// How long messages take in `scenario`: under rounds, one round.
+    fn delay_in(&self, scenario: &Scenario) -> Delay {
+        if scenario.timing() == Timing::Rounds { Delay::Unit } else { self.delay }
+    }
+
     /// What bounds may assume of such a run.
     pub fn conditions(&self) -> Conditions {
         let (unit_delays, faults) = (self.delay.is_constant(), self.faults.any());

@@ -6,9 +6,10 @@ use crate::queue::Pending;
 use crate::scheduler::Scheduler;
 use crate::world::World;
 use jeton_core::network::End;
-use jeton_core::step::{crash, failure, guarded, step};
+use jeton_core::step::{failure, guarded, happen, step};
+use jeton_core::temporal::State;
 use jeton_core::{Action, AnyValue, Application, Debt, EventKind, Input, Judged, Monitor, Node};
-use jeton_core::{Outcome, Problem, Sampler, Status, System, Transit};
+use jeton_core::{Data, Outcome, Problem, Status, System, Transit};
 
 /// What the event loop asks of nodes of any type. A broken property is left on the scheduler.
 pub(crate) trait AnyNodes<'a> {
@@ -34,18 +35,20 @@ pub(crate) trait AnyNodes<'a> {
     /// Sends this message of the batch once more.
     fn resend(&mut self, index: usize, from: End);
 
+    /// The messages in transit from `node`, as [`Calendar::find`] gives them.
+    fn sent_by(&self, node: usize) -> Vec<(u64, usize, End)>;
+    /// Makes one of those the batch.
+    fn withdraw(&mut self, tick: u64, index: usize);
+
     fn plan_call(&mut self, node: usize);
+    fn cancel_call(&mut self, node: usize);
     /// Whether the planned call of `node` is still allowed. If not, it is dropped.
     fn admits_call(&mut self, node: usize) -> bool;
     /// Plans the call that is made once nothing else is left to happen, if there is one.
     fn call_at_rest(&mut self) -> bool;
     fn is_served(&self) -> bool;
-    /// Judges the algorithm's invariants, with these messages of the batch still in transit.
-    fn judge_invariants(
-        &self,
-        sampler: &mut Sampler,
-        batch: &mut dyn Iterator<Item = usize>,
-    ) -> Judged;
+    /// Shows `look` the state and its extent, with these messages of the batch still in transit.
+    fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize));
 }
 
 pub(crate) struct Nodes<'a, N: Node> {
@@ -68,32 +71,32 @@ impl<'a, N: Node> Nodes<'a, N> {
             records: Vec::with_capacity(count),
             monitor: Monitor::new(&system.problem, &system.scenario),
             applications,
+            outputs: (!system.formulas.is_empty()).then(Vec::new),
             scheduler,
         };
         let (nodes, statuses) = (Vec::with_capacity(count), Vec::with_capacity(count));
         Self { system, nodes, statuses, batch, world }
     }
 
-    /// Ends the run: its scheduler, its outcome, and its debts if it `is_complete`.
-    pub fn judge(self, is_complete: bool) -> (Scheduler<'a>, Outcome, Vec<Debt>) {
+    /// Ends the run: its outcome, and its debts if it `is_complete`.
+    pub fn judge(self, is_complete: bool) -> (Outcome, Vec<Debt>) {
         let Self { system, nodes, statuses, batch, world } = self;
-        let World { scheduler, calendar, records, monitor, .. } = world;
+        let World { calendar, records, monitor, .. } = world;
         calendar.retire(batch);
         let were_built = nodes.len() == system.scenario.nodes();
         // Judging needs memory of its own on a large network.
         drop(nodes);
-        let (outcome, debts) = match were_built {
+        match were_built {
             true => monitor.conclude(
                 (&system.program, &system.scenario),
                 (&records, &statuses),
                 is_complete,
             ),
             false => Default::default(),
-        };
-        (scheduler, outcome, debts)
+        }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn step(&mut self, node: usize, input: Input<N>) -> bool {
         self.world.scheduler.enter(node);
         self.world.scheduler.events += 1;
@@ -104,6 +107,7 @@ impl<'a, N: Node> Nodes<'a, N> {
     /// Delivers messages that own memory, which the hot loop would have to copy.
     fn deliver_by_moving(&mut self, events: u64) {
         let mut batch = std::mem::take(&mut self.batch);
+        batch.clear();
         self.world.calendar.take(self.world.scheduler.now, &mut batch);
         loop {
             let mut arrivals = batch.drain(..);
@@ -125,6 +129,7 @@ impl<'a, N: Node> Nodes<'a, N> {
 
     fn deliver_by_copying(&mut self, events: u64) {
         let Self { batch, nodes, statuses, world, .. } = self;
+        batch.clear();
         world.calendar.take(world.scheduler.now, batch);
         let mut begun = 0;
         // One guard for them all: one for each message would cost as much as its handler.
@@ -162,14 +167,10 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
     fn handle(&mut self, node: usize, event: Pending) -> bool {
         let message = |index: usize| self.batch[index].message.clone();
         let request = |()| self.world.applications[node].planned.take().expect(PLANNED);
-        if let Some(input) = event.map(message, request, |timer| timer).input() {
-            return self.step(node, input);
-        }
+        let kind = event.map(message, request, |timer| timer);
+        self.world.scheduler.enter(node);
         self.world.scheduler.events += 1;
-        if event == Pending::Crash {
-            self.world.scheduler.enter(node);
-            crash(&mut self.statuses[node], &mut self.world);
-        }
+        happen(&mut self.nodes[node], &mut self.statuses[node], kind, &mut self.world);
         self.world.scheduler.eventful
     }
 
@@ -216,6 +217,21 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         self.world.post(from.port, self.batch[index].message.clone());
     }
 
+    fn sent_by(&self, node: usize) -> Vec<(u64, usize, End)> {
+        let network = self.world.scheduler.network;
+        let is_its = |to: End| network.far_end(to.node as usize, to.port).node as usize == node;
+        self.world.calendar.find(self.world.scheduler.now, is_its)
+    }
+
+    fn withdraw(&mut self, tick: u64, index: usize) {
+        self.batch.clear();
+        self.batch.push(self.world.calendar.remove(tick, index));
+    }
+
+    fn cancel_call(&mut self, node: usize) {
+        self.world.applications.get_mut(node).map(|application| application.planned.take());
+    }
+
     fn plan_call(&mut self, node: usize) {
         self.world.plan_call(node, self.statuses[node]);
     }
@@ -244,20 +260,17 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         self.world.is_served()
     }
 
-    fn judge_invariants(
-        &self,
-        sampler: &mut Sampler,
-        batch: &mut dyn Iterator<Item = usize>,
-    ) -> Judged {
-        let arriving = batch.map(|index| &self.batch[index]);
-        let all = self.world.calendar.in_transit().chain(arriving);
-        let in_transit = all.map(|Transit { to, message }| Transit { to: *to, message }).collect();
-        sampler.judge(
-            self.system,
-            self.world.scheduler.events,
-            self.nodes.iter().collect(),
-            in_transit,
-        )
+    fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize)) {
+        let all = || {
+            self.world.calendar.in_transit().chain(batch.iter().map(|&index| &self.batch[index]))
+        };
+        let in_transit = || {
+            all().map(|it| Transit { to: it.to, message: <dyn Data>::of(&it.message) }).collect()
+        };
+        let nodes =
+            |node: usize| (self.nodes[node].innermost(&self.system.params), self.statuses[node]);
+        let outputs = self.world.outputs.as_deref().unwrap_or_default();
+        look(&State::new(self.system, &nodes, &in_transit, outputs), all().count() + outputs.len());
     }
 }
 

@@ -42,7 +42,7 @@ impl PartialEq for Entry {
     }
 }
 
-/// Timers, the application's calls and crashes, soonest first.
+/// Timers, the application's calls, rounds and faults, soonest first.
 #[derive(Default)]
 pub struct EventQueue {
     /// A firing that was called off stays here for a while, but never on top.
@@ -90,6 +90,12 @@ impl EventQueue {
     /// Disarms `timer`; false if it was not armed.
     pub fn disarm(&mut self, node: usize, timer: Timer) -> bool {
         self.armed.remove(&(node, timer)).inspect(|&key| self.call_off(key)).is_some()
+    }
+
+    /// Disarms every timer of `node`.
+    pub fn disarm_all(&mut self, node: usize) {
+        let armed: Vec<_> = self.armed.keys().filter(|it| it.0 == node).copied().collect();
+        armed.into_iter().for_each(|(_, timer)| _ = self.disarm(node, timer));
     }
 
     fn call_off(&mut self, key: Key) {

@@ -63,7 +63,7 @@ impl<'a> Scheduler<'a> {
         jeton_topology::ensure_fits("this run", scenario.nodes() as u128 * node_bytes as u128)?;
         let (offsets, ends) = scenario.network.adjacency();
         Ok(Self {
-            delays: Delays::new(options.delay, scenario, options.seed)?,
+            delays: Delays::new(options.delay_in(scenario), scenario, options.seed)?,
             place: Place::new(scenario.clone(), 0),
             first_slot: 0,
             network: &scenario.network,
@@ -116,15 +116,13 @@ impl<'a> Scheduler<'a> {
         self.pending.add(self.tick_after(delays), node, CALL);
     }
 
-    /// Queues the crash of `node` at `time`. It is not rounded, which could move it past an event.
-    pub fn expect_crash(&mut self, node: usize, time: f64) {
+    /// Queues a `fault` of `node` at `time`. It is not rounded, which could move it past an event.
+    pub fn expect_fault(&mut self, node: usize, time: f64, fault: Pending) {
         let tick = self.tick_after(time);
         match time - self.time_of(tick) {
-            early if early < -1e-9 && tick > 0 => {
-                self.pending.add_after(tick - 1, node, Pending::Crash)
-            }
-            late if late > 1e-9 || tick == 0 => self.pending.add_after(tick, node, Pending::Crash),
-            _ => self.pending.add(tick, node, Pending::Crash),
+            early if early < -1e-9 && tick > 0 => self.pending.add_after(tick - 1, node, fault),
+            late if late > 1e-9 || tick == 0 => self.pending.add_after(tick, node, fault),
+            _ => self.pending.add(tick, node, fault),
         };
     }
 

@@ -1,98 +1,121 @@
-//! The event loop, with faults, watchers and limits. It is compiled once, for nodes of any type.
+//! The event loop, with watchers and limits. It is compiled once, for nodes of any type.
 
 use crate::limits::{Limiter, OUT_OF_MEMORY};
 use crate::nodes::{AnyNodes, Nodes};
 use crate::queue::{CALL, Pending};
 use crate::scheduler::{Scheduler, Stream};
 use crate::{Options, Progress, Watchers};
-use jeton_core::network::End;
-use jeton_core::property::Unjudged;
 use jeton_core::report::{Finish, Run};
-use jeton_core::{Channels, Debt, Error, Move, Node, Outcome, Record, Result, Sampler, Scenario};
-use jeton_core::{Status, System, Violation};
+use jeton_core::temporal::Tracker;
+use jeton_core::{Debt, Envelope, Error, Move, Node, Outcome, Port, Record, Result, Scenario};
+use jeton_core::{Status, System, Timing, Violation};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 /// Why the loop ends before the run is complete.
-enum Interruption {
+pub(crate) enum Interruption {
     Broke(Violation),
     Limit(String),
     Watcher(Error),
 }
 
-type Going = Result<(), Box<Interruption>>;
+pub(crate) type Going<T = ()> = Result<T, Box<Interruption>>;
 
-struct Simulation<'s, 'a, 'w> {
-    nodes: &'s mut dyn AnyNodes<'a>,
-    scenario: &'a Scenario,
-    options: &'s Options,
+pub(crate) struct Simulation<'s, 'a, 'w> {
+    pub nodes: &'s mut dyn AnyNodes<'a>,
+    pub scenario: &'a Scenario,
+    pub options: &'s Options,
     watchers: Watchers<'w>,
     limiter: Limiter,
-    fault_stream: Stream,
-    sampler: &'s mut Sampler,
+    tracker: Tracker,
+    /// False while the nodes choose their first states or compute a round.
+    is_observable: bool,
+    rounds: Option<u64>,
+    pub fault_stream: Stream,
     /// The messages of the batch that are still in transit, and one that is there twice.
-    arriving: Range<usize>,
-    doubled: Option<usize>,
+    pub arriving: Range<usize>,
+    pub doubled: Option<usize>,
+    /// Whether the message being dropped is lost with its sender.
+    pub is_lost_with_sender: bool,
+    pub has_detector: bool,
+    pub suspected: BTreeSet<(usize, Port)>,
 }
+
+/// How the loop ended: with the goals of formulas still owed, and the run but for its problem.
+type Ended = (Going<Vec<Debt>>, Run);
 
 /// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
 pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
     let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
     let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
     let mut nodes = Nodes::new(system, scheduler);
-    let mut sampler = Sampler::new(system);
-    let ended = Simulation::play(&mut nodes, &system.scenario, options, watchers, &mut sampler);
-    conclude(nodes.judge(ended.is_ok()), ended, options, sampler.unjudged(system))
+    let mut simulation =
+        Simulation::new(&mut nodes, &system.scenario, options, watchers, Tracker::new(system));
+    simulation.has_detector = system.program.entry.detector.is_some();
+    let ended = simulation.play(system.any_first_state);
+    conclude(nodes.judge(ended.0.is_ok()), ended)
 }
 
-fn conclude(
-    judged: (Scheduler, Outcome, Vec<Debt>),
-    ended: Going,
-    options: &Options,
-    unjudged: Vec<Unjudged>,
-) -> Result<Run> {
-    let (scheduler, outcome, debts) = judged;
+fn conclude((outcome, debts): (Outcome, Vec<Debt>), (ended, run): Ended) -> Result<Run> {
     let finish = match ended.map_err(|interruption| *interruption) {
-        Ok(()) => Finish::owing(debts),
+        Ok(goals) => Finish::owing([debts, goals].concat()),
         Err(Interruption::Broke(violation)) => Finish::Broke(violation),
         Err(Interruption::Limit(limit)) => Finish::Stopped(limit),
         Err(Interruption::Watcher(error)) => return Err(error),
     };
-    let (counts, time) = (scheduler.counter.counts(), scheduler.time_of(scheduler.last_delivery));
-    Ok(Run {
-        finish,
-        counts,
-        events: scheduler.events,
-        time,
-        outcome,
-        conditions: options.conditions(),
-        unjudged,
-    })
+    Ok(Run { finish, outcome, ..run })
 }
 
 impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
-    fn play(
+    fn new(
         nodes: &'s mut dyn AnyNodes<'a>,
         scenario: &'a Scenario,
         options: &'s Options,
         watchers: Watchers<'w>,
-        sampler: &'s mut Sampler,
-    ) -> Going {
-        let limiter = Limiter::new(options.limits, scenario);
-        let fault_stream = Stream::new(options.seed, "faults");
-        let mut simulation = Self {
+        tracker: Tracker,
+    ) -> Self {
+        Self {
             nodes,
             scenario,
             options,
             watchers,
-            limiter,
-            fault_stream,
-            sampler,
+            limiter: Limiter::new(options.limits, scenario),
+            tracker,
+            is_observable: true,
+            rounds: None,
+            fault_stream: Stream::new(options.seed, "faults"),
             arriving: 0..0,
             doubled: None,
+            is_lost_with_sender: false,
+            has_detector: false,
+            suspected: BTreeSet::new(),
+        }
+    }
+
+    fn play(mut self, any_first_state: bool) -> Ended {
+        let ended =
+            self.build_nodes().and_then(|()| self.begin(any_first_state)).and_then(|()| self.run());
+        let is_cut_off = self.nodes.is_served();
+        let mut ended = ended.map(|()| Vec::new());
+        if ended.is_ok() && self.tracker.has_formulas() {
+            let events = self.nodes.scheduler().events;
+            self.nodes.view(&[], &mut |state, _| {
+                let owed = self.tracker.conclude(state, events, is_cut_off);
+                ended = owed.map_err(|violation| Interruption::Broke(violation).into());
+            });
+        }
+        let scheduler = self.nodes.scheduler();
+        let run = Run {
+            finish: Finish::Completed(Vec::new()),
+            counts: scheduler.counter.counts(),
+            events: scheduler.events,
+            time: scheduler.time_of(scheduler.last_delivery),
+            outcome: Outcome::default(),
+            conditions: self.options.conditions(),
+            rounds: self.rounds,
+            unjudged: self.tracker.unjudged(is_cut_off),
         };
-        simulation.build_nodes()?;
-        simulation.begin()?;
-        simulation.run()
+        (ended, run)
     }
 
     fn build_nodes(&mut self) -> Going {
@@ -107,21 +130,25 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         Ok(())
     }
 
-    /// Time 0: early crashes, then every start, then each application plans its first call.
-    fn begin(&mut self) -> Going {
-        self.judge_invariants()?;
-        let crashes = &self.options.faults.crashes;
-        for crash in crashes {
-            if crash.time > 0.0 {
-                self.nodes.scheduler().expect_crash(crash.node, crash.time);
-            } else if !self.nodes.status(crash.node).is_crashed() {
-                self.handle(crash.node, Pending::Crash)?;
-            }
+    /// Time 0: first states, early crashes, every start, then each application plans its first call.
+    fn begin(&mut self, any_first_state: bool) -> Going {
+        if any_first_state {
+            self.is_observable = false;
+            (0..self.scenario.nodes()).try_for_each(|node| self.handle(node, Pending::Init))?;
+            self.is_observable = true;
         }
-        for &node in &self.scenario.initiators {
-            let is_live = crashes.is_empty() || self.nodes.status(node as usize).is_live();
-            if is_live && !self.nodes.has_overflowed() {
-                self.handle(node as usize, Pending::Start)?;
+        self.judge_state()?;
+        self.plan_crashes()?;
+        if self.scenario.timing() == Timing::Rounds {
+            self.nodes.scheduler().pending.add(0, 0, Pending::Tick);
+        } else {
+            let may_be_dead = !self.options.faults.crashes.is_empty();
+            for node in self.scenario.initiators.iter().map(|&node| node as usize) {
+                if !(may_be_dead && self.nodes.status(node).is_crashed()
+                    || self.nodes.has_overflowed())
+                {
+                    self.handle(node, Pending::Start)?;
+                }
             }
         }
         if self.nodes.scheduler().has_application {
@@ -131,24 +158,24 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
     }
 
     fn run(&mut self) -> Going {
-        let is_plain = self.watchers.moves.is_none() && !self.options.faults.any();
+        let is_plain = self.watchers.moves.is_none() && !self.options.faults.affects_links();
         loop {
             if self.nodes.has_overflowed() {
                 return Err(Interruption::Limit(OUT_OF_MEMORY.to_owned()).into());
             }
             let scheduler = self.nodes.scheduler();
             let (events, pending_tick) = (scheduler.events, scheduler.pending.next_tick());
-            if events >= self.sampler.next {
-                self.judge_invariants()?;
+            if events >= self.tracker.next {
+                self.judge_state()?;
             }
             if self.nodes.is_served() {
-                return self.judge_invariants();
+                return Ok(());
             }
             match (self.nodes.next_arrival(), pending_tick) {
                 (Some(tick), _) if pending_tick.is_none_or(|later| tick <= later) => {
                     self.advance(tick)?;
-                    if is_plain && !self.sampler.wants_every_state() {
-                        self.nodes.deliver(self.limiter.next_inspection.min(self.sampler.next));
+                    if is_plain && !self.tracker.wants_every_state() {
+                        self.nodes.deliver(self.limiter.next_inspection.min(self.tracker.next));
                         self.goes_on()?;
                     } else {
                         self.arriving = 0..self.nodes.open_batch();
@@ -160,7 +187,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
                     self.handle_pending()?;
                 }
                 _ if self.nodes.call_at_rest() => {}
-                _ => return self.judge_invariants(),
+                _ => return Ok(()),
             }
         }
     }
@@ -190,52 +217,49 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             .map_or(Ok(()), |it| Err(Interruption::Broke(it).into()))
     }
 
-    /// Delivers this message of the batch, unless a fault befalls it.
-    fn deliver(&mut self, message: usize) -> Going {
-        let End { node, port } = self.nodes.arrival(message);
-        let (node, faults) = (node as usize, &self.options.faults);
-        let (from, scheduler) = (self.scenario.network.far_end(node, port), self.nodes.scheduler());
-        let time = scheduler.time_of(scheduler.now);
-        self.arriving.start = message + 1;
-        if self.nodes.status(node).is_crashed()
-            || faults.is_cut(from.node as usize, node, time)
-            || self.fault_stream.rng().chance(faults.loss)
-        {
-            return self.handle(node, Pending::Drop { port, message });
-        }
-        let scheduler = self.nodes.scheduler();
-        scheduler.last_delivery = scheduler.now;
-        if self.fault_stream.rng().chance(faults.duplicate) {
-            (self.arriving.start, self.doubled) = (message, Some(message));
-            self.handle(node, Pending::Duplicate { port, message })?;
-            self.doubled = None;
-            match self.scenario.channels {
-                Channels::Fifo => self.handle(node, Pending::Deliver { port, message })?,
-                Channels::Unordered => self.nodes.resend(message, from),
-            }
-            self.arriving.start = message + 1;
-        }
-        self.handle(node, Pending::Deliver { port, message })
-    }
-
     fn handle_pending(&mut self) -> Going {
         let Some((node, event)) = self.nodes.scheduler().pending.pop() else { return Ok(()) };
         let status = self.nodes.status(node);
         match event {
+            Pending::Tick => self.compute_round(),
+            Pending::Restart => self.restart(node),
             _ if status.is_crashed() => Ok(()),
-            Pending::Timer { .. } if !status.is_live() => Ok(()),
+            Pending::Crash | Pending::Outage => self.crash(node, event),
             CALL if !self.nodes.admits_call(node) => {
                 // Counted, so that an application that only plans refused calls meets the limit.
                 self.nodes.scheduler().events += 1;
                 self.nodes.plan_call(node);
                 Ok(())
             }
+            CALL => self.handle(node, event),
+            _ if !status.is_live() => Ok(()),
+            Pending::Suspect { port } => self.detect(node, port),
             _ => self.handle(node, event),
         }
     }
 
+    /// Lets every living node compute a round, and queues the next.
+    fn compute_round(&mut self) -> Going {
+        let nodes = 0..self.scenario.nodes();
+        let Some(first) = nodes.clone().find(|&node| self.nodes.status(node).is_live()) else {
+            return Ok(());
+        };
+        self.rounds = Some(self.rounds.map_or(0, |last| last + 1));
+        self.is_observable = false;
+        self.handle(0, Pending::Tick)?;
+        for node in first..nodes.end {
+            if self.nodes.status(node).is_live() {
+                self.handle(node, Pending::Round)?;
+            }
+        }
+        self.is_observable = true;
+        let scheduler = self.nodes.scheduler();
+        scheduler.pending.add(scheduler.now + 1, 0, Pending::Tick);
+        self.handle(0, Pending::Tick)
+    }
+
     #[inline(always)]
-    fn handle(&mut self, node: usize, event: Pending) -> Going {
+    pub fn handle(&mut self, node: usize, event: Pending) -> Going {
         let is_eventful = match self.watchers.moves {
             None => self.nodes.handle(node, event),
             Some(_) => self.handle_watched(node, event)?,
@@ -244,11 +268,12 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             self.nodes.follow_up(node);
             self.goes_on()?;
         }
-        if self.sampler.wants_every_state() { self.judge_invariants() } else { Ok(()) }
+        if self.tracker.wants_every_state() { self.judge_state() } else { Ok(()) }
     }
 
-    fn handle_watched(&mut self, node: usize, event: Pending) -> Result<bool, Box<Interruption>> {
-        let action = self.nodes.action(node, event);
+    fn handle_watched(&mut self, node: usize, event: Pending) -> Going<bool> {
+        let is_last = self.is_lost_with_sender;
+        let action = self.nodes.action(node, event).map_message(|it| Envelope { is_last, ..it });
         let is_eventful = self.nodes.handle(node, event);
         let scheduler = self.nodes.scheduler();
         let step = Move { node, action, choices: std::mem::take(&mut scheduler.choices) };
@@ -258,11 +283,15 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         Ok(is_eventful)
     }
 
-    fn judge_invariants(&mut self) -> Going {
-        if self.sampler.is_needless() {
-            return Ok(());
+    /// Judges the formulas in this state.
+    fn judge_state(&mut self) -> Going {
+        let (mut judged, events) = (Ok(()), self.nodes.scheduler().events);
+        if self.is_observable && !self.tracker.is_idle() {
+            let batch: Vec<_> = self.arriving.clone().chain(self.doubled).collect();
+            self.nodes.view(&batch, &mut |state, extent| {
+                judged = self.tracker.judge(state, events, extent)
+            });
         }
-        let batch = &mut self.arriving.clone().chain(self.doubled);
-        Ok(self.nodes.judge_invariants(self.sampler, batch).map_err(Interruption::Broke)?)
+        Ok(judged.map_err(Interruption::Broke)?)
     }
 }

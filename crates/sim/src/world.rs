@@ -4,7 +4,7 @@ use crate::calendar::Calendar;
 use crate::scheduler::Scheduler;
 use jeton_core::step::Host;
 use jeton_core::{Activity, Indication, Node, Observation, Place, Port, Problem, Record, Request};
-use jeton_core::{Application, Monitor, Status, Timer, Transit, Violation};
+use jeton_core::{Application, Monitor, Output, Signal, Status, Timer, Transit, Violation};
 
 pub(crate) struct World<'a, N: Node> {
     pub scheduler: Scheduler<'a>,
@@ -14,6 +14,8 @@ pub(crate) struct World<'a, N: Node> {
     pub records: Vec<Record<N>>,
     /// By node; none if the problem has no application.
     pub applications: Vec<Application<N::Problem>>,
+    /// `None` unless there are formulas to read them.
+    pub outputs: Option<Vec<Output>>,
 }
 
 impl<N: Node> World<'_, N> {
@@ -122,5 +124,12 @@ impl<N: Node> Host<N> for World<'_, N> {
 
     fn violate(&mut self, violation: Violation) {
         self.scheduler.violate(violation);
+    }
+
+    #[inline]
+    fn signal(&mut self, signal: Signal) {
+        if let (Some(outputs), Signal::Output(name, value)) = (&mut self.outputs, signal) {
+            outputs.push(Output { node: self.scheduler.place.position(), name, value });
+        }
     }
 }

@@ -69,8 +69,7 @@ fn subject(kind: &mut EventKind) -> Option<&mut u64> {
         EventKind::Deliver { message, .. }
         | EventKind::Drop { message, .. }
         | EventKind::Duplicate { message, .. } => Some(message),
-        EventKind::Start | EventKind::Crash => None,
-        EventKind::Request { .. } | EventKind::Timer { .. } => None,
+        _ => None,
     }
 }
 

@@ -46,7 +46,8 @@ impl Opening {
     pub fn absorb(&mut self, event: Event) {
         let node = &mut self.nodes[event.node];
         let request = match event.kind {
-            EventKind::Crash => return node.crashed = true,
+            EventKind::Crash | EventKind::Outage => return node.crashed = true,
+            EventKind::Tick => return,
             EventKind::Drop { message, .. } => return drop(self.in_transit.remove(&message)),
             EventKind::Duplicate { message, .. } => {
                 if let Some(((from, sent), copy)) =
@@ -61,7 +62,10 @@ impl Opening {
                 None
             }
             EventKind::Request { request } => Some(request),
-            EventKind::Start | EventKind::Timer { .. } => None,
+            _ => {
+                node.crashed = false;
+                None
+            }
         };
         (node.awake, node.halted) = (true, event.halted);
         if let Some(state) = event.state {

@@ -2,9 +2,7 @@
 
 use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
-use jeton_check::{
-    CheckReport, Family, Faults, Limits, Options, Varying, connected_graphs, placings,
-};
+use jeton_check::{CheckReport, Family, Limits, Options, Varying, connected_graphs, placings};
 use jeton_core::network::Weights;
 use jeton_core::{Ending, Error, Knows, Network, Program, Result, Scenario, refuse};
 use jeton_core::{Problem, System};
@@ -43,15 +41,12 @@ pub struct CheckOptions {
     /// When initiators start
     #[arg(long, value_enum, default_value_t)]
     pub starts: Starts,
-    /// Lose at most so many messages, anywhere
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    pub losses: u32,
-    /// Double at most so many messages, anywhere
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    pub duplicates: u32,
-    /// Crash at most so many nodes, at any moment
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    pub crashes: u32,
+    /// What may go wrong.
+    #[command(flatten)]
+    pub faults: crate::FaultLimits,
+    /// Leave out any step that would put more messages than this on a link
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
+    pub link_capacity: Option<u32>,
     /// Find the least and greatest number of messages, and judge the bounds
     #[arg(long)]
     pub costs: bool,
@@ -89,15 +84,12 @@ impl std::str::FromStr for CheckSpec {
 }
 
 impl CheckOptions {
-    /// These options as the checker takes them.
-    pub fn for_checker(&self) -> Options {
+    /// These options as the checker takes them, for `program`.
+    pub fn for_checker(&self, program: &Program) -> Result<Options> {
         let usual = Options::default();
-        Options {
-            faults: Faults {
-                losses: self.losses,
-                duplicates: self.duplicates,
-                crashes: self.crashes,
-            },
+        Ok(Options {
+            faults: self.faults.for_program(program)?,
+            link_capacity: self.link_capacity,
             early_starts: self.starts == Starts::Early,
             reduction: !self.no_reduction,
             safety_only: self.safety_only,
@@ -110,7 +102,7 @@ impl CheckOptions {
                 depth: None,
             },
             ..usual
-        }
+        })
     }
 }
 
@@ -159,7 +151,11 @@ impl CheckSpec {
                 vec![one.scenario(program, loaded)?]
             }
         };
+        let options = self.options.for_checker(program)?;
+        let fault_free = program.entry.fault_free.iter().filter(|_| options.faults.any());
         for scenario in &mut scenarios {
+            scenario.selection.fault_free =
+                fault_free.clone().map(|&name| name.to_owned()).collect();
             for param in &program.params {
                 if let Some(value) = param.check_default {
                     scenario
@@ -176,7 +172,7 @@ impl CheckSpec {
         let endless_first = self.options.costs && asks_for_ever && self.setup.requests.is_none();
         let family =
             Family::new(program, scenarios, Varying { weights, endless_first, ..varying })?;
-        Ok(PreparedCheck { family, options: self.options.for_checker(), notes })
+        Ok(PreparedCheck { family, options, notes })
     }
 
     /// The options of one instance, and what differs in the others.
@@ -261,7 +257,7 @@ fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scen
         refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
     }
     let mut scenarios = Vec::new();
-    for placing in networks.iter().flat_map(|network| placings(network, program.needs)) {
+    for placing in networks.iter().flat_map(|network| placings(network, program)) {
         let Ok(placing) = program.fit(&Arc::new(placing)) else { continue };
         scenarios.push(setup.scenario_on(program, &placing, &Ids::Random)?);
         if scenarios.len() > MOST_NETWORKS {

@@ -16,7 +16,7 @@ mod words;
 
 pub use catalogue::Workbench;
 pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
-pub use faults::FaultOptions;
+pub use faults::{FaultLimits, FaultOptions};
 pub use run::{Prepared, RunOptions, RunSpec};
 pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters, name_and_value};
 pub use spreadsheet::spreadsheet_text;

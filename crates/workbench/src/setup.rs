@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jeton_core::{
-    Channels, Error, Id, Initiators, Knows, Network, Program, Result, Rng, Scenario, refuse,
+    Channels, Error, Id, Initiators, Knows, Network, Program, Result, Rng, Scenario, Timing, refuse,
 };
 use jeton_topology::Loaded;
 use std::{collections::HashMap, str::FromStr, sync::Arc};
@@ -95,6 +95,15 @@ pub struct Setup {
     /// Wrap the algorithm in a layer; may be repeated, innermost first
     #[arg(long = "with", value_name = "LAYER", value_delimiter = ',')]
     pub layers: Vec<String>,
+    /// What is assumed of time [default: what the algorithm declares]
+    #[arg(long, value_parser = timing())]
+    pub timing: Option<Timing>,
+    /// Judge only this property; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub only: Vec<String>,
+    /// Do not judge this property; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub except: Vec<String>,
     /// Give all nodes the same id
     #[arg(long)]
     pub anonymous: bool,
@@ -155,6 +164,9 @@ impl Setup {
         let mut scenario = Scenario::with(self.wire(program, network)?, ids, initiators);
         scenario.channels = self.channels;
         scenario.anonymous = self.anonymous;
+        scenario.timing = self.timing;
+        (scenario.selection.only, scenario.selection.except) =
+            (self.only.clone(), self.except.clone());
         scenario.lists_parents = self.lists_parents;
         scenario.params = self.params.iter().cloned().collect();
         scenario.requests = match self.requests {
@@ -226,6 +238,12 @@ impl Setup {
             }
         }
     }
+}
+
+fn timing() -> impl TypedValueParser<Value = Timing> {
+    let named =
+        |name: String| if name == "bounded" { Timing::Bounded } else { Timing::Asynchronous };
+    PossibleValuesParser::new(["asynchronous", "bounded"]).map(named)
 }
 
 fn only_in_check(option: &str) -> Error {

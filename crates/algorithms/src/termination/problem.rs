@@ -87,6 +87,7 @@ impl Work {
                 self.has_crash |= activity == Activity::Crashed;
                 self.change_prompts(node, |_| None);
             }
+            Activity::Restarted => {}
             _ if self.is_announced => {
                 let detail = format!("{} is at work after the end was announced", ids[node]);
                 return Err(NEVER_EARLY.broken(detail));

@@ -1,7 +1,12 @@
-//! Which cycles of states are fair.
+//! Which cycles of states are fair, by the rules of [`Obligation`].
 //!
-//! Fairness is weak (see [`Obligation`]). A strongly connected set of states then holds a fair
-//! cycle exactly if the cycle through all its states and edges is fair.
+//! A strongly connected set of states holds a fair cycle exactly if the cycle through all its
+//! states and edges meets every obligation that is due all the way round. Two kinds of edge are
+//! struck out first, and the set is split again, until none is left to strike:
+//!
+//! - an edge that incurs an obligation which no edge of the set meets, as in a Streett condition;
+//! - an outcome of a coin that may also lead out of the set. What remains are end components, in
+//!   which a run can stay with positive probability (de Alfaro 1997).
 
 use crate::budget::Flow;
 use crate::graph::{Components, Edge, EdgeFrom, Graph};
@@ -10,26 +15,52 @@ use crate::table::{IndexSet, Step, Table};
 use jeton_core::{Action, Obligation};
 use smallvec::SmallVec;
 
-/// A graph of states whose edges are labelled with their step's number plus one.
+/// A graph of states whose edges are labelled with their step's number plus one, or with 0 if the
+/// step lies on no cycle.
 pub struct Fairness<'g> {
     pub graph: &'g Graph,
     /// By step, the numbers of the obligations that it meets. It is itself the first.
     meets: Vec<SmallVec<[u32; 2]>>,
+    /// By step, the obligation that it incurs.
+    incurs: Vec<Option<u32>>,
     /// By obligation. A delivery stays due until it is made; others may lapse.
     is_delivery: Vec<bool>,
+    /// Whether any edge may have to be struck out.
+    strikes: bool,
 }
+
+/// The edges that are struck out, by source and label.
+type Struck = hashbrown::HashSet<(u32, u32), foldhash::fast::FixedState>;
 
 impl<'g> Fairness<'g> {
     pub fn new(table: &Table, graph: &'g Graph) -> Self {
-        let mut obligations = IndexSet::default();
-        let meets = |step: &Step| {
-            let met = Obligation::met_by(table.action(step.input), &step.timers_set);
-            met.map(|met| obligations.insert_full((step.node, met)).0 as u32).collect()
-        };
-        let meets = table.steps.iter().map(meets).collect();
+        let (mut obligations, mut meets, mut incurs) =
+            (IndexSet::default(), Vec::new(), Vec::new());
+        for step in &table.steps {
+            let mut number = |obligation| obligations.insert_full((step.node, obligation)).0 as u32;
+            let (action, copy) = (table.action(step.input), table.copy_delivered(step.input));
+            let mut met: SmallVec<_> =
+                Obligation::met_by(action, &step.timers_set).map(&mut number).collect();
+            let mut incurred = Obligation::incurred_by(action);
+            // A message that is doubled again and again must also leave its link, lost or not.
+            if let Some((port, message)) = action.message().filter(|_| table.doubles_for_ever()) {
+                let removal = Obligation::of(&Action::Drop { port, message: message.clone() });
+                met.push(number(copy.as_ref().map_or(removal.clone(), Obligation::of)));
+                incurred = incurred.or(copy.map(|_| removal));
+            }
+            incurs.push(incurred.filter(|_| step.may_recur).map(number));
+            meets.push(met);
+        }
         let is_delivery =
             |(_, it): &(_, _)| matches!(it, Obligation::Event(Action::Deliver { .. }));
-        Self { graph, meets, is_delivery: obligations.iter().map(is_delivery).collect() }
+        let strikes = table.has_coins || incurs.iter().any(Option::is_some);
+        Self {
+            graph,
+            meets,
+            incurs,
+            is_delivery: obligations.iter().map(is_delivery).collect(),
+            strikes,
+        }
     }
 
     fn due(&self, reader: &mut Reader, state: u32) -> Flow<Vec<u32>> {
@@ -37,14 +68,61 @@ impl<'g> Fairness<'g> {
         Ok(due.map(|it| self.meets[reader.cache.step(it).number as usize][0]).collect())
     }
 
-    fn is_met_by(&self, obligation: u32, edge: Edge) -> bool {
-        self.meets[edge.label as usize - 1].contains(&obligation)
+    fn met_by(&self, edge: Edge) -> &[u32] {
+        &self.meets[edge.label as usize - 1]
+    }
+
+    /// The components of the states that `has` accepts, by the edges that `keeps` accepts and that
+    /// are not struck out.
+    fn split(
+        &self,
+        reader: &Reader,
+        has: impl Fn(u32) -> bool,
+        keeps: impl Fn(Edge) -> bool,
+    ) -> Flow<(Components, Struck)> {
+        let mut struck = Struck::default();
+        loop {
+            let is_left = |(from, edge): EdgeFrom| {
+                edge.label != 0
+                    && keeps(edge)
+                    && (!self.strikes || !struck.contains(&(from, edge.label)))
+            };
+            let components = self.graph.components(&has, is_left);
+            let (table, mut failing) = (reader.cache.shared.table(), Vec::new());
+            for members in components.iter().filter(|_| self.strikes) {
+                let inside = |&state: &u32| {
+                    let edges = self.graph.from(state).iter().map(move |&edge| (state, edge));
+                    edges.filter(|&it| is_left(it) && components.joins(it.0, it.1.to))
+                };
+                let met: IndexSet<u32> = members
+                    .iter()
+                    .flat_map(inside)
+                    .flat_map(|it| self.met_by(it.1))
+                    .copied()
+                    .collect();
+                for state in members {
+                    let stays = |step: u32| inside(state).any(|it| it.1.label == step + 1);
+                    failing.extend(inside(state).filter(|(_, edge)| {
+                        let step = edge.label - 1;
+                        self.incurs[step as usize].is_some_and(|it| !met.contains(&it))
+                            || table.has_coins && !can_stay(&table, step, &stays)
+                    }));
+                }
+            }
+            if failing.is_empty() {
+                return Ok((components, struck));
+            }
+            struck.extend(failing.into_iter().map(|(from, edge)| (from, edge.label)));
+            reader.allows(16 * struck.len() as u64)?;
+        }
     }
 
     /// The states that lie on a fair cycle, in order.
     pub fn fair_states(&self, reader: &mut Reader) -> Flow<Vec<u32>> {
-        let components = self.graph.components(|_| true, |_| true);
-        let mut states = self.fair_components(reader, &components, |_| true)?.concat();
+        let (components, struck) = self.split(reader, |_| true, |_| true)?;
+        let is_left =
+            |(from, edge): EdgeFrom| edge.label != 0 && !struck.contains(&(from, edge.label));
+        let mut states = self.fair_components(reader, &components, is_left)?.concat();
         states.sort_unstable();
         Ok(states)
     }
@@ -53,27 +131,24 @@ impl<'g> Fairness<'g> {
         &self,
         reader: &mut Reader,
         components: &'c Components,
-        keeps: impl Fn(Edge) -> bool,
+        is_left: impl Fn(EdgeFrom) -> bool,
     ) -> Flow<Vec<&'c [u32]>> {
         let mut fair = Vec::new();
         for members in components.iter() {
-            if let &[alone] = members
-                && !self.graph.from(alone).iter().any(|&edge| edge.to == alone && keeps(edge))
-            {
+            let edges = members
+                .iter()
+                .flat_map(|&from| self.graph.from(from).iter().map(move |&edge| (from, edge)));
+            let mut inside =
+                edges.filter(|&it| is_left(it) && components.joins(it.0, it.1.to)).peekable();
+            if inside.peek().is_none() {
                 continue;
             }
             reader.allows(0)?;
             let mut neglected = self.due(reader, members[0])?;
-            for &edge in members.iter().flat_map(|&state| self.graph.from(state)) {
-                if neglected.iter().any(|&owed| self.is_met_by(owed, edge))
-                    && keeps(edge)
-                    && components.joins(members[0], edge.to)
-                {
-                    neglected.retain(|&owed| !self.is_met_by(owed, edge));
-                }
-                if neglected.is_empty() {
-                    break;
-                }
+            while !neglected.is_empty()
+                && let Some((_, edge)) = inside.next()
+            {
+                neglected.retain(|owed| !self.met_by(edge).contains(owed));
             }
             let may_lapse = !neglected.iter().any(|&owed| self.is_delivery[owed as usize]);
             for &state in members.iter().filter(|_| may_lapse) {
@@ -88,37 +163,74 @@ impl<'g> Fairness<'g> {
         Ok(fair)
     }
 
-    /// A short fair cycle of states that `has` accepts, by edges that `keeps` accepts.
+    /// A short fair cycle of states that `has` accepts, by edges that `keeps` accepts, from a state
+    /// that `begins` accepts.
     pub fn cycle(
         &self,
         reader: &mut Reader,
         has: impl Fn(u32) -> bool,
         keeps: impl Fn(Edge) -> bool,
+        begins: impl Fn(u32) -> bool,
     ) -> Flow<Option<Vec<EdgeFrom>>> {
-        let components = self.graph.components(has, &keeps);
-        let fair = self.fair_components(reader, &components, &keeps)?;
-        let Some(&first) = fair.into_iter().flatten().min() else { return Ok(None) };
-        let inside = |edge: Edge| components.joins(first, edge.to) && keeps(edge);
+        let (components, struck) = self.split(reader, has, &keeps)?;
+        let is_left = |(from, edge): EdgeFrom| {
+            edge.label != 0
+                && keeps(edge)
+                && (!self.strikes || !struck.contains(&(from, edge.label)))
+        };
+        let fair = self.fair_components(reader, &components, is_left)?.into_iter().flatten();
+        let Some(&first) = fair.filter(|&&state| begins(state)).min() else { return Ok(None) };
+        let inside = |it: EdgeFrom| components.joins(first, it.1.to) && is_left(it);
         let (mut neglected, mut cycle, mut state) = (self.due(reader, first)?, Vec::new(), first);
-        while cycle.is_empty() || state != first || !neglected.is_empty() {
+        let (mut incurred, mut met) = (Vec::new(), Vec::new());
+        while cycle.is_empty() || state != first || !neglected.is_empty() || !incurred.is_empty() {
             let mut stop = Ok(());
             let is_progress = |edge: Edge| {
-                if neglected.is_empty() {
+                if neglected.is_empty() && incurred.is_empty() {
                     return edge.to == first;
                 }
-                let due = self.due(reader, edge.to).map_err(|cause| stop = Err(cause));
-                let due = due.unwrap_or_default();
-                neglected.iter().any(|owed| self.is_met_by(*owed, edge) || !due.contains(owed))
+                let due = self
+                    .due(reader, edge.to)
+                    .map_err(|cause| stop = Err(cause))
+                    .unwrap_or_default();
+                neglected.iter().chain(&incurred).any(|owed| self.met_by(edge).contains(owed))
+                    || neglected.iter().any(|owed| !due.contains(owed))
             };
             let edges = self.graph.path(state, inside, is_progress).expect("the component is fair");
             stop?;
             for &(_, edge) in &edges {
                 let due = self.due(reader, edge.to)?;
-                neglected.retain(|owed| !self.is_met_by(*owed, edge) && due.contains(owed));
+                met.extend_from_slice(self.met_by(edge));
+                incurred.extend(self.incurs[edge.label as usize - 1]);
+                incurred.retain(|owed| !met.contains(owed));
+                neglected.retain(|owed| !met.contains(owed) && due.contains(owed));
                 state = edge.to;
             }
             cycle.extend(edges);
         }
         Ok(Some(cycle))
     }
+}
+
+/// Whether, at every coin that `step` tosses, the scheduler can answer the later choices so that
+/// each outcome `stays`.
+fn can_stay(table: &Table, step: u32, stays: &dyn Fn(u32) -> bool) -> bool {
+    /// The same for `steps`, from number `first` on, which share their first choices.
+    fn all_stay(steps: &[Step], first: u32, depth: usize, stays: &dyn Fn(u32) -> bool) -> bool {
+        let Some(choice) = steps[0].choices.get(depth) else { return stays(first) };
+        let mut next = first;
+        let mut branches =
+            steps.chunk_by(|a, b| a.choices[depth] == b.choices[depth]).map(|branch| {
+                next += branch.len() as u32;
+                all_stay(branch, next - branch.len() as u32, depth + 1, stays)
+            });
+        if choice.is_coin { branches.all(|it| it) } else { branches.any(|it| it) }
+    }
+    let own = &table.steps[step as usize];
+    (0..own.choices.len()).filter(|&depth| own.choices[depth].is_coin).all(|depth| {
+        let shares =
+            |&other: &u32| table.steps[other as usize].choices.starts_with(&own.choices[..depth]);
+        let under: Vec<u32> = table.siblings(own).filter(shares).collect();
+        all_stay(&table.steps[under[0] as usize..][..under.len()], under[0], depth, stays)
+    })
 }

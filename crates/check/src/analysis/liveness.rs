@@ -1,26 +1,46 @@
 //! Looking for a fair cycle that never pays a debt.
 
 use super::fairness::Fairness;
+use super::goals::{Lasso, missed_goal};
 use crate::budget::{Flow, in_parallel};
 use crate::graph::{Edge, EdgeFrom};
 use crate::search::{Reader, Search};
 use crate::table::recurrent_among;
 use crate::table::{IndexSet, Map, Table, index_of};
 use jeton_core::Move;
-use jeton_core::{Debt, Ending, Situation};
+use jeton_core::property::TERMINATES;
+use jeton_core::{Debt, Ending, Situation, Stepper};
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// The stem and the loop of a fair endless run that breaks a property, if there is one.
-/// `recurrent` says which steps may lie on a cycle.
-pub fn fair_lasso(search: &mut Search, recurrent: &[bool]) -> Flow<Option<[Vec<Move>; 2]>> {
-    // A step is labelled with its number plus one, which leaves 0 for faults and all the others.
+/// The stem and the loop of a fair run that breaks a liveness property, if there is one. A run
+/// that comes to rest has no loop. `recurrent` says which steps may lie on a cycle, and `first` is
+/// the state that the search began in.
+pub fn fair_lasso(
+    search: &mut Search,
+    recurrent: &[bool],
+    first: &Stepper,
+) -> Flow<Option<[Vec<Move>; 2]>> {
+    // A step is labelled with its number plus one, which leaves 0 for those on no cycle.
     let label = |(step, &recurs): (usize, &bool)| if recurs { step as u32 + 1 } else { 0 };
     let labels: Vec<u32> = recurrent.iter().enumerate().map(label).collect();
-    let (graph, _) = search.graph(&labels, |label| label != 0)?;
+    let has_goals = first.system().formulas.iter().any(|it| !it.property.is_safety);
+    let (graph, _) = search.graph(&labels, |label| has_goals || label != 0)?;
     let fairness = Fairness::new(&search.shared.table(), &graph);
-    let Some(edges) = bad_cycle(search, &fairness)? else { return Ok(None) };
-    Ok(Some([search.moves_to(edges[0].0)?, search.moves_along(&edges, Some(&labels))?]))
+    let mut found = None;
+    if recurrent.contains(&true) {
+        found = bad_cycle(search, &fairness)?.map(|cycle| Lasso {
+            source: cycle[0].0,
+            path: Vec::new(),
+            cycle,
+        });
+    }
+    if found.is_none() && has_goals {
+        found = missed_goal(search, &fairness, first)?;
+    }
+    let Some(Lasso { source, path, cycle }) = found else { return Ok(None) };
+    let stem = [search.moves_to(source)?, search.moves_along(&path, Some(&labels))?].concat();
+    Ok(Some([stem, search.moves_along(&cycle, Some(&labels))?]))
 }
 
 fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFrom>>> {
@@ -30,6 +50,7 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
     let uncalled =
         table.met.iter().filter(|&&step| !table.is_call(table.steps[step as usize].input));
     let may_idle = recurrent_among(&table, uncalled.copied().collect());
+    let minds_idling = !never_rests && table.system.scenario.judges(TERMINATES.name);
     drop(table);
     // In a system that is meant to go on, most states lie on a fair cycle. In another, few or none.
     let suspects = match never_rests || asks_for_ever {
@@ -45,7 +66,9 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
                 if debt >= end.load(Relaxed) {
                     return Ok(None);
                 }
-                if let Some(cycle) = fairness.cycle(reader, debts.owing(debt), |_| true)? {
+                if let Some(cycle) =
+                    fairness.cycle(reader, debts.owing(debt), |_| true, |_| true)?
+                {
                     end.fetch_min(debt, Relaxed);
                     return Ok(Some((debt, cycle)));
                 }
@@ -54,10 +77,10 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
     let found = found.into_iter().collect::<Flow<Vec<_>>>()?.into_iter().flatten();
     match found.min_by_key(|(debt, _)| *debt) {
         Some((_, cycle)) => Ok(Some(cycle)),
-        None if never_rests || suspects.is_empty() || !may_idle.contains(&true) => Ok(None),
+        None if !minds_idling || suspects.is_empty() || !may_idle.contains(&true) => Ok(None),
         None => {
             let is_idle = |edge: Edge| may_idle[edge.label as usize - 1];
-            fairness.cycle(&mut search.reader(), |_| true, is_idle)
+            fairness.cycle(&mut search.reader(), |_| true, is_idle, |_| true)
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod costs;
 mod fairness;
+mod goals;
 mod liveness;
 
 pub use costs::{Extremes, extremes};

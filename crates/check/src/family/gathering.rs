@@ -83,9 +83,9 @@ impl Family {
     /// Tells this check from any other that could give another result. It is the same in every
     /// process of one build.
     pub fn fingerprint(&self, options: &Options) -> u64 {
-        let Options { faults, early_starts, reduction, safety_only, costs, prefix, .. } = options;
-        let search = (early_starts, reduction, safety_only, costs, prefix);
-        let asked = format!("{:?} {faults:?}", self.varying);
+        let Options { reduction, safety_only, costs, prefix, .. } = options;
+        let search = (options.scope(), reduction, safety_only, costs, prefix);
+        let asked = format!("{:?}", self.varying);
         FixedState::default().hash_one((self.program.name(), &self.scenarios, search, asked))
     }
 }

@@ -1,6 +1,6 @@
 //! Every connected graph on a few nodes, once up to isomorphism, and the ways to list its nodes.
 
-use jeton_core::{Initiators, Knows, Needs, Network, Port, Result, refuse};
+use jeton_core::{Initiators, Knows, Network, Port, Program, Result, refuse};
 use std::collections::BTreeSet;
 
 /// Each node's neighbours, as bits.
@@ -34,13 +34,16 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
     Ok(networks)
 }
 
-/// `network` and its other numberings that an algorithm with these `needs` can tell from it: all,
-/// if it knows ranks, and else one with each node first, if the first must start.
-pub fn placings(network: &Network, needs: Needs) -> Vec<Network> {
+/// `network` and its other numberings that `program` can tell from it: all, if it or its formulas
+/// know ranks, and else one with each node first, if the first must start or is told so.
+pub fn placings(network: &Network, program: &Program) -> Vec<Network> {
+    let needs = program.needs;
     let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
-    let knows_ranks = needs.knows.contains(Knows::RANK);
+    let knows_ranks = needs.knows.contains(Knows::RANK) || program.has_formulas;
+    let knows_first =
+        needs.initiators == Initiators::First || needs.knows.contains(Knows::DESIGNATED);
     let mut placings = vec![network.clone()];
-    if !knows_ranks && (needs.initiators != Initiators::First || is_oriented) {
+    if !knows_ranks && (!knows_first || is_oriented) {
         return placings;
     }
     // The sorted links, with the first node and `other` swapped. A ring's keep their direction.

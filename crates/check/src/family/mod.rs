@@ -150,6 +150,7 @@ impl Family {
         let (program, network, ids) = (&self.program, &scenario.network, &scenario.ids);
         // An application or a setting may single out a position, as these assumptions do.
         let tells_positions = program.has_application
+            || program.has_formulas
             || !program.params.is_empty()
             || program.needs.knows.intersects(Knows::RANK | Knows::DESIGNATED | Knows::WEIGHTS)
             || program.needs.initiators == Initiators::First

@@ -15,6 +15,8 @@ pub(super) struct Part {
     states: u64,
     transitions: u64,
     reduced: bool,
+    left_out: u64,
+    unjudged: Vec<jeton_core::property::Unjudged>,
     /// The fewest and the most messages.
     span: Option<(Option<u64>, Option<u64>)>,
     /// Each bound's place in the program, its value, the closest cost and whether it is met.
@@ -58,7 +60,7 @@ impl Sum {
 
     pub fn part(self, indices: Range<u64>, program: &Program) -> Part {
         let Tally { instances, skipped, checked, .. } = self.tally;
-        let Checked { states, transitions, reduced, costs, .. } = checked;
+        let Checked { states, transitions, reduced, left_out, unjudged, costs, .. } = checked;
         let placed = |report: &BoundReport| {
             let place = program.bounds().position(|(of, bound)| {
                 (of, bound.formula, bound.relation) == (report.of, report.formula, report.relation)
@@ -73,6 +75,8 @@ impl Sum {
             states,
             transitions,
             reduced,
+            left_out,
+            unjudged,
             span: costs.as_ref().map(|costs| (costs.min, costs.max)),
             bounds: costs.iter().flat_map(|costs| &costs.bounds).map(placed).collect(),
             dearest: self.dearest,
@@ -82,7 +86,17 @@ impl Sum {
 
 impl Part {
     pub fn sum(self, program: &Program) -> Sum {
-        let Self { instances, skipped, states, transitions, reduced, dearest, .. } = self;
+        let Self {
+            instances,
+            skipped,
+            states,
+            transitions,
+            reduced,
+            left_out,
+            unjudged,
+            dearest,
+            ..
+        } = self;
         let report = |&(place, value, measured, met): &(usize, f64, f64, bool)| {
             let (of, bound) = program.bounds().nth(place)?;
             let (measure, relation) = (bound.measure.to_string(), bound.relation);
@@ -98,7 +112,15 @@ impl Part {
         };
         let bounds = self.bounds.iter().filter_map(report).collect();
         let costs = self.span.map(|(min, max)| Costs { min, max, dearest: None, bounds });
-        let checked = Checked { states, transitions, reduced, costs, ..Checked::default() };
+        let checked = Checked {
+            states,
+            transitions,
+            reduced,
+            left_out,
+            unjudged,
+            costs,
+            ..Checked::default()
+        };
         Sum { tally: Tally { instances, skipped, checked, last: None }, dearest }
     }
 }

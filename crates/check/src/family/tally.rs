@@ -37,6 +37,11 @@ impl Tally {
         sum.states += next.states;
         sum.transitions += next.transitions;
         sum.reduced |= next.reduced;
+        sum.left_out += next.left_out;
+        for unjudged in next.unjudged {
+            sum.unjudged.extend((!sum.unjudged.contains(&unjudged)).then_some(unjudged));
+        }
+        sum.unreached = next.unreached;
         (sum.stopped, sum.counterexample) = (next.stopped, next.counterexample);
         match (&mut sum.costs, next.costs) {
             (Some(costs), Some(next)) => costs.merge(next),

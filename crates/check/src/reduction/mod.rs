@@ -24,8 +24,9 @@
 //!    same monitor state. The table verifies that.
 //!
 //! So every state at rest, every message count and some violation are kept. The argument needs
-//! what the search checks before it trusts a pass: no cycle, no invariant (which reads the states
-//! in between), no timer that waits for silence (which reads links), and no fault left to come.
+//! what the search checks before it trusts a pass: no cycle, no formula (which reads the states in
+//! between), no timer that waits for silence (which reads links), no step that is left out, and an
+//! environment that is settled: no fault, detector or clock has a part any more.
 //! Both rules also rest on what has been seen so far, so the search runs in passes until one ends
 //! with its assumptions intact.
 //!
@@ -208,7 +209,7 @@ impl Reducer {
         const MOVES_BETWEEN_LIMITS: usize = 1 << 14;
         let fields = &cache.shared.fields;
         let mark = std::mem::take(&mut state[fields.mark]);
-        if cache.has_faults_left(state[fields.environment]) {
+        if !cache.is_settled(state) {
             return Ok(());
         }
         self.pending.clear();
@@ -223,7 +224,10 @@ impl Reducer {
                 break;
             }
             trail.push(transition);
-            cache.apply(state, transition)?;
+            if !cache.apply(state, transition)? {
+                // The pass is void, and the search will find that out.
+                break;
+            }
             self.touch(cache, transition);
             if trail.len().is_multiple_of(MOVES_BETWEEN_LIMITS) {
                 cache.shared.allows(size_of_val(&trail[..]) as u64)?;

@@ -1,4 +1,4 @@
-//! The successors of any state, with invariants and the reduction.
+//! The successors of any state, with the reduction.
 
 use crate::budget::{Flow, Stop};
 use crate::reduction::Reducer;
@@ -12,6 +12,16 @@ pub struct Successor<'a> {
     /// One move, and those that the reduction made after it.
     pub transitions: &'a [Transition],
     pub target: &'a [u32],
+}
+
+/// What expanding a state showed of it.
+pub struct Expanded {
+    /// It is at rest, and the goal of some formula is false in it.
+    pub may_owe: bool,
+    /// Nothing but a fault can happen in it.
+    pub is_final: bool,
+    /// How many of its transitions are left out.
+    pub left_out: u64,
 }
 
 pub struct Expander<'a> {
@@ -29,50 +39,60 @@ impl<'a> Expander<'a> {
         Self { cache: SuccessorCache::new(shared), reducer: None, trail, transitions, next }
     }
 
-    /// Judges `state` and shows `visit` each successor.
-    pub fn expand(&mut self, state: &[u32], mut visit: impl FnMut(Successor) -> Flow) -> Flow {
+    /// Judges `state` if it is at rest, and shows `visit` each successor.
+    pub fn expand(
+        &mut self,
+        state: &[u32],
+        mut visit: impl FnMut(Successor) -> Flow,
+    ) -> Flow<Expanded> {
         let Self { cache, reducer, trail, transitions, next } = self;
-        let (shared, fields) = (cache.shared, &cache.shared.fields);
-        let has_faults_left = cache.has_faults_left(state[fields.environment]);
         transitions.clear();
         trail.clear();
-        if shared.has_invariants && !shared.table().keeps_invariants(state) {
-            return Err(Stop::Broken);
-        }
         let is_reduced = match reducer {
-            Some(reducer) if !has_faults_left => {
+            Some(reducer) if cache.is_settled(state) => {
                 reducer.persistent_set(cache, state, transitions)?
             }
             _ => false,
         };
         if !is_reduced {
-            (0..fields.nodes)
-                .try_for_each(|node| cache.transitions_at(state, node, transitions))?;
+            cache.transitions(state, transitions)?;
         }
-        if !transitions.iter().any(|transition| transition.due) {
-            let table = shared.table();
-            if !table.records_agree(state) || !table.debts(state, Situation::AtRest).is_empty() {
-                return Err(Stop::Broken);
-            }
-        }
-        if has_faults_left {
-            for field in fields.links().filter(|&link| state[link] != 0).chain(0..fields.nodes) {
-                let (environment, local) =
-                    (state[fields.environment], state[fields.node_of(field)]);
-                cache.faults(environment, local, (field, state[field]), transitions)?;
-            }
-        }
-        for &transition in transitions.iter() {
+        let is_at_rest = !transitions.iter().any(|transition| transition.due);
+        let mut expanded = Expanded {
+            may_owe: is_at_rest && judge_at_rest(cache.shared, state)?,
+            is_final: is_at_rest && transitions.iter().all(|&it| cache.step(it).is_fault),
+            left_out: 0,
+        };
+        for &transition in transitions.iter().filter(|it| !it.is_blocked) {
             next.clear();
             next.extend_from_slice(state);
             trail.clear();
             trail.push(transition);
-            cache.apply(next, transition)?;
+            if !cache.apply(next, transition)? {
+                expanded.left_out += 1;
+                continue;
+            }
             if let Some(reducer) = reducer {
                 reducer.settle(cache, next, trail)?;
             }
             visit(Successor { cache, transitions: trail, target: next })?;
         }
-        Ok(())
+        Ok(expanded)
+    }
+}
+
+/// Stops if `state` owes something however it was reached. Tells whether it may on some path.
+fn judge_at_rest(shared: &Shared, state: &[u32]) -> Flow<bool> {
+    let table = shared.table();
+    if !table.records_agree(state) || !table.debts(state, Situation::AtRest).is_empty() {
+        return Err(Stop::Broken);
+    }
+    drop(table);
+    let goals = if shared.has_formulas { shared.goals(state)?.0 } else { Vec::new() };
+    let mut goals = goals.iter().flat_map(|(_, goals)| goals);
+    if goals.clone().any(|goal| goal.is_triggered) {
+        Err(Stop::Broken)
+    } else {
+        Ok(goals.any(|goal| goal.truth.is_err()))
     }
 }

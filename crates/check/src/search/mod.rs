@@ -1,6 +1,7 @@
 //! Breadth-first search, one level at a time, on every thread.
 
 mod expander;
+mod invariants;
 mod packed;
 mod packed_tables;
 mod passes;
@@ -79,7 +80,8 @@ impl<'a> Search<'a> {
         let options = self.shared.budget.options;
         let prunes = pruning == Pruning::Persistent
             && self.shared.table().is_fifo()
-            && !options.faults.any();
+            && self.shared.fields.closed == 0
+            && self.workers[0].expander.cache.is_settled(&first);
         self.workers.iter_mut().for_each(|worker| worker.start(prunes));
         if let Pruning::Commuting { used_links, counts_receives } = pruning {
             for expander in self.workers.iter_mut().map(|worker| &mut worker.expander) {
@@ -128,6 +130,19 @@ impl<'a> Search<'a> {
 
     pub fn transitions(&self) -> u64 {
         self.workers.iter().map(|worker| worker.transitions).sum()
+    }
+
+    /// How many transitions were left out.
+    pub fn left_out(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.left_out).sum()
+    }
+
+    /// The states at rest in which the goal of some formula is false, in order.
+    pub fn may_owe(&self) -> Vec<u32> {
+        let mut states: Vec<u32> =
+            self.workers.iter().flat_map(|it| &it.may_owe).copied().collect();
+        states.sort_unstable();
+        states
     }
 
     fn gather(&mut self) {

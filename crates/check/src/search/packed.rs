@@ -14,13 +14,14 @@ use std::ops::Range;
 /// A [`Packed`] of any width.
 pub trait PackedExpander: Send {
     fn words(&self) -> usize;
-    /// Stores the successors of the usual states of `batch`, and counts the transitions.
+    /// Stores the successors of the usual states of `batch`, and counts the transitions that it
+    /// makes and leaves out.
     fn expand(
         &mut self,
         workspace: Workspace,
         batch: Range<u32>,
         ids: &mut IdAllocator,
-    ) -> Flow<u64>;
+    ) -> Flow<(u64, u64)>;
     /// Shows `visit` each edge from the usual states of `batch`: its source, step and target.
     fn edges(
         &mut self,
@@ -51,6 +52,7 @@ struct Attempt<const W: usize> {
     /// The persistent node whose moves alone are listed.
     leader: Option<u32>,
     traits: u8,
+    left_out: u16,
 }
 
 impl<const W: usize> Attempt<W> {
@@ -123,7 +125,7 @@ impl<const W: usize> Packed<W> {
             waiting = waiting.with(shown_by, |bits, done| bits & !done);
         }
         let leader = persistent.map(|(node, _)| node as u32);
-        self.attempts.push(Attempt { state, number, leader, traits: 0 });
+        self.attempts.push(Attempt { state, number, leader, traits: 0, left_out: 0 });
     }
 
     fn look_up_moves(&mut self, workspace: &mut Workspace) -> Flow {
@@ -137,6 +139,7 @@ impl<const W: usize> Packed<W> {
             };
             let attempt = &mut attempts[index as usize];
             attempt.traits |= moves.traits;
+            attempt.left_out = attempt.left_out.saturating_add(moves.left_out);
             let mut coming = moves.has_any.then_some(&moves.first);
             while let Some(packed) = coming {
                 unwritten
@@ -233,7 +236,7 @@ impl<const W: usize> PackedExpander for Packed<W> {
         mut workspace: Workspace,
         batch: Range<u32>,
         ids: &mut IdAllocator,
-    ) -> Flow<u64> {
+    ) -> Flow<(u64, u64)> {
         /// A slot of the large table is fetched so many turns before it is needed.
         const AHEAD: usize = 24;
         self.list(&mut workspace, batch)?;
@@ -260,7 +263,8 @@ impl<const W: usize> PackedExpander for Packed<W> {
                     .inspect_err(|_| recent.clear())?;
             }
         }
-        Ok(transitions)
+        let counted = attempts.iter().filter(|it| it.left_out > 0 && it.succeeds());
+        Ok((transitions, counted.map(|it| u64::from(it.left_out)).sum()))
     }
 
     fn edges(

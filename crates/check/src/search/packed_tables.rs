@@ -56,9 +56,11 @@ pub struct Moves<const W: usize> {
     pub first: PackedStep<W>,
     pub has_any: bool,
     pub traits: u8,
+    pub left_out: u16,
 }
 
-/// What a write changes in a field whose bits are `key`; `None` if the monitor objects.
+/// What a write changes in a field whose bits are `key`; `None` if the monitor objects or the
+/// link is full.
 pub struct Change<const W: usize> {
     pub key: Bits<W>,
     pub write: Write,
@@ -111,28 +113,27 @@ impl<const W: usize> Tables<W> {
         let node = fields.node_of(field);
         let (local, value) = (layout.get(&key.0, node), layout.get(&key.0, field));
         let (mut transitions, mut is_unusual) = (Vec::new(), false);
-        if field == node {
-            let depends_on_links = |_| {
-                is_unusual = true;
-                true
-            };
-            cache.own_transitions((node, local), depends_on_links, &mut transitions)?;
-        } else {
-            cache.deliveries((node, local), (field, value), &mut transitions)?;
-        }
+        let depends_on_links = |_| {
+            is_unusual = true;
+            true
+        };
         let environment = layout.get(&key.0, fields.environment);
-        if cache.has_faults_left(environment) {
-            cache.faults(environment, local, (field, value), &mut transitions)?;
-        }
-        let (mut first, mut traits) = (None, UNUSUAL * u8::from(is_unusual));
+        cache.transitions_of(
+            (environment, local),
+            (field, value),
+            depends_on_links,
+            &mut transitions,
+        )?;
+        let is_due = transitions.iter().any(|it| it.due);
+        let left_out = transitions.extract_if(.., |it| cache.step(*it).is_left_out).count() as u16;
+        let (mut first, mut traits) =
+            (None, (UNUSUAL * u8::from(is_unusual)) | (DUE * u8::from(is_due)));
         for &transition in transitions.iter().rev() {
             let step = cache.step(transition);
             let mut flips = Bits::NONE;
             layout.flip(&mut flips.0, node, local ^ step.to, wanted);
             layout.flip(&mut flips.0, field, value ^ transition.rest, wanted);
-            traits |= (DUE * u8::from(transition.due))
-                | (ORDERED * u8::from(!step.may_hasten))
-                | (UNUSUAL * u8::from(step.fails));
+            traits |= (ORDERED * u8::from(!step.may_hasten)) | (UNUSUAL * u8::from(step.fails));
             let next = first.and_then(|later| {
                 self.others.push(later);
                 NonZeroU32::new(self.others.len() as u32)
@@ -148,7 +149,8 @@ impl<const W: usize> Tables<W> {
             return Err(Stop::Narrow);
         }
         let none = PackedStep { flips: Bits::NONE, writes: (0, 0), step: 0, next: None };
-        let moves = Moves { key, first: first.unwrap_or(none), has_any: first.is_some(), traits };
+        let moves =
+            Moves { key, first: first.unwrap_or(none), has_any: first.is_some(), traits, left_out };
         self.moves.insert_unique(key.hash(0), moves, |moves| moves.key.hash(0));
         Ok(())
     }
@@ -161,16 +163,20 @@ impl<const W: usize> Tables<W> {
         key: Bits<W>,
     ) -> Flow<Option<Bits<W>>> {
         let before = workspace.layout.get(&key.0, write.field as usize);
-        let flips = workspace.cache.written(write, before)?.map(|after| {
-            let mut flips = Bits::NONE;
-            workspace.layout.flip(
-                &mut flips.0,
-                write.field as usize,
-                before ^ after,
-                workspace.wanted,
-            );
-            flips
-        });
+        let flips = workspace
+            .cache
+            .written(write, before)?
+            .filter(|&after| after != crate::table::FULL)
+            .map(|after| {
+                let mut flips = Bits::NONE;
+                workspace.layout.flip(
+                    &mut flips.0,
+                    write.field as usize,
+                    before ^ after,
+                    workspace.wanted,
+                );
+                flips
+            });
         if !workspace.wanted.is_empty() {
             return Err(Stop::Narrow);
         }

@@ -4,6 +4,7 @@ use super::{Pruning, Search};
 use crate::budget::{Flow, Stop};
 use crate::reduction::used_links;
 use crate::table::recurrent_steps;
+use crate::{Faults, Options};
 
 /// The moves after which a reduction is judged by how it does. A smaller search is over at once.
 const TRIAL_MOVES: u64 = 16_000;
@@ -46,7 +47,11 @@ impl Trial {
 /// Explores every state, or as few as the reduction allows.
 pub fn explore(search: &mut Search) -> Flow {
     let shared = search.shared;
-    if shared.budget.options.reduction && !shared.has_invariants {
+    let Options { reduction, faults, link_capacity, .. } = *shared.budget.options;
+    let never_settles = shared.is_timed
+        || [faults.losses, faults.duplicates, faults.restarts].contains(&Faults::FOREVER)
+        || shared.table().system.program.entry.detector.is_some();
+    if reduction && !shared.has_formulas && link_capacity.is_none() && !never_settles {
         if shared.budget.is_one_of_many {
             explore_fully(search, SMALL_STATES)?;
             if search.is_complete() {
@@ -114,7 +119,7 @@ fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
 
 fn is_reducible(search: &Search) -> bool {
     let table = search.shared.table();
-    !table.has_silence_timers && !recurrent_steps(&table).contains(&true)
+    !table.is_irreducible && !recurrent_steps(&table).contains(&true)
 }
 
 /// Advances to the end, or until at least `moves` have been made.

@@ -24,13 +24,11 @@ impl Reader<'_, '_> {
         &self.state
     }
 
-    /// The moves of the state with this `number`, but for faults.
+    /// The transitions of the state with this `number`.
     pub fn transitions(&mut self, number: u32) -> Flow<Vec<Transition>> {
-        let (nodes, mut transitions) = (self.cache.shared.fields.nodes, Vec::new());
+        let mut transitions = Vec::new();
         self.state(number);
-        (0..nodes)
-            .try_for_each(|node| self.cache.transitions_at(&self.state, node, &mut transitions))?;
-        Ok(transitions)
+        self.cache.transitions(&self.state, &mut transitions).map(|()| transitions)
     }
 
     /// Stops at a limit, counting so many `bytes` beside the search's.
@@ -147,7 +145,8 @@ impl<'a> Search<'a> {
     /// The moves that break a property, after the search has stopped at one.
     pub fn moves_to_violation(&mut self) -> Flow<Vec<Move>> {
         let (mut moves, state) = (self.moves_to(self.broken)?, self.state(self.broken));
-        if !self.shared.table().records_agree(&state) {
+        let agree = self.shared.table().records_agree(&state);
+        if !agree || matches!(self.shared.judge_state(&state), Err(Stop::Broken)) {
             return Ok(moves);
         }
         let expander = &mut self.workers[0].expander;

@@ -1,6 +1,7 @@
 //! One thread of a search.
 
-use super::expander::Expander;
+use super::expander::{Expanded, Expander};
+use super::invariants::Invariants;
 use super::packed::{PackedExpander, packed_expander};
 use super::packed_tables::Workspace;
 use crate::budget::{Flow, Stop};
@@ -35,7 +36,12 @@ pub struct Worker<'a> {
     /// The bits that the layout lacks.
     pub wanted: Vec<Bit>,
     pub transitions: u64,
-    /// How many of those the reduction made at once, after another.
+    /// The transitions that were left out.
+    pub left_out: u64,
+    /// The states at rest in which the goal of some formula is false.
+    pub may_owe: Vec<u32>,
+    invariants: Invariants,
+    /// How many transitions the reduction made at once, after another.
     pub chained: u64,
     /// The state that it expanded last, on the slow path.
     pub current: u32,
@@ -55,6 +61,9 @@ impl<'a> Worker<'a> {
             wanted: Vec::new(),
             transitions: 0,
             chained: 0,
+            left_out: 0,
+            may_owe: Vec::new(),
+            invariants: Invariants::default(),
             current: 0,
             edges: EdgeList::default(),
             unusual: Vec::new(),
@@ -67,7 +76,8 @@ impl<'a> Worker<'a> {
     pub fn start(&mut self, prunes: bool) {
         (self.ids, self.transitions, self.chained, self.hot_loop) =
             (IdAllocator::default(), 0, 0, None);
-        (self.prunes, self.expander.reducer) = (prunes, None);
+        (self.prunes, self.expander.reducer, self.left_out) = (prunes, None, 0);
+        self.may_owe.clear();
     }
 
     /// Lets the hot loop do `work` if it applies, and leaves the other states in `unusual`.
@@ -79,7 +89,7 @@ impl<'a> Worker<'a> {
     ) -> Flow<T> {
         let Self { expander: Expander { cache, reducer, .. }, wanted, unusual, .. } = self;
         let shared = cache.shared;
-        if reducer.is_some() || shared.has_invariants {
+        if reducer.is_some() || shared.is_timed {
             self.hot_loop = None;
         } else if self.hot_loop.as_ref().is_none_or(|hot_loop| hot_loop.words() != store.words) {
             self.hot_loop = packed_expander(store.words);
@@ -98,7 +108,7 @@ impl<'a> Worker<'a> {
         &mut self,
         (layout, store): (&Layout, &Store),
         mut visit: impl FnMut(u32, (&SuccessorCache, &[Transition]), &[u64], &mut IdAllocator) -> Flow,
-        mut done: impl FnMut(u32),
+        mut done: impl FnMut(u32, Expanded),
     ) -> Flow {
         let Self { expander, ids, wanted, state, packed: [source, target], .. } = self;
         source.resize(store.words, 0);
@@ -106,7 +116,7 @@ impl<'a> Worker<'a> {
             self.current = number;
             store.read(number, source);
             layout.unpack(source, state);
-            expander.expand(state, |next| {
+            let expanded = expander.expand(state, |next| {
                 target.clone_from(source);
                 layout.repack(target, state, next.target, wanted);
                 if !wanted.is_empty() {
@@ -114,7 +124,7 @@ impl<'a> Worker<'a> {
                 }
                 visit(number, (next.cache, next.transitions), target, ids)
             })?;
-            done(number);
+            done(number, expanded);
         }
         Ok(())
     }
@@ -125,7 +135,12 @@ impl<'a> Worker<'a> {
             |hot_loop: &mut dyn PackedExpander, workspace: Workspace, ids: &mut IdAllocator| {
                 hot_loop.expand(workspace, batch.clone(), ids)
             };
-        let mut transitions = self.run_packed((layout, store), batch.clone(), expand)?;
+        let shared = self.expander.cache.shared;
+        if shared.has_formulas {
+            self.invariants.judge(shared, (layout, store), batch.clone(), &mut self.current)?;
+        }
+        let (mut transitions, mut left_out) =
+            self.run_packed((layout, store), batch.clone(), expand)?;
         let mut chained = 0;
         let insert = |parent,
                       (_, trail): (&SuccessorCache, &[Transition]),
@@ -135,7 +150,13 @@ impl<'a> Worker<'a> {
             chained += trail.len() as u64 - 1;
             store.insert(target, store.hash(target), parent, ids).map(drop)
         };
-        self.walk((layout, store), insert, |_| {})?;
+        let mut may_owe = Vec::new();
+        self.walk((layout, store), insert, |state, expanded| {
+            left_out += expanded.left_out;
+            may_owe.extend(expanded.may_owe.then_some(state));
+        })?;
+        self.may_owe.append(&mut may_owe);
+        self.left_out += left_out;
         self.transitions += transitions;
         self.chained += chained;
         Ok(())
@@ -157,20 +178,16 @@ impl<'a> Worker<'a> {
             hot_loop
                 .edges(workspace, batch, &mut |from, step, to| add(from, labels[step as usize], to))
         })?;
-        let can_move = std::cell::Cell::new(false);
         let list = |from,
                     (cache, transitions): (&SuccessorCache, &[Transition]),
                     target: &[u64],
                     _: &mut IdAllocator| {
-            can_move.set(can_move.get() || !cache.step(transitions[0]).is_fault);
             // The hot loop may have left this move out.
             let to = store.find(target, store.hash(target));
             to.into_iter().for_each(|to| add(from, label(cache, transitions, labels), to));
             Ok(())
         };
-        self.walk((layout, store), list, |state| {
-            finals.extend((!can_move.take()).then_some(state))
-        })?;
+        self.walk((layout, store), list, |state, it| finals.extend(it.is_final.then_some(state)))?;
         self.edges = EdgeList { edges, finals };
         Ok(())
     }

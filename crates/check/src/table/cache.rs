@@ -1,8 +1,9 @@
 //! The transitions of a global state, made from one thread's copy of the table's answers.
 
-use super::{Heads, Map, OwnMove, Shared, Write, has_own_moves, index_of};
+use super::links::FULL;
+use super::{Heads, Map, Possible, Shared, Write, has_own_moves, index_of};
 use crate::budget::{Flow, Stop};
-use jeton_core::{Interest, Move};
+use jeton_core::{Interest, Move, Timing};
 use std::ops::Range;
 
 /// A local step, as a thread keeps it.
@@ -15,6 +16,7 @@ pub struct CachedStep {
     pub writes: Range<u32>,
     pub fails: bool,
     pub is_fault: bool,
+    pub is_left_out: bool,
     /// Whether it halts its node.
     pub halts: bool,
     /// Whether the monitor lets it be taken sooner.
@@ -32,6 +34,17 @@ pub struct Transition {
     pub rest: u32,
     /// Whether a fair run cannot put it off for ever.
     pub due: bool,
+    /// Whether time waits for it.
+    pub urgent: bool,
+    /// Whether it is time that must pass, and must first wait.
+    pub is_blocked: bool,
+}
+
+impl Transition {
+    #[inline]
+    fn new(step: u32, field: usize, rest: u32, due: bool) -> Self {
+        Self { step, field: field as u32, rest, due, urgent: false, is_blocked: false }
+    }
 }
 
 /// A local state, as a thread keeps it.
@@ -40,19 +53,24 @@ pub struct CachedLocal {
     pub own: Range<u32>,
     pub is_live: bool,
     pub awaits_start: bool,
+    awaits_time: bool,
 }
 
 /// Answers from the table, which one thread reads without a lock.
 pub struct SuccessorCache<'a> {
     pub shared: &'a Shared<'a>,
     locals: Vec<Vec<Option<CachedLocal>>>,
-    own_moves: Vec<OwnMove>,
+    own_moves: Vec<Possible>,
     /// By field and contents; empty until looked up.
     heads: Vec<Vec<Heads>>,
-    /// By environment, field and value.
-    faults: Map<(u32, u32, u32), Heads>,
-    /// By environment.
-    has_faults_left: Vec<bool>,
+    /// By environment, field, value and local state.
+    offers: Map<[u32; 4], Range<u32>>,
+    offered: Vec<Possible>,
+    /// For each environment that is settled, the links from its dead nodes.
+    settled: Vec<Option<Vec<usize>>>,
+    timing: Timing,
+    /// The input that lets time pass.
+    tick: Option<u32>,
     outcomes: Map<u64, Range<u32>>,
     pub steps: Vec<CachedStep>,
     pub writes: Vec<Write>,
@@ -72,8 +90,11 @@ impl<'a> SuccessorCache<'a> {
             locals: vec![Vec::new(); shared.fields.nodes],
             own_moves: Vec::new(),
             heads: vec![Vec::new(); shared.fields.count()],
-            faults: Map::default(),
-            has_faults_left: Vec::new(),
+            offers: Map::default(),
+            offered: Vec::new(),
+            settled: Vec::new(),
+            tick: None,
+            timing: shared.table().system.scenario.timing(),
             outcomes: Map::default(),
             steps: Vec::new(),
             writes: Vec::new(),
@@ -98,6 +119,7 @@ impl<'a> SuccessorCache<'a> {
             own: first..self.own_moves.len() as u32,
             is_live: table.local(node, local).status.is_live(),
             awaits_start: info.awaits_start,
+            awaits_time: table.local(node, local).awaits_time(self.timing),
         };
         self.locals[node].resize(table.locals(node), None);
         self.locals[node][index_of(local)].insert(cached).clone()
@@ -146,6 +168,7 @@ impl<'a> SuccessorCache<'a> {
                     writes: first_write..self.writes.len() as u32,
                     fails: step.fails,
                     is_fault,
+                    is_left_out: step.is_left_out,
                     halts: !table.local(step.node, step.to).status.is_live(),
                     may_hasten: step.interest <= Interest::MayHasten && !is_fault,
                 });
@@ -175,6 +198,13 @@ impl<'a> SuccessorCache<'a> {
         Ok(after)
     }
 
+    #[inline]
+    fn is_silent(&self, link: Option<u32>, mut is_busy: impl FnMut(usize) -> bool) -> bool {
+        link.is_none_or(|it| {
+            !is_busy(it as usize) && !is_busy(self.shared.fields.link(it as usize).back)
+        })
+    }
+
     /// Adds the starts, timers and calls of `node`. `is_busy` says which links hold a message.
     #[inline]
     pub fn own_transitions(
@@ -187,11 +217,10 @@ impl<'a> SuccessorCache<'a> {
             return Ok(());
         }
         for index in self.local(node, local).own {
-            let OwnMove { input, due, silence } = self.own_moves[index as usize];
-            let is_silent = |link| !is_busy(link) && !is_busy(self.shared.fields.link(link).back);
-            if silence.map(|link| link as usize).is_none_or(is_silent) {
+            let Possible { input, due, silence, .. } = self.own_moves[index as usize];
+            if self.is_silent(silence, &mut is_busy) {
                 for step in self.outcomes(input, local)? {
-                    found.push(Transition { step, field: node as u32, rest: local, due });
+                    found.push(Transition::new(step, node, local, due));
                 }
             }
         }
@@ -212,14 +241,14 @@ impl<'a> SuccessorCache<'a> {
         let mut index = 0;
         while let Some((input, rest)) = self.head(link, queue, index) {
             for step in self.outcomes(input, local)? {
-                found.push(Transition { step, field: link as u32, rest, due: true });
+                found.push(Transition::new(step, link, rest, true));
             }
             index += 1;
         }
         Ok(())
     }
 
-    /// Adds every transition of `node` but faults.
+    /// Adds every transition of `node`, in a state that is [settled](Self::is_settled).
     #[inline]
     pub fn transitions_at(
         &mut self,
@@ -227,58 +256,123 @@ impl<'a> SuccessorCache<'a> {
         node: usize,
         found: &mut Vec<Transition>,
     ) -> Flow {
-        self.own_transitions((node, state[node]), |link| state[link] != 0, found)?;
-        for link in self.shared.fields.inbound(node) {
-            if state[link] != 0 {
+        let fields = &self.shared.fields;
+        self.own_transitions((node, state[node]), |link| fields.is_busy(state[link]), found)?;
+        for link in fields.inbound(node) {
+            if fields.is_busy(state[link]) {
                 self.deliveries((node, state[node]), (link, state[link]), found)?;
             }
         }
         Ok(())
     }
 
-    /// Whether a state with this `environment` may still have a fault.
+    /// Whether no fault, detector or clock has a part in what happens from `state` on.
     #[inline]
-    pub fn has_faults_left(&mut self, environment: u32) -> bool {
-        for next in self.has_faults_left.len() as u32..environment + 1 {
-            self.has_faults_left.push(self.shared.table().has_faults_left(next));
+    pub fn is_settled(&mut self, state: &[u32]) -> bool {
+        let (fields, number) = (&self.shared.fields, state[self.shared.fields.environment]);
+        for next in self.settled.len() as u32..number + 1 {
+            let table = self.shared.table();
+            let environment = table.environment(next);
+            let inbound = environment.dead().flat_map(|(node, _)| fields.inbound(node));
+            let outbound = inbound.map(|link| fields.link(link).back).collect();
+            self.settled.push(environment.is_settled(&table.system).then_some(outbound));
         }
-        self.has_faults_left[environment as usize]
+        let orphaned = self.settled[number as usize].as_ref();
+        orphaned.is_some_and(|links| links.iter().all(|&link| !fields.is_busy(state[link])))
     }
 
-    /// Adds the faults of a `field` with this `value`: a node in `local`, or a link to it.
-    pub fn faults(
+    /// Adds all that may befall a `field` with this `value`: a node in `local`, or a link to it.
+    pub fn transitions_of(
         &mut self,
-        environment: u32,
-        local: u32,
+        (environment, local): (u32, u32),
         (field, value): (usize, u32),
+        mut is_busy: impl FnMut(usize) -> bool,
         found: &mut Vec<Transition>,
     ) -> Flow {
-        let learn = || self.shared.learn(|table| table.faults(environment, field, value));
-        let inputs = self.faults.entry((environment, field as u32, value)).or_insert_with(learn);
-        for (input, rest) in inputs.clone() {
-            for step in self.outcomes(input, local)? {
-                found.push(Transition { step, field: field as u32, rest, due: false });
+        let learn = || {
+            let first = self.offered.len() as u32;
+            self.offered.extend(self.shared.learn(|table| {
+                table.bytes += super::Table::ENTRY_BYTES / 2;
+                table.offers(environment, (field, value), local)
+            }));
+            first..self.offered.len() as u32
+        };
+        for index in self
+            .offers
+            .entry([environment, field as u32, value, local])
+            .or_insert_with(learn)
+            .clone()
+        {
+            let Possible { input, rest, due, urgent, silence } = self.offered[index as usize];
+            if self.is_silent(silence, &mut is_busy) {
+                for step in self.outcomes(input, local)? {
+                    found.push(Transition { urgent, ..Transition::new(step, field, rest, due) });
+                }
             }
         }
         Ok(())
     }
 
-    /// Makes `transition` in `state`.
+    /// Adds every transition of `state`.
     #[inline]
-    pub fn apply(&mut self, state: &mut [u32], transition: Transition) -> Flow {
+    pub fn transitions(&mut self, state: &[u32], found: &mut Vec<Transition>) -> Flow {
+        let fields = &self.shared.fields;
+        if self.is_settled(state) {
+            return (0..fields.nodes).try_for_each(|node| self.transitions_at(state, node, found));
+        }
+        let (environment, is_busy) =
+            (state[fields.environment], |link: usize| fields.is_busy(state[link]));
+        for field in (0..fields.nodes).chain(fields.links().filter(|&link| is_busy(link))) {
+            let local = state[fields.node_of(field)];
+            self.transitions_of((environment, local), (field, state[field]), is_busy, found)?;
+        }
+        if self.timing != Timing::Asynchronous {
+            let waiting = fields.links().any(is_busy)
+                || (0..fields.nodes).any(|it| self.local(it, state[it]).awaits_time);
+            let describe =
+                |it: &Transition| (it.field as usize, it.field as usize >= fields.nodes, it.urgent);
+            let tick = self.shared.table().environment(environment).pace(
+                self.timing,
+                waiting,
+                found,
+                describe,
+            );
+            if let Some(is_possible) = tick {
+                let input =
+                    *self.tick.get_or_insert_with(|| self.shared.learn(|table| table.tick()));
+                let step = self.outcomes(input, state[0])?.start;
+                found.push(Transition {
+                    is_blocked: !is_possible,
+                    ..Transition::new(step, 0, state[0], true)
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `transition` in `state`. False if it is left out, which spoils `state`.
+    #[inline]
+    pub fn apply(&mut self, state: &mut [u32], transition: Transition) -> Flow<bool> {
         let step = self.step(transition);
+        if step.is_left_out {
+            return Ok(false);
+        }
         if step.fails {
             return Err(Stop::Broken);
         }
         state[transition.field as usize] = transition.rest;
         state[step.node as usize] = step.to;
+        let mut has_room = true;
         for index in step.writes.clone() {
             let write = self.writes[index as usize];
             let value = &mut state[write.field as usize];
-            let Some(after) = self.written(write, *value)? else { return Err(Stop::Broken) };
-            *value = after;
+            match self.written(write, *value)? {
+                None => return Err(Stop::Broken),
+                Some(FULL) => has_room = false,
+                Some(after) => *value = after,
+            }
         }
-        Ok(())
+        Ok(has_room)
     }
 
     #[inline]

@@ -19,9 +19,14 @@ pub struct Fields {
     pub nodes: usize,
     links: Vec<Link>,
     first_links: Vec<usize>,
+    pub own_links: bool,
+    /// The value of a link to a node that is dead for good, if there can be one.
+    pub closed: u32,
     pub monitor: usize,
     /// What the scheduler may still do.
     pub environment: usize,
+    /// The outputs that formulas read.
+    pub outputs: usize,
     /// The reduction's note on how to expand the state.
     pub mark: usize,
 }
@@ -30,7 +35,9 @@ impl Fields {
     /// Far above any network whose schedules can all be explored.
     const MOST: u64 = 100_000;
 
-    pub fn new(network: &Network) -> Result<Self> {
+    /// With `own_links`, each node's last link is the one to itself. If links `may_close`, their
+    /// value 1 means that they lead to a dead node.
+    pub fn new(network: &Network, own_links: bool, may_close: bool) -> Result<Self> {
         let nodes = network.nodes();
         if nodes as u64 + network.slots() > Self::MOST {
             let most = Self::MOST;
@@ -38,15 +45,39 @@ impl Fields {
         }
         let (mut links, mut first_links) = (Vec::new(), vec![nodes]);
         for receiver in 0..nodes {
-            links.extend(network.ports(receiver).map(|port| {
-                let far = network.far_end(receiver, port);
-                let sender = far.node as usize;
-                Link { sender, receiver, port, back: nodes + network.slot(sender, far.port) }
-            }));
+            links.extend(network.ports(receiver).chain(own_links.then_some(Port::OWN)).map(
+                |port| {
+                    let sender = network.far_end(receiver, port).node as usize;
+                    Link { sender, receiver, port, back: 0 }
+                },
+            ));
             first_links.push(nodes + links.len());
         }
-        let [monitor, environment, mark] = std::array::from_fn(|index| nodes + links.len() + index);
-        Ok(Self { nodes, links, first_links, monitor, environment, mark })
+        let [monitor, environment, outputs, mark] =
+            std::array::from_fn(|index| nodes + links.len() + index);
+        let closed = u32::from(may_close);
+        let mut fields = Self {
+            nodes,
+            links,
+            first_links,
+            own_links,
+            closed,
+            monitor,
+            environment,
+            outputs,
+            mark,
+        };
+        for index in 0..fields.links.len() {
+            let far = network.far_end(fields.links[index].receiver, fields.links[index].port);
+            fields.links[index].back = fields.arriving(far.node as usize, far.port);
+        }
+        Ok(fields)
+    }
+
+    /// Whether a link with this `value` holds a message.
+    #[inline]
+    pub fn is_busy(&self, value: u32) -> bool {
+        value > self.closed
     }
 
     pub fn count(&self) -> usize {
@@ -76,6 +107,10 @@ impl Fields {
 
     /// The link that arrives at `port` of `node`.
     pub fn arriving(&self, node: usize, port: Port) -> usize {
-        self.first_links[node] + port.index()
+        if port == Port::OWN {
+            self.first_links[node + 1] - 1
+        } else {
+            self.first_links[node] + port.index()
+        }
     }
 }

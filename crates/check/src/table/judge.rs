@@ -1,9 +1,7 @@
-//! Judging a whole state: what it still owes, its records against each other, and the algorithm's
-//! own invariants.
+//! Judging a whole state: what its problem is still owed, and its records against each other.
 
 use super::Table;
-use jeton_core::network::End;
-use jeton_core::{Debt, Problem, Situation, Transit, View};
+use jeton_core::{Debt, Problem, Situation, View};
 
 impl Table {
     pub fn debts(&self, state: &[u32], situation: Situation) -> Vec<Debt> {
@@ -38,16 +36,5 @@ impl Table {
             place.move_to(node);
             self.system.problem.cross_check(&place, None, records).is_ok()
         })
-    }
-
-    pub fn keeps_invariants(&self, state: &[u32]) -> bool {
-        let inputs = self.fields.links().flat_map(|link| self.queue(link, state[link]));
-        let in_transit = inputs.filter_map(|&input| {
-            let (node, action) = &self.inputs[input as usize];
-            let (port, envelope) = action.message()?;
-            Some(Transit { to: End { node: *node as u32, port }, message: &envelope.body })
-        });
-        let nodes = (0..self.fields.nodes).map(|node| &self.local(node, state[node]).node);
-        self.system.judge_invariants(nodes.collect(), in_transit.collect()).is_ok()
     }
 }

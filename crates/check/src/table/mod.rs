@@ -3,35 +3,34 @@
 
 mod cache;
 mod fields;
+mod formulas;
 mod judge;
+mod links;
 mod monitor;
 mod receive_counts;
 mod recurrence;
 mod shared;
 mod starts;
-pub(crate) mod steps;
+mod steps;
 
 pub use cache::{SuccessorCache, Transition};
 pub use fields::Fields;
+pub use links::FULL;
+use links::{Heads, Queue};
 pub use recurrence::{recurrent_among, recurrent_steps};
 pub use shared::Shared;
-pub use steps::{Step, Write};
+pub use steps::{Step, UNDECLARED_RANK, Write};
 
 use crate::budget::Flow;
+pub use crate::graph::Map;
 use foldhash::fast::FixedState;
-use jeton_core::{Action, AnyValue, Channels, Environment, Local, Offer, Stepper, System};
-use smallvec::SmallVec;
+use jeton_core::temporal::Reads;
+use jeton_core::{Action, AnyValue, Channels, Environment, Local, Offer, Output, Stepper, System};
 use std::hash::{Hash, Hasher};
 use std::{ops::Range, sync::Arc};
 
-pub type Map<K, V> = hashbrown::HashMap<K, V, FixedState>;
 pub type IndexSet<T> = indexmap::IndexSet<T, FixedState>;
 type IndexMap<K, V> = indexmap::IndexMap<K, V, FixedState>;
-
-/// The contents of a link, as the inputs that its receiver will get.
-type Queue = SmallVec<[u32; 4]>;
-/// Each input that a link could give now, with what it would then hold.
-pub type Heads = SmallVec<[(u32, u32); 2]>;
 
 /// The shortcuts that an earlier search of the same system has found to be wrong.
 #[derive(Clone, Default)]
@@ -40,6 +39,12 @@ pub struct Cautions {
     keeps_starts: bool,
     /// The problem understated its interest in these. See [`monitor`].
     distrusted: Vec<monitor::Class>,
+    /// Some node sends to itself.
+    pub own_links: bool,
+    /// The outputs that formulas read. No others are kept.
+    reads: Reads,
+    /// The formulas, by index, that read what cannot be seen.
+    pub hidden: Vec<usize>,
 }
 
 /// Whether the node with this local state can move without a message. The lowest bit says so,
@@ -55,12 +60,15 @@ pub fn index_of(local: u32) -> usize {
     (local >> 1) as usize
 }
 
-/// A start, timer or call that a local state allows.
+/// An event that a node or a link offers.
 #[derive(Clone, Copy)]
-pub struct OwnMove {
+pub struct Possible {
     pub input: u32,
-    /// Whether a fair run must make it in the end.
+    /// What the link then holds. For a node, its state as it is.
+    pub rest: u32,
+    /// See [`Offer`].
     pub due: bool,
+    pub urgent: bool,
     /// The link that must be empty both ways first.
     pub silence: Option<u32>,
 }
@@ -68,7 +76,8 @@ pub struct OwnMove {
 /// What is known of a local state.
 #[derive(Default)]
 pub struct LocalInfo {
-    pub own: Vec<OwnMove>,
+    /// Its starts, timers and calls, once the environment is settled.
+    pub own: Vec<Possible>,
     /// Whether anything can happen to it without a message, a fault included.
     has_own_moves: bool,
     /// It must start before it receives.
@@ -94,7 +103,7 @@ pub struct Table {
     pub system: System,
     pub fields: Arc<Fields>,
     pub cautions: Cautions,
-    /// What the scheduler may still do. The first is that of a whole run.
+    /// The first is that of the first state.
     environments: IndexSet<Environment>,
     locals: Vec<IndexMap<Identity, LocalInfo>>,
     received: IndexSet<receive_counts::Received>,
@@ -102,6 +111,9 @@ pub struct Table {
     inputs: IndexSet<(usize, Action)>,
     queues: Vec<IndexSet<Queue>>,
     monitors: IndexSet<AnyValue>,
+    outputs: IndexSet<Output>,
+    /// Lists of those.
+    logs: IndexSet<Vec<u32>>,
     observations: IndexMap<(usize, monitor::Observed), jeton_core::Interest>,
     pub steps: Vec<Step>,
     /// The steps for an input and a local state, one for each way to choose.
@@ -110,8 +122,10 @@ pub struct Table {
     pub possible: Vec<u32>,
     /// Those that the search has met.
     pub met: Vec<u32>,
-    /// Whether any node has armed a timer that waits for silence.
-    pub has_silence_timers: bool,
+    /// Whether any timer waits for silence or any step is left out, which the reduction cannot bear.
+    pub is_irreducible: bool,
+    /// Whether any step tosses a coin.
+    pub has_coins: bool,
     /// An estimate of the memory held, with the threads' copies.
     pub bytes: u64,
 }
@@ -133,31 +147,36 @@ impl Table {
             locals: (0..fields.nodes).map(|_| IndexMap::default()).collect(),
             received: IndexSet::default(),
             inputs: IndexSet::default(),
-            queues: fields.links().map(|_| IndexSet::from_iter([Queue::new()])).collect(),
+            queues: fields.links().map(|_| links::first_queues(&fields)).collect(),
+            outputs: IndexSet::default(),
+            logs: IndexSet::from_iter([Vec::new()]),
             monitors: IndexSet::default(),
             observations: IndexMap::default(),
             steps: Vec::new(),
             memo: Map::default(),
             possible: Vec::new(),
             met: Vec::new(),
-            has_silence_timers: false,
+            is_irreducible: false,
+            has_coins: false,
             bytes: 0,
             fields,
         }
     }
 
-    /// The state that `stepper` is in.
+    /// The state that `stepper` is in. Its environment is the first.
     pub fn state_of(&mut self, stepper: &Stepper) -> Vec<u32> {
         let mut state = vec![0; self.fields.count()];
         for (node, local) in stepper.locals().iter().enumerate() {
             state[node] = self.number_local(node, local.clone());
-        }
-        for (node, port, envelope) in stepper.in_transit() {
-            let (link, message) = (self.fields.arriving(node, port), envelope.body.clone().into());
-            let input = self.number_input(node, Action::Deliver { port, message });
-            state[link] = self.insert(link, state[link], input);
+            for link in self.fields.inbound(node) {
+                state[link] = self.link_of_stepper(stepper, link);
+            }
         }
         state[self.fields.monitor] = self.monitors.insert_full(stepper.monitor().clone()).0 as u32;
+        let outputs: Vec<u32> =
+            stepper.outputs().iter().filter_map(|it| self.number_output(it)).collect();
+        state[self.fields.outputs] =
+            outputs.into_iter().fold(0, |log, output| self.logged(log, output));
         state
     }
 
@@ -182,21 +201,54 @@ impl Table {
     }
 
     fn new_info(&mut self, node: usize, local: &Local) -> LocalInfo {
-        let environment = self.environments[0];
-        let offers = environment.at_node(&self.system, &self.system.place(node), local);
-        let has_own_moves = !offers.is_empty();
-        let own = offers.into_iter().filter(|offer| !offer.kind.is_fault()).map(|offer| {
-            let silence =
-                offer.awaited_silence().map(|port| self.fields.arriving(node, port) as u32);
-            self.has_silence_timers |= silence.is_some();
-            OwnMove { due: offer.due, input: self.number_own(node, offer), silence }
-        });
-        let awaits_start = environment.awaits_start(local.status);
-        LocalInfo { own: own.collect(), has_own_moves, awaits_start, ..LocalInfo::default() }
+        let first = &self.environments[0];
+        let (is_settled, awaits_start) =
+            (first.is_settled(&self.system), first.awaits_start(local.status));
+        let mut settled = Environment::default();
+        settled.scope.early_starts = first.scope.early_starts;
+        let own = self.at_node(&settled, node, local);
+        LocalInfo {
+            has_own_moves: !own.is_empty() || !is_settled,
+            own,
+            awaits_start,
+            ..LocalInfo::default()
+        }
     }
 
-    fn number_own(&mut self, node: usize, offer: Offer) -> u32 {
-        self.number_input(node, offer.kind.map_message(|_| unreachable!("no link is involved")))
+    fn at_node(&mut self, environment: &Environment, node: usize, local: &Local) -> Vec<Possible> {
+        let offers = environment.at_node(&self.system, &self.system.place(node), local);
+        let possible = |offer: Offer| {
+            let silence = offer.awaited_silence.map(|port| self.fields.arriving(node, port) as u32);
+            self.is_irreducible |= silence.is_some();
+            let input = self.number_input(node, offer.own_action());
+            Possible { input, rest: 0, due: offer.due, urgent: offer.urgent, silence }
+        };
+        offers.into_iter().map(possible).collect()
+    }
+
+    /// All that may befall a `field` with this `value`: a node, or a link to a node in `local`.
+    pub fn offers(
+        &mut self,
+        environment: u32,
+        (field, value): (usize, u32),
+        local: u32,
+    ) -> Vec<Possible> {
+        let (environment, node) =
+            (self.environments[environment as usize].clone(), self.fields.node_of(field));
+        if field != node {
+            return self.on_link(&environment, field, value, self.local(node, local).status);
+        }
+        let own = self.at_node(&environment, node, &self.local(node, local).clone());
+        own.into_iter().map(|it| Possible { rest: local, ..it }).collect()
+    }
+
+    /// The input that lets time pass.
+    pub fn tick(&mut self) -> u32 {
+        self.number_input(0, Action::Tick)
+    }
+
+    pub fn environment(&self, number: u32) -> &Environment {
+        &self.environments[number as usize]
     }
 
     pub fn local(&self, node: usize, local: u32) -> &Local {
@@ -241,84 +293,8 @@ impl Table {
         self.system.scenario.channels == Channels::Fifo
     }
 
-    fn queue(&self, link: usize, queue: u32) -> &Queue {
-        &self.queues[link - self.fields.nodes][queue as usize]
-    }
-
-    fn number_queue(&mut self, link: usize, queue: Queue) -> u32 {
-        let bytes = Self::ENTRY_BYTES / 2 + 4 * queue.len() as u64;
-        let (number, is_new) = self.queues[link - self.fields.nodes].insert_full(queue);
-        self.bytes += if is_new { bytes } else { 0 };
-        number as u32
-    }
-
-    /// `queue` with one more message. An unordered link is kept sorted, which makes it a multiset.
-    fn insert(&mut self, link: usize, queue: u32, input: u32) -> u32 {
-        let mut queue = self.queue(link, queue).clone();
-        let place =
-            if self.is_fifo() { queue.len() } else { queue.partition_point(|&it| it < input) };
-        queue.insert(place, input);
-        self.number_queue(link, queue)
-    }
-
-    /// The deliveries from `link` while it holds `queue`.
-    pub fn heads(&mut self, link: usize, queue: u32) -> Heads {
-        self.on_link(Environment::default(), link, queue, false)
-    }
-
-    /// The faults that may befall a node or a link, whose `field` has this `value`.
-    pub fn faults(&mut self, environment: u32, field: usize, value: u32) -> Heads {
-        let environment = self.environments[environment as usize];
-        if field >= self.fields.nodes {
-            return self.on_link(environment, field, value, true);
-        }
-        let offers =
-            environment.at_node(&self.system, &self.system.place(field), self.local(field, value));
-        let faults = offers.into_iter().filter(|offer| offer.kind.is_fault());
-        faults.map(|offer| (self.number_own(field, offer), value)).collect()
-    }
-
-    fn on_link(
-        &mut self,
-        environment: Environment,
-        link: usize,
-        queue: u32,
-        faults: bool,
-    ) -> Heads {
-        let (queue, end) = (self.queue(link, queue).clone(), *self.fields.link(link));
-        let mut heads = Heads::new();
-        for Offer { kind, .. } in
-            environment.on_link(self.system.scenario.channels, end.port, queue.len())
-        {
-            let (_, &place) = kind.message().expect("it is on a link");
-            if kind.is_fault() != faults || place > 0 && queue[place - 1] == queue[place] {
-                continue;
-            }
-            let (mut rest, mut input) = (queue.clone(), queue[place]);
-            match kind {
-                jeton_core::EventKind::Duplicate { .. } => rest.insert(place, input),
-                _ => _ = rest.remove(place),
-            }
-            if faults {
-                let envelope = self.action(input).message().expect("it is a delivery").1.clone();
-                input = self.number_input(end.receiver, kind.map_message(|_| envelope));
-            }
-            heads.push((input, self.number_queue(link, rest)));
-        }
-        heads
-    }
-
-    /// Whether a state with this `environment` may still have a fault.
-    pub fn has_faults_left(&self, environment: u32) -> bool {
-        self.environments[environment as usize].faults.any()
-    }
-
     /// The steps for `input` in `local`, which the search has met in a real state.
     pub fn meet(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
-        // Faults are finitely many, so they lie on no cycle, and the reduction waits for the last.
-        if self.action(input).is_fault() {
-            return self.steps_of(input, local);
-        }
         // Counts never come round again, so cycles show only in the plain steps.
         if let Some((plain, _)) = self.uncounted(self.inputs[input as usize].0, local) {
             self.meet(input, plain)?;

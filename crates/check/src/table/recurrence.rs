@@ -15,6 +15,9 @@ pub fn recurrent_steps(table: &Table) -> Vec<bool> {
 
 /// For each step of `table`, whether it may lie on a cycle of the steps that are `left`.
 pub fn recurrent_among(table: &Table, mut left: Vec<u32>) -> Vec<bool> {
+    left.retain(|&step| {
+        table.steps[step as usize].may_recur && !table.steps[step as usize].is_left_out
+    });
     let mut firsts = vec![0];
     for node in 0..table.fields.nodes {
         firsts.push(firsts[node] + table.locals(node));
@@ -44,7 +47,7 @@ fn balance(table: &Table, steps: &[u32]) -> Vec<bool> {
     // Each message has two sides: 2 * input for its receivers, and the next for its senders.
     let sides = |number: u32| {
         let step = &table.steps[number as usize];
-        let received = table.link_of(step.input).map(|_| 2 * step.input);
+        let received = step.message.map(|delivery| 2 * delivery);
         received.into_iter().chain(table.sends(step).map(|input| 2 * input + 1))
     };
     let edges = |&to: &u32| sides(to).map(move |side| (side, Edge { to, label: 0 }));
@@ -56,6 +59,10 @@ fn balance(table: &Table, steps: &[u32]) -> Vec<bool> {
     let mut is_left = vec![false; table.steps.len()];
     steps.iter().for_each(|&step| is_left[step as usize] = true);
     while let Some(side) = empty.pop() {
+        // What is sent to a dead node is never received.
+        if side % 2 == 0 && table.fields.closed != 0 {
+            continue;
+        }
         for user in users.from(side ^ 1) {
             if std::mem::take(&mut is_left[user.to as usize]) {
                 for side in sides(user.to) {

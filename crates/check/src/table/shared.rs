@@ -2,7 +2,7 @@
 
 use crate::budget::{Budget, Flow};
 use crate::table::{Fields, Table};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, RwLock, RwLockReadGuard};
 
 const POISONED: &str = "another thread of the search panicked";
@@ -11,7 +11,11 @@ const POISONED: &str = "another thread of the search panicked";
 pub struct Shared<'a> {
     pub budget: Budget<'a>,
     pub fields: Arc<Fields>,
-    pub has_invariants: bool,
+    pub has_formulas: bool,
+    /// Whether time has a part, which takes a look at the whole of each state.
+    pub is_timed: bool,
+    /// By formula, whether some state has made it true.
+    pub reached: Vec<AtomicBool>,
     table: RwLock<Table>,
     table_bytes: AtomicU64,
 }
@@ -21,7 +25,9 @@ impl<'a> Shared<'a> {
         Self {
             budget,
             fields: table.fields.clone(),
-            has_invariants: table.system.invariants.is_some(),
+            is_timed: table.system.scenario.timing() != jeton_core::Timing::Asynchronous,
+            has_formulas: !table.system.formulas.is_empty(),
+            reached: table.system.formulas.iter().map(|_| AtomicBool::new(false)).collect(),
             table: RwLock::new(table),
             table_bytes: AtomicU64::new(0),
         }

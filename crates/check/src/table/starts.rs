@@ -24,7 +24,9 @@ impl Table {
         let (after, stepped) = self.outcomes(place, &before, &Action::Start)?.swap_remove(0);
         Ok(after == Local { status: Status::Running, ..before }
             && stepped.violation.is_none()
+            && stepped.is_assumed
             && stepped.choices.is_empty()
+            && stepped.outputs.is_empty()
             && matches!(stepped.effects[..], [Effect::Did(Activity::Started)])
             && self.number_observation(place, Observation::Did(Activity::Started))?.1
                 == Interest::None)

@@ -1,19 +1,22 @@
 //! Running a handler once for each local state and input, and keeping what it did.
 
 use super::Table;
-use crate::budget::Flow;
+use super::links::{CLOSE, TICK};
+use crate::budget::{Flow, Stop};
+use jeton_core::faults::Faults;
 use jeton_core::property::JUDGEABLE;
 use jeton_core::{Action, AnyNode, Effect, Interest, Kind, Local, Move, Node, Place, Result};
+use jeton_core::{Choice, Environment, Obligation, Port, Timing};
 use jeton_core::{Stepped, Timer, refuse};
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// What a step does beyond its node: a message put on a link, something shown to the monitor, or
-/// a fault used up.
+/// What a step does beyond its node: a message put on a link, something shown to the monitor, an
+/// output, or its effect on the environment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Write {
     pub field: u32,
-    /// The receiver's input, the number of what the monitor sees, or the fault's input.
+    /// The receiver's input, the number of the observation or output, or the step's own input.
     pub letter: u32,
 }
 
@@ -31,7 +34,13 @@ pub struct Step {
     pub fails: bool,
     /// Whether the handler has no other way to choose.
     pub is_alone: bool,
-    pub choices: Box<[usize]>,
+    pub choices: Box<[Choice]>,
+    /// Whether it fails an assumption, so that it is not taken.
+    pub is_left_out: bool,
+    /// Whether a fair run may take it again and again.
+    pub may_recur: bool,
+    /// The delivery of the message that it befalls.
+    pub message: Option<u32>,
     pub timers_set: Box<[Timer]>,
     /// Whether the node's idle start is taken along with it.
     pub absorbs_start: bool,
@@ -39,7 +48,7 @@ pub struct Step {
     pub(super) is_met: bool,
 }
 
-pub(crate) const UNDECLARED_RANK: &str =
+pub const UNDECLARED_RANK: &str =
     "reads position() or scenario(), which give away its rank; declare Knows::RANK";
 
 impl Table {
@@ -65,7 +74,10 @@ impl Table {
     }
 
     fn run_steps(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
-        let (node, action) = self.inputs[input as usize].clone();
+        let (node, mut action) = self.inputs[input as usize].clone();
+        if let Some(delivery) = self.copy_delivered(input) {
+            action = delivery;
+        }
         let (place, first) = (self.system.place(node), self.steps.len() as u32);
         for (after, stepped) in self.outcomes(&place, self.local(node, local), &action)? {
             let step = self.describe(&place, (input, local), after, stepped)?;
@@ -120,6 +132,12 @@ impl Table {
         format!("the handler of node {} for {event}", self.system.scenario.ids[place.position()])
     }
 
+    /// The delivery that comes with `input`, if that doubles a message and any number may be.
+    pub fn copy_delivered(&self, input: u32) -> Option<Action> {
+        let Action::Duplicate { port, message } = self.action(input).clone() else { return None };
+        self.doubles_for_ever().then_some(Action::Deliver { port, message })
+    }
+
     fn describe(
         &mut self,
         place: &Place,
@@ -127,29 +145,19 @@ impl Table {
         mut after: Local,
         stepped: Stepped,
     ) -> Flow<Step> {
-        let (node, is_fault) = (place.position(), self.action(input).is_fault());
-        let (mut writes, mut interest) = (SmallVec::new(), Interest::None);
-        let (fails, choices) = (stepped.violation.is_some(), stepped.answers());
-        let timers_set = stepped.timers_set().collect();
-        if is_fault {
-            writes.push(Write { field: self.fields.environment as u32, letter: input });
-        }
-        for effect in stepped.effects {
-            if let Some(seen) = effect.observation() {
-                let (letter, level) = self.number_observation(place, seen)?;
-                interest = interest.max(level);
-                if level != Interest::None {
-                    writes.push(Write { field: self.fields.monitor as u32, letter });
-                }
-            } else if let Effect::Send(port, message) = effect {
-                let field = self.fields.link(self.fields.arriving(node, port)).back;
-                let link = *self.fields.link(field);
-                let delivery = Action::Deliver { port: link.port, message: message.into() };
-                let letter = self.number_input(link.receiver, delivery);
-                writes.push(Write { field: field as u32, letter });
-            }
-        }
-        let absorbs_start = !fails && !is_fault && self.absorb_start(place, &mut after)?;
+        let (node, action, scope) =
+            (place.position(), self.action(input).clone(), self.environments[0].scope);
+        let is_left_out = !stepped.is_assumed && !scope.ignores_assumptions;
+        let fails = stepped.violation.is_some() && !is_left_out;
+        let (timers_set, choices) = (stepped.timers_set().collect(), stepped.choices.clone());
+        let (writes, interest) = self.writes(place, input, stepped)?;
+        self.is_irreducible |= is_left_out;
+        self.has_coins |= choices.iter().any(|choice| choice.is_coin);
+        let may_absorb = !fails && !is_left_out && !Environment::heeds(&action);
+        let absorbs_start = may_absorb && self.absorb_start(place, &mut after)?;
+        let delivery = action
+            .message()
+            .map(|(port, it)| Action::Deliver { port, message: it.body.clone().into() });
         Ok(Step {
             node,
             input,
@@ -160,6 +168,16 @@ impl Table {
             fails,
             is_alone: choices.is_empty(),
             choices: choices.into(),
+            is_left_out,
+            may_recur: match action {
+                Action::Drop { ref message, .. } => {
+                    scope.faults.losses == Faults::FOREVER && !message.is_last
+                }
+                Action::Duplicate { .. } => self.doubles_for_ever(),
+                _ => Obligation::may_recur(&action),
+            },
+            message: delivery
+                .map(|it| if it == action { input } else { self.number_input(node, it) }),
             timers_set,
             absorbs_start,
             is_possible: false,
@@ -167,18 +185,85 @@ impl Table {
         })
     }
 
+    /// What a step for `input` writes, and the most that the monitor cares about it.
+    fn writes(
+        &mut self,
+        place: &Place,
+        input: u32,
+        stepped: Stepped,
+    ) -> Flow<(SmallVec<[Write; 2]>, Interest)> {
+        let (node, fields) = (place.position(), self.fields.clone());
+        let is_timed = self.system.scenario.timing() == Timing::Bounded;
+        let (mut writes, mut interest) = (SmallVec::new(), Interest::None);
+        let mut write = |field: usize, letter| writes.push(Write { field: field as u32, letter });
+        match self.action(input) {
+            Action::Crash => fields.inbound(node).for_each(|link| write(link, CLOSE)),
+            Action::Tick if is_timed => {
+                (1..fields.links().end).for_each(|field| write(field, TICK))
+            }
+            _ => {}
+        }
+        if Environment::heeds(self.action(input)) {
+            write(fields.environment, input);
+        }
+        for output in &stepped.outputs {
+            self.number_output(output).into_iter().for_each(|letter| write(fields.outputs, letter));
+        }
+        for effect in stepped.effects {
+            if let Some(seen) = effect.observation() {
+                let (letter, level) = self.number_observation(place, seen)?;
+                interest = interest.max(level);
+                if level != Interest::None {
+                    write(fields.monitor, letter);
+                }
+            }
+            match effect {
+                Effect::Send(Port::OWN, _)
+                | Effect::SetTimer(Timer { port: Some(Port::OWN), .. }, _)
+                    if !fields.own_links =>
+                {
+                    self.cautions.own_links = true;
+                    return Err(Stop::Restart);
+                }
+                Effect::Send(port, message) => {
+                    let field = fields.link(fields.arriving(node, port)).back;
+                    let delivery =
+                        Action::Deliver { port: fields.link(field).port, message: message.into() };
+                    write(field, self.number_input(fields.link(field).receiver, delivery));
+                }
+                Effect::SetTimer(timer, delays)
+                    if is_timed && (delays < 1.0 || delays.fract() != 0.0) =>
+                {
+                    refuse!(
+                        "the timer {timer} waits for {delays} delays, and under bounded timing a check counts \
+                     whole delays, from 1; round it"
+                    )
+                }
+                _ => {}
+            }
+        }
+        Ok((writes, interest))
+    }
+
     /// The value of a field after `write`, unless the monitor objects.
     pub fn written(&mut self, Write { field, letter }: Write, value: u32) -> Flow<Option<u32>> {
         self.bytes += Self::ENTRY_BYTES / 4;
-        match field as usize {
-            field if field == self.fields.monitor => self.watched(value, letter),
+        Ok(Some(match field as usize {
+            field if field == self.fields.monitor => return self.watched(value, letter),
+            field if field == self.fields.outputs => self.logged(value, letter),
             field if field == self.fields.environment => {
-                let after = self.environments[value as usize].after(self.action(letter));
-                let after = after.expect("only a fault that is allowed is offered");
-                Ok(Some(self.environments.insert_full(after).0 as u32))
+                let (mut after, (node, action)) =
+                    (self.environment(value).clone(), &self.inputs[letter as usize]);
+                after.follow(&self.system.scenario, *node, action);
+                self.environments.insert_full(after).0 as u32
             }
-            link => Ok(Some(self.insert(link, value, letter))),
-        }
+            node if node < self.fields.nodes => {
+                let tick = self.number_input(node, Action::Tick);
+                let step = self.meet(tick, value)?.start;
+                self.steps[step as usize].to
+            }
+            link => self.link_written(link, value, letter),
+        }))
     }
 
     /// The inputs that `step` puts on links.
@@ -186,7 +271,7 @@ impl Table {
         let links = self.fields.links();
         step.writes
             .iter()
-            .filter(move |write| links.contains(&(write.field as usize)))
+            .filter(move |write| links.contains(&(write.field as usize)) && write.letter < CLOSE)
             .map(|write| write.letter)
     }
 
@@ -200,10 +285,21 @@ impl Table {
         }
     }
 
+    /// The steps that differ from `step` only in their choices, with itself.
+    pub fn siblings(&self, step: &Step) -> Range<u32> {
+        self.memo[&(step.input, step.from)].clone()
+    }
+
     /// The moves that the step with this `number` stands for.
     pub fn moves_of(&self, number: u32) -> impl Iterator<Item = Move> {
         let Step { node, input, ref choices, absorbs_start, .. } = self.steps[number as usize];
-        let step = Move { node, action: self.action(input).clone(), choices: choices.to_vec() };
-        std::iter::once(step).chain(absorbs_start.then(|| Move::new(node, Action::Start)))
+        let (action, copy) = (self.action(input).clone(), self.copy_delivered(input));
+        let choices = choices.iter().map(|choice| choice.picked).collect();
+        let doubling = copy.is_some().then(|| Move::new(node, action.clone()));
+        let step = Move { node, action: copy.unwrap_or(action), choices };
+        doubling
+            .into_iter()
+            .chain([step])
+            .chain(absorbs_start.then(|| Move::new(node, Action::Start)))
     }
 }

@@ -1,7 +1,9 @@
 //! The checker on small machines written for the purpose.
 
+mod cycles;
 mod differential;
 mod families;
+mod machine;
 mod pitfalls;
 mod reference;
 mod toy;

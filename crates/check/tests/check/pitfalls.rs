@@ -209,18 +209,13 @@ fn steps_that_commute_may_still_show_a_bad_state() {
 
 #[test]
 fn an_invariant_sees_the_states_between() {
-    const APART: Property = Property::new("apart", "The nodes are never both in state 1.");
-    let mut system = system(scenario(2), &[], |_, state, input, ctx| {
+    let system = system(scenario(2), &[], |_, state, input, ctx| {
         *state += 1;
         if input == Start {
             ctx.set_timer(T, 1.0);
         }
     });
-    system.invariants = Some(|snapshot| {
-        let is_both = snapshot.nodes.iter().all(|node| node.0.get::<Toy>().0 == 1);
-        if is_both { Err(APART.broken("they are")) } else { Ok(()) }
-    });
-    breaks(&system, APART, 2);
+    breaks(&toy::with_invariant(&system, |nodes, _| nodes != [1, 1]), toy::INVARIANT, 2);
 }
 
 #[test]
@@ -410,11 +405,10 @@ fn an_understated_interest_hides_nothing() {
 
 #[test]
 fn invariants_are_judged_after_a_fault() {
-    let mut system = system(started_by_a(Channels::Fifo), &[], bounce);
-    system.invariants = Some(|all| match all.in_transit.len() {
-        0 | 1 => Ok(()),
-        _ => Err(EXCLUSION.broken("two balls")),
-    });
+    let system =
+        toy::with_invariant(&system(started_by_a(Channels::Fifo), &[], bounce), |_, balls| {
+            balls < 2
+        });
     holds(&system);
     let options =
         Options { faults: Faults { duplicates: 1, ..Faults::default() }, ..Options::default() };

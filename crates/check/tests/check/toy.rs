@@ -3,8 +3,9 @@
 use jeton_core::{
     Call, Context, Debts, Ending, Entry, Input, Interest, Judged, Knows, Needs, Node,
 };
+use jeton_core::{Formula, temporal::Form};
 use jeton_core::{Network, Observation, Params, Parts, Place, Port, Problem, Program, Property};
-use jeton_core::{Result, Scenario, System, Timer, View};
+use jeton_core::{Result, Rounds, Scenario, System, Timer, Timing, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex};
 pub const DONE: Property = Property::new("eventually done", "Certain nodes are done in the end.");
 pub const EXCLUSION: Property = Property::new("exclusion", "No two nodes are inside.");
 
+pub const INVARIANT: Property = Property::safety("invariant", "");
 pub const TIMERS: [Timer; 2] = [Timer::named("t"), Timer::on_silence("s", Port::new(0))];
 
 pub type Ctx<'a> = dyn Context<Toy> + 'a;
@@ -59,6 +61,23 @@ impl Node for Toy {
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
         self.handle(Input::Timer(timer), ctx);
     }
+
+    jeton_core::pass_on_handlers!(Self::handle);
+
+    fn round(&mut self, _: u64, inbox: &[(Port, u32)], ctx: &mut impl Context<Self>) {
+        inbox.iter().for_each(|&(port, message)| self.handle(Input::Receive(port, message), ctx));
+        self.handle(Input::Round, ctx);
+    }
+
+    /// Only the lowest byte is durable.
+    fn save(&mut self, _: &Place, _: &Rules) -> Option<Vec<u8>> {
+        Some(vec![self.0 as u8])
+    }
+
+    fn load(&mut self, saved: &[u8], _: &Place, _: &Rules) -> Result<()> {
+        self.0 = saved[0].into();
+        Ok(())
+    }
 }
 
 pub fn send(ctx: &mut Ctx, rank: usize, message: u32) {
@@ -75,6 +94,10 @@ pub enum Sign {
     Is(u32),
     /// It has set this one of the [`TIMERS`].
     Set(usize),
+    /// Its choice is a coin.
+    Coin,
+    /// It fails an assumption.
+    Unmet,
 }
 
 /// The application may open, and must then close.
@@ -183,10 +206,19 @@ pub fn system(
     (game, ending): (Game, Ending),
     rules: impl Fn(&mut u32, Input<Toy>, &mut Ctx) + Send + Sync + 'static,
 ) -> System {
+    declared(scenario, (game, Entry { ending, ..Entry::BLANK }), rules)
+}
+
+pub fn declared(
+    scenario: Scenario,
+    (game, entry): (Game, Entry),
+    rules: impl Fn(&mut u32, Input<Toy>, &mut Ctx) + Send + Sync + 'static,
+) -> System {
     let needs = Needs { knows: Knows::RANK, ..Needs::NOTHING };
-    let (entry, rules) =
-        (Entry { name: "toy", needs, ending, ..Entry::BLANK }, Rules(Arc::new(rules)));
-    let build = move |_: &Scenario| Ok(Parts::new::<Toy>(rules.clone(), game.clone()));
+    let (entry, rules) = (Entry { name: "toy", needs, ..entry }, Rules(Arc::new(rules)));
+    let parts =
+        if entry.timing == Timing::Rounds { Parts::new::<Rounds<Toy>> } else { Parts::new::<Toy> };
+    let build = move |_: &Scenario| Ok(parts(rules.clone(), game.clone()));
     System::new(&Program::new::<Game>(entry, build), scenario).unwrap()
 }
 
@@ -198,4 +230,16 @@ pub fn replayed(schedule: &jeton_check::Schedule) -> String {
     let run = jeton_core::trace::replay(&schedule.system, header.conditions, lines).unwrap();
     assert_eq!(run.finish, schedule.run().unwrap().finish);
     run.finish.violations()[0].property.to_string()
+}
+
+/// `system` with one invariant, which is given the nodes' states and how many messages are in transit.
+pub fn with_invariant(system: &System, holds: fn(&[u32], usize) -> bool) -> System {
+    let program = Program::clone(&system.program).with_formulas(move |_| {
+        Ok(vec![Formula::new((INVARIANT.name, ""), Form::Always, move |state, _| {
+            let nodes: Vec<u32> =
+                (0..state.scenario.nodes()).map(|it| state.node(it).get::<Toy>().0).collect();
+            Ok(if holds(&nodes, state.in_transit().len()) { Ok(()) } else { Err(String::new()) })
+        })])
+    });
+    System::new(&program, Scenario::clone(&system.scenario)).unwrap()
 }

@@ -11,7 +11,7 @@ pub use program::Program;
 pub use topology::Topology;
 
 use crate::network::End;
-use crate::{AnyNode, Layer, Node, Property, Result, Scenario};
+use crate::{AnyNode, Layer, Node, Property, Result, Scenario, Temporal};
 
 /// A node with a catalogue entry, which is all that an engine needs.
 pub trait Algorithm: Node {
@@ -20,6 +20,9 @@ pub trait Algorithm: Node {
     /// What it claims of its own states, beyond its problem's properties. They are unjudged
     /// under a layer, which holds messages that they cannot see.
     const INVARIANTS: &'static [Invariant<Self>] = &[];
+
+    /// Its temporal properties.
+    const PROPERTIES: &'static [Temporal<Self>] = &[];
 
     /// Its problem in `scenario`.
     fn problem(scenario: &Scenario) -> Result<Self::Problem>;
@@ -58,6 +61,18 @@ pub struct Entry {
     pub needs: Needs,
     /// How its runs end.
     pub ending: Ending,
+    /// What it assumes of time.
+    pub timing: Timing,
+    /// Under rounds, their numbers count modulo this, which keeps an endless algorithm finite.
+    pub period: Option<u64>,
+    /// The failure detector that it uses.
+    pub detector: Option<Detector>,
+    /// Whether it goes on when a neighbour is lost, in place of stopping.
+    pub tolerates_crashes: bool,
+    /// Whether it must work from any first state, which [`Node::init`] chooses.
+    pub any_first_state: bool,
+    /// The properties that a check with faults leaves unjudged, unless `--only` names them.
+    pub fault_free: &'static [&'static str],
     /// Its own settings.
     pub params: &'static [Param],
     /// Its proved costs.
@@ -80,6 +95,12 @@ impl Entry {
         source: "",
         needs: Needs::NOTHING,
         ending: Ending::Halts,
+        timing: Timing::Asynchronous,
+        period: None,
+        detector: None,
+        tolerates_crashes: false,
+        any_first_state: false,
+        fault_free: &[],
         params: &[],
         bounds: &[],
         check_requests: Some(1),
@@ -105,6 +126,31 @@ pub enum Ending {
     FallsSilent,
     /// Messages may flow for ever, as with a circulating token.
     Forever,
+}
+
+/// What is assumed of time.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timing {
+    /// A message takes any time, and a timer may fire at any moment.
+    #[default]
+    Asynchronous,
+    /// A message takes from 0 to 1 delay, a timer fires on time, and initiators start at 0.
+    Bounded,
+    /// Lock step: see [`Node::round`].
+    Rounds,
+}
+
+/// A failure detector (Chandra and Toueg 1996).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detector {
+    /// It suspects a neighbour some time after that has crashed, and never before.
+    Perfect,
+    /// It may also suspect a living neighbour, finitely often, and then restores it.
+    EventuallyPerfect,
 }
 
 /// A setting that `--param NAME=VALUE` changes.

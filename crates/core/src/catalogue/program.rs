@@ -2,8 +2,10 @@
 
 use super::{Algorithm, Bound, Ending, Entry, Needs, Param, Params};
 use crate::{AnyNode, Layer, Layered, Parts, Problem, Result, Scenario, Stack, refuse};
+use crate::{Formula, Rounds, Timing};
 use std::{any::TypeId, sync::Arc};
 
+type MakeFormulas = dyn Fn(&Scenario) -> Result<Vec<Formula>> + Send + Sync;
 type Build = dyn Fn(&Scenario) -> Result<Parts> + Send + Sync;
 
 /// What runs at every node, before a scenario is chosen.
@@ -25,6 +27,9 @@ pub struct Program {
     pub check_requests: Option<u32>,
     /// The settings of the algorithm, its problem and its layers.
     pub params: Vec<Param>,
+    /// Whether it has temporal properties, which can tell the nodes apart by rank.
+    pub has_formulas: bool,
+    pub(crate) added_formulas: Vec<Arc<MakeFormulas>>,
     pub(crate) node: Option<TypeId>,
     pub(crate) build: Arc<Build>,
     audit: Option<Arc<dyn Fn() -> Result<()> + Send + Sync>>,
@@ -37,7 +42,9 @@ impl Program {
     /// The algorithm `A` alone.
     pub fn of<A: Algorithm>() -> Self {
         let program = Self::new::<A::Problem>(A::ENTRY, Parts::of::<A>);
-        Self { node: Some(TypeId::of::<A>()), ..program }
+        let in_rounds = A::ENTRY.timing == Timing::Rounds;
+        let node = Some(if in_rounds { TypeId::of::<Rounds<A>>() } else { TypeId::of::<A>() });
+        Self { node, has_formulas: !A::PROPERTIES.is_empty(), ..program }
     }
 
     /// An algorithm for the problem `P` that is put together at run time, by `build`.
@@ -63,10 +70,21 @@ impl Program {
             ending: entry.ending,
             check_requests: entry.check_requests,
             params: [entry.params, problem_params].concat(),
+            has_formulas: false,
+            added_formulas: Vec::new(),
             node: None,
             build,
             audit: None,
         }
+    }
+
+    /// This program, also judged by the formulas that `make` gives for a scenario.
+    pub fn with_formulas(
+        mut self,
+        make: impl Fn(&Scenario) -> Result<Vec<Formula>> + Send + Sync + 'static,
+    ) -> Self {
+        self.added_formulas.push(Arc::new(make));
+        Self { has_formulas: true, ..self }
     }
 
     /// This program under the layer `L`.
@@ -77,7 +95,7 @@ impl Program {
             let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
             let params = (L::Params::read(scenario)?, inner.params);
             let mut parts = Parts::new::<Stack<L, AnyNode>>(params, problem);
-            parts.claims = inner.claims;
+            (parts.formulas, parts.any_first_state) = (inner.formulas, inner.any_first_state);
             Ok(parts)
         };
         let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
@@ -89,6 +107,9 @@ impl Program {
     fn stacked(&self, layer: Entry, problem_params: &[Param], build: Arc<Build>) -> Result<Self> {
         if self.layers.iter().any(|other| other.name == layer.name) {
             refuse!("--with {} is given twice", layer.name);
+        }
+        if self.entry.timing == Timing::Rounds {
+            refuse!("{} works in rounds, so no layer can wrap it", self.name());
         }
         if self.layers.len() == Self::MAX_LAYERS {
             refuse!("a program has at most {} layers", Self::MAX_LAYERS);
@@ -108,19 +129,15 @@ impl Program {
         })
     }
 
-    /// This program with a test that the handlers called so far are pure functions.
+    /// This program with one more test that the handlers called so far are pure functions.
     pub fn audited_by(self, audit: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
-        Self { audit: Some(Arc::new(audit)), ..self }
+        let earlier = self.clone();
+        Self { audit: Some(Arc::new(move || earlier.audit().and_then(|()| audit()))), ..self }
     }
 
     /// Runs that test, if it has one. No verdict is given or stored before it has passed.
     pub fn audit(&self) -> Result<()> {
         self.audit.as_ref().map_or(Ok(()), |audit| audit())
-    }
-
-    /// The type of its nodes, with all but the outermost layer erased, if it was made from one.
-    pub fn node_type(&self) -> Option<TypeId> {
-        self.node
     }
 
     /// The algorithm's entry, then those of its layers.

@@ -6,4 +6,4 @@ mod value;
 
 pub use node::{AnyNode, AnyParams};
 pub use problem::AnyProblem;
-pub use value::AnyValue;
+pub use value::{AnyValue, Data};

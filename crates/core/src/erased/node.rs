@@ -1,8 +1,8 @@
 //! A node of any algorithm.
 
-use super::{AnyProblem, AnyValue};
+use super::{AnyProblem, AnyValue, Data};
 use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
-use crate::{Timer, Violation, refuse};
+use crate::{Signal, Timer, Violation, refuse};
 use serde::Serialize;
 use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
 
@@ -23,6 +23,9 @@ pub struct AnyParams {
     new: fn(&Place, &AnyParams) -> AnyValue,
     handle: fn(&mut AnyValue, Input<AnyNode>, &mut dyn Context<AnyNode>),
     kind: fn(&AnyValue, &AnyParams) -> Kind,
+    save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
+    load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
+    innermost: for<'a> fn(&'a AnyValue, &AnyParams) -> &'a dyn Data,
 }
 
 impl AnyParams {
@@ -33,6 +36,9 @@ impl AnyParams {
             new: |place, params| AnyValue::new(N::new(place, params.get())),
             handle: handle::<N>,
             kind: |message, params| N::kind(&*message.decoded(), params.get()),
+            save: |node, place, params| node.get_mut::<N>().save(place, params.get()),
+            load: |node, saved, place, params| node.get_mut::<N>().load(saved, place, params.get()),
+            innermost: |node, params| node.get::<N>().innermost(params.get()),
         }
     }
 
@@ -49,17 +55,17 @@ impl Params for AnyParams {
 }
 
 fn handle<N: Node>(node: &mut AnyValue, input: Input<AnyNode>, ctx: &mut dyn Context<AnyNode>) {
-    let input: Input<N> = match input {
-        Input::Start => Input::Start,
-        Input::Receive(port, message) => {
-            Input::Receive(port, message.decoded::<N::Message>().into_owned())
-        }
-        Input::Request(request) => {
-            Input::Request(request.decoded::<crate::Request<N>>().into_owned())
-        }
-        Input::Timer(timer) => Input::Timer(timer),
-    };
+    let input = input.map::<N>(
+        |it| it.decoded::<N::Message>().into_owned(),
+        |it| it.decoded::<crate::Request<N>>().into_owned(),
+    );
     input.dispatch(node.get_mut::<N>(), &mut Typed(ctx, PhantomData));
+}
+
+impl AnyNode {
+    fn pass(&mut self, input: Input<Self>, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, input, ctx);
+    }
 }
 
 impl Node for AnyNode {
@@ -71,20 +77,31 @@ impl Node for AnyNode {
         Self((params.new)(place, params))
     }
 
-    fn start(&mut self, ctx: &mut impl Context<Self>) {
-        (ctx.params().handle)(&mut self.0, Input::Start, ctx);
-    }
-
     fn receive(&mut self, port: Port, message: AnyValue, ctx: &mut impl Context<Self>) {
-        (ctx.params().handle)(&mut self.0, Input::Receive(port, message), ctx);
+        self.pass(Input::Receive(port, message), ctx);
     }
 
     fn request(&mut self, request: AnyValue, ctx: &mut impl Context<Self>) {
-        (ctx.params().handle)(&mut self.0, Input::Request(request), ctx);
+        self.pass(Input::Request(request), ctx);
     }
 
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
-        (ctx.params().handle)(&mut self.0, Input::Timer(timer), ctx);
+        self.pass(Input::Timer(timer), ctx);
+    }
+
+    crate::pass_on_handlers!(Self::pass);
+    crate::pass_on_handlers!(Self::pass; start() Start next_round() Round);
+
+    fn save(&mut self, place: &Place, params: &AnyParams) -> Option<Vec<u8>> {
+        (params.save)(&mut self.0, place, params)
+    }
+
+    fn load(&mut self, saved: &[u8], place: &Place, params: &AnyParams) -> Result<()> {
+        (params.load)(&mut self.0, saved, place, params)
+    }
+
+    fn innermost(&self, params: &AnyParams) -> &dyn Data {
+        (params.innermost)(&self.0, params)
     }
 
     fn kind(message: &AnyValue, params: &AnyParams) -> Kind {
@@ -129,6 +146,10 @@ impl<N: Node> Context<N> for Typed<'_, N> {
 
     fn choose(&mut self, count: usize) -> usize {
         self.0.choose(count)
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        self.0.signal(signal);
     }
 
     fn violate(&mut self, violation: Violation) {

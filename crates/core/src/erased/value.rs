@@ -13,7 +13,32 @@ use std::{borrow::Cow, fmt};
 /// In a binary format it travels as bytes, and is decoded by whoever knows its type.
 pub struct AnyValue(SmallBox<dyn Erased, S4>);
 
-trait Erased: Any + fmt::Debug + erased_serde::Serialize + Send + Sync {
+/// Any [`Value`], borrowed without its type.
+pub trait Data: Any + fmt::Debug + erased_serde::Serialize + Send + Sync {}
+impl<T: Value> Data for T {}
+erased_serde::serialize_trait_object!(Data);
+
+impl dyn Data {
+    /// `value` or, if it is an [`AnyValue`], what that holds.
+    pub fn of(value: &impl Value) -> &Self {
+        match (value as &dyn Any).downcast_ref::<AnyValue>() {
+            Some(erased) => &*erased.0,
+            None => value,
+        }
+    }
+
+    /// The value, if it is a `T`.
+    pub fn downcast_ref<T: Value>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref()
+    }
+
+    /// The value, which must be a `T`.
+    pub fn get<T: Value>(&self) -> &T {
+        self.downcast_ref().unwrap_or_else(|| mistaken(type_name::<T>(), &self))
+    }
+}
+
+trait Erased: Data {
     fn duplicate(&self) -> AnyValue;
     fn equals(&self, other: &AnyValue) -> bool;
     fn feed(&self, hasher: &mut dyn Hasher);

@@ -37,8 +37,8 @@ pub struct Records<Own, Inner> {
 impl<Own, Inner> Records<Own, Inner> {
     #[inline(always)]
     fn follow(&mut self, inner: Option<Observation<impl Problem>>) {
-        if let Some(Observation::Did(Activity::Halted)) = inner {
-            self.inner_halted = true;
+        if let Some(Observation::Did(did @ (Activity::Halted | Activity::Restarted))) = inner {
+            self.inner_halted = did == Activity::Halted;
         }
     }
 }
@@ -53,7 +53,9 @@ impl<Own: Problem, Inner: Problem> Layered<Own, Inner> {
             Indicated(LayeredIndication::Own(own)) => (Some(Indicated(own)), None),
             Indicated(LayeredIndication::Inner(inner)) => (None, Some(Indicated(inner))),
             Indicated(&LayeredIndication::InnerDid(did)) => (Some(WrappedDid(did)), Some(Did(did))),
-            Did(crash @ Activity::Crashed) => (Some(Did(crash)), Some(Did(crash))),
+            Did(fate @ (Activity::Crashed | Activity::Restarted)) => {
+                (Some(Did(fate)), Some(Did(fate)))
+            }
             Did(activity) => (Some(Did(activity)), None),
             WrappedDid(_) => (None, None),
         }
@@ -62,7 +64,7 @@ impl<Own: Problem, Inner: Problem> Layered<Own, Inner> {
     fn viewing<T>(view: &View<Self>, then: impl FnOnce(&View<Own>, &View<Inner>) -> T) -> T {
         let View { scenario, statuses, monitor, .. } = *view;
         let inner_status = |node| match view.status(node) {
-            Status::Crashed => Status::Crashed,
+            dead @ (Status::Crashed | Status::Down) => dead,
             _ if view.record(node).inner_halted => Status::Halted,
             Status::StartDue => Status::StartDue,
             Status::Running | Status::Halted => Status::Running,

@@ -1,15 +1,17 @@
 //! Nodes that wrap other nodes.
 
 mod layered;
+mod rounds;
 mod variant;
 mod wrapped;
 
 pub use layered::{Layered, LayeredIndication};
+pub use rounds::Rounds;
 pub use variant::Lent;
 pub use wrapped::Wrapped;
 
 use crate::{Context, Effect, Entry, Input, Kind, Node, Params, Place, Port, Problem, Program};
-use crate::{Request, Result, Scenario, Timer, Value, Wire};
+use crate::{Data, Request, Result, Scenario, Timer, Value, Wire};
 use serde::Serialize;
 
 /// The messages that a wrapped node `N` sent in one step.
@@ -122,6 +124,11 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
         );
         sends
     }
+
+    fn pass(&mut self, input: Input<N>, ctx: &mut impl Context<Self>) {
+        self.layer.pass(&mut self.inner, input, ctx);
+        self.layer.settle(&mut self.inner, ctx);
+    }
 }
 
 impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
@@ -144,8 +151,7 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
     }
 
     fn request(&mut self, request: Request<N>, ctx: &mut impl Context<Self>) {
-        self.layer.pass(&mut self.inner, Input::Request(request), ctx);
-        self.layer.settle(&mut self.inner, ctx);
+        self.pass(Input::Request(request), ctx);
     }
 
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
@@ -154,6 +160,20 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
             None => self.layer.timer(&mut self.inner, timer, ctx),
         }
         self.layer.settle(&mut self.inner, ctx);
+    }
+
+    crate::pass_on_handlers!(Self::pass);
+
+    fn save(&mut self, place: &Place, params: &Self::Params) -> Option<Vec<u8>> {
+        self.inner.node.save(place, &params.1)
+    }
+
+    fn load(&mut self, saved: &[u8], place: &Place, params: &Self::Params) -> Result<()> {
+        self.inner.node.load(saved, place, &params.1)
+    }
+
+    fn innermost(&self, params: &Self::Params) -> &dyn Data {
+        self.inner.node.innermost(&params.1)
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Reusing one algorithm's handlers in another that has the same problem and messages.
 
-use crate::{Context, Indication, Node, Place, Port, Timer, Violation};
+use crate::{Context, Indication, Node, Place, Port, Signal, Timer, Violation};
 use std::marker::PhantomData;
 
 /// The context of a node `V`, lent to a node with the same problem, messages and settings.
@@ -52,6 +52,10 @@ where
 
     fn choose(&mut self, count: usize) -> usize {
         self.0.choose(count)
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        self.0.signal(signal);
     }
 
     fn violate(&mut self, violation: Violation) {

@@ -2,7 +2,7 @@
 
 use crate::step::{Host, step};
 use crate::{Activity, Context, Effect, Indication, Input, Node, Place, Port, Request, Status};
-use crate::{Timer, Violation};
+use crate::{Signal, Timer, Violation};
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -102,6 +102,10 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
     }
 
     fn send(&mut self, port: Port, message: N::Message) {
+        if port == Port::OWN {
+            let detail = "a node under a layer cannot send to itself";
+            return self.ctx.violate(crate::property::JUDGEABLE.broken(detail));
+        }
         (self.each)(Effect::Send(port, message), self.ctx);
     }
 
@@ -127,6 +131,10 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
 
     fn choose(&mut self, count: usize) -> usize {
         self.ctx.choose(count)
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        self.ctx.signal(signal);
     }
 
     fn violate(&mut self, violation: Violation) {

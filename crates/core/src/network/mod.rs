@@ -163,6 +163,9 @@ impl Network {
     /// Where the link that leaves `node` by `port` arrives. The port must exist.
     #[inline]
     pub fn far_end(&self, node: usize, port: Port) -> End {
+        if port == Port::OWN {
+            return End { node: node as u32, port };
+        }
         if let Some(&first) = self.offsets.get(node) {
             return self.ends[first as usize + port.index()];
         }

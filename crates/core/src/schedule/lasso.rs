@@ -1,79 +1,99 @@
 //! Judging a loop that is claimed to repeat for ever.
 
 use crate::report::Finish;
+use crate::temporal::{Form, Reads};
 use crate::{Action, AnyValue, Channels, Debt, Local, Move, Obligation, Port, Result, Situation};
-use crate::{Stepper, refuse};
+use crate::{Stepper, Violation, refuse};
 use std::collections::HashMap;
 
 /// Follows a run round a loop, to see that it closes, is fair and leaves a debt unpaid.
 pub struct Lasso {
     first: State,
-    /// Due in every state so far, and not yet met.
-    neglected: Vec<(usize, Obligation)>,
+    /// How many outputs came before it, and what formulas read in it.
+    outputs: usize,
+    reads: Reads,
+    /// Due in every state so far, and taken on so far.
+    due: Vec<(usize, Obligation)>,
+    incurred: Vec<(usize, Obligation)>,
+    met: Vec<(usize, Obligation)>,
+    /// What the problem, and the formulas, have been owed in every state so far.
     unpaid: Vec<Debt>,
-    moves: usize,
-    has_calls: bool,
-}
-
-fn obligations(stepper: &Stepper) -> Vec<(usize, Obligation)> {
-    let due = stepper.enabled().into_iter().filter(|enabled| enabled.due);
-    due.map(|enabled| (enabled.step.node, Obligation::of(&enabled.step.action))).collect()
+    goals: Option<Vec<Debt>>,
+    /// What must stay true, and has been false in some state.
+    unstable: Vec<Debt>,
+    /// A formula cannot be judged.
+    failure: Option<Violation>,
+    moves: Vec<Move>,
 }
 
 #[derive(PartialEq)]
 struct State {
     locals: Vec<Local>,
     monitor: AnyValue,
-    /// For each link and message, its places in a FIFO queue, or one zero for each copy.
-    links: HashMap<(usize, Port, AnyValue), Vec<usize>>,
+    is_observable: bool,
+    /// For each link, message and age, its places in a FIFO queue, or one zero for each copy.
+    links: HashMap<(usize, Port, AnyValue, bool), Vec<usize>>,
 }
 
 impl State {
     fn of(stepper: &Stepper) -> Self {
         let is_fifo = stepper.system().scenario.channels == Channels::Fifo;
-        let mut links: HashMap<_, Vec<usize>> = HashMap::new();
-        for (index, (node, port, envelope)) in stepper.in_transit().enumerate() {
-            links.entry((node, port, envelope.body.clone())).or_default().push(if is_fifo {
-                index
-            } else {
-                0
-            });
+        let (mut links, mut places) = (HashMap::<_, Vec<usize>>::new(), HashMap::new());
+        for (node, port, envelope) in stepper.in_transit() {
+            let place = *places.entry((node, port)).and_modify(|place| *place += 1).or_insert(0);
+            let key = (node, port, envelope.body.clone(), stepper.is_old(node, port, place));
+            links.entry(key).or_default().push(if is_fifo { place } else { 0 });
         }
-        Self { locals: stepper.locals().to_vec(), monitor: stepper.monitor().clone(), links }
+        let (locals, monitor) = (stepper.locals().to_vec(), stepper.monitor().clone());
+        Self { locals, monitor, is_observable: stepper.environment().is_observable(), links }
     }
 }
 
 impl Lasso {
     /// A loop that starts in the state of `stepper`.
     pub fn new(stepper: &Stepper) -> Self {
-        Self {
-            first: State::of(stepper),
-            neglected: obligations(stepper),
-            unpaid: stepper.debts(Situation::IdleCycle),
-            moves: 0,
-            has_calls: false,
-        }
+        let (reads, incurred, met, unpaid, goals, unstable, failure, moves) = Default::default();
+        let (first, outputs, due) =
+            (State::of(stepper), stepper.outputs().len(), stepper.obligations());
+        Self { first, outputs, reads, due, incurred, met, unpaid, goals, unstable, failure, moves }
     }
 
     /// Notes that `step` led to the state of `stepper`.
     pub fn follow(&mut self, step: &Move, stepper: &Stepper) {
-        let met: Vec<_> = stepper.met_by(step).map(|met| (step.node, met)).collect();
-        let due = obligations(stepper);
-        self.moves += 1;
-        self.has_calls |= matches!(step.action, Action::Request { .. });
-        self.neglected.retain(|it| !met.contains(it) && due.contains(it));
-        let open =
-            stepper.debts(if self.has_calls { Situation::BusyCycle } else { Situation::IdleCycle });
-        self.unpaid.retain(|debt| open.iter().any(|other| debt.is(other)));
+        let due = stepper.obligations();
+        self.moves.push(step.clone());
+        self.due.retain(|it| due.contains(it));
+        self.met.extend(stepper.met_by(step).map(|met| (step.node, met)));
+        self.incurred.extend(Obligation::incurred_by(&step.action).map(|it| (step.node, it)));
+        let is_call = matches!(step.action, Action::Request { .. });
+        let open = stepper.debts(if is_call { Situation::BusyCycle } else { Situation::IdleCycle });
+        keep_owed(&mut self.unpaid, open, self.moves.len() == 1);
+        if stepper.environment().is_observable() {
+            let (owed, reads) = stepper.goals_owed();
+            self.reads.add(&reads);
+            let owed = owed.map_err(|failure| self.failure = Some(failure)).unwrap_or_default();
+            let (unstable, goals): (Vec<_>, _) =
+                owed.into_iter().partition(|it| it.0 == Form::EventuallyAlways);
+            self.unstable.extend(unstable.into_iter().map(|it| it.1));
+            let is_first = self.goals.is_none();
+            keep_owed(
+                self.goals.get_or_insert_default(),
+                goals.into_iter().map(|it| it.1).collect(),
+                is_first,
+            );
+        }
     }
 
     /// The debts that repeating the loop never pays, or why it proves nothing.
     pub fn close(&self, stepper: &Stepper) -> Result<Finish> {
-        if self.moves == 0 || State::of(stepper) != self.first {
+        let is_read = |output: &crate::Output| self.reads.order_of(output.name).is_some();
+        let has_grown = stepper.outputs()[self.outputs..].iter().any(is_read);
+        if self.moves.is_empty() || has_grown || State::of(stepper) != self.first {
             refuse!("the loop does not return to its first state");
         }
-        if let Some((node, obligation)) = self.neglected.first() {
-            let id = stepper.system().scenario.ids[*node];
+        let id = |node: usize| stepper.system().scenario.ids[node];
+        let mut owed = self.due.iter().chain(&self.incurred);
+        if let Some((node, obligation)) = owed.find(|it| !self.met.contains(it)) {
             let what = match obligation {
                 Obligation::Event(Action::Deliver { message, .. }) => {
                     format!("receives {:?}", message.body)
@@ -81,11 +101,40 @@ impl Lasso {
                 Obligation::Event(Action::Timer { timer }) => {
                     format!("sees its timer {timer} fire")
                 }
-                Obligation::Event(_) => "starts".to_owned(),
+                Obligation::Event(Action::Tick) => "sees time pass".to_owned(),
+                Obligation::Event(Action::Start | Action::Restart) => "starts".to_owned(),
+                Obligation::Event(_) => "hears from its detector".to_owned(),
                 Obligation::Call => "makes the call that is due".to_owned(),
             };
-            refuse!("the loop is not fair: {id} never {what}");
+            refuse!("the loop is not fair: {} never {what}", id(*node));
         }
-        Ok(Finish::owing(self.unpaid.clone()))
+        if let Some(step) = self
+            .moves
+            .iter()
+            .find(|it| !Obligation::may_recur(&it.action) || self.is_doubled_for_ever(it))
+        {
+            refuse!("the loop is not fair: a fault at {} comes back for ever", id(step.node));
+        }
+        let unpaid =
+            [&self.unpaid[..], self.goals.as_deref().unwrap_or_default(), &self.unstable].concat();
+        Ok(self.failure.clone().map_or_else(|| Finish::owing(unpaid), Finish::Broke))
+    }
+
+    /// Whether `step` doubles a message that the loop takes off its link only as often as it copies.
+    fn is_doubled_for_ever(&self, step: &Move) -> bool {
+        let message =
+            |it: &Move| it.action.message().map(|(port, sent)| (it.node, port, sent.body.clone()));
+        let is_copy = |it: &&Move| matches!(it.action, Action::Duplicate { .. });
+        let same = || self.moves.iter().filter(|it| message(it) == message(step));
+        is_copy(&step) && 2 * same().filter(is_copy).count() >= same().count()
+    }
+}
+
+/// Keeps in `owed` the debts that are still `open`, or all of those in the first state looked at.
+fn keep_owed(owed: &mut Vec<Debt>, open: Vec<Debt>, is_first: bool) {
+    if is_first {
+        *owed = open
+    } else {
+        owed.retain(|debt| open.iter().any(|other| debt.is(other)))
     }
 }

@@ -15,7 +15,7 @@ pub use walk::Walk;
 
 use crate::report::{Conditions, Report, Run};
 use crate::trace::{Header, Recorder};
-use crate::{Move, Result, Stepper, System, Violation};
+use crate::{Move, Result, Scope, Stepper, System, Violation};
 use std::io::Write;
 
 /// A run, as the moves that make it.
@@ -25,6 +25,8 @@ pub struct Schedule {
     pub system: System,
     /// What was assumed of the run.
     pub conditions: Conditions,
+    /// What else could have happened in it.
+    pub scope: Scope,
     /// Its moves, from the very start.
     pub moves: Vec<Move>,
     /// If it never ends: the moves from this one on repeat for ever.
@@ -34,13 +36,14 @@ pub struct Schedule {
 impl Schedule {
     /// The run of `system` that makes these `moves`, and no more.
     pub fn new(system: &System, conditions: Conditions, moves: Vec<Move>) -> Self {
-        Self { system: system.clone(), conditions, moves, loop_start: None }
+        let scope = Scope { early_starts: conditions.early_starts, ..Scope::default() };
+        Self { system: system.clone(), conditions, scope, moves, loop_start: None }
     }
 
     /// Makes the moves on the algorithm itself, up to one that breaks a property, and says how
     /// the run ends.
     pub fn run(&self) -> Result<Run> {
-        let mut walk = Walk::new(&self.system, self.conditions);
+        let mut walk = Walk::new(&self.system, self.conditions, self.scope);
         for (index, step) in self.moves.iter().enumerate() {
             if self.loop_start == Some(index) {
                 walk.start_loop();
@@ -72,7 +75,7 @@ impl Schedule {
 
     /// The state after its moves.
     pub fn stepper(&self) -> Result<Stepper> {
-        let mut stepper = Stepper::new(&self.system);
+        let mut stepper = Stepper::within(&self.system, self.scope);
         self.moves.iter().try_for_each(|step| stepper.advance(step, None).map(drop))?;
         Ok(stepper)
     }

@@ -12,6 +12,7 @@ struct Shrinker<'a> {
     fixed: usize,
     may_go_on: &'a dyn Fn() -> bool,
     effort: usize,
+    out_of_scope: Option<u64>,
 }
 
 impl Schedule {
@@ -23,7 +24,7 @@ impl Schedule {
         fixed: usize,
         may_go_on: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let mut shrinker = Shrinker { property, fixed, may_go_on, effort: 0 };
+        let mut shrinker = Shrinker { property, fixed, may_go_on, effort: 0, out_of_scope: None };
         let mut best = shrinker.replay(self, |_| true)?;
         loop {
             let before = best.moves.len();
@@ -63,12 +64,14 @@ impl Shrinker<'_> {
     /// The moves of `run` that it `keeps` and are possible, then what is due, if that breaks the
     /// property.
     fn replay(&mut self, run: &Schedule, keeps: impl Fn(usize) -> bool) -> Option<Schedule> {
-        let mut walk = Walk::new(&run.system, run.conditions);
+        let mut walk = Walk::new(&run.system, run.conditions, run.scope);
         for (index, step) in run.moves.iter().enumerate() {
             if run.loop_start == Some(index) {
                 walk.start_loop();
             }
-            if keeps(index) {
+            if index < self.fixed {
+                walk.force(step.clone());
+            } else if keeps(index) {
                 walk.attempt(step);
             }
         }
@@ -76,6 +79,9 @@ impl Shrinker<'_> {
             walk.settle(run.moves.len());
         }
         self.effort += run.moves.len() + run.system.scenario.nodes();
+        // A shorter run must not fail an assumption that the first one kept.
+        let out_of_scope = walk.stepper().out_of_scope();
+        (out_of_scope <= *self.out_of_scope.get_or_insert(out_of_scope)).then_some(())?;
         let broken = violations(&run.system, &walk.run().ok()?).ok()?;
         broken.iter().any(|it| it.property == self.property).then(|| walk.into_schedule())
     }

@@ -3,12 +3,13 @@
 use super::{Lasso, Schedule};
 use crate::report::{Conditions, Finish, Run};
 use crate::trace::Event;
-use crate::{AnyNode, Envelope, Environment, Move, Node, Port, Result, Stepper, System};
+use crate::{Action, AnyNode, Move, Node, Result, Scope, Stepper, System};
 
 /// A stepper, with the loop that its run is claimed to end in.
 pub struct Walk {
     stepper: Stepper,
     conditions: Conditions,
+    scope: Scope,
     lasso: Option<Lasso>,
     /// The moves that were [attempted](Self::attempt) and made.
     moves: Vec<Move>,
@@ -16,10 +17,10 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// `system` before any event of a run under these `conditions`.
-    pub fn new(system: &System, conditions: Conditions) -> Self {
-        let stepper = Stepper::new(system);
-        Self { stepper, conditions, lasso: None, moves: Vec::new(), loop_start: None }
+    /// `system` before any event of a run under these `conditions`, within `scope`.
+    pub fn new(system: &System, conditions: Conditions, scope: Scope) -> Self {
+        let stepper = Stepper::within(system, scope);
+        Self { stepper, conditions, scope, lasso: None, moves: Vec::new(), loop_start: None }
     }
 
     /// The state reached.
@@ -54,32 +55,48 @@ impl Walk {
         Ok(event)
     }
 
-    /// Makes `step`, or the nearest move that is possible, or none.
-    pub fn attempt(&mut self, &Move { node, ref action, ref choices }: &Move) {
-        let early_starts = self.conditions.early_starts;
-        let environment = Environment { early_starts, ..Environment::default() };
-        let Some(local) = self.stepper.locals().get(node) else { return };
-        let nearest =
-            |port, wanted| self.nearest((node, port), &wanted, action.is_fault()).ok_or(());
-        if !environment.holds_back(action, local.status)
-            && let Ok(action) = action.clone().try_map(nearest, Ok, Ok)
-            && let step = (Move { node, action, choices: choices.clone() })
-            && let Ok(event) = self.make(&step, None)
-        {
+    /// Makes `step` if it is possible at all, within its scope or not.
+    pub fn force(&mut self, step: Move) {
+        if let Ok(event) = self.make(&step, None) {
             self.moves.push(Move { choices: event.choices, ..step });
         }
     }
 
+    /// Makes `step`, or the nearest move that is enabled, or none.
+    pub fn attempt(&mut self, step: &Move) {
+        if self.stepper.violation().is_none()
+            && let Some(action) = self.nearest(step.node, &step.action)
+        {
+            // Without its number, a message can be taken again each time round a loop.
+            let action = action.map_message(|it| crate::Envelope { number: None, ..it });
+            self.force(Move { action, ..step.clone() });
+        }
+    }
+
     /// Leaving out a move changes the stamps of later messages, so one of the same kind will do.
-    fn nearest(&self, end: (usize, Port), wanted: &Envelope, is_fault: bool) -> Option<Envelope> {
-        let System { scenario, params, .. } = self.stepper.system();
-        let reach = if is_fault { usize::MAX } else { scenario.channels.deliverable(usize::MAX) };
-        let waiting = || self.stepper.arriving(end.0, end.1).take(reach);
-        let kind = |envelope: &Envelope| AnyNode::kind(&envelope.body, params);
-        let equal = waiting().find(|envelope| envelope.body == wanted.body);
-        let found = equal.or_else(|| waiting().find(|envelope| kind(envelope) == kind(wanted)))?;
-        // Without its number, the move can be made again each time round a loop.
-        Some(found.body.clone().into())
+    fn nearest(&self, node: usize, wanted: &Action) -> Option<Action> {
+        let stepper = &self.stepper;
+        // A run's application may make calls that a check does not list.
+        if let Action::Request { .. } = wanted {
+            return stepper
+                .environment()
+                .admits_calls(stepper.locals()[node].status)
+                .then(|| wanted.clone());
+        }
+        let Some((port, envelope)) = wanted.message() else {
+            return stepper.enabled_at(node, None).into_iter().find(|it| it == wanted);
+        };
+        let kind = |body| AnyNode::kind(body, &stepper.system().params);
+        let mut enabled = stepper.enabled_at(node, Some(port));
+        enabled.retain(|it| std::mem::discriminant(it) == std::mem::discriminant(wanted));
+        let distance = |action: &&Action| {
+            let other = action.message().map_or(envelope, |it| it.1);
+            (other.body != envelope.body, other.is_last != envelope.is_last)
+        };
+        let alike = enabled
+            .iter()
+            .filter(|it| it.message().is_some_and(|it| kind(&it.1.body) == kind(&envelope.body)));
+        alike.min_by_key(distance).cloned()
     }
 
     /// Makes the moves that are due, until there is none or the run has so many.
@@ -110,6 +127,6 @@ impl Walk {
     /// The moves that were attempted and made.
     pub fn into_schedule(self) -> Schedule {
         let schedule = Schedule::new(self.stepper.system(), self.conditions, self.moves);
-        Schedule { loop_start: self.loop_start, ..schedule }
+        Schedule { scope: self.scope, loop_start: self.loop_start, ..schedule }
     }
 }

@@ -24,14 +24,34 @@ pub enum EventKind<M = u64, R = Json, T = String> {
     Drop { port: Port, message: M },
     /// A message on its way to `port` gains a copy, just behind it.
     Duplicate { port: Port, message: M },
-    /// The node crashes.
+    /// The node crashes, for good.
     Crash,
+    /// The node crashes, and will restart.
+    Outage,
+    /// The node comes back, with its durable state.
+    Restart,
+    /// The node's detector suspects the neighbour at `port`.
+    Suspect { port: Port },
+    /// The node's detector no longer suspects the neighbour at `port`.
+    Restore { port: Port },
+    /// The node chooses its first state.
+    Init,
+    /// The node computes its next round.
+    Round,
+    /// Time passes for all nodes: one delay under bounded timing, or from computing a round to
+    /// delivering its messages and back. It is said to happen at the first node.
+    Tick,
 }
 
 impl<M, R, T> EventKind<M, R, T> {
-    /// Whether it is something that goes wrong. No handler runs for it.
+    /// Whether it is something that goes wrong.
     pub fn is_fault(&self) -> bool {
-        matches!(self, Self::Drop { .. } | Self::Duplicate { .. } | Self::Crash)
+        matches!(self, Self::Drop { .. } | Self::Duplicate { .. } | Self::Crash | Self::Outage)
+    }
+
+    /// Whether one of the node's handlers runs for it.
+    pub fn is_handled(&self) -> bool {
+        !self.is_fault() && !matches!(self, Self::Tick)
     }
 
     /// The message that it befalls, with the port that this is going to.
@@ -40,7 +60,7 @@ impl<M, R, T> EventKind<M, R, T> {
             Self::Deliver { port, message }
             | Self::Drop { port, message }
             | Self::Duplicate { port, message } => Some((*port, message)),
-            Self::Start | Self::Request { .. } | Self::Timer { .. } | Self::Crash => None,
+            _ => None,
         }
     }
 
@@ -52,7 +72,7 @@ impl<M, R, T> EventKind<M, R, T> {
         on_request: impl FnOnce(R) -> Result<R2, E>,
         on_timer: impl FnOnce(T) -> Result<T2, E>,
     ) -> Result<EventKind<M2, R2, T2>, E> {
-        use EventKind::{Crash, Deliver, Drop, Duplicate, Request, Start, Timer};
+        use EventKind::*;
         Ok(match self {
             Start => Start,
             Deliver { port, message } => Deliver { port, message: on_message(port, message)? },
@@ -61,6 +81,13 @@ impl<M, R, T> EventKind<M, R, T> {
             Drop { port, message } => Drop { port, message: on_message(port, message)? },
             Duplicate { port, message } => Duplicate { port, message: on_message(port, message)? },
             Crash => Crash,
+            Outage => Outage,
+            Restart => Restart,
+            Suspect { port } => Suspect { port },
+            Restore { port } => Restore { port },
+            Init => Init,
+            Round => Round,
+            Tick => Tick,
         })
     }
 
@@ -88,7 +115,7 @@ impl<M, R, T> EventKind<M, R, T> {
 }
 
 impl<M, R> EventKind<M, R, Timer> {
-    /// What a handler of `N` is given for it, unless it is a fault.
+    /// What a handler of `N` is given for it, if one runs.
     #[inline(always)]
     pub fn input<N: Node<Message = M, Problem: Problem<Request = R>>>(self) -> Option<Input<N>> {
         Some(match self {
@@ -96,7 +123,13 @@ impl<M, R> EventKind<M, R, Timer> {
             Self::Deliver { port, message } => Input::Receive(port, message),
             Self::Request { request } => Input::Request(request),
             Self::Timer { timer } => Input::Timer(timer),
-            Self::Drop { .. } | Self::Duplicate { .. } | Self::Crash => return None,
+            Self::Restart => Input::Recover,
+            Self::Suspect { port } => Input::Suspect(port),
+            Self::Restore { port } => Input::Restore(port),
+            Self::Init => Input::Init,
+            Self::Round => Input::Round,
+            Self::Drop { .. } | Self::Duplicate { .. } => return None,
+            Self::Crash | Self::Outage | Self::Tick => return None,
         })
     }
 }
@@ -110,6 +143,11 @@ impl<N: Node> Input<N> {
             Input::Receive(port, message) => EventKind::Deliver { port: *port, message },
             Input::Request(request) => EventKind::Request { request },
             Input::Timer(timer) => EventKind::Timer { timer: *timer },
+            Input::Round => EventKind::Round,
+            Input::Init => EventKind::Init,
+            Input::Recover => EventKind::Restart,
+            Input::Suspect(port) => EventKind::Suspect { port: *port },
+            Input::Restore(port) => EventKind::Restore { port: *port },
         }
     }
 
@@ -128,11 +166,13 @@ pub struct Envelope {
     pub body: AnyValue,
     /// Its number in the trace. Without one, the oldest equal message on the link is meant.
     pub number: Option<u64>,
+    /// Whether it is lost with its sender. On a FIFO link, the newest equal message is then meant.
+    pub is_last: bool,
 }
 
 impl From<AnyValue> for Envelope {
     fn from(body: AnyValue) -> Self {
-        Self { body, number: None }
+        Self { body, number: None, is_last: false }
     }
 }
 

@@ -1,12 +1,12 @@
 //! One node on its own: a step whose effects are handed back to the engine.
 
-use super::step::{Host, crash, step};
+use super::step::{Host, happen};
 use super::workload::is_counted;
 use super::{Action, Records};
 use crate::property::JUDGEABLE;
 use crate::{Activity, AnyNode, AnyParams, AnyValue, Effect, Place, Port, Problem, Status, System};
-use crate::{Timer, Violation};
-use std::collections::BTreeSet;
+use crate::{Output, PortSet, Signal, Timer, Timing, Violation};
+use std::collections::BTreeMap;
 
 /// Everything about one node that changes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,8 +17,10 @@ pub struct Local {
     pub record: AnyValue,
     /// Whether it is to start, has halted or has crashed.
     pub status: Status,
-    /// Its armed timers.
-    pub timers: BTreeSet<Timer>,
+    /// Its armed timers, each with the whole delays until it fires. Without bounded timing, none.
+    pub timers: BTreeMap<Timer, u32>,
+    /// The ports whose neighbours its detector suspects.
+    pub suspected: PortSet,
     /// How much of its quota its application has used.
     pub requests: u32,
 }
@@ -40,6 +42,8 @@ pub struct Choice {
     pub picked: usize,
     /// How many there were.
     pub among: usize,
+    /// Whether it was a fair [coin](crate::Context::coin).
+    pub is_coin: bool,
 }
 
 /// What one step did. The record has seen its effects; the monitor has not.
@@ -49,6 +53,10 @@ pub struct Stepped {
     pub effects: Vec<Effect<AnyNode>>,
     /// Its choices, in order.
     pub choices: Vec<Choice>,
+    /// Its outputs, in order.
+    pub outputs: Vec<Output>,
+    /// Whether it kept every [`assume`](crate::Context::assume), up to any violation.
+    pub is_assumed: bool,
     /// The first property that it broke.
     pub violation: Option<Violation>,
 }
@@ -75,7 +83,8 @@ impl Local {
             node: system.new_node(place)?,
             record: system.problem.new_record(place),
             status: Status::initial(place),
-            timers: BTreeSet::new(),
+            timers: BTreeMap::new(),
+            suspected: PortSet::default(),
             requests: 0,
         })
     }
@@ -89,24 +98,35 @@ impl Local {
         answers: &[usize],
     ) -> Stepped {
         const USUAL_EFFECTS: usize = 12;
-        if let Action::Request { request } = &action {
-            let _problem = place.unwatched();
-            self.requests += u32::from(is_counted(&system.problem, place, &self.record, request));
+        match &action {
+            Action::Request { request } => {
+                let _problem = place.unwatched();
+                self.requests +=
+                    u32::from(is_counted(&system.problem, place, &self.record, request))
+            }
+            Action::Suspect { port } => _ = self.suspected.insert(*port),
+            Action::Restore { port } => _ = self.suspected.remove(*port),
+            Action::Tick => {
+                self.timers.values_mut().for_each(|left| *left = left.saturating_sub(1))
+            }
+            _ => {}
         }
-        let effects = Vec::with_capacity(USUAL_EFFECTS);
-        let stepped = Stepped { effects, choices: Vec::new(), violation: None };
+        let (effects, choices, outputs) =
+            (Vec::with_capacity(USUAL_EFFECTS), Vec::new(), Vec::new());
+        let stepped = Stepped { effects, choices, outputs, is_assumed: true, violation: None };
         let (record, timers) = (&mut self.record, &mut self.timers);
-        let mut host = Buffer { system, place, record, timers, answers, stepped };
-        if action == Action::Crash {
-            crash(&mut self.status, &mut host);
-        } else if let Some(input) = action.map_message(|envelope| envelope.body).input() {
-            step(&mut self.node, &mut self.status, input, &mut host);
-        }
+        let mut host = Buffer { system, place, record, timers, answers, is_coin: false, stepped };
+        happen(&mut self.node, &mut self.status, action.map_message(|it| it.body), &mut host);
         let stepped = host.stepped;
         if !self.status.is_live() {
-            self.timers.clear();
+            (self.timers, self.suspected) = Default::default();
         }
         stepped
+    }
+
+    /// Whether it waits for time to pass: for a timer or, under rounds, until it halts.
+    pub fn awaits_time(&self, timing: Timing) -> bool {
+        !self.timers.is_empty() || timing == Timing::Rounds && self.status.is_live()
     }
 }
 
@@ -114,8 +134,10 @@ struct Buffer<'a> {
     system: &'a System,
     place: &'a Place,
     record: &'a mut AnyValue,
-    timers: &'a mut BTreeSet<Timer>,
+    timers: &'a mut BTreeMap<Timer, u32>,
     answers: &'a [usize],
+    /// Whether the next choice is a coin.
+    is_coin: bool,
     stepped: Stepped,
 }
 
@@ -161,28 +183,43 @@ impl Host<AnyNode> for Buffer<'_> {
 
     fn arm(&mut self, timer: Timer, delays: f64) -> bool {
         self.keep(Effect::SetTimer(timer, delays));
-        self.timers.insert(timer)
+        let is_timed = self.system.scenario.timing() == Timing::Bounded;
+        self.timers.insert(timer, if is_timed { delays.ceil() as u32 } else { 0 }).is_none()
     }
 
     fn disarm(&mut self, timer: Timer) -> bool {
-        self.timers.remove(&timer)
+        self.timers.remove(&timer).is_some()
     }
 
     fn choose(&mut self, among: usize) -> usize {
         let (asked, most) = (self.stepped.choices.len(), Self::MOST_UNANSWERED);
         if asked >= self.answers.len() + most {
-            let id = self.system.scenario.ids[self.place.position()];
+            let id = self.system.scenario.ids[self.place.position];
             self.stepped.violation = Some(JUDGEABLE.broken(format!(
                 "a handler of node {id} chooses {most} times or more, and a check follows every answer"
             )));
             panic!("it chooses without end");
         }
         let picked = self.answers.get(asked).map_or(0, |&answer| answer.min(among - 1));
-        self.stepped.choices.push(Choice { picked, among });
+        self.stepped.choices.push(Choice {
+            picked,
+            among,
+            is_coin: std::mem::take(&mut self.is_coin),
+        });
         picked
     }
 
     fn violate(&mut self, violation: Violation) {
         self.stepped.violation.get_or_insert(violation);
+    }
+
+    fn signal(&mut self, signal: Signal) {
+        match signal {
+            Signal::Output(name, value) => {
+                self.stepped.outputs.push(Output { node: self.place.position, name, value })
+            }
+            Signal::UnmetAssumption => self.stepped.is_assumed &= self.stepped.violation.is_some(),
+            Signal::Coin => self.is_coin = true,
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 mod enabled;
 mod event;
+mod fairness;
 pub mod faults;
 mod local;
 mod monitor;
@@ -10,8 +11,9 @@ pub mod step;
 pub mod stepper;
 mod workload;
 
-pub use enabled::{Environment, Obligation, Offer};
+pub use enabled::{Environment, Offer, Scope, detection};
 pub use event::{Action, Envelope, EventKind, Move};
+pub use fairness::Obligation;
 pub use local::{Choice, Local, Stepped};
-pub use monitor::{Monitor, Records, Sampler};
+pub use monitor::{Monitor, Records};
 pub use workload::Application;

@@ -3,7 +3,7 @@
 use super::EventKind;
 use crate::property::{NO_FAILURE, NO_MESSAGE_LEFT};
 use crate::{Activity, Context, Indication, Input, Node, Observation, Place, Port, Request};
-use crate::{Timer, Violation};
+use crate::{Signal, Timer, Timing, Violation};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -17,15 +17,18 @@ pub enum Status {
     Running,
     /// It has halted.
     Halted,
-    /// It has crashed: it does nothing more, and messages to it vanish.
+    /// It has crashed for good: it does nothing more, and messages to it vanish.
     Crashed,
+    /// It has crashed, and will restart.
+    Down,
 }
 
 impl Status {
     /// The status of the node at `place` before any event.
     #[inline]
     pub fn initial(place: &Place) -> Self {
-        if place.is_initiator() { Status::StartDue } else { Status::Running }
+        let starts = place.scenario.timing() != Timing::Rounds && place.is_initiator();
+        if starts { Status::StartDue } else { Status::Running }
     }
 
     /// Whether the node still handles events.
@@ -34,10 +37,10 @@ impl Status {
         matches!(self, Status::StartDue | Status::Running)
     }
 
-    /// Whether the node has crashed.
+    /// Whether the node has crashed, and has not come back.
     #[inline]
     pub fn is_crashed(self) -> bool {
-        self == Status::Crashed
+        matches!(self, Status::Crashed | Status::Down)
     }
 }
 
@@ -91,6 +94,8 @@ pub trait Host<N: Node> {
     fn choose(&mut self, count: usize) -> usize;
     /// A property broke.
     fn violate(&mut self, violation: Violation);
+    /// The handler gives `signal`.
+    fn signal(&mut self, _signal: Signal) {}
 }
 
 /// Lets `node` handle `input`, if it still takes such an event. A panic becomes a violation.
@@ -102,10 +107,35 @@ pub fn step<N: Node>(node: &mut N, status: &mut Status, input: Input<N>, host: &
     }
 }
 
-/// Stops a node for good, and lets its problem see that.
-pub fn crash<N: Node>(status: &mut Status, host: &mut impl Host<N>) {
-    *status = Status::Crashed;
-    host.did(Activity::Crashed);
+/// Lets any event happen to `node`. Its engine then disarms the timers of a node that has stopped.
+pub fn happen<N: Node>(
+    node: &mut N,
+    status: &mut Status,
+    kind: EventKind<N::Message, Request<N>, Timer>,
+    host: &mut impl Host<N>,
+) {
+    match kind {
+        EventKind::Crash | EventKind::Outage => {
+            *status = if matches!(kind, EventKind::Crash) { Status::Crashed } else { Status::Down };
+            host.did(Activity::Crashed);
+        }
+        EventKind::Restart => {
+            let (place, params) = (host.place(), host.params());
+            let rebuilt = guarded(|| {
+                let (saved, mut fresh) = (node.save(place, params), N::new(place, params));
+                saved.map_or(Ok(()), |saved| fresh.load(&saved, place, params)).map(|()| fresh)
+            });
+            match rebuilt.and_then(|loaded| loaded.map_err(|cause| cause.0)) {
+                Ok(fresh) => (*node, *status) = (fresh, Status::Running),
+                Err(text) => return host.violate(failure(place, EventKind::Restart, &text)),
+            }
+            host.did(Activity::Restarted);
+        }
+        _ => {}
+    }
+    if let Some(input) = kind.input() {
+        step(node, status, input, host);
+    }
 }
 
 /// [`step`] for a hot loop, which is [`guarded`] as a whole and names a [`failure`] afterwards.
@@ -119,7 +149,7 @@ pub fn step_unguarded<N: Node>(
     if !status.is_live() {
         std::hint::cold_path();
         match (*status, input) {
-            (Status::Halted, Input::Receive(port, message)) => {
+            (Status::Halted, Input::Receive(port, message)) if minds_left_overs(host.place()) => {
                 host.violate(left_over(host.place(), port, message))
             }
             // The problem sees the call, which nothing will answer.
@@ -138,6 +168,7 @@ pub fn step_unguarded<N: Node>(
         Input::Request(request) => host.requested(request),
         Input::Timer(timer) if !host.disarm(*timer) => return,
         Input::Timer(_) => host.did(Activity::TimerFired),
+        Input::Round | Input::Init | Input::Recover | Input::Suspect(_) | Input::Restore(_) => {}
     }
     input.dispatch(node, &mut Acting { host, status, node: std::marker::PhantomData });
 }
@@ -150,16 +181,26 @@ pub fn failure(place: &Place, kind: EventKind<&str, (), &str>, text: &str) -> Vi
         EventKind::Deliver { port, message } => format!("{message} from {}", ends(place, port).1),
         EventKind::Request { .. } => "a request".to_owned(),
         EventKind::Timer { timer } => format!("its timer {timer}"),
+        EventKind::Suspect { port } => format!("suspecting {}", ends(place, port).1),
+        EventKind::Restore { port } => format!("restoring {}", ends(place, port).1),
+        EventKind::Restart => "its restart".to_owned(),
+        EventKind::Round => "a round".to_owned(),
         _ => "its start".to_owned(),
     };
-    let id = place.scenario().ids[place.position()];
+    let id = place.scenario.ids[place.position];
     NO_FAILURE.broken(format!("{id} panicked on {event}: {text}"))
 }
 
 /// The ids of the node at `place` and of its neighbour behind `port`.
 fn ends(place: &Place, port: Port) -> (crate::Id, crate::Id) {
-    let (scenario, node) = (place.scenario(), place.position());
+    let (scenario, node) = (&*place.scenario, place.position);
     (scenario.ids[node], scenario.ids[scenario.network.far_end(node, port).node as usize])
+}
+
+/// Under rounds, a message to a halted node is dropped.
+#[cold]
+fn minds_left_overs(place: &Place) -> bool {
+    place.scenario.timing() != Timing::Rounds && place.scenario.judges(NO_MESSAGE_LEFT.name)
 }
 
 #[cold]
@@ -245,6 +286,10 @@ impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
 
     fn set_timer(&mut self, timer: Timer, delays: f64) {
         assert!(delays >= 0.0 && delays.is_finite(), "timer {timer} cannot wait for {delays}");
+        assert!(
+            self.scenario.timing() != Timing::Rounds,
+            "there are no timers in rounds; count rounds"
+        );
         timer.port.map(|port| self.own(port));
         if self.host.arm(timer, delays) {
             self.host.did(Activity::TimerSet);
@@ -270,6 +315,13 @@ impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
     }
 
     fn violate(&mut self, violation: Violation) {
-        self.host.violate(violation);
+        if let Err(violation) = self.scenario.sift(Err(violation)) {
+            self.host.violate(violation);
+        }
+    }
+
+    #[inline]
+    fn signal(&mut self, signal: Signal) {
+        self.host.signal(signal);
     }
 }

@@ -1,12 +1,16 @@
 //! A whole system, moved one chosen event at a time. Every trace is written and read through it.
 
-use super::{Action, Envelope, Environment, EventKind, Local, Monitor, Move, Obligation, Sampler};
+use super::{
+    Action, Envelope, Environment, EventKind, Local, Monitor, Move, Obligation, Offer, Scope,
+};
 use crate::network::End;
+use crate::property::Unjudged;
 use crate::report::{Conditions, Counter, Finish, Run};
+use crate::temporal::{Form, Reads, State, Tracker};
 use crate::trace::{Event, Sent};
-use crate::{AnyNode, AnyProblem, AnyValue, Debt, Effect, Error, Judged, Node, Port, Problem};
+use crate::{AnyNode, AnyProblem, AnyValue, Debt, Effect, Error, Node, Port, Problem};
+use crate::{Data, Output, Timing, problem::show, refuse};
 use crate::{Result, Situation, Status, System, Timer, Transit, View, Violation};
-use crate::{problem::show, refuse};
 use std::collections::{HashMap, VecDeque};
 
 /// A move that is possible now.
@@ -24,9 +28,17 @@ pub struct Stepper {
     system: System,
     locals: Vec<Local>,
     monitor: Monitor<AnyProblem>,
-    sampler: Sampler,
-    /// Messages by the end that they arrive at, oldest first. No queue is empty.
-    links: HashMap<(usize, Port), VecDeque<Envelope>, foldhash::fast::FixedState>,
+    environment: Environment,
+    tracker: Tracker,
+    /// Messages by the end that they arrive at, oldest first, each with the number of ticks before
+    /// it was sent. No queue is empty.
+    links: HashMap<(usize, Port), VecDeque<(Envelope, u64)>, foldhash::fast::FixedState>,
+    in_transit: usize,
+    /// Kept only if there are formulas to read them.
+    outputs: Vec<Output>,
+    ticks: u64,
+    /// The steps so far that a check within its scope leaves out.
+    out_of_scope: u64,
     counter: Counter,
     numbered: u64,
     events: u64,
@@ -39,6 +51,11 @@ pub struct Stepper {
 impl Stepper {
     /// `system` before any event.
     pub fn new(system: &System) -> Self {
+        Self::within(system, Scope::default())
+    }
+
+    /// The same, where [`enabled`](Self::enabled) lists what `scope` allows.
+    pub fn within(system: &System, scope: Scope) -> Self {
         let nodes = 0..system.scenario.nodes();
         let locals: Result<_, _> =
             nodes.map(|node| Local::new(system, &system.place(node))).collect();
@@ -47,8 +64,13 @@ impl Stepper {
             system: system.clone(),
             locals: locals.unwrap_or_default(),
             monitor: Monitor::new(&system.problem, &system.scenario),
-            sampler: Sampler::new(system),
+            environment: Environment::new(system, scope),
+            tracker: Tracker::new(system),
             links: HashMap::default(),
+            in_transit: 0,
+            outputs: Vec::new(),
+            ticks: 0,
+            out_of_scope: 0,
             counter: Counter::default(),
             numbered: 0,
             events: 0,
@@ -75,6 +97,21 @@ impl Stepper {
         &self.monitor.state
     }
 
+    /// What belongs to no node or link.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// The outputs so far, in order, if there are formulas to read them.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// How many of its steps have failed an assumption or overfilled a link.
+    pub fn out_of_scope(&self) -> u64 {
+        self.out_of_scope
+    }
+
     /// The property that the last event broke. No move is possible after that.
     pub fn violation(&self) -> Option<&Violation> {
         self.violation.as_ref()
@@ -87,47 +124,96 @@ impl Stepper {
         self.busy_links().into_iter().flat_map(arriving)
     }
 
-    /// The ends that a message is on its way to, in order.
+    /// The ends that a message is on its way to, in order, except those of nodes dead for good.
     fn busy_links(&self) -> Vec<(usize, Port)> {
         let mut ends: Vec<_> = self.links.keys().copied().collect();
+        ends.retain(|end| self.locals[end.0].status != Status::Crashed);
         ends.sort_unstable();
         ends
     }
 
     /// The messages on their way to `port` of `node`, oldest first.
     pub fn arriving(&self, node: usize, port: Port) -> impl DoubleEndedIterator<Item = &Envelope> {
-        self.links.get(&(node, port)).into_iter().flatten()
+        self.links.get(&(node, port)).into_iter().flatten().map(|(envelope, _)| envelope)
     }
 
-    /// Every start, delivery, call and timer that is possible now. Faults are not listed.
+    /// Whether the message at this place on the link to `port` of `node` has taken a whole delay.
+    pub fn is_old(&self, node: usize, port: Port, index: usize) -> bool {
+        self.system.scenario.timing() == Timing::Bounded
+            && self.links[&(node, port)][index].1 < self.ticks
+    }
+
+    /// Every move that is possible now within its scope.
     pub fn enabled(&self) -> Vec<Enabled> {
-        let (environment, system) = (Environment::default(), &self.system);
-        let mut enabled = Vec::new();
-        if self.violation.is_some() {
-            return enabled;
-        }
-        let mut add =
-            |node, action, due| enabled.push(Enabled { step: Move::new(node, action), due });
-        for (node, local) in self.locals.iter().enumerate() {
-            for offer in environment.at_node(system, &system.place(node), local) {
-                let waits = offer.awaited_silence().is_some_and(|port| !self.is_silent(node, port));
-                let action = offer.kind.map_message(|_| unreachable!("no link is involved"));
-                add(node, action, offer.due && !waits);
-            }
-        }
-        for (node, port) in self.busy_links() {
-            let queue = &self.links[&(node, port)];
-            for offer in environment.on_link(system.scenario.channels, port, queue.len()) {
-                add(node, offer.kind.map_message(|index| queue[index].clone()), offer.due);
-            }
-        }
+        let (mut enabled, tick) = self.paced();
+        enabled.extend(
+            (tick == Some(true)).then(|| Enabled { step: Move::new(0, Action::Tick), due: true }),
+        );
         enabled
+    }
+
+    /// What is due, each with its node. Time is, even while it must wait for other events.
+    pub fn obligations(&self) -> Vec<(usize, Obligation)> {
+        let (enabled, tick) = self.paced();
+        let due = enabled.into_iter().filter(|it| it.due).map(|it| it.step);
+        let all = due.chain(tick.map(|_| Move::new(0, Action::Tick)));
+        all.map(|step| (step.node, Obligation::of(&step.action))).collect()
+    }
+
+    fn paced(&self) -> (Vec<Enabled>, Option<bool>) {
+        if self.violation.is_some() {
+            return (Vec::new(), None);
+        }
+        let (links, timing) = (self.busy_links(), self.system.scenario.timing());
+        let nodes = (0..self.locals.len()).map(|node| (node, None));
+        let sources = nodes.chain(links.iter().map(|&(node, port)| (node, Some(port))));
+        let mut offers = Vec::new();
+        for (source, (node, port)) in sources.enumerate() {
+            offers.extend(
+                self.offers(node, port).map(|(it, urgent)| (it, (source, port.is_some(), urgent))),
+            );
+        }
+        let waiting = !links.is_empty() || self.locals.iter().any(|it| it.awaits_time(timing));
+        let tick = self.environment.pace(timing, waiting, &mut offers, |it| it.1);
+        (offers.into_iter().map(|it| it.0).collect(), tick)
+    }
+
+    /// What may happen at `node`, or on the link to its `port`, each with whether it is urgent.
+    fn offers(&self, node: usize, port: Option<Port>) -> impl Iterator<Item = (Enabled, bool)> {
+        let (system, local) = (&self.system, &self.locals[node]);
+        let queue = port.and_then(|port| self.links.get(&(node, port)));
+        let offers = match port {
+            None => self.environment.at_node(system, &system.place(node), local),
+            Some(port) => {
+                let (to, messages) =
+                    (End { node: node as u32, port }, queue.map_or(0, VecDeque::len));
+                let is_old = |index| self.is_old(node, port, index);
+                self.environment.on_link(&system.scenario, (to, local.status), messages, is_old)
+            }
+        };
+        offers.into_iter().map(move |offer: Offer| {
+            let action = offer.action(|index| queue.expect("the link is busy")[index].0.clone());
+            let waits = offer.awaited_silence.is_some_and(|port| !self.is_silent(node, port));
+            (Enabled { step: Move::new(node, action), due: offer.due && !waits }, offer.urgent)
+        })
+    }
+
+    /// The actions that are [enabled](Self::enabled) at `node`, or on the link to its `port`.
+    pub fn enabled_at(&self, node: usize, port: Option<Port>) -> Vec<Action> {
+        if self.system.scenario.timing() == Timing::Asynchronous {
+            return self.offers(node, port).map(|it| it.0.step.action).collect();
+        }
+        let all = self.enabled().into_iter().map(|it| it.step);
+        let here = all.filter(|it| it.node == node && it.action.message().map(|it| it.0) == port);
+        here.map(|step| step.action).collect()
     }
 
     fn is_silent(&self, node: usize, port: Port) -> bool {
         let far = self.system.scenario.network.far_end(node, port);
-        !self.links.contains_key(&(node, port))
-            && !self.links.contains_key(&(far.node as usize, far.port))
+        let is_busy = |end: (usize, _)| {
+            self.locals[end.0].status != Status::Crashed && self.links.contains_key(&end)
+        };
+        !is_busy((node, port)) && !is_busy((far.node as usize, far.port))
     }
 
     /// The obligations of its node that `step`, which was the last move, has met.
@@ -141,9 +227,9 @@ impl Stepper {
         Ok(Event { state: self.state_after(step).map(show), ..event })
     }
 
-    /// The state that `step`, once made, has left its node in, unless it was a fault.
+    /// The state that `step`, once made, has left its node in, if a handler ran.
     pub(crate) fn state_after(&self, step: &Move) -> Option<&AnyNode> {
-        (!step.action.is_fault()).then(|| &self.locals[step.node].node)
+        step.action.is_handled().then(|| &self.locals[step.node].node)
     }
 
     /// [`apply`](Self::apply) without the node's state in the event, which is most of its cost.
@@ -155,22 +241,36 @@ impl Stepper {
             let queue = self.links.entry(end).or_default();
             if let Action::Duplicate { .. } = step.action {
                 event.copy = Some(self.numbered);
-                queue.insert(index + 1, Envelope { number: event.copy, ..envelope.clone() });
-                self.numbered += 1;
-            } else if queue.remove(index).is_some() && queue.is_empty() {
-                self.links.remove(&end);
+                let (original, sent) = queue[index].clone();
+                queue.insert(index + 1, (Envelope { number: event.copy, ..original }, sent));
+                (self.numbered, self.in_transit) = (self.numbered + 1, self.in_transit + 1);
+            } else {
+                queue.remove(index);
+                self.in_transit -= 1;
+                if queue.is_empty() {
+                    self.links.remove(&end);
+                }
             }
         }
-        if let Action::Deliver { .. } = step.action {
+        if step.action.message().is_some_and(|(_, envelope)| !envelope.is_last) {
             self.last_delivery = time.unwrap_or(0.0);
         }
+        if step.action == Action::Tick {
+            self.ticks += 1;
+            let timed = self.locals.iter_mut().enumerate().filter(|(_, it)| !it.timers.is_empty());
+            for (node, local) in timed.filter(|(node, _)| *node != step.node) {
+                local.step(&self.system, &self.system.place(node), Action::Tick, &[]);
+            }
+        }
+        self.environment.follow(&self.system.scenario, step.node, &step.action);
         self.handle(step, &mut event);
         self.sample();
         Ok(event)
     }
 
     /// What `step` is in a trace, if it is possible. That is more than [`enabled`](Self::enabled)
-    /// lists: any fault, and calls beyond the quota, which another program's log may have.
+    /// lists: any fault, timers at any moment, and calls beyond the quota, since other engines and
+    /// programs keep their own time and workload.
     pub fn admit(&self, &Move { node, ref action, .. }: &Move) -> Result<EventKind> {
         if let Some(violation) = &self.violation {
             refuse!("the run has already broken \"{}\"", violation.property);
@@ -181,7 +281,7 @@ impl Stepper {
             Action::Start if local.status != Status::StartDue => {
                 refuse!("{id} has no start to make")
             }
-            Action::Timer { timer } if !local.timers.contains(timer) => {
+            Action::Timer { timer } if !local.timers.contains_key(timer) => {
                 refuse!("the timer {timer} of {id} is not armed")
             }
             Action::Request { request }
@@ -190,7 +290,15 @@ impl Stepper {
             {
                 refuse!("the application of {id} cannot ask for {request:?} now")
             }
-            Action::Crash if local.status.is_crashed() => refuse!("{id} has crashed already"),
+            Action::Crash | Action::Outage if local.status.is_crashed() => {
+                refuse!("{id} has crashed already")
+            }
+            Action::Restart if local.status != Status::Down => refuse!("{id} is not down"),
+            Action::Suspect { port } | Action::Restore { port }
+                if port.index() >= scenario.network.degree(node) =>
+            {
+                refuse!("{id} has no port {port}")
+            }
             _ => {}
         }
         let number = |port, envelope: Envelope| {
@@ -199,7 +307,7 @@ impl Stepper {
             if !action.is_fault() && index >= scenario.channels.deliverable(queue.len()) {
                 refuse!("{:?} would overtake another message on a FIFO link", envelope.body);
             }
-            Ok(queue[index].number.expect("messages in transit are numbered"))
+            Ok(queue[index].0.number.expect("messages in transit are numbered"))
         };
         let shown = |request| Ok(problem.show_request(&request));
         action.clone().try_map(number, shown, |timer| Ok(timer.to_string()))
@@ -238,7 +346,7 @@ impl Stepper {
             Ok(request) => Ok(request),
             Err(cause) => refuse!("{json} is no request of this problem: {cause}"),
         };
-        let timer = |name| match local.timers.iter().find(|armed| armed.to_string() == name) {
+        let timer = |name| match local.timers.keys().find(|armed| armed.to_string() == name) {
             Some(armed) => Ok(*armed),
             None => refuse!("the timer {name} is not armed"),
         };
@@ -255,7 +363,9 @@ impl Stepper {
         };
         let id = self.system.scenario.ids[node];
         let missing = || Error(format!("{:?} is not on its way to {id}", wanted.body));
-        self.arriving(node, port).position(is_it).ok_or_else(missing)
+        let mut queue = self.links.get(&(node, port)).ok_or_else(missing)?.iter().map(|it| &it.0);
+        let is_newest = wanted.is_last && self.system.scenario.channels == crate::Channels::Fifo;
+        if is_newest { queue.rposition(is_it) } else { queue.position(is_it) }.ok_or_else(missing)
     }
 
     fn handle(&mut self, step: &Move, event: &mut Event) {
@@ -265,7 +375,14 @@ impl Stepper {
         self.violation = stepped.violation.take();
         self.timers_set = stepped.timers_set().collect();
         event.choices = stepped.answers();
-        event.halted = local.status == Status::Halted && !step.action.is_fault();
+        event.halted = local.status == Status::Halted && step.action.is_handled();
+        let scope = self.environment.scope;
+        self.out_of_scope += u64::from(!stepped.is_assumed && !scope.ignores_assumptions);
+        event.outputs =
+            stepped.outputs.iter().map(|it| (it.name.into(), show(&it.value))).collect();
+        if !system.formulas.is_empty() {
+            self.outputs.append(&mut stepped.outputs);
+        }
         for effect in stepped.effects {
             if let Some(seen) = effect.observation() {
                 let at = (event.time.unwrap_or(0.0), &place);
@@ -282,38 +399,82 @@ impl Stepper {
                     self.counter.count(kind);
                     let (kind, body) = (kind.name.into(), show(&message));
                     event.sends.push(Sent { message: self.numbered, port, to, kind, body });
-                    let envelope = Envelope { body: message, number: Some(self.numbered) };
-                    self.links.entry((to, far.port)).or_default().push_back(envelope);
-                    self.numbered += 1;
+                    let envelope = Envelope { number: Some(self.numbered), ..message.into() };
+                    let queue = self.links.entry((to, far.port)).or_default();
+                    queue.push_back((envelope, self.ticks));
+                    let is_full =
+                        scope.link_capacity.is_some_and(|most| queue.len() > most as usize);
+                    self.out_of_scope +=
+                        u64::from(is_full && self.locals[to].status != Status::Crashed);
+                    (self.numbered, self.in_transit) = (self.numbered + 1, self.in_transit + 1);
                 }
                 Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
             }
         }
     }
 
-    /// Judges the invariants, if it is time to.
+    /// Judges the formulas, if it is time to.
     fn sample(&mut self) {
-        if self.violation.is_none() && self.events >= self.sampler.next {
-            let mut sampler = self.sampler.clone();
-            self.violation = self.judge_invariants(&mut sampler).err();
-            self.sampler = sampler;
+        if self.violation.is_none()
+            && self.events >= self.tracker.next
+            && self.environment.is_observable()
+        {
+            let (mut tracker, extent) =
+                (self.tracker.clone(), self.in_transit + self.outputs.len());
+            self.violation = self.viewing(|state| tracker.judge(state, self.events, extent)).err();
+            self.tracker = tracker;
         }
     }
 
-    fn judge_invariants(&self, sampler: &mut Sampler) -> Judged {
-        let in_transit = self.links.iter().flat_map(|(&(node, port), queue)| {
-            let to = End { node: node as u32, port };
-            queue.iter().map(move |envelope| Transit { to, message: &envelope.body })
-        });
-        let nodes = self.locals.iter().map(|local| &local.node).collect();
-        sampler.judge(&self.system, self.events, nodes, in_transit.collect())
+    /// Shows `look` this state as formulas see it.
+    pub fn viewing<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        let (params, locals) = (&self.system.params, &self.locals);
+        let in_transit = || {
+            let links = self.links.iter().flat_map(|(&(node, port), queue)| {
+                let to = End { node: node as u32, port };
+                queue.iter().map(move |(it, _)| Transit { to, message: <dyn Data>::of(&it.body) })
+            });
+            links.collect()
+        };
+        let nodes = |node: usize| (locals[node].node.innermost(params), locals[node].status);
+        look(&State::new(&self.system, &nodes, &in_transit, &self.outputs))
+    }
+
+    /// What the run has shown of its formulas.
+    pub fn tracker(&self) -> &Tracker {
+        &self.tracker
+    }
+
+    /// The goals of its formulas that are owed, with their forms, and what the formulas have read.
+    pub(crate) fn goals_owed(&self) -> (Result<Vec<(Form, Debt)>, Violation>, Reads) {
+        let (mut tracker, mut all) = (self.tracker.clone(), Reads::default());
+        let owed = self.viewing(|state| tracker.debts(state));
+        tracker.reads().for_each(|(_, reads)| _ = all.add(reads));
+        (owed, all)
+    }
+
+    /// The formulas that read a node or a message, for an engine that cannot see them for this
+    /// `reason`, and has only repeated the steps here.
+    pub fn unjudged_unless_seen(&self, reason: &str) -> Vec<Unjudged> {
+        let tracker = self.last_look().0;
+        let unseen = tracker.reads().filter(|(_, reads)| reads.nodes || reads.in_transit);
+        unseen.map(|(formula, _)| formula.property.unjudged(reason)).collect()
+    }
+
+    /// What the formulas make of this state, if it is the last.
+    fn last_look(&self) -> (Tracker, Result<Vec<Debt>, Violation>) {
+        let mut tracker = self.tracker.clone();
+        let is_seen = self.violation.is_none() && self.environment.is_observable();
+        let look = |state: &State| tracker.conclude(state, self.events, self.is_served());
+        let owed = if is_seen { self.viewing(look) } else { Ok(Vec::new()) };
+        (tracker, owed)
     }
 
     fn statuses(&self) -> Vec<Status> {
         self.locals.iter().map(|local| local.status).collect()
     }
 
-    /// What is still owed.
+    /// What its problem and its promised ending still owe.
     pub fn debts(&self, situation: Situation) -> Vec<Debt> {
         let view = View {
             scenario: &self.system.scenario,
@@ -338,14 +499,12 @@ impl Stepper {
     /// How the run ends if it goes no further: complete only if nothing more has to happen, or
     /// its nodes never rest and its workload is served.
     pub fn finish(&self) -> Finish {
-        let last_sample = || self.judge_invariants(&mut self.sampler.clone()).err();
-        match self.violation.clone().or_else(|| self.system.invariants.and_then(|_| last_sample()))
-        {
-            Some(violation) => Finish::Broke(violation),
-            None if self.is_served() || self.enabled().iter().all(|enabled| !enabled.due) => {
-                Finish::owing(self.debts(Situation::AtRest))
+        match self.violation.clone().map_or_else(|| self.last_look().1, Err) {
+            Err(violation) => Finish::Broke(violation),
+            Ok(goals) if self.is_served() || self.obligations().is_empty() => {
+                Finish::owing([self.debts(Situation::AtRest), goals].concat())
             }
-            None => Finish::Stopped("the run is not over".to_owned()),
+            Ok(_) => Finish::Stopped("the run is not over".to_owned()),
         }
     }
 
@@ -360,7 +519,9 @@ impl Stepper {
             time: self.last_delivery,
             outcome: if nodes.is_empty() { Default::default() } else { outcome() },
             conditions,
-            unjudged: self.sampler.unjudged(&self.system),
+            rounds: (self.system.scenario.timing() == Timing::Rounds)
+                .then_some(self.ticks.saturating_sub(1) / 2),
+            unjudged: self.last_look().0.unjudged(self.is_served()),
         }
     }
 }

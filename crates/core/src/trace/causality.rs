@@ -67,14 +67,13 @@ impl Causality {
         };
         let sender = match event.kind {
             EventKind::Deliver { message, .. } => Some(sender_of(message)?),
-            EventKind::Start | EventKind::Request { .. } | EventKind::Timer { .. } => None,
-            EventKind::Crash => None,
-            EventKind::Drop { .. } => return self.push_fault(node),
+            EventKind::Drop { .. } | EventKind::Tick => return self.push_fault(node),
             EventKind::Duplicate { message, .. } => {
                 let sender = sender_of(message)?;
                 self.senders.extend(event.copy.map(|copy| (copy, sender)));
                 return self.push_fault(node);
             }
+            _ => None,
         };
         let [before, sent] =
             [previous, sender].map(|cause| cause.map_or(Point::default(), |at| self.points[at]));

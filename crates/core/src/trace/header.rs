@@ -2,7 +2,9 @@
 
 use crate::network::{End, Shape, Weights};
 use crate::report::Conditions;
-use crate::{Channels, Id, Network, Node, Port, Result, Scenario, System, refuse};
+use crate::{
+    Channels, Id, Network, Node, Port, Result, Scenario, Selection, System, Timing, refuse,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -104,6 +106,12 @@ pub struct Header {
     pub ids: Vec<Id>,
     /// See [`Scenario::initiators`].
     pub initiators: Vec<u32>,
+    /// What was assumed of time, unless that is nothing and the algorithm declares so.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<Timing>,
+    /// Which properties were judged.
+    #[serde(default, skip_serializing_if = "Selection::is_empty")]
+    pub selection: Selection,
     /// The network.
     pub network: Wiring,
 }
@@ -132,6 +140,8 @@ impl Header {
             anonymous: scenario.anonymous,
             ids: scenario.ids.clone(),
             initiators: scenario.initiators.clone(),
+            timing: scenario.timing.filter(|&it| (it, program.entry.timing) != Default::default()),
+            selection: scenario.selection.clone(),
             network: Wiring::of(&scenario.network),
         }
     }
@@ -144,6 +154,8 @@ impl Header {
             requests: self.requests,
             params: self.params.clone(),
             anonymous: self.anonymous,
+            timing: self.timing,
+            selection: self.selection.clone(),
             ..Scenario::with(network, self.ids.clone(), self.initiators.clone())
         })
     }

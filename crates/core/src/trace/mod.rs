@@ -55,6 +55,9 @@ pub struct Event {
     /// What it told its application.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub indications: Vec<Json>,
+    /// What it output, each value with its name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<(Cow<'static, str>, Json)>,
     /// Whether it has halted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub halted: bool,
@@ -66,8 +69,19 @@ pub struct Event {
 impl Event {
     /// An event that did nothing.
     pub fn new(time: Option<f64>, node: usize, kind: EventKind) -> Self {
-        let (copy, choices, sends, indications) = Default::default();
-        Self { time, node, kind, copy, choices, sends, indications, halted: false, state: None }
+        let (copy, choices, sends, indications, outputs) = Default::default();
+        Self {
+            time,
+            node,
+            kind,
+            copy,
+            choices,
+            sends,
+            indications,
+            outputs,
+            halted: false,
+            state: None,
+        }
     }
 }
 

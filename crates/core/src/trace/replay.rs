@@ -28,7 +28,7 @@ pub fn replay(
 impl Replay {
     /// Before the first event.
     pub fn new(system: &System) -> Self {
-        Self { walk: Walk::new(system, Conditions::default()), events: 0 }
+        Self { walk: Walk::new(system, Conditions::default(), crate::Scope::default()), events: 0 }
     }
 
     /// The state reached.
@@ -79,6 +79,11 @@ impl Replay {
                 "indicates",
                 differing(&event.indications, &recorded.indications),
                 differing(&recorded.indications, &event.indications),
+            ),
+            (
+                "outputs",
+                differing(&event.outputs, &recorded.outputs),
+                differing(&recorded.outputs, &event.outputs),
             ),
             (
                 "chooses",

@@ -78,7 +78,7 @@ impl<W: Write> Recorder<W> {
     pub fn new(system: &System, header: &Header, output: W) -> Result<Self> {
         // The engine judges the run. Recording it must not change the verdict.
         let mut system = system.clone();
-        system.invariants = None;
+        system.formulas = [].into();
         Ok(Self { stepper: Stepper::new(&system), writer: Writer::new(output, header)?, events: 0 })
     }
 

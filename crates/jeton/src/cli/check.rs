@@ -4,9 +4,9 @@ use super::files::Guard;
 use super::interrupt::{Signals, wind_up_on};
 use super::output::{Outputs, ProgressLine, RunFiles, columns, counted, figure, print_report};
 use super::{Exit, exit_code};
-use crate::check::{CheckReport, Coverage, Keeping, Progress, Span};
+use crate::check::{CheckReport, Coverage, Faults, Keeping, Progress, Span};
 use crate::mpi::{self, Ranks};
-use crate::{Channels, CheckSpec, PreparedCheck, Program, Verdict, Workbench};
+use crate::{Channels, CheckSpec, Detector, PreparedCheck, Program, Timing, Verdict, Workbench};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -138,12 +138,17 @@ fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
     let properties = super::report::properties(&report.properties);
     text += &format!("\n{}\n{properties}\n", columns("  ", &measurements(report)));
     text.extend(
-        report.counterexample.iter().map(|run| format!("A counterexample, with {run}\n\n")),
+        report
+            .counterexample
+            .iter()
+            .filter(|run| !run.steps.is_empty() || report.instances > 1)
+            .map(|run| format!("A counterexample, with {run}\n\n")),
     );
     if !report.broken_assumptions.is_empty() {
         text += &format!("Its proof assumes {}.\n", report.broken_assumptions.join(" and "));
     }
     text + &match (&report.counterexample, &report.stopped) {
+        (Some(run), _) if run.steps.is_empty() => "violated\n".to_owned(),
         (Some(run), _) => format!("violated, in {}\n", counted(run.steps.len() as u64, "step")),
         (None, Some(limit)) => {
             format!("inconclusive: {limit}; nothing explored breaks a property\n")
@@ -170,6 +175,10 @@ fn measurements(report: &CheckReport) -> Vec<Vec<String>> {
             format!("{}{reduced}, in {:.2} s", explored.join(", "), report.seconds),
         ],
     ];
+    if report.left_out > 0 {
+        let steps = counted(report.left_out, "step");
+        rows.push(vec!["left out".into(), format!("{steps}, for an assumption or a full link")]);
+    }
     rows.extend(report.costs.iter().map(|costs| vec!["messages".into(), span(costs.messages)]));
     rows.extend(report.bounds.iter().map(|bound| {
         let subject =
@@ -202,6 +211,12 @@ fn coverage(covered: &Coverage) -> Vec<String> {
         (covered.channels == Channels::Unordered, "unordered links"),
         (covered.early_starts == Some(true), "early starts"),
         (covered.early_starts == Some(false), "late starts"),
+        (covered.any_first_state, "any first state"),
+        (covered.timing == Timing::Asynchronous, "any delays"),
+        (covered.timing == Timing::Bounded, "delays up to 1 and timers on time"),
+        (covered.timing == Timing::Rounds, "rounds"),
+        (covered.detector == Some(Detector::Perfect), "a perfect detector"),
+        (covered.detector == Some(Detector::EventuallyPerfect), "an eventually perfect detector"),
         (!faults.any(), "no faults"),
     ];
     let mut parts = Vec::new();
@@ -211,9 +226,19 @@ fn coverage(covered: &Coverage) -> Vec<String> {
         (faults.losses, "lost message"),
         (faults.duplicates, "doubled message"),
         (faults.crashes, "crashed node"),
+        (faults.restarts, "restart"),
+        (faults.mistakes, "false suspicion"),
     ];
     let allowed = counts.into_iter().filter(|(most, _)| *most > 0);
-    parts.extend(allowed.map(|(most, what)| format!("up to {}", counted(most.into(), what))));
+    parts.extend(allowed.map(|(most, what)| match most {
+        Faults::FOREVER => format!("any number of {what}s"),
+        _ => format!("up to {}", counted(most.into(), what)),
+    }));
+    parts.extend(
+        covered
+            .link_capacity
+            .map(|most| format!("up to {} a link", counted(most.into(), "message"))),
+    );
     parts.extend(covered.has_application.then(|| match covered.requests {
         Some(most) => format!("up to {} a node", counted(most.into(), "request")),
         None => "requests for ever".to_owned(),

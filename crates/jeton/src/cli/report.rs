@@ -112,6 +112,9 @@ fn measurements(report: &Report, scenario: &Scenario) -> Vec<Vec<String>> {
     if is_composed {
         rows.push(vec!["by part".into(), shares(&report.messages_by_part)]);
     }
+    if let Some(rounds) = report.rounds {
+        rows.push(vec!["rounds".into(), figure(rounds as f64)]);
+    }
     if let Some(time) = report.time {
         rows.push(vec!["time".into(), format!("{} largest delays", figure(time))]);
         rows.extend(bounds(true));

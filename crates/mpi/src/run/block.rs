@@ -44,7 +44,7 @@ impl<'a, N: Node> Block<'a, N> {
             arriving: 0,
             applications: callers.map(|_| Application::default()).collect(),
             application_rng: Rng::new(seed, &format!("applications of rank {rank}")),
-            steps: system.invariants.map(|_| Vec::new()),
+            steps: (!system.formulas.is_empty()).then(|| Vec::new()),
         };
         let World { place, records, violation, .. } = &mut block.world;
         for node in own.clone() {

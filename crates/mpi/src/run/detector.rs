@@ -95,7 +95,7 @@ impl<'a> Detector<'a> {
     /// The rank has nothing left to do, until a batch comes. True if it is known that all ranks
     /// rest, with no batch on its way; the detector then starts afresh, as that of an active rank.
     pub fn rest(&mut self) -> bool {
-        if let Some(&busy) = self.local.timers.first() {
+        if let Some(&busy) = self.local.timers.keys().next() {
             self.handle(Action::Timer { timer: busy });
         }
         let is_over = !self.local.status.is_live();

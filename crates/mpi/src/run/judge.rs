@@ -21,7 +21,7 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(system: &'a System, monitor: Box<dyn AnyMonitor + 'a>, ranks: usize) -> Self {
-        let replica = system.invariants.map(|_| Stepper::new(system));
+        let replica = (!system.formulas.is_empty()).then(|| Stepper::new(system));
         let broken = replica.as_ref().and_then(|replica| replica.violation().cloned());
         Self {
             monitor,
@@ -107,7 +107,7 @@ mod tests {
     use super::*;
     use jeton_algorithms::mutex::{Enter, MutualExclusion, Request, token_ring::TokenRing};
     use jeton_core::property::NO_MESSAGE_LEFT;
-    use jeton_core::{EventKind, Network, Port, Scenario};
+    use jeton_core::{EventKind, Formula, Network, Port, Scenario, temporal::Form};
 
     fn ring_of_two() -> System {
         let scenario = Scenario::with(Network::ring(&[0, 1]), vec![1, 2], vec![0]);
@@ -149,10 +149,14 @@ mod tests {
     #[test]
     fn invariants_see_the_repeated_steps() {
         let mut system = ring_of_two();
-        system.invariants = Some(|snapshot| match snapshot.in_transit[..] {
-            [ref token] if token.to.node == 0 => Err(NO_MESSAGE_LEFT.broken("on its way back")),
-            _ => Ok(()),
+        let claim = Formula::new((NO_MESSAGE_LEFT.name, ""), Form::Always, |state, _| {
+            Ok(if state.in_transit().iter().any(|it| it.to.node == 0) {
+                Err("on its way back".into())
+            } else {
+                Ok(())
+            })
         });
+        system.formulas = [claim].into();
         let token = || AnyValue::new(jeton_algorithms::mutex::token_ring::Message::Token);
         let step = |node, kind| {
             let steps = serde_json::to_vec(&Step { node, kind, choices: Vec::new() }).unwrap();

@@ -57,6 +57,11 @@ pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Ran {
     if options.faults.any() {
         refuse!("a run over ranks has no faults; simulate them without mpirun");
     }
+    if system.any_first_state || system.scenario.timing() != jeton_core::Timing::Asynchronous {
+        refuse!(
+            "a run over ranks has no clock and no chosen first states; simulate it without mpirun"
+        );
+    }
     tuned::fastest(system)(Share { ranks, system, options })
 }
 
@@ -123,7 +128,8 @@ impl<'a> Share<'a> {
         early.extend(waiting);
         let (finish, outcome, unjudged) = judge.conclude(early);
         let conditions = Conditions { early_starts: true, ..Conditions::default() };
-        let run = Run { finish, counts, events, time: 0.0, outcome, conditions, unjudged };
+        let run =
+            Run { finish, counts, events, time: 0.0, outcome, conditions, rounds: None, unjudged };
         let seconds = started.elapsed().as_secs_f64();
         Ok(Some((Report { seconds, ..Report::new(system, &run)? }, traffic)))
     }

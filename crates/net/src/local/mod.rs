@@ -82,8 +82,10 @@ pub fn run(
         }
     };
     let finish = stopped.map_or_else(|| merge.stepper.finish(), Finish::Stopped);
-    let unjudged = system.unjudged_invariants("the states of other processes cannot be seen");
-    let run = Run { unjudged, ..merge.stepper.run(finish, CONDITIONS) };
+    let unjudged =
+        merge.stepper.unjudged_unless_seen("the states of other processes cannot be seen");
+    let mut run = merge.stepper.run(finish, CONDITIONS);
+    run.unjudged.extend(unjudged);
     merge.end(run.finish.clone())?;
     Ok(run)
 }

@@ -3,7 +3,7 @@
 use super::case::pick;
 use jeton_core::faults::FaultPlan;
 use jeton_core::report::Conditions;
-use jeton_core::{Action, Enabled, Move, Rng, System, Walk};
+use jeton_core::{Action, Enabled, Move, Rng, Scope, System, Walk};
 use std::time::Instant;
 
 /// The strategy of one run. Each run draws its own, since each fault needs a different mix.
@@ -59,7 +59,10 @@ pub(super) fn random_walk(
 ) -> Walk {
     let early_starts = system.program.needs.early_starts;
     let conditions = Conditions { early_starts, faults: faults.any(), ..Conditions::default() };
-    let (mut strategy, mut walk) = (Strategy::draw(rng), Walk::new(system, conditions));
+    let (mut strategy, mut walk) = (
+        Strategy::draw(rng),
+        Walk::new(system, conditions, Scope { early_starts, ..Scope::default() }),
+    );
     if early_starts {
         for &node in &system.scenario.initiators {
             make(&mut walk, Move::new(node as usize, Action::Start), faults, rng);
@@ -90,10 +93,10 @@ fn make(walk: &mut Walk, Move { node, action, .. }: Move, faults: &FaultPlan, rn
     const CHOICES: usize = 4;
     let action = match action {
         Action::Deliver { port, message } if rng.chance(faults.loss) => {
-            Action::Drop { port, message }
+            return walk.force(Move::new(node, Action::Drop { port, message }));
         }
         Action::Deliver { port, message } if rng.chance(faults.duplicate) => {
-            Action::Duplicate { port, message }
+            return walk.force(Move::new(node, Action::Duplicate { port, message }));
         }
         other => other,
     };

@@ -76,7 +76,8 @@ impl Found {
         let early_starts = whole.system.program.needs.early_starts;
         let untimed =
             Conditions { early_starts, faults: whole.conditions.faults, ..Conditions::default() };
-        let long = Schedule::new(&whole.system, untimed, moves);
+        let mut long = Schedule::new(&whole.system, untimed, moves);
+        long.scope.faults = terrain.space.prepare(&case)?.options.faults.budget();
         match long.shrunk(&broken.name, 0, &|| true) {
             Some(short) if short.moves.len() < long.moves.len() => {
                 Ok(Self { shrunk_from: Some(events), ..Self::walked(short)? })

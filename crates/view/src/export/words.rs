@@ -8,7 +8,13 @@ use jeton_core::trace::{Event, Sent};
 pub fn local_cause(kind: &EventKind) -> String {
     match kind {
         EventKind::Start => "starts".to_owned(),
-        EventKind::Crash => "crashes".to_owned(),
+        EventKind::Crash | EventKind::Outage => "crashes".to_owned(),
+        EventKind::Restart => "restarts".to_owned(),
+        EventKind::Suspect { port } => format!("suspects the node at port {port}"),
+        EventKind::Restore { port } => format!("no longer suspects the node at port {port}"),
+        EventKind::Init => "gets its first state".to_owned(),
+        EventKind::Round => "computes a round".to_owned(),
+        EventKind::Tick => "time passes".to_owned(),
         EventKind::Request { request } => format!("calls {}", show(request)),
         EventKind::Timer { timer } => format!("times out on {timer}"),
         EventKind::Deliver { .. } => "receives a message".to_owned(),

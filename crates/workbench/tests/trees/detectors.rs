@@ -122,7 +122,7 @@ fn basic_action(alone: &Stepper, step: &Move) -> Option<Action> {
             Action::Deliver { port: *port, message: bare.clone() }
         }
         Action::Timer { .. } => {
-            Action::Timer { timer: *alone.locals()[step.node].timers.first().unwrap() }
+            Action::Timer { timer: *alone.locals()[step.node].timers.keys().next().unwrap() }
         }
         other => other.clone(),
     })

@@ -1,0 +1,124 @@
+//! Properties that users state on global states: invariants, and what must happen in the end.
+
+mod state;
+mod tracker;
+mod world;
+
+pub use state::{Output, Reads, State};
+pub use tracker::Tracker;
+pub use world::{NoProblem, Temporal, World};
+
+use crate::property::JUDGEABLE;
+use crate::step::guarded;
+use crate::{Debt, Property, Result, Violation};
+use std::sync::Arc;
+
+/// When a condition must be true. A run that comes to rest stays in its last state for ever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// In every state.
+    Always,
+    /// At some point of every fair run.
+    Eventually,
+    /// Again and again in every fair run.
+    AlwaysEventually,
+    /// From some point on in every fair run.
+    EventuallyAlways,
+    /// In some state of some run.
+    Reachable,
+    /// For each node, then or later, whenever its premise is true. A node that crashes owes nothing.
+    LeadsTo,
+}
+
+/// Which condition of a formula is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atom {
+    /// The only one, of any form but [`Form::LeadsTo`].
+    Whole,
+    /// The premise, for the node of this rank.
+    Premise(usize),
+    /// What that must lead to.
+    Goal(usize),
+}
+
+/// True, or false with the user's words on why, which may be empty.
+pub type Truth = std::result::Result<(), String>;
+
+type Condition = dyn Fn(&State, Atom) -> Result<Truth> + Send + Sync;
+
+/// A temporal property, for nodes of any type.
+#[derive(Clone)]
+pub struct Formula {
+    /// Its name and statement.
+    pub property: Property,
+    /// When its condition must be true.
+    pub form: Form,
+    condition: Arc<Condition>,
+}
+
+impl Formula {
+    /// The formula of this `form`. An error from `condition` means that it cannot be judged. It
+    /// must be a pure function of what it reads from the state, and read that on every call.
+    pub fn new(
+        (name, statement): (&'static str, &'static str),
+        form: Form,
+        condition: impl Fn(&State, Atom) -> Result<Truth> + Send + Sync + 'static,
+    ) -> Self {
+        let property =
+            Property { name, statement, is_safety: matches!(form, Form::Always | Form::Reachable) };
+        Self { property, form, condition: Arc::new(condition) }
+    }
+
+    /// Whether `atom` is true in `state`. A panic, like a failed assertion, means that it is not.
+    pub fn test(&self, state: &State, atom: Atom) -> std::result::Result<Truth, Violation> {
+        let tested =
+            guarded(|| (self.condition)(state, atom)).unwrap_or_else(|panic| Ok(Err(panic)));
+        tested.map_err(|cause| JUDGEABLE.broken(cause.0))
+    }
+
+    /// What each of its goals is in `state`: one, or one for each node of a [`Form::LeadsTo`].
+    pub fn goals(&self, state: &State) -> std::result::Result<Vec<Goal>, Violation> {
+        let goal = |rank| {
+            if state.status(rank).is_crashed() {
+                return Ok(Goal { truth: Ok(()), is_triggered: false });
+            }
+            let truth = self.test(state, Atom::Goal(rank))?;
+            let is_triggered = truth.is_err() && self.test(state, Atom::Premise(rank))?.is_ok();
+            Ok(Goal { truth, is_triggered })
+        };
+        if self.form == Form::LeadsTo {
+            return (0..state.scenario.nodes()).map(goal).collect();
+        }
+        let truth = self.test(state, Atom::Whole)?;
+        let is_owed_anew = matches!(self.form, Form::AlwaysEventually | Form::EventuallyAlways);
+        Ok(vec![Goal { is_triggered: is_owed_anew && truth.is_err(), truth }])
+    }
+
+    /// The violation for its goal with this `index`, which is false for this `reason`.
+    pub fn broken(&self, state: &State, index: usize, reason: &str) -> Violation {
+        let what = match self.form {
+            Form::Always if !reason.is_empty() => return self.property.broken(reason),
+            Form::Always => "it is false in this state".to_owned(),
+            Form::Eventually => "it never comes true".to_owned(),
+            Form::AlwaysEventually => "from some point on it is never true".to_owned(),
+            Form::EventuallyAlways => "it never stays true".to_owned(),
+            Form::Reachable => "it is true in no state".to_owned(),
+            Form::LeadsTo => format!("it never comes true for {}", state.scenario.ids[index]),
+        };
+        self.property.broken(if reason.is_empty() { what } else { format!("{what}: {reason}") })
+    }
+
+    fn debt(&self, state: &State, index: usize, reason: &str) -> Debt {
+        Debt { key: index as u64, violation: self.broken(state, index, reason) }
+    }
+}
+
+/// What a formula wants, in one state. Once owed, it stays owed until a state in which it is true.
+/// The goal of a [`Form::Eventually`] is owed from the first state.
+pub struct Goal {
+    /// Whether it is true.
+    pub truth: Truth,
+    /// Whether this state makes it owed.
+    pub is_triggered: bool,
+}

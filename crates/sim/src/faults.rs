@@ -1,0 +1,110 @@
+//! Choosing what befalls messages and nodes, from a run's plan and its seed.
+
+use crate::queue::Pending;
+use crate::simulation::{Going, Simulation};
+use jeton_core::network::End;
+use jeton_core::{Channels, Port, Status, detection};
+use std::collections::HashSet;
+
+impl Simulation<'_, '_, '_> {
+    /// Queues the crashes and restarts of the plan, and crashes the nodes that never start.
+    pub fn plan_crashes(&mut self) -> Going {
+        for crash in &self.options.faults.crashes {
+            let fault = if crash.restart.is_some() { Pending::Outage } else { Pending::Crash };
+            if crash.time > 0.0 {
+                self.nodes.scheduler().expect_fault(crash.node, crash.time, fault);
+            } else if !self.nodes.status(crash.node).is_crashed() {
+                self.crash(crash.node, fault)?;
+            }
+            if let Some(time) = crash.restart {
+                self.nodes.scheduler().expect_fault(crash.node, time, Pending::Restart);
+            }
+        }
+        Ok(())
+    }
+
+    /// Delivers this message of the batch, unless a fault befalls it.
+    pub fn deliver(&mut self, message: usize) -> Going {
+        let End { node, port } = self.nodes.arrival(message);
+        let (node, faults) = (node as usize, &self.options.faults);
+        let (from, scheduler) = (self.scenario.network.far_end(node, port), self.nodes.scheduler());
+        let time = scheduler.time_of(scheduler.now);
+        scheduler.last_delivery = scheduler.now;
+        self.arriving.start = message + 1;
+        if self.nodes.status(node).is_crashed()
+            || faults.is_cut(from.node as usize, node, time)
+            || self.fault_stream.rng().chance(faults.loss)
+        {
+            return self.handle(node, Pending::Drop { port, message });
+        }
+        if self.fault_stream.rng().chance(faults.duplicate) {
+            (self.arriving.start, self.doubled) = (message, Some(message));
+            self.handle(node, Pending::Duplicate { port, message })?;
+            self.doubled = None;
+            match self.scenario.channels {
+                Channels::Fifo => self.handle(node, Pending::Deliver { port, message })?,
+                Channels::Unordered => self.nodes.resend(message, from),
+            }
+            self.arriving.start = message + 1;
+        }
+        self.handle(node, Pending::Deliver { port, message })
+    }
+
+    /// Crashes `node`, and loses each of its messages with probability one half, from the newest.
+    /// On a FIFO link, one that survives saves all before it.
+    pub fn crash(&mut self, node: usize, fault: Pending) -> Going {
+        self.nodes.scheduler().pending.disarm_all(node);
+        self.nodes.cancel_call(node);
+        self.suspected.retain(|it| it.0 != node);
+        self.handle(node, fault)?;
+        let mut saved = HashSet::new();
+        for (tick, index, End { node: to, port }) in self.nodes.sent_by(node).into_iter().rev() {
+            if !saved.contains(&to) && self.fault_stream.rng().chance(0.5) {
+                self.nodes.withdraw(tick, index);
+                self.is_lost_with_sender = true;
+                self.handle(to as usize, Pending::Drop { port, message: 0 })?;
+                self.is_lost_with_sender = false;
+            } else if self.scenario.channels == Channels::Fifo {
+                saved.insert(to);
+            }
+        }
+        self.alert_detectors(node);
+        Ok(())
+    }
+
+    pub fn restart(&mut self, node: usize) -> Going {
+        self.handle(node, Pending::Restart)?;
+        if self.nodes.scheduler().has_application {
+            self.nodes.plan_call(node);
+        }
+        self.alert_detectors(node);
+        Ok(())
+    }
+
+    /// Has the detectors at both ends of each link of `node` look at it, within two delays.
+    fn alert_detectors(&mut self, node: usize) {
+        for port in self.scenario.network.ports(node).filter(|_| self.has_detector) {
+            let far = self.scenario.network.far_end(node, port);
+            for (node, port) in [(node, port), (far.node as usize, far.port)] {
+                let (wait, scheduler) =
+                    (2.0 * self.fault_stream.rng().fraction(), self.nodes.scheduler());
+                scheduler.pending.add(scheduler.tick_after(wait), node, Pending::Suspect { port });
+            }
+        }
+    }
+
+    /// Lets the detector of `node` say what it now finds at `port`.
+    pub fn detect(&mut self, node: usize, port: Port) -> Going {
+        let neighbour: Status =
+            self.nodes.status(self.scenario.network.far_end(node, port).node as usize);
+        if detection(port, self.suspected.contains(&(node, port)), neighbour, false).is_none() {
+            return Ok(());
+        }
+        let is_restored = self.suspected.remove(&(node, port));
+        self.suspected.extend((!is_restored).then_some((node, port)));
+        self.handle(
+            node,
+            if is_restored { Pending::Restore { port } } else { Pending::Suspect { port } },
+        )
+    }
+}
