@@ -34,7 +34,7 @@ pub use results::{Failure, Growth, Results, Row};
 pub use spec::{Sizes, SweepSpec, Varied};
 pub use statistics::Summary;
 pub use tally::Tally;
-pub use theory::{Claim, Standing};
+pub use theory::{Claim, ClaimKind};
 pub use threads::{every_core, on_threads};
 
 use jeton_core::Result;

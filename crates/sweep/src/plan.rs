@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// A job covers about so many nodes and links in all, which takes a few milliseconds.
 const JOB_SIZE: u64 = 1 << 16;
-/// Bounds a row's share of the journal, and still feeds many cores.
+/// The most jobs in a row: few enough for a small journal, and enough to keep many cores busy.
 const MAX_JOBS_PER_ROW: u64 = 1024;
 /// A network with fewer ports is copied for each job, so that cores share no reference count.
 const COPIED_PORTS: u64 = 1 << 14;

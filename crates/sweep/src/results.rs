@@ -45,7 +45,7 @@ pub struct Row {
     pub runs: u64,
     /// The worst verdict of any.
     pub verdict: Verdict,
-    /// All messages; `None` if no run came to a sound end.
+    /// All messages; `None` if every run broke a property or met a limit.
     pub messages: Option<Summary>,
     /// The instant of the last delivery, in largest delays.
     pub time: Option<Summary>,

@@ -3,7 +3,7 @@
 use jeton_core::report::number;
 use serde::{Deserialize, Serialize};
 
-/// What is kept of a sample that is not empty.
+/// The running moments of a sample that is not empty.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Moments {
     pub count: u64,
@@ -70,13 +70,9 @@ impl Summary {
     }
 }
 
-/// The 97.5% point of Student's t, to within 0.01%.
+/// The 97.5% quantile of Student's t distribution with so many degrees of `freedom`.
 fn student(freedom: u64) -> f64 {
-    const FIRST: [f64; 5] = [12.7062, 4.3027, 3.1824, 2.7764, 2.5706];
-    // The Cornish-Fisher expansion round the normal law's point, in powers of 1 / freedom.
-    const SERIES: [f64; 5] = [1.959_964, 2.372_271, 2.822_499, 2.555_850, 1.589_534];
-    let expansion = || SERIES.iter().rfold(0.0, |sum, term| sum / freedom as f64 + term);
-    FIRST.get(freedom as usize - 1).copied().unwrap_or_else(expansion)
+    distrs::StudentsT::ppf(0.975, freedom as f64)
 }
 
 #[cfg(test)]
@@ -85,7 +81,8 @@ mod tests {
 
     #[test]
     fn student_agrees_with_printed_tables() {
-        for (freedom, point) in [(2, 4.303), (6, 2.447), (10, 2.228), (30, 2.042), (120, 1.980)] {
+        for (freedom, point) in [(1, 12.706), (2, 4.303), (6, 2.447), (30, 2.042), (1 << 32, 1.960)]
+        {
             assert!((student(freedom) - point).abs() < 6e-4, "{freedom}");
         }
     }

@@ -1,4 +1,4 @@
-//! What a job keeps of its runs.
+//! The statistics that a job keeps of its runs.
 
 use crate::statistics::Moments;
 use jeton_core::report::{Count, Finish, Report, Run, for_each_bound};
@@ -152,7 +152,7 @@ fn merge(sample: &mut Option<Moments>, more: Moments) {
     }
 }
 
-/// Whether `run` came to its end and owes nothing.
+/// Whether `run` ended by itself with every liveness property met.
 pub(crate) fn is_sound(run: &Run) -> bool {
     matches!(&run.finish, Finish::Completed(unpaid) if unpaid.is_empty())
 }

@@ -7,10 +7,10 @@ use jeton_core::report::number;
 use jeton_core::{Facts, Initiators, Measure, Relation, Topology};
 use serde::Serialize;
 
-/// How a formula stands to a cost.
+/// What a formula claims about a cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub enum ClaimKind {
     /// No algorithm for the problem does better on all inputs. It judges no run.
     LowerBound,
     /// It is proved of this algorithm.
@@ -18,12 +18,12 @@ pub enum Standing {
     Proved(Relation),
 }
 
-impl Standing {
-    /// It in words.
+impl ClaimKind {
+    /// The claim in words, such as "at most".
     pub fn describe(self) -> &'static str {
         match self {
-            Standing::LowerBound => "lower bound",
-            Standing::Proved(relation) => relation.describe(),
+            ClaimKind::LowerBound => "lower bound",
+            ClaimKind::Proved(relation) => relation.describe(),
         }
     }
 }
@@ -35,8 +35,8 @@ pub struct Claim {
     pub measure: String,
     /// The algorithm, layer or problem that it is about.
     pub of: &'static str,
-    /// Which way.
-    pub relation: Standing,
+    /// Whether it is a lower bound, an upper bound, an exact value or a mean.
+    pub relation: ClaimKind,
     /// The formula.
     pub formula: &'static str,
     /// Its mean over the row's runs.
@@ -56,13 +56,13 @@ pub(crate) fn claims(cell: &Cell, tally: &Tally) -> Vec<Claim> {
             Measure::Time => "time",
             Measure::Kind(name) | Measure::Part(name) => name,
         };
-        let (relation, value) = (Standing::Proved(bound.relation), values.summary().mean);
+        let (relation, value) = (ClaimKind::Proved(bound.relation), values.summary().mean);
         Some(Claim { measure: measure.into(), of, relation, formula: bound.formula, value })
     });
     proved.chain(lower_bound(cell)).collect()
 }
 
-/// What electing, or building one tree, takes when every node starts.
+/// The lower bound on messages for an election or a spanning tree, when every node starts.
 fn lower_bound(cell: &Cell) -> Option<Claim> {
     let (program, (nodes, links, shape)) = (&cell.program, cell.fitted);
     let (n, m) = (nodes as f64, links as f64);
@@ -75,9 +75,9 @@ fn lower_bound(cell: &Cell) -> Option<Claim> {
         Topology::Any | Topology::Ring | Topology::OrientedRing | Topology::OneWayRing => {
             ("n·H(n) (mean, one-way rings)", n * Facts::harmonic(n))
         }
-        // Knowing the shape of the network beats both.
+        // Neither lower bound applies to an algorithm that knows the shape of the network.
         Topology::Tree | Topology::Grid | Topology::Star | Topology::Complete => return None,
     };
-    let (of, relation) = (program.problem, Standing::LowerBound);
+    let (of, relation) = (program.problem, ClaimKind::LowerBound);
     Some(Claim { measure: "messages".into(), of, relation, formula, value })
 }

@@ -1,7 +1,7 @@
 //! Handing numbered jobs to threads.
 
+use rayon::prelude::*;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -21,18 +21,13 @@ pub fn on_threads<T: Send, E>(
     const PATIENCE: Duration = Duration::from_millis(100);
     // More would gain nothing on any machine, and the system may refuse them.
     const MOST_THREADS: usize = 1024;
-    let (next, work) = (&AtomicUsize::new(0), &work);
-    std::thread::scope(|scope| {
-        let (sender, results) = channel();
-        for _ in 0..threads.get().min(jobs.len()).min(MOST_THREADS) {
-            let sender = sender.clone();
-            scope.spawn(move || {
-                while let Some(&job) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
-                    && sender.send((job, work(job))).is_ok()
-                {}
-            });
-        }
-        drop(sender);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads.get().min(jobs.len()).clamp(1, MOST_THREADS));
+    pool.build().expect("the system starts the threads").in_place_scope(|scope| {
+        let ((sender, results), work) = (channel(), &work);
+        // A bridge hands out the jobs in order, where a parallel slice would split them in halves.
+        let jobs = jobs.iter().par_bridge();
+        scope.spawn(move |_| _ = jobs.try_for_each(|&job| sender.send((job, work(job))).ok()));
         loop {
             match results.recv_timeout(PATIENCE) {
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),

@@ -22,7 +22,7 @@ pub(crate) struct Events {
     state: Vec<Option<usize>>,
     /// How many messages it sends.
     sends: Vec<usize>,
-    /// The event without the above.
+    /// The event's remaining fields, which many events share.
     rest: Vec<usize>,
     sent: Messages,
     values: Values,

@@ -1,4 +1,4 @@
-//! The page round its data.
+//! The HTML page: the front end's bundle, with a run's data embedded.
 
 use serde::Serialize;
 use serde_json::ser::Formatter;

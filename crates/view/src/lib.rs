@@ -18,6 +18,7 @@ mod export;
 mod html;
 mod opening;
 mod recording;
+#[cfg(feature = "studio")]
 pub mod studio;
 mod window;
 

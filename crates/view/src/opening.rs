@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Opening {
-    nodes: Vec<Standing>,
+    nodes: Vec<NodeSummary>,
     /// With their senders, by number.
     #[serde(serialize_with = "values")]
     pub in_transit: BTreeMap<u64, (usize, Sent)>,
@@ -17,7 +17,7 @@ pub(crate) struct Opening {
 }
 
 #[derive(Debug, Default, Serialize)]
-struct Standing {
+struct NodeSummary {
     state: Json,
     awake: bool,
     halted: bool,
@@ -38,7 +38,7 @@ fn sort(word: &Json) -> Option<&str> {
 impl Opening {
     /// Before any event, with nodes in these `states`.
     pub fn new(states: impl Iterator<Item = Json>) -> Self {
-        let nodes = states.map(|state| Standing { state, ..Standing::default() }).collect();
+        let nodes = states.map(|state| NodeSummary { state, ..NodeSummary::default() }).collect();
         Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new() }
     }
 

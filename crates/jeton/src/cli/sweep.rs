@@ -80,14 +80,14 @@ impl Sweep {
         let files = outputs.claim(&spec)?;
         let plan = Plan::new(workbench, &spec)?;
         let started = Instant::now();
-        let mut gathering = Gathering::new(&plan, &spec, &files)?;
-        let jobs = gathering.merger.missing();
-        let receive = |done| gathering.receive(done);
+        let mut coordinator = Coordinator::new(&plan, &spec, &files)?;
+        let jobs = coordinator.merger.missing();
+        let receive = |done| coordinator.receive(done);
         let gathered = match ranks {
             Some(ranks) => mpi::sweep::lead(ranks, &plan, threads, &jobs, receive),
             None => on_threads(&jobs, threads, |job| plan.run_job(job), receive),
         };
-        let Gathering { merger, journal, resumed, line, .. } = gathering;
+        let Coordinator { merger, journal, resumed, line, .. } = coordinator;
         drop(line);
         let (results, seconds) = (merger.results(), started.elapsed().as_secs_f64());
         let written = gathered.and_then(|()| outputs.write(&files, &results, resumed, seconds));
@@ -100,7 +100,7 @@ impl Sweep {
 }
 
 /// What is done with each finished job, wherever it ran.
-struct Gathering<'a> {
+struct Coordinator<'a> {
     plan: &'a Plan<'a>,
     merger: Merger<'a>,
     journal: Option<Journal<'a>>,
@@ -112,7 +112,7 @@ struct Gathering<'a> {
     line: ProgressLine,
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> Coordinator<'a> {
     fn new(plan: &'a Plan, spec: &SweepSpec, files: &'a Files) -> Result<Self> {
         let mut merger = Merger::new(plan);
         let open = |path| Journal::open(path, plan, &build(spec.algorithm_names()), &mut merger);

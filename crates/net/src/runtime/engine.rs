@@ -1,6 +1,6 @@
 //! One node, stepped by its links, its timers and its application.
 
-use crate::transport::{Mesh, Station, Tag};
+use crate::transport::{Handler, Mesh, Tag};
 use crate::{Error, Result, Seat};
 use jeton_core::step::{Host, step};
 use jeton_core::{Activity, Indication, Input, Judged, Node, Observation, Place, Port, Request};
@@ -121,7 +121,7 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
     }
 }
 
-impl<N: Node, A: Application<N>> Station for Engine<N, A> {
+impl<N: Node, A: Application<N>> Handler for Engine<N, A> {
     fn open(&mut self, mesh: &mut Mesh) -> Result<()> {
         if self.status == Status::StartDue {
             self.step(Input::Start, mesh)?;
@@ -136,7 +136,7 @@ impl<N: Node, A: Application<N>> Station for Engine<N, A> {
         }
     }
 
-    fn ring(&mut self, mesh: &mut Mesh) -> Result<()> {
+    fn on_alarm(&mut self, mesh: &mut Mesh) -> Result<()> {
         let first = self.timers.iter().min_by_key(|&(_, due)| due);
         if let Some((&timer, _)) = first.filter(|&(_, &due)| due <= Instant::now()) {
             self.step(Input::Timer(timer), mesh)?;

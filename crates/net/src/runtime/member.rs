@@ -1,4 +1,4 @@
-//! An application's hold on its running node.
+//! An application's handle to its running node.
 
 use super::{Application, Engine};
 use crate::transport::{Hub, Mesh};
@@ -32,7 +32,7 @@ impl<N: Node, A: Application<N>> Member<N, A> {
     #[inline]
     pub fn with<T>(&self, action: impl FnOnce(&mut Engine<N, A>, &mut Mesh) -> T) -> T {
         let state = &mut *self.0.lock();
-        action(&mut state.station, &mut state.mesh)
+        action(&mut state.handler, &mut state.mesh)
     }
 
     /// Tries `attempt` after every change until it gives an answer or the node fails. Dropping
@@ -58,7 +58,7 @@ impl<N: Node, A: Application<N>> Member<N, A> {
         self.with(|_, mesh| mesh.failure().cloned().map_or(Ok(()), Err))
     }
 
-    /// Stops the whole cluster because of `cause`, and waits a moment for the word to get out.
+    /// Stops the whole cluster because of `cause`, and waits a moment for the neighbours to be told.
     pub async fn stop(&self, cause: &str) {
         self.with(|_, mesh| mesh.fail(Error::Stopped(cause.to_owned())));
         self.0.ended().await;

@@ -10,8 +10,8 @@ use jeton_core::{Id, Judged, Observation, Place, Port};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::VecDeque;
 
-/// A sender waits while one destination has this many of its bytes unread. What waits there for
-/// its turn needs only messages that are sent already, so this cannot block a delivery.
+/// A sender waits while one destination has this many of its bytes unread. That cannot deadlock:
+/// a message that is held back for causal order waits only for messages that are sent already.
 const WINDOW: usize = 4 << 20;
 
 /// One node's end of causal messaging: if one message was sent before another in causal order,

@@ -9,7 +9,7 @@ use jeton_core::trace::Header;
 use serde::{Deserialize, Serialize};
 use std::io;
 
-/// Tells one life of a node's process from the next.
+/// Distinguishes a restarted node from its earlier process.
 pub(super) type Incarnation = [u8; 16];
 
 /// What all nodes must agree on. Addresses are left out, since each may reach the others its own way.

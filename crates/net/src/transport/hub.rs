@@ -1,10 +1,10 @@
-//! The lock that a node shares with its links, and the task that runs them.
+//! The state that a node shares with its links' tasks under one mutex, and those tasks' supervisor.
 
 use super::hello::Terms;
-use super::keeper::keep;
 use super::link::Tag;
 use super::listener::listen;
 use super::mesh::Mesh;
+use super::reconnect::keep_connected;
 use crate::cluster::Notices;
 use crate::{Cluster, Result, Seat};
 use jeton_core::Port;
@@ -18,33 +18,33 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until, timeout};
 
 /// How long a failed node tries to tell its neighbours, who otherwise learn it by its silence.
-const FAREWELL: Duration = Duration::from_millis(250);
+const ABORT_GRACE: Duration = Duration::from_millis(250);
 
-/// What the links carry records for. An error stops the cluster.
-pub(crate) trait Station: Send + 'static {
+/// The layer above the transport, which is called for each event. An error stops the cluster.
+pub(crate) trait Handler: Send + 'static {
     /// All nodes are present. Nothing else is called before this.
     fn open(&mut self, mesh: &mut Mesh) -> Result<()>;
     /// A record arrives.
     fn receive(&mut self, port: Port, tag: Tag, body: &[u8], mesh: &mut Mesh) -> Result<()>;
-    /// The alarm rings.
-    fn ring(&mut self, mesh: &mut Mesh) -> Result<()>;
+    /// The instant in [`Mesh::alarm`] has come.
+    fn on_alarm(&mut self, mesh: &mut Mesh) -> Result<()>;
 }
 
 pub(crate) struct State<S: ?Sized> {
     pub mesh: Mesh,
-    pub station: S,
+    pub handler: S,
 }
 
-pub(crate) struct Hub<S: ?Sized = dyn Station> {
+pub(crate) struct Hub<S: ?Sized = dyn Handler> {
     pub cluster: Cluster,
     pub(super) notices: Notices,
     ended: watch::Receiver<()>,
     state: Mutex<State<S>>,
 }
 
-impl<S: Station> Hub<S> {
+impl<S: Handler> Hub<S> {
     /// Starts to connect the node in `seat`, which only meets nodes that give the same `service`.
-    pub fn start(seat: Seat, service: &str, station: S) -> Result<Arc<Self>> {
+    pub fn start(seat: Seat, service: &str, handler: S) -> Result<Arc<Self>> {
         let Seat { cluster, position, listener, notices, .. } = seat;
         let nodes = cluster.system.scenario.nodes();
         if cluster.addresses.len() != nodes {
@@ -59,7 +59,7 @@ impl<S: Station> Hub<S> {
             .map_err(|cause| jeton_core::Error(format!("cannot listen: {cause}")))?;
         let mesh = Mesh::new(cluster.system.place(position), Terms::new(&cluster, service));
         let (running, ended) = watch::channel(());
-        let state = Mutex::new(State { mesh, station });
+        let state = Mutex::new(State { mesh, handler });
         let hub = Arc::new(Self { cluster, notices, ended, state });
         tokio::spawn(Supervisor { hub: hub.clone(), _running: running }.run(listener));
         Ok(hub)
@@ -81,11 +81,11 @@ impl<S: ?Sized> Hub<S> {
         // A loop of calls that never wait must still let the links run.
         tokio::task::coop::consume_budget().await;
         poll_fn(|cx| {
-            let State { mesh, station } = &mut *self.lock();
+            let State { mesh, handler } = &mut *self.lock();
             if let Some(failure) = mesh.failure() {
                 return Poll::Ready(Err(failure.clone()));
             }
-            attempt(station, mesh).transpose().map_or_else(
+            attempt(handler, mesh).transpose().map_or_else(
                 || {
                     mesh.wait(cx.waker());
                     Poll::Pending
@@ -102,7 +102,7 @@ impl<S: ?Sized> Hub<S> {
     }
 }
 
-impl State<dyn Station> {
+impl State<dyn Handler> {
     /// Takes in a frame from the link at `port`.
     pub(super) fn accept(&mut self, port: Port, frame: &[u8]) {
         self.mesh.links[port.index()].accept(frame);
@@ -113,13 +113,14 @@ impl State<dyn Station> {
 
     fn open(&mut self) {
         if self.mesh.open() {
-            self.act(|station, mesh| station.open(mesh));
+            self.act(|handler, mesh| handler.open(mesh));
             self.mesh.place.ports().for_each(|port| self.drain(port));
             self.mesh.wake();
         }
     }
 
-    /// Hands over the whole records of a link. A neighbour that opened sooner has to wait.
+    /// Delivers a link's complete records. Those of a neighbour that passed the opening barrier
+    /// before this node stay queued until this node has passed it too.
     fn drain(&mut self, port: Port) {
         let mut inbox = std::mem::take(&mut self.mesh.links[port.index()].inbox);
         let is_sound = inbox.drain(|tag, body| {
@@ -128,7 +129,7 @@ impl State<dyn Station> {
                     self.mesh.hear(port, tag, body).unwrap_or_else(|error| self.mesh.fail(error))
                 }
                 _ if !self.mesh.is_open() && !self.mesh.is_over() => return false,
-                _ => self.act(|station, mesh| station.receive(port, tag, body, mesh)),
+                _ => self.act(|handler, mesh| handler.receive(port, tag, body, mesh)),
             }
             true
         });
@@ -139,9 +140,9 @@ impl State<dyn Station> {
         }
     }
 
-    fn act(&mut self, action: impl FnOnce(&mut dyn Station, &mut Mesh) -> Result<()>) {
+    fn act(&mut self, action: impl FnOnce(&mut dyn Handler, &mut Mesh) -> Result<()>) {
         if !self.mesh.is_over()
-            && let Err(error) = action(&mut self.station, &mut self.mesh)
+            && let Err(error) = action(&mut self.handler, &mut self.mesh)
         {
             self.mesh.fail(error);
         }
@@ -158,35 +159,35 @@ impl Supervisor {
     async fn run(self, listener: TcpListener) {
         let hub = &self.hub;
         let ports = hub.lock().mesh.place.ports();
-        let (mut keepers, mut doors) = (JoinSet::new(), Vec::new());
+        let (mut link_tasks, mut handoffs) = (JoinSet::new(), Vec::new());
         for port in ports {
-            let (door, arrivals) = mpsc::channel(1);
-            doors.push(door);
-            keepers.spawn(keep(hub.clone(), port, arrivals));
+            let (handoff, arrivals) = mpsc::channel(1);
+            handoffs.push(handoff);
+            link_tasks.spawn(keep_connected(hub.clone(), port, arrivals));
         }
         // A node without links has nobody to wait for.
         hub.lock().open();
-        let links = async { while let Some(Ok(())) = keepers.join_next().await {} };
+        let links = async { while let Some(Ok(())) = link_tasks.join_next().await {} };
         let life = async {
             let mut links = std::pin::pin!(links);
             tokio::select! {
-                () = self.ring_alarms() => {}
-                () = &mut links, if !doors.is_empty() => return,
+                () = self.fire_alarms() => {}
+                () = &mut links, if !handoffs.is_empty() => return,
             }
             if hub.lock().mesh.failure().is_some() {
-                timeout(FAREWELL, links).await.ok();
+                timeout(ABORT_GRACE, links).await.ok();
             } else {
                 links.await;
             }
         };
         tokio::select! {
             () = life => {}
-            () = listen(hub, listener, &doors) => {}
+            () = listen(hub, listener, &handoffs) => {}
         }
     }
 
     /// Returns when the algorithm is over.
-    async fn ring_alarms(&self) {
+    async fn fire_alarms(&self) {
         loop {
             let alarm = self.hub.lock().mesh.alarm;
             let is_over = poll_fn(|cx| {
@@ -200,7 +201,7 @@ impl Supervisor {
             tokio::select! {
                 is_over = is_over => if is_over { return },
                 () = sleep_until(alarm.unwrap_or_else(Instant::now)), if alarm.is_some() => {
-                    self.hub.lock().act(|station, mesh| station.ring(mesh));
+                    self.hub.lock().act(|handler, mesh| handler.on_alarm(mesh));
                 }
             }
         }

@@ -51,7 +51,7 @@ pub(super) struct Link {
     /// When the neighbour last gave a sign of life.
     pub heard: Instant,
     /// What last went wrong, for the message if the neighbour is lost.
-    pub trouble: Option<String>,
+    pub last_error: Option<String>,
     pub inbox: Inbox,
     /// Records that no frame holds yet.
     unsent: Vec<u8>,
@@ -72,7 +72,7 @@ impl Link {
         Self {
             peer: None,
             heard: Instant::now(),
-            trouble: None,
+            last_error: None,
             inbox: Inbox::default(),
             unsent: Vec::new(),
             scratch: Vec::new(),
@@ -136,7 +136,7 @@ impl Link {
 
     /// A new connection starts again from the oldest frame that is not acknowledged.
     pub fn reconnect(&mut self) {
-        (self.next, self.heard, self.trouble) = (0, Instant::now(), None);
+        (self.next, self.heard, self.last_error) = (0, Instant::now(), None);
         self.acknowledge_soon();
     }
 

@@ -1,9 +1,9 @@
-//! Letting neighbours in and turning everyone else away.
+//! Accepting connections, and authenticating their callers as neighbours.
 
 use super::Hub;
 use super::hello::Hello;
-use super::keeper::dials;
 use super::noise::Secured;
+use super::reconnect::dials;
 use std::collections::VecDeque;
 use std::io::{Error, Result};
 use std::sync::Arc;
@@ -19,8 +19,12 @@ const SPARE_HANDSHAKES: usize = 64;
 /// The least time between two notices of refusals, so that a scanner cannot fill the log.
 const NOTICE_GAP: Duration = Duration::from_secs(1);
 
-/// Hands each neighbour's connection to the door of its link, for ever.
-pub(super) async fn listen(hub: &Arc<Hub>, listener: TcpListener, doors: &[mpsc::Sender<Secured>]) {
+/// Hands each neighbour's connection to the reconnect task of its link, for ever.
+pub(super) async fn listen(
+    hub: &Arc<Hub>,
+    listener: TcpListener,
+    handoffs: &[mpsc::Sender<Secured>],
+) {
     let (mut handshakes, mut oldest_first) = (JoinSet::new(), VecDeque::<AbortHandle>::new());
     let mut quiet_until = Instant::now();
     loop {
@@ -32,7 +36,7 @@ pub(super) async fn listen(hub: &Arc<Hub>, listener: TcpListener, doors: &[mpsc:
                     continue;
                 };
                 oldest_first.retain(|handshake| !handshake.is_finished());
-                if oldest_first.len() >= doors.len() + SPARE_HANDSHAKES {
+                if oldest_first.len() >= handoffs.len() + SPARE_HANDSHAKES {
                     oldest_first.pop_front().inspect(AbortHandle::abort);
                 }
                 let hub = hub.clone();
@@ -40,7 +44,7 @@ pub(super) async fn listen(hub: &Arc<Hub>, listener: TcpListener, doors: &[mpsc:
                 oldest_first.push_back(handshakes.spawn(handshake));
             }
             Some(ended) = handshakes.join_next() => match ended {
-                Ok((_, Ok((link, connection)))) => drop(doors[link].try_send(connection)),
+                Ok((_, Ok((link, connection)))) => drop(handoffs[link].try_send(connection)),
                 Ok((address, Err(cause))) if Instant::now() >= quiet_until => {
                     quiet_until = Instant::now() + NOTICE_GAP;
                     (hub.notices)(&format!("turned away {}: {cause}", address.ip()));
@@ -61,19 +65,19 @@ async fn greet(hub: &Hub, stream: TcpStream) -> Result<(usize, Secured)> {
     let mut connection = Secured::new(stream, &hub.cluster.key, false).await?;
     // A handshake's first message can be replayed. Only this frame proves that the caller has the key.
     let theirs = Hello::receive(&mut connection).await?;
-    let (port, ours, objection) = {
+    let (port, ours, refusal) = {
         let mesh = &mut hub.lock().mesh;
         let port = mesh.port_of(&theirs).filter(|&port| !dials(&mesh.place, port));
-        let (ours, objection) = (mesh.hello(port), mesh.objection(port, &theirs));
-        if let (Some(port), Some(objection)) = (port, &objection) {
-            mesh.links[port.index()].trouble = Some(objection.clone());
+        let (ours, refusal) = (mesh.hello(port), mesh.refusal(port, &theirs));
+        if let (Some(port), Some(refusal)) = (port, &refusal) {
+            mesh.links[port.index()].last_error = Some(refusal.clone());
         }
-        (port, ours, objection)
+        (port, ours, refusal)
     };
-    // Sent even with an objection, so that the caller can see the cause too.
+    // Sent even with a refusal, so that the caller can see the cause too.
     ours.send(&mut connection).await?;
-    match (port, objection) {
+    match (port, refusal) {
         (Some(port), None) => Ok((port.index(), connection)),
-        (_, objection) => Err(Error::other(objection.unwrap_or_default())),
+        (_, refusal) => Err(Error::other(refusal.unwrap_or_default())),
     }
 }

@@ -1,4 +1,4 @@
-//! One node's links, and where it stands in the life of its cluster. No I/O.
+//! One node's links and its phase: joining, open, closed or failed. No I/O.
 
 use super::barrier::Barrier;
 use super::hello::{Hello, Incarnation, Terms};
@@ -19,8 +19,8 @@ pub(crate) struct Mesh {
     /// No node runs before all are present. Otherwise restarted nodes that see only each other
     /// could make a second token.
     opening: Barrier,
-    /// Every node serves the algorithm until all have closed. It has one round more than that
-    /// takes, so that the last round says that the sender knows it.
+    /// Every node serves the algorithm until all have closed. This barrier runs one extra round,
+    /// which tells each neighbour that the sender has passed it.
     closing: Barrier,
     is_open: bool,
     /// When the last node started, in nanoseconds since 1970. All agree on it once open.
@@ -31,7 +31,7 @@ pub(crate) struct Mesh {
     /// The application's pending calls.
     waiters: Vec<Waker>,
     pub(super) supervisor: Option<Waker>,
-    /// Dropped when the algorithm is over, for those who wait for nothing else.
+    /// Dropped when the algorithm is over, which wakes the calls that wait only for that.
     running: Option<watch::Sender<()>>,
 }
 
@@ -80,7 +80,7 @@ impl Mesh {
 
     fn announce(&mut self, tag: Tag, body: &impl Serialize) {
         for link in &mut self.links {
-            // Only a full link refuses these, and its neighbour then learns by silence.
+            // Only a full link refuses a record, and its neighbour then times out instead.
             link.post(tag, body).ok();
         }
     }
@@ -102,7 +102,7 @@ impl Mesh {
         self.supervisor.take().into_iter().for_each(Waker::wake);
     }
 
-    /// Makes every pending call look again.
+    /// Wakes every pending call, so that it tests its condition again.
     #[inline]
     pub fn wake(&mut self) {
         while let Some(waiter) = self.waiters.pop() {
@@ -116,7 +116,7 @@ impl Mesh {
         }
     }
 
-    /// Takes in a record of the transport's own.
+    /// Handles a control record: a round of a barrier, or an abort.
     pub(super) fn hear(&mut self, port: Port, tag: Tag, body: &[u8]) -> Result<()> {
         match tag {
             Tag::Opening => {
@@ -128,7 +128,7 @@ impl Mesh {
                 let cause: String = self.decode(port, body)?;
                 self.stop(Error::Stopped(cause.clone()), &cause);
             }
-            Tag::Message | Tag::Payload | Tag::Taken => unreachable!("these are the station's"),
+            Tag::Message | Tag::Payload | Tag::Taken => unreachable!("these are the handler's"),
         }
         self.links[port.index()].acknowledge_soon();
         self.advance();
@@ -219,7 +219,7 @@ impl Mesh {
     }
 
     /// Whether nothing more needs to cross the link at `port`, either way.
-    pub(super) fn is_spent(&self, port: Port) -> bool {
+    pub(super) fn is_finished(&self, port: Port) -> bool {
         let has_said_all = self.closing.has_sent_all() && self.closing.has_heard_all(port);
         (has_said_all || self.failure.is_some()) && self.links[port.index()].is_drained()
     }
@@ -265,7 +265,7 @@ impl Mesh {
     }
 
     /// Why the sender of `hello` is not the neighbour behind `port`, if it is not.
-    pub(super) fn objection(&mut self, port: Option<Port>, hello: &Hello) -> Option<String> {
+    pub(super) fn refusal(&mut self, port: Option<Port>, hello: &Hello) -> Option<String> {
         let difference = self.terms.difference(&hello.terms);
         let Some(port) = port.filter(|&port| self.port_of(hello) == Some(port)) else {
             return difference.or(Some("it is not the node that its address promises".into()));

@@ -8,13 +8,13 @@
 mod barrier;
 mod hello;
 mod hub;
-mod keeper;
 mod link;
 mod listener;
 mod mesh;
 mod noise;
+mod reconnect;
 
-pub(crate) use hub::{Hub, Station};
+pub(crate) use hub::{Handler, Hub};
 pub use link::MAX_MESSAGE;
 pub(crate) use link::Tag;
 pub(crate) use mesh::Mesh;

@@ -13,7 +13,7 @@ const PATTERN: &str = "Noise_NNpsk0_25519_ChaChaPoly_BLAKE2s";
 /// Names the wire format. Ends that differ on it fail the handshake.
 const PROLOGUE: &[u8] = b"jeton 1";
 const SEAL: usize = 16;
-/// An ephemeral public key and a seal. Nothing longer is read from a stranger.
+/// An ephemeral public key and an authentication tag: the most that is read from an unknown caller.
 const HANDSHAKE: usize = 32 + SEAL;
 /// The most that Noise puts in one frame.
 pub(super) const MAX_FRAME: usize = u16::MAX as usize - SEAL;

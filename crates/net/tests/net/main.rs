@@ -1,11 +1,11 @@
 //! The runtime and its services, on sockets of this machine.
 
+mod authentication;
 mod fail_stop;
 mod files;
+mod link_faults;
 mod proxy;
 mod services;
-mod strangers;
-mod weather;
 
 use jeton_net::{Cluster, Mutex, Seat};
 use std::time::Duration;

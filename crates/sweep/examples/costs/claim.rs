@@ -3,7 +3,7 @@
 use crate::cases::Case;
 use jeton_core::{Relation, Result, Verdict, refuse};
 use jeton_sweep::show::{Point, figure, title};
-use jeton_sweep::{Fit, Row, Standing, Summary};
+use jeton_sweep::{ClaimKind, Fit, Row, Summary};
 use jeton_workbench::Workbench;
 use std::collections::HashMap;
 
@@ -27,7 +27,7 @@ pub struct Claim {
 pub type Formula = fn(f64, f64, f64) -> f64;
 
 pub enum Test {
-    Formula(Standing, &'static str, Formula),
+    Formula(ClaimKind, &'static str, Formula),
     /// The best fit is this rate.
     Grows(&'static str),
 }
@@ -53,8 +53,8 @@ impl Claim {
 
     pub fn statement(&self) -> String {
         let cost = match self.test {
-            Test::Formula(Standing::LowerBound, formula, _) => format!("no fewer than {formula}"),
-            Test::Formula(standing, formula, _) => format!("{} {formula}", standing.describe()),
+            Test::Formula(ClaimKind::LowerBound, formula, _) => format!("no fewer than {formula}"),
+            Test::Formula(kind, formula, _) => format!("{} {formula}", kind.describe()),
             Test::Grows(rate) => format!("Θ({rate})"),
         };
         let measure = if self.measure == "time" { "time".to_owned() } else { title(self.measure) };
@@ -89,16 +89,16 @@ impl Claim {
         let means: Vec<_> = points.iter().map(|(nodes, cost)| (*nodes, cost.mean)).collect();
         let fit = Fit::of(&means).expect("every case has three sizes");
         let fits = format!("best fit {} {}", figure(fit.factor), fit.rate);
-        let standing = match self.test {
+        let kind = match self.test {
             Test::Grows(rate) => return (fit.rate == rate, fits),
-            Test::Formula(standing, ..) => standing,
+            Test::Formula(kind, ..) => kind,
         };
         let count = |is_met: &dyn Fn(&Summary, f64) -> bool| {
             points.iter().zip(formula).filter(|((_, cost), value)| is_met(cost, **value)).count()
         };
-        let (met, what) = match standing {
-            Standing::LowerBound => (count(&|cost, value| cost.mean >= value), "above it"),
-            Standing::Proved(Relation::OnAverage) => {
+        let (met, what) = match kind {
+            ClaimKind::LowerBound => (count(&|cost, value| cost.mean >= value), "above it"),
+            ClaimKind::Proved(Relation::OnAverage) => {
                 // One 95% interval in twenty misses by chance, but next to none at twice its width.
                 let is_near = |cost: &Summary, value: f64| {
                     (cost.mean - value).abs() <= 2.0 * cost.ci95.unwrap_or(0.0)
@@ -107,7 +107,7 @@ impl Claim {
                 let text = format!("in the 95% interval at {inside} of {sizes} sizes");
                 return (count(&is_near) == sizes, text);
             }
-            Standing::Proved(relation) => {
+            ClaimKind::Proved(relation) => {
                 let admits = |cost: &Summary, value| {
                     relation.admits(cost.min, value) && relation.admits(cost.max, value)
                 };
@@ -115,7 +115,7 @@ impl Claim {
             }
         };
         let text = format!("{what} at {met} of {} sizes", points.len());
-        let is_exact = standing == Standing::Proved(Relation::Exactly);
+        let is_exact = kind == ClaimKind::Proved(Relation::Exactly);
         (met == points.len(), if is_exact { text } else { format!("{text}; {fits}") })
     }
 }

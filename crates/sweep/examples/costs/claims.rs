@@ -4,12 +4,12 @@ use crate::cases::Case;
 use crate::claim::{Claim, Formula, Section, Test};
 use crate::runs::*;
 use jeton_core::{Facts, Relation};
-use jeton_sweep::Standing;
+use jeton_sweep::ClaimKind;
 
-const AT_MOST: Standing = Standing::Proved(Relation::AtMost);
-const EXACTLY: Standing = Standing::Proved(Relation::Exactly);
-const ON_AVERAGE: Standing = Standing::Proved(Relation::OnAverage);
-const BOUNDED_BELOW: Standing = Standing::LowerBound;
+const AT_MOST: ClaimKind = ClaimKind::Proved(Relation::AtMost);
+const EXACTLY: ClaimKind = ClaimKind::Proved(Relation::Exactly);
+const ON_AVERAGE: ClaimKind = ClaimKind::Proved(Relation::OnAverage);
+const BOUNDED_BELOW: ClaimKind = ClaimKind::LowerBound;
 const MESSAGES: &str = "messages";
 const PER_ENTRY: &str = "messages_per_entry";
 const TIME: &str = "time";
@@ -17,7 +17,7 @@ const TIME: &str = "time";
 const fn costs(
     case: Case,
     measure: &'static str,
-    how: Standing,
+    how: ClaimKind,
     text: &'static str,
     formula: Formula,
 ) -> Claim {

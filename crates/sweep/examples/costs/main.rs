@@ -83,12 +83,12 @@ fn plot(section: &Section, findings: &[Finding]) -> Plot {
                 plot.series.push(Series { name, points: finding.points.clone() });
                 plot.series.len() - 1
             });
-        if let Test::Formula(standing, formula, _) = claim.test {
-            let owner = (standing != jeton_sweep::Standing::LowerBound).then_some(series);
+        if let Test::Formula(kind, formula, _) = claim.test {
+            let owner = (kind != jeton_sweep::ClaimKind::LowerBound).then_some(series);
             let sizes = finding.points.iter().map(|&(nodes, _)| nodes);
             plot.add_curve(Curve {
-                name: format!("{} {formula}", standing.describe()),
-                standing,
+                name: format!("{} {formula}", kind.describe()),
+                kind,
                 series: Vec::from_iter(owner),
                 points: sizes.zip(finding.formula.iter().copied()).collect(),
             });

@@ -3,7 +3,7 @@
 
 use super::axis::Axis;
 use super::title;
-use crate::{Results, Row, Standing, Summary};
+use crate::{ClaimKind, Results, Row, Summary};
 use jeton_core::Relation;
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
@@ -38,7 +38,7 @@ type Pixel = (i32, i32);
 /// One measure against one axis.
 #[derive(Clone, Debug)]
 pub struct Plot {
-    /// What runs along the bottom.
+    /// The label of the x axis.
     pub across: String,
     /// What is measured.
     pub up: String,
@@ -57,7 +57,7 @@ pub struct Series {
     pub points: Vec<Point>,
 }
 
-/// Where a measurement lies along the bottom, and its figures.
+/// A measurement's x coordinate, and its statistics.
 pub type Point = (f64, Summary);
 
 /// A formula's values.
@@ -66,7 +66,7 @@ pub struct Curve {
     /// What the legend calls it.
     pub name: String,
     /// What it claims, which sets its dashes.
-    pub standing: Standing,
+    pub kind: ClaimKind,
     /// The series that it is about; none for a lower bound.
     pub series: Vec<usize>,
     /// From left to right.
@@ -106,13 +106,13 @@ impl Plot {
         let mut curves: Vec<Curve> = Vec::new();
         for &((x, _), row) in rows {
             for claim in row.claims(measure) {
-                let (standing, point) = (claim.relation, (x, claim.value));
-                let name = format!("{} {}", standing.describe(), claim.formula);
-                let series = (standing != Standing::LowerBound).then_some(self.series.len());
+                let (kind, point) = (claim.relation, (x, claim.value));
+                let name = format!("{} {}", kind.describe(), claim.formula);
+                let series = (kind != ClaimKind::LowerBound).then_some(self.series.len());
                 let series = Vec::from_iter(series);
                 match curves.iter_mut().find(|curve| curve.name == name) {
                     Some(curve) => curve.points.push(point),
-                    None => curves.push(Curve { name, standing, series, points: vec![point] }),
+                    None => curves.push(Curve { name, kind, series, points: vec![point] }),
                 }
             }
         }
@@ -128,7 +128,7 @@ impl Plot {
         }
     }
 
-    /// It as an SVG document.
+    /// The plot as an SVG document.
     pub fn svg(&self) -> String {
         let listed = self.curves.iter().map(|curve| curve.series.len().max(1)).sum::<usize>();
         let lines = (self.series.len() + listed + 2) as u32;
@@ -137,7 +137,7 @@ impl Plot {
         let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         self.draw(&area).and_then(|()| area.present()).expect("drawing into a string cannot fail");
         drop(area);
-        // XML has no way to write these, even escaped.
+        // XML cannot hold control characters, even escaped.
         svg.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
     }
 
@@ -221,13 +221,13 @@ impl Plot {
             area.draw(&PathElement::new(outline, colour(Some(owner)).stroke_width(2)))?;
         }
         let style = colour(owner).stroke_width(3);
-        let (dash, gap) = match curve.standing {
-            Standing::Proved(Relation::Exactly | Relation::OnAverage) => {
+        let (dash, gap) = match curve.kind {
+            ClaimKind::Proved(Relation::Exactly | Relation::OnAverage) => {
                 return area.draw(&PathElement::new(path, style));
             }
-            Standing::Proved(Relation::AtMost) => (22, 10),
-            Standing::Proved(Relation::AtLeast) => (10, 12),
-            Standing::LowerBound => (4, 8),
+            ClaimKind::Proved(Relation::AtMost) => (22, 10),
+            ClaimKind::Proved(Relation::AtLeast) => (10, 12),
+            ClaimKind::LowerBound => (4, 8),
         };
         area.draw(&DashedPathElement::new(path, dash, gap, style))
     }

@@ -1,6 +1,6 @@
 //! One measure as a table of text, for a terminal or a page.
 
-use crate::{Growth, Results, Row, Standing, Summary};
+use crate::{ClaimKind, Growth, Results, Row, Summary};
 use jeton_core::Verdict;
 
 type Figure = fn(&Summary) -> Option<f64>;
@@ -46,7 +46,7 @@ impl Table {
         for relation in [Exactly, OnAverage, AtLeast, AtMost] {
             let tightest = |row: &Row| {
                 let claims = row.claims(measure).into_iter();
-                let alike = claims.filter(|claim| claim.relation == Standing::Proved(relation));
+                let alike = claims.filter(|claim| claim.relation == ClaimKind::Proved(relation));
                 let tighter = if relation == AtLeast { f64::max } else { f64::min };
                 alike.map(|claim| claim.value).reduce(tighter).map(figure)
             };
@@ -76,13 +76,7 @@ pub fn figure(value: f64) -> String {
         0.1.. => 3,
         _ => 5,
     };
-    let text = format!("{:.decimals$}", value.abs());
-    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let groups = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    let (whole, fraction) = (groups.collect::<Vec<_>>().join(","), fraction.trim_end_matches('0'));
-    let (sign, point) =
-        (if value < 0.0 { "-" } else { "" }, if fraction.is_empty() { "" } else { "." });
-    format!("{sign}{whole}{point}{fraction}")
+    format!("{:.decimals$}", indicatif::HumanFloatCount(value))
 }
 
 /// What people call `measure`.

@@ -1,6 +1,6 @@
 use crate::{repeat, sweep, try_sweep};
 use jeton_core::{Facts, Verdict};
-use jeton_sweep::{Sizes, Standing};
+use jeton_sweep::{ClaimKind, Sizes};
 
 #[test]
 fn chang_roberts_averages_n_h_n_plus_n() {
@@ -9,7 +9,7 @@ fn chang_roberts_averages_n_h_n_plus_n() {
         let (n, messages) = (row.nodes as f64, row.messages.unwrap());
         assert!(messages.agrees_with(n * Facts::harmonic(n) + n), "{n}: {messages:?}");
         assert!(!messages.agrees_with(n * Facts::harmonic(n) + 1.1 * n), "{n}: {messages:?}");
-        let lower = row.bounds.iter().find(|claim| claim.relation == Standing::LowerBound);
+        let lower = row.bounds.iter().find(|claim| claim.relation == ClaimKind::LowerBound);
         assert_eq!(lower.unwrap().value, n * Facts::harmonic(n));
     }
     let rates: Vec<_> = results.growth.iter().map(|g| (&*g.measure, g.fit.rate)).collect();

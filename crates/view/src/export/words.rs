@@ -4,7 +4,7 @@ use jeton_core::EventKind;
 use jeton_core::Json;
 use jeton_core::trace::{Event, Sent};
 
-/// What sets an event off, told without its message.
+/// The cause of an event in words, leaving out any message's contents.
 pub fn local_cause(kind: &EventKind) -> String {
     match kind {
         EventKind::Start => "starts".to_owned(),

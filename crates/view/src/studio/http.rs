@@ -1,100 +1,58 @@
-//! Just enough HTTP for one page and its requests, with every size and wait bounded.
+//! Serving one request on each connection, with every size and wait bounded.
 
-use std::io::{self, Read, Write};
-use std::net::TcpStream;
-use std::time::{Duration, Instant};
+use http_body_util::{BodyExt, Limited};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::{StatusCode, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::{net::TcpStream, time::Duration};
+use tokio::time::timeout;
 
-const MAX_HEADERS: usize = 64;
 /// Cookies of other local servers come along too, so this is generous.
 const MAX_HEAD_BYTES: usize = 1 << 16;
 const MAX_BODY_BYTES: usize = 1 << 20;
-/// How long a client has to send its whole request.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// How long a client has to send its headers, and then its body.
+const READ_TIMEOUT: Duration = Duration::from_secs(5);
+/// Longer than any answer takes. It frees the thread of a client that has stopped reading.
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub struct Request {
-    pub method: String,
-    pub path: String,
-    pub query: String,
-    pub host: Option<String>,
-    pub origin: Option<String>,
-    pub body: Vec<u8>,
-}
+pub type Request = hyper::Request<Bytes>;
+/// A media type and a body, or a status and its cause.
+pub type Answer = Result<(&'static str, String), (StatusCode, String)>;
 
-pub struct Response {
-    pub status: &'static str,
-    pub media_type: &'static str,
-    pub body: String,
-}
-
-impl Response {
-    pub fn ok(media_type: &'static str, body: String) -> Self {
-        Self { status: "200 OK", media_type, body }
-    }
-
-    pub fn refusal(status: &'static str, cause: impl ToString) -> Self {
-        Self { status, media_type: "text/plain", body: cause.to_string() }
-    }
-
-    pub fn bad_request(cause: impl ToString) -> Self {
-        Self::refusal("400 Bad Request", cause)
-    }
-
-    pub fn send(&self, mut stream: &TcpStream) -> io::Result<()> {
-        let Self { status, media_type, body } = self;
-        stream.set_write_timeout(Some(PATIENCE))?;
-        let text = format!(
-            "HTTP/1.1 {status}\r\nContent-Type: {media_type}; charset=utf-8\r\n\
-             Content-Length: {}\r\nConnection: close\r\nCache-Control: no-store\r\n\
-             X-Content-Type-Options: nosniff\r\nX-Frame-Options: DENY\r\n\r\n{body}",
-            body.len()
-        );
-        stream.write_all(text.as_bytes())
-    }
-}
-
-impl Request {
-    /// The request on `stream`, or the answer to a bad one; none if the client fell silent, as a
-    /// browser does on a connection that it opens just in case.
-    pub fn read(mut stream: &TcpStream) -> Option<Result<Self, Response>> {
-        let deadline = Instant::now() + PATIENCE;
-        let (mut bytes, mut chunk) = (Vec::new(), [0; 1 << 14]);
-        loop {
-            stream.set_read_timeout(Some(deadline.checked_duration_since(Instant::now())?)).ok()?;
-            let count = stream.read(&mut chunk).ok().filter(|&count| count > 0)?;
-            bytes.extend_from_slice(&chunk[..count]);
-            if let Some(parsed) = Self::parse(&bytes).transpose() {
-                return Some(parsed);
-            }
-        }
-    }
-
-    /// None if more has to come.
-    fn parse(bytes: &[u8]) -> Result<Option<Self>, Response> {
-        let too_large = || Response::refusal("413 Content Too Large", "the request is too large");
-        let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
-        let mut head = httparse::Request::new(&mut headers);
-        let httparse::Status::Complete(start) = head.parse(bytes).map_err(Response::bad_request)?
-        else {
-            return if bytes.len() > MAX_HEAD_BYTES { Err(too_large()) } else { Ok(None) };
+/// Gives the request on `stream` to `answer`, on the calling thread.
+pub fn serve(stream: TcpStream, answer: impl Fn(&Request) -> Answer) -> std::io::Result<()> {
+    let service = service_fn(|request| async {
+        let (status, (media_type, body)) = match read(request).await.and_then(|it| answer(&it)) {
+            Ok(content) => (StatusCode::OK, content),
+            Err((status, cause)) => (status, ("text/plain", cause)),
         };
-        let header = |name: &str| {
-            let found = head.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
-            found.map(|header| String::from_utf8_lossy(header.value).into_owned())
-        };
-        let length = header("content-length").map_or(Ok(0), |text| text.parse::<usize>());
-        let length = length.map_err(Response::bad_request)?;
-        if length > MAX_BODY_BYTES {
-            return Err(too_large());
-        }
-        let target = head.path.unwrap_or_default();
-        let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        Ok(bytes.get(start..start + length).map(|body| Self {
-            method: head.method.unwrap_or_default().to_owned(),
-            path: path.to_owned(),
-            query: query.to_owned(),
-            host: header("host"),
-            origin: header("origin"),
-            body: body.to_vec(),
-        }))
+        hyper::Response::builder()
+            .status(status)
+            .header("Content-Type", format!("{media_type}; charset=utf-8"))
+            .header("Cache-Control", "no-store")
+            .header("X-Content-Type-Options", "nosniff")
+            .header("X-Frame-Options", "DENY")
+            .body(body)
+    });
+    let mut server = http1::Builder::new();
+    server.keep_alive(false).half_close(true).max_buf_size(MAX_HEAD_BYTES);
+    server.timer(TokioTimer::new()).header_read_timeout(READ_TIMEOUT);
+    stream.set_nonblocking(true)?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let stream = TokioIo::new(tokio::net::TcpStream::from_std(stream)?);
+        let served = timeout(CONNECTION_TIMEOUT, server.serve_connection(stream, service)).await?;
+        served.map_err(std::io::Error::other)
+    })
+}
+
+async fn read(request: hyper::Request<Incoming>) -> Result<Request, (StatusCode, String)> {
+    let (head, body) = request.into_parts();
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err((StatusCode::PAYLOAD_TOO_LARGE, "the request is too large".to_owned()));
+    }
+    match timeout(READ_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+        Ok(Ok(body)) => Ok(Request::from_parts(head, body.to_bytes())),
+        Ok(Err(cause)) => Err((StatusCode::BAD_REQUEST, cause.to_string())),
+        Err(_) => Err((StatusCode::REQUEST_TIMEOUT, "the request never ended".to_owned())),
     }
 }

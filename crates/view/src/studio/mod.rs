@@ -3,16 +3,17 @@
 mod form;
 mod http;
 mod play;
-mod shelf;
+mod registry;
 
-pub use shelf::MAX_NODES;
+pub use registry::MAX_NODES;
 
 use crate::html;
 use form::Form;
-use http::{Request, Response};
+use http::{Answer, Request};
+use hyper::StatusCode;
 use jeton_core::{Error, Result};
 use jeton_workbench::Workbench;
-use shelf::Shelf;
+use registry::Registry;
 use std::hash::{BuildHasher, RandomState};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Mutex;
@@ -33,7 +34,7 @@ pub struct Options {
 
 /// A studio that is listening.
 pub struct Studio<'a> {
-    shelf: Shelf<'a>,
+    registry: Registry<'a>,
     page: String,
     listener: TcpListener,
     port: u16,
@@ -45,17 +46,17 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     /// Reads the files that `options` names and listens on the loopback address.
     pub fn bind(workbench: &'a Workbench, options: &Options) -> Result<Self> {
-        let shelf = Shelf::new(workbench, &options.networks)?;
+        let registry = Registry::new(workbench, &options.networks)?;
         let form = Form::first(workbench, options)?;
-        shelf.system(&form)?;
+        registry.system(&form)?;
         let failure = |cause| Error(format!("cannot listen on port {}: {cause}", options.port));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(failure)?;
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|cause| Error(format!("cannot draw the studio's token: {cause}")))?;
         Ok(Self {
-            page: html::page("studio", &shelf.menu(form)),
-            shelf,
+            page: html::page("studio", &registry.menu(form)),
+            registry,
             port: listener.local_addr().map_err(failure)?.port(),
             listener,
             token: format!("token={:032x}", u128::from_le_bytes(secret)),
@@ -72,10 +73,8 @@ impl<'a> Studio<'a> {
     pub fn serve(&self) {
         let work = || {
             for stream in self.listener.incoming().flatten() {
-                let Some(request) = Request::read(&stream) else { continue };
-                let response = request.and_then(|request| self.answer(&request));
                 // A client that has gone away needs no answer.
-                let _ = response.unwrap_or_else(|refusal| refusal).send(&stream);
+                http::serve(stream, |request| self.answer(request)).ok();
             }
         };
         std::thread::scope(|scope| {
@@ -85,35 +84,38 @@ impl<'a> Studio<'a> {
         });
     }
 
-    fn answer(&self, request: &Request) -> Result<Response, Response> {
-        self.admit(request).map_err(|cause| Response::refusal("403 Forbidden", cause))?;
-        let position = match (request.method.as_str(), request.path.as_str()) {
-            ("GET", "/") => return Ok(Response::ok("text/html", self.page.clone())),
-            ("POST", "/step") => play::step(&self.shelf, &request.body),
+    fn answer(&self, request: &Request) -> Answer {
+        self.admit(request).map_err(|cause| (StatusCode::FORBIDDEN, cause.to_owned()))?;
+        let position = match (request.method().as_str(), request.uri().path()) {
+            ("GET", "/") => return Ok(("text/html", self.page.clone())),
+            ("POST", "/step") => play::step(&self.registry, request.body()),
             ("POST", "/check") => {
-                let busy = |_| Response::refusal("409 Conflict", "another check is still running");
+                let busy = |_| (StatusCode::CONFLICT, "another check is still running".to_owned());
                 let _alone = self.checking.try_lock().map_err(busy)?;
-                play::check(&self.shelf, &request.body)
+                play::check(&self.registry, request.body())
             }
-            _ => return Err(Response::refusal("404 Not Found", "there is no such page")),
+            _ => return Err((StatusCode::NOT_FOUND, "there is no such page".to_owned())),
         };
-        Ok(Response::ok("application/json", html::json(&position.map_err(Response::bad_request)?)))
+        let position = position.map_err(|cause| (StatusCode::BAD_REQUEST, cause.0))?;
+        Ok(("application/json", html::json(&position)))
     }
 
-    /// Turns away other sites: by Host one that has pointed its name at this machine, by Origin
-    /// one whose script calls here, and by the token any other user of the machine.
-    fn admit(&self, Request { host, origin, query, .. }: &Request) -> Result<(), &'static str> {
+    /// Checks Host against DNS rebinding, Origin against requests from other sites' scripts, and
+    /// the token against other users of this machine.
+    fn admit(&self, request: &Request) -> Result<(), &'static str> {
+        let header = |name| request.headers().get(name).map(|it| it.to_str().unwrap_or_default());
+        let query = request.uri().query().unwrap_or_default();
         let is_here = |host: &&str| {
             let (name, port) = host.split_once(':').unwrap_or((host, "80"));
             matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.port)
         };
-        let host = host.as_deref().filter(is_here).ok_or("the studio serves this machine only")?;
-        if origin.as_ref().is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
+        let host = header("host").filter(is_here).ok_or("the studio serves this machine only")?;
+        if header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
             return Err("the studio serves its own page only");
         }
-        // Comparing keyed hashes first, the time taken tells nothing of the token.
+        // Keyed hashes are compared first, so that timing reveals nothing about the token.
         let key = RandomState::new();
-        if key.hash_one(query) != key.hash_one(&self.token) || *query != self.token {
+        if key.hash_one(query) != key.hash_one(&self.token) || query != self.token {
             return Err("the token is missing or old: open the address that jeton studio printed");
         }
         Ok(())

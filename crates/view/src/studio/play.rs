@@ -1,7 +1,7 @@
 //! Making the user's moves, and saying what may come next.
 
 use super::form::Form;
-use super::shelf::Shelf;
+use super::registry::Registry;
 use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Schedule};
 use jeton_core::EventKind;
@@ -12,10 +12,10 @@ use jeton_core::{Move, Stepper};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
-/// Each request makes all its moves again, so their number and the size of their trace bound its work.
+/// The server keeps no state, so each request replays all its moves. These limits bound that work.
 const MAX_MOVES: usize = 2000;
 const MAX_TRACE_BYTES: usize = 10_000_000;
-/// How long it may spend making them, and as long trying the next ones: a handler can be slow.
+/// The time allowed for the replay, and again for listing the next moves: a handler can be slow.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The most ways to answer one handler's choices that are offered.
 const MAX_ANSWERS: usize = 32;
@@ -61,7 +61,7 @@ fn keep_time(started: Instant) -> Result<()> {
 }
 
 /// The run that a request's `body` holds.
-fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
+fn read(registry: &Registry, body: &[u8]) -> Result<Schedule> {
     let Question { setup, moves } = serde_json::from_slice(body)
         .map_err(|cause| Error(format!("the request is malformed: {cause}")))?;
     if moves.len() > MAX_MOVES {
@@ -69,7 +69,7 @@ fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
             "a run in the studio has at most {MAX_MOVES} steps; for more, use jeton run --html FILE"
         );
     }
-    let mut stepper = Stepper::new(&shelf.system(&setup)?);
+    let mut stepper = Stepper::new(&registry.system(&setup)?);
     let (started, mut bytes) = (Instant::now(), 0);
     let make = |event: &Event| {
         keep_time(started)?;
@@ -88,13 +88,13 @@ fn read(shelf: &Shelf, body: &[u8]) -> Result<Schedule> {
     Ok(Schedule::new(stepper.system(), Conditions { faults, ..Conditions::default() }, moves))
 }
 
-pub fn step(shelf: &Shelf, body: &[u8]) -> Result<Position> {
-    position(shelf, &read(shelf, body)?)
+pub fn step(registry: &Registry, body: &[u8]) -> Result<Position> {
+    position(registry, &read(registry, body)?)
 }
 
 /// Checks every schedule that begins with the moves, and goes on to a counterexample if any.
-pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
-    let start = read(shelf, body)?;
+pub fn check(registry: &Registry, body: &[u8]) -> Result<Position> {
+    let start = read(registry, body)?;
     let usual = Limits::default();
     let limits =
         Limits { seconds: Some(CHECK_SECONDS), bytes: usual.bytes.min(CHECK_BYTES), ..usual };
@@ -107,10 +107,10 @@ pub fn check(shelf: &Shelf, body: &[u8]) -> Result<Position> {
     });
     let conditions = start.conditions;
     let shown = Schedule { conditions, ..checked.counterexample.unwrap_or(start) };
-    Ok(Position { check, ..position(shelf, &shown)? })
+    Ok(Position { check, ..position(registry, &shown)? })
 }
 
-fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
+fn position(registry: &Registry, schedule: &Schedule) -> Result<Position> {
     let (system, stepper) = (&schedule.system, schedule.stepper()?);
     let (started, mut enabled) = (Instant::now(), Vec::new());
     for possible in stepper.enabled() {
@@ -131,6 +131,6 @@ fn position(shelf: &Shelf, schedule: &Schedule) -> Result<Position> {
     let mut trace = Vec::new();
     schedule.write_trace("driven in the studio", &mut trace)?;
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");
-    let recording = Recording::read(shelf.workbench, trace.as_bytes(), Window::ALL)?;
+    let recording = Recording::read(registry.workbench, trace.as_bytes(), Window::ALL)?;
     Ok(Position { recording, trace, enabled, losses, check: None })
 }

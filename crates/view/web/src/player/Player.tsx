@@ -5,10 +5,10 @@ import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Axis, type AxisName } from "../draw/axis";
 import { layOut } from "../draw/layout";
 import { drawNetwork } from "../draw/network";
-import { rehearse } from "../draw/rehearsal";
 import type { Scene, Target } from "../draw/scene";
 import { drawSpaceTime } from "../draw/spacetime";
 import { DARK, LIGHT, Palette } from "../draw/theme";
+import { warmUp } from "../draw/warmup";
 import { Causality } from "../model/causality";
 import { colourings } from "../model/colouring";
 import type { Run } from "../model/run";
@@ -66,7 +66,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   const inspected = node ?? run.events.nodes[cursor - 1] ?? 0;
   const scene: Scene = { run, position, theme, colouring, hidden, node };
   const palette = new Palette(scene);
-  useLayoutEffect(() => rehearse(scene, layout, axis, causality), []);
+  useLayoutEffect(() => warmUp(scene, layout, axis, causality), []);
 
   const toggle = (kind: string) => {
     const next = new Set(hidden);

@@ -1,5 +1,5 @@
-// A browser compiles code as it runs it, which would make the first steps of a long run twice
-// as slow as the rest. So the pictures are drawn a few times, unseen, while the page opens.
+// Warming up the JIT. A browser compiles code as it runs it, which would make the first steps
+// of a long run twice as slow as the rest. So the pictures are drawn off screen while the page opens.
 
 import type { Causality } from "../model/causality";
 import type { Point } from "../model/recording";
@@ -16,7 +16,7 @@ const ROUNDS = 24;
 const MOST_MS = 300;
 const SIZE: Point = [1200, 400];
 
-export function rehearse(scene: Scene, layout: Layout, axis: Axis, causality: Causality) {
+export function warmUp(scene: Scene, layout: Layout, axis: Axis, causality: Causality) {
   const { length } = scene.run.events;
   if (length < LONG_RUN) return;
   const canvas = Object.assign(document.createElement("canvas"), {

@@ -19,14 +19,14 @@ fn admit(nodes: u64) -> Result<()> {
     Ok(())
 }
 
-/// All that the page can choose from.
-pub struct Shelf<'a> {
+/// The algorithms and network files that the page can choose from.
+pub struct Registry<'a> {
     pub workbench: &'a Workbench,
     /// Read once, before any request.
     files: Vec<(String, Loaded)>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> Registry<'a> {
     pub fn new(workbench: &'a Workbench, networks: &[String]) -> Result<Self> {
         let read = |name: &String| {
             let loaded = jeton_topology::load(name, &Default::default())?;

@@ -15,9 +15,9 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 /// How many heartbeats an end sends in one timeout.
-const BEATS: u32 = 10;
+const HEARTBEATS: u32 = 10;
 /// A connection that misses so many is replaced, since TCP can take minutes to notice.
-const MISSED_BEATS: u32 = 3;
+const MISSED_HEARTBEATS: u32 = 3;
 const FIRST_RETRY: Duration = Duration::from_millis(2);
 const SLOWEST_RETRY: Duration = Duration::from_millis(250);
 
@@ -27,42 +27,38 @@ pub(super) fn dials(place: &Place, port: Port) -> bool {
     (place.position(), port) > (far.node as usize, far.port)
 }
 
-/// Keeps the link at `port` going until it is spent or its neighbour is lost.
-pub(super) async fn keep(hub: Arc<Hub>, port: Port, arrivals: mpsc::Receiver<Secured>) {
+/// Keeps the link at `port` going until it is finished or its neighbour is lost.
+pub(super) async fn keep_connected(hub: Arc<Hub>, port: Port, arrivals: mpsc::Receiver<Secured>) {
     let place = hub.lock().mesh.place.clone();
     let far = place.scenario().network.far_end(place.position(), port).node as usize;
     let address = &hub.cluster.addresses[far];
     let name = format!("node {} at {address}", place.scenario().ids[far]);
-    let keeper = Keeper { hub: &hub, port, address, name };
+    let task = ReconnectTask { hub: &hub, port, address, name };
     let connections = async {
-        if dials(&place, port) {
-            keeper.keep_dialling().await
-        } else {
-            keeper.serve(arrivals).await
-        }
+        if dials(&place, port) { task.keep_dialling().await } else { task.serve(arrivals).await }
     };
     tokio::select! {
         // After a pause of this process, what has arrived meanwhile counts before the silence does.
         biased;
         () = connections => {}
-        () = keeper.watch() => {}
+        () = task.watch() => {}
     }
 }
 
-struct Keeper<'a> {
+struct ReconnectTask<'a> {
     hub: &'a Hub,
     port: Port,
     address: &'a str,
     name: String,
 }
 
-impl Keeper<'_> {
+impl ReconnectTask<'_> {
     fn with_link<T>(&self, action: impl FnOnce(&mut super::link::Link) -> T) -> T {
         action(&mut self.hub.lock().mesh.links[self.port.index()])
     }
 
-    fn is_spent(&self) -> bool {
-        self.hub.lock().mesh.is_spent(self.port)
+    fn is_finished(&self) -> bool {
+        self.hub.lock().mesh.is_finished(self.port)
     }
 
     /// Returns once the neighbour has been silent for too long.
@@ -80,17 +76,19 @@ impl Keeper<'_> {
                 false => format!("{} did not join within {:?}", self.name, timing.join_timeout),
             };
             let mesh = &mut self.hub.lock().mesh;
-            cause.extend(mesh.links[self.port.index()].trouble.iter().map(|it| format!(": {it}")));
+            cause.extend(
+                mesh.links[self.port.index()].last_error.iter().map(|it| format!(": {it}")),
+            );
             return mesh.fail(crate::Error::Stopped(cause));
         }
     }
 
     /// Remembers what went wrong, and tells the log unless it is the same as last time.
-    fn note(&self, trouble: Error) {
-        let trouble = trouble.to_string();
-        let before = self.with_link(|link| link.trouble.replace(trouble.clone()));
-        if before.as_ref() != Some(&trouble) && !self.hub.lock().mesh.is_over() {
-            (self.hub.notices)(&format!("waiting for {}: {trouble}", self.name));
+    fn note(&self, error: Error) {
+        let error = error.to_string();
+        let before = self.with_link(|link| link.last_error.replace(error.clone()));
+        if before.as_ref() != Some(&error) && !self.hub.lock().mesh.is_over() {
+            (self.hub.notices)(&format!("waiting for {}: {error}", self.name));
         }
     }
 
@@ -102,13 +100,14 @@ impl Keeper<'_> {
                     self.pump(connection).await;
                     retry = FIRST_RETRY;
                 }
-                Err(trouble) => self.note(trouble),
+                Err(error) => self.note(error),
             }
-            if self.is_spent() {
+            if self.is_finished() {
                 return;
             }
             sleep(retry).await;
-            retry = (retry * 2).min(SLOWEST_RETRY).min(self.hub.cluster.timing.timeout / BEATS);
+            retry =
+                (retry * 2).min(SLOWEST_RETRY).min(self.hub.cluster.timing.timeout / HEARTBEATS);
         }
     }
 
@@ -118,8 +117,8 @@ impl Keeper<'_> {
         let ours = self.hub.lock().mesh.hello(Some(self.port));
         ours.send(&mut connection).await?;
         let theirs = Hello::receive(&mut connection).await?;
-        let objection = self.hub.lock().mesh.objection(Some(self.port), &theirs);
-        objection.map_or(Ok(connection), |objection| Err(Error::other(objection)))
+        let refusal = self.hub.lock().mesh.refusal(Some(self.port), &theirs);
+        refusal.map_or(Ok(connection), |refusal| Err(Error::other(refusal)))
     }
 
     /// Uses the neighbour's latest connection: it dials again only when it has given one up.
@@ -129,7 +128,7 @@ impl Keeper<'_> {
             next = tokio::select! {
                 biased;
                 () = self.pump(connection) => {
-                    if self.is_spent() { None } else { arrivals.recv().await }
+                    if self.is_finished() { None } else { arrivals.recv().await }
                 }
                 newer = arrivals.recv() => newer,
             };
@@ -139,14 +138,14 @@ impl Keeper<'_> {
     /// Moves frames both ways until the connection ends.
     async fn pump(&self, Secured { reader, writer }: Secured) {
         self.with_link(|link| link.reconnect());
-        let Err(trouble) = tokio::select! {
+        let Err(error) = tokio::select! {
             // Reading first lets the answers leave in the same turn.
             biased;
             ended = self.read(reader) => ended,
             ended = self.write(writer) => ended,
-            ended = self.beat() => ended,
+            ended = self.heartbeat() => ended,
         };
-        self.note(trouble);
+        self.note(error);
     }
 
     async fn read(&self, mut reader: Reader) -> Result<std::convert::Infallible> {
@@ -163,7 +162,7 @@ impl Keeper<'_> {
                 let mesh = &mut self.hub.lock().mesh;
                 if mesh.links[self.port.index()].next_frame(&mut frame, cx.waker()) {
                     Poll::Ready(true)
-                } else if mesh.is_spent(self.port) {
+                } else if mesh.is_finished(self.port) {
                     Poll::Ready(false)
                 } else {
                     Poll::Pending
@@ -179,11 +178,11 @@ impl Keeper<'_> {
         }
     }
 
-    async fn beat(&self) -> Result<std::convert::Infallible> {
-        let beat = self.hub.cluster.timing.timeout / BEATS;
+    async fn heartbeat(&self) -> Result<std::convert::Infallible> {
+        let beat = self.hub.cluster.timing.timeout / HEARTBEATS;
         loop {
             sleep(beat).await;
-            if self.with_link(|link| link.heard).elapsed() > beat * MISSED_BEATS {
+            if self.with_link(|link| link.heard).elapsed() > beat * MISSED_HEARTBEATS {
                 return Err(Error::other("its connection fell silent"));
             }
             self.with_link(|link| link.acknowledge_soon());
