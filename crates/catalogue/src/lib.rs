@@ -28,6 +28,8 @@ pub struct Compiled {
     pub programs: Vec<Program>,
     /// Every layer.
     pub layers: Vec<ListedLayer>,
+    /// The names of Jeton's own algorithms, if this build has not compiled them.
+    pub left_out: Vec<&'static str>,
     /// By [`System::node_type`].
     simulators: BTreeMap<TypeId, Simulate>,
 }
@@ -77,14 +79,43 @@ impl Catalogue for Untuned<'_> {
     }
 }
 
+/// Adds the layers, and only notes the names of the algorithms.
+#[cfg(not(feature = "algorithms"))]
+struct LayersOnly<'a>(&'a mut Compiled);
+
+#[cfg(not(feature = "algorithms"))]
+impl Catalogue for LayersOnly<'_> {
+    fn algorithm<A: Algorithm>(&mut self) {
+        self.0.left_out.push(const { A::ENTRY.name });
+    }
+
+    fn program(&mut self, program: Program) {
+        self.0.left_out.push(program.entry.name);
+    }
+
+    fn layer<L: Layer<AnyNode>>(&mut self) {
+        Untuned(self.0).layer::<L>();
+    }
+
+    fn erratum<A: Algorithm>(&mut self) {
+        self.algorithm::<A>();
+    }
+
+    fn wrong_layer<L: Layer<AnyNode>>(&mut self) {
+        self.0.left_out.push(const { L::ENTRY.name });
+    }
+}
+
 impl Compiled {
     /// Jeton's own algorithms and layers.
     pub fn standard() -> Self {
         let mut compiled = Self::default();
         // The simulators would double the time of a debug build.
-        #[cfg(debug_assertions)]
+        #[cfg(all(feature = "algorithms", debug_assertions))]
         jeton_algorithms::register(&mut Untuned(&mut compiled));
-        #[cfg(not(debug_assertions))]
+        #[cfg(not(feature = "algorithms"))]
+        jeton_algorithms::register(&mut LayersOnly(&mut compiled));
+        #[cfg(all(feature = "algorithms", not(debug_assertions)))]
         jeton_algorithms::register(&mut compiled);
         compiled
     }

@@ -1,7 +1,6 @@
 //! One search's share of the machine, and why it may have to stop.
 
 use crate::Options;
-use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -10,10 +9,17 @@ pub fn in_parallel<I: Send, T: Send>(
     items: &mut [I],
     work: impl Fn(&mut I) -> T + Sync + Send,
 ) -> Vec<T> {
-    match items {
-        [only] => vec![work(only)],
-        _ => items.par_iter_mut().with_max_len(1).map(work).collect(),
+    if let [only] = items {
+        return vec![work(only)];
     }
+    let (mut results, work) = (Vec::from_iter(items.iter().map(|_| None)), &work);
+    // Rayon's parallel iterators would add seconds to the first build of a user's crate.
+    rayon_core::scope(|scope| {
+        for (item, result) in items.iter_mut().zip(&mut results) {
+            scope.spawn(move |_| *result = Some(work(item)));
+        }
+    });
+    results.into_iter().flatten().collect()
 }
 
 impl Options {

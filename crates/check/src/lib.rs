@@ -18,6 +18,7 @@ mod budget;
 mod family;
 mod graph;
 mod instance;
+#[cfg(feature = "journal")]
 mod ledger;
 mod options;
 mod reduction;
@@ -26,12 +27,13 @@ mod search;
 mod store;
 mod table;
 
-pub use family::{
-    Answer, Family, Gathering, Keeping, Searcher, Tally, Varying, connected_graphs, placings,
-};
+#[cfg(feature = "journal")]
+pub use family::{Answer, Gathering, Keeping, Searcher};
+pub use family::{Family, Tally, Varying, connected_graphs, placings};
 pub use instance::{Checked, Costs, check};
 pub use jeton_core::faults::Faults;
 pub use jeton_core::schedule::{Schedule, Told};
+#[cfg(feature = "journal")]
 pub use ledger::Ledger;
 pub use options::{Limits, Options, Progress};
 pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};

@@ -15,6 +15,13 @@ macro_rules! refuse {
 }
 
 impl Error {
+    /// `what` needs a Cargo `feature` that this build has turned off.
+    pub fn left_out(what: &str, feature: &str) -> Self {
+        Self(format!(
+            "{what} is left out of this build; add {feature:?} to jeton's features in Cargo.toml"
+        ))
+    }
+
     /// `name` is no known `what`. Suggests the nearest of `known`, or else lists the first few.
     pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         const LISTED: usize = 8;

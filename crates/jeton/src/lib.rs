@@ -7,7 +7,8 @@
 //! # Ok::<(), jeton::Error>(())
 //! ```
 //!
-//! To write an algorithm, start at [`Node`] and [`Algorithm`].
+//! To write an algorithm, start at [`Node`] and [`Algorithm`]. `Cargo.toml` lists the features, all
+//! on by default but `mpi`.
 
 mod allocator;
 pub mod cli;
@@ -16,12 +17,15 @@ pub use allocator::HugePages;
 pub use jeton_algorithms as algorithms;
 pub use jeton_check as check;
 pub use jeton_core::*;
-pub use jeton_foreign as foreign;
+#[cfg(feature = "judge")]
 pub use jeton_judge as judge;
 pub use jeton_mpi as mpi;
+#[cfg(feature = "net")]
 pub use jeton_net as net;
 pub use jeton_sim as sim;
+#[cfg(feature = "sweep")]
 pub use jeton_sweep as sweep;
 pub use jeton_topology as topology;
+#[cfg(feature = "pages")]
 pub use jeton_view as view;
 pub use jeton_workbench::*;

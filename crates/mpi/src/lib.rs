@@ -4,14 +4,20 @@
 //! jobs, works like the others, and alone gets the result. Only `library.rs` knows MPI, and only
 //! with the `mpi` feature.
 
+#![cfg_attr(not(feature = "engines"), allow(unused, reason = "only the engines send letters"))]
+
+#[cfg(feature = "engines")]
 pub mod check;
+#[cfg(feature = "engines")]
 mod farm;
 mod fingerprint;
 mod launch;
 #[cfg(feature = "mpi")]
 mod library;
 mod ranks;
+#[cfg(feature = "engines")]
 pub mod run;
+#[cfg(feature = "sweep")]
 pub mod sweep;
 
 pub use launch::Launch;

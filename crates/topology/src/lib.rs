@@ -6,15 +6,21 @@
 //! # Ok::<(), jeton_core::Error>(())
 //! ```
 
+#![cfg_attr(not(feature = "files"), allow(unused, reason = "some helpers serve only files"))]
+
 mod generators;
 mod links;
 mod memory;
+#[cfg(feature = "files")]
 mod read;
+#[cfg(feature = "files")]
 mod write;
 
 pub use generators::FAMILIES;
 pub use memory::{available_memory, ensure_fits};
+#[cfg(feature = "files")]
 pub use read::read;
+#[cfg(feature = "files")]
 pub use write::{Export, Format};
 
 use jeton_core::network::Labels;
@@ -70,13 +76,17 @@ pub fn load(spec: &str, options: &Options) -> Result<Loaded> {
             let hint = if spec.contains(['.', '/']) { "" } else { "; give a file, or say ring:8" };
             Error(format!("cannot open {spec:?}: {error}{hint}"))
         })?;
+        #[cfg(feature = "files")]
         return read(file, spec, options);
+        #[cfg(not(feature = "files"))]
+        return Err(Error::left_out(&format!("reading the file {spec}"), "files"));
     }
     let network = generators::generate(spec, options)?;
     let notes = Vec::new();
     Ok(Loaded { network, names: None, ids: None, weights_refused: None, notes, generated: true })
 }
 
+#[cfg(feature = "files")]
 impl Loaded {
     /// Drops every component but the one with most nodes, and notes it. Tells how many there were.
     pub fn keep_largest_component(&mut self) -> usize {

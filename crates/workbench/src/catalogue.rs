@@ -1,11 +1,11 @@
 //! From names to programs.
 
+use crate::foreign::{self, is_file_name};
 use jeton_catalogue::Compiled;
 use jeton_core::report::Run;
 use jeton_core::trace::Header;
 use jeton_core::{Algorithm, AnyNode, Catalogue, Entry, Error, Layer, Program, Result};
 use jeton_core::{System, refuse};
-use jeton_foreign::is_file_name;
 use jeton_sim::{Options, Watchers};
 
 /// A catalogue, with the engines to run it. Add to it through [`Catalogue`]: a later entry replaces
@@ -74,7 +74,10 @@ impl Workbench {
         let Some(program) = self.0.programs.iter().find(|program| program.entry.name == name)
         else {
             if is_file_name(name) {
-                return self.stack(jeton_foreign::load(name, Default::default())?, layers);
+                return self.stack(foreign::load(name, Default::default())?, layers);
+            }
+            if self.0.left_out.contains(&name) {
+                return Err(Error::left_out(name, "catalogue"));
             }
             if self.layers().any(|layer| layer.name == name) {
                 refuse!("{name} is a layer: name an algorithm, and add --with {name}");

@@ -9,6 +9,9 @@
 mod catalogue;
 mod check;
 mod faults;
+#[cfg(not(feature = "python"))]
+#[path = "no_foreign.rs"]
+pub mod foreign;
 mod run;
 mod setup;
 mod spreadsheet;
@@ -17,6 +20,8 @@ mod words;
 pub use catalogue::Workbench;
 pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
 pub use faults::{FaultLimits, FaultOptions};
+#[cfg(feature = "python")]
+pub use jeton_foreign as foreign;
 pub use run::{Prepared, RunOptions, RunSpec};
 pub use setup::{DrawWeights, Ids, Ports, Requests, Setup, Starters, name_and_value};
 pub use spreadsheet::spreadsheet_text;

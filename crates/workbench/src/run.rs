@@ -130,7 +130,7 @@ impl Workbench {
         })?;
         let started = Instant::now();
         let run = replay(&system, header.conditions, lines)
-            .map_err(|cause| jeton_foreign::explain_divergence(&system.program, cause))?;
+            .map_err(|cause| crate::foreign::explain_divergence(&system.program, cause))?;
         let seconds = started.elapsed().as_secs_f64();
         let report = Report { seconds, ..Report::new(&system, &run)? };
         Ok((system, report))

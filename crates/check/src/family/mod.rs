@@ -1,14 +1,20 @@
 //! A family of instances as a numbered list, so that threads or machines can share it out.
 
+#[cfg(feature = "journal")]
 mod gathering;
 mod graphs;
+#[cfg(feature = "journal")]
 mod part;
+#[cfg(feature = "journal")]
 mod searcher;
 mod tally;
 
+#[cfg(feature = "journal")]
 pub use gathering::{Gathering, Keeping};
 pub use graphs::{connected_graphs, placings};
+#[cfg(feature = "journal")]
 pub use part::Answer;
+#[cfg(feature = "journal")]
 pub use searcher::Searcher;
 pub use tally::Tally;
 

@@ -4,7 +4,8 @@ use super::files::Guard;
 use super::interrupt::{Signals, wind_up_on};
 use super::output::{Outputs, ProgressLine, RunFiles, columns, counted, figure, print_report};
 use super::{Exit, exit_code};
-use crate::check::{CheckReport, Coverage, Faults, Keeping, Progress, Span};
+use crate::check::{CheckReport, Coverage, Faults, Progress, Span};
+use crate::foreign;
 use crate::mpi::{self, Ranks};
 use crate::{Channels, CheckSpec, Detector, PreparedCheck, Program, Timing, Verdict, Workbench};
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ impl Check {
         }
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
+        #[cfg(feature = "journal")]
         if let Some(ranks) = ranks {
             let (asked, options) = (&self.spec.options, &mut prepared.options);
             options.threads = asked.threads.map_or(1, usize::from);
@@ -71,11 +73,15 @@ impl Check {
         if ranks.is_none() && self.journal.is_none() {
             return Ok((family.judge(options)?, 0));
         }
-        let keeping = Keeping {
+        #[cfg(not(feature = "journal"))]
+        return Err(crate::Error::left_out("--journal", "journal"));
+        #[cfg(feature = "journal")]
+        let keeping = crate::check::Keeping {
             journal: self.journal.as_deref(),
-            build: &super::sweep::build([&*self.spec.algorithm]),
+            build: &build([&*self.spec.algorithm]),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
         };
+        #[cfg(feature = "journal")]
         match ranks {
             Some(ranks) => mpi::check::lead(ranks, family, options, keeping),
             None => family.judge_keeping(options, keeping),
@@ -98,6 +104,16 @@ fn save(
         return Ok(());
     };
     files.save(workbench, |trace| run.write_trace(&format!("{what}, found by check"), trace))
+}
+
+/// Tells this program and these `algorithms` from ones that have been edited since.
+pub fn build<'a>(algorithms: impl IntoIterator<Item = &'a str>) -> String {
+    let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
+    let files = algorithms.into_iter().filter(|name| foreign::is_file_name(name));
+    #[cfg(feature = "python")]
+    let files = files.map(foreign::fingerprint);
+    let files: Vec<_> = files.collect();
+    format!("{:?} {files:?}", program.map(|file| (file.len(), file.modified().ok())))
 }
 
 /// Does `work` while its progress is shown, and lets Ctrl-C end it as inconclusive.

@@ -5,9 +5,9 @@ use super::interrupt;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
 
 /// What tells a file from all others, under whatever name.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -176,8 +176,7 @@ impl Output {
         let open = || -> Result<(File, Option<Draft>)> {
             Ok(match &self.target {
                 Target::File(file) => {
-                    let draft = Draft::beside(file)?;
-                    (draft.0.as_file().try_clone()?, Some(draft))
+                    Draft::beside(file).map(|(file, draft)| (file, Some(draft)))?
                 }
                 Target::Standard(stream) => (stream.try_clone()?, None),
                 Target::Stream => (File::options().append(true).open(&self.path)?, None),
@@ -218,7 +217,7 @@ impl Writer<'_> {
     pub fn finish(mut self) -> Result<()> {
         self.flush()?;
         let finished = self.state.and_then(|(_, draft)| match (draft, &self.output.target) {
-            (Some(draft), Target::File(file)) => draft.replace(file),
+            (Some(draft), Target::File(file)) => Ok(fs::rename(&draft.0, file)?),
             _ => Ok(()),
         });
         match finished {
@@ -253,33 +252,28 @@ pub fn is_broken_pipe(cause: &io::Error) -> bool {
 }
 
 /// A temporary file, which is deleted when it is dropped or a signal ends the process.
-struct Draft(NamedTempFile, Listed);
-
-/// A draft's place in the signal handler's list.
-struct Listed(PathBuf);
+struct Draft(PathBuf);
 
 impl Draft {
-    fn beside(file: &Path) -> Result<Self> {
-        let (folder, mut handler) = (file.parent().unwrap_or(file), interrupt::handler()?);
-        let create = |path: &Path| File::create_new(path);
-        let draft = tempfile::Builder::new().prefix(".jeton-").make_in(folder, create)?;
+    fn beside(file: &Path) -> Result<(File, Self)> {
+        let path =
+            file.with_file_name(format!(".jeton-{:016x}", RandomState::new().hash_one(file)));
+        let created = {
+            let mut handler = interrupt::handler()?;
+            File::create_new(&path).inspect(|_| handler.drafts.push(path.clone()))?
+        };
+        let draft = Self(path);
         if let Ok(existing) = file.metadata() {
-            draft.as_file().set_permissions(existing.permissions())?;
+            created.set_permissions(existing.permissions())?;
         }
-        let path = draft.path().to_owned();
-        handler.drafts.push(path.clone());
-        Ok(Self(draft, Listed(path)))
-    }
-
-    fn replace(self, file: &Path) -> Result<()> {
-        let Self(draft, _listed) = self;
-        draft.persist(file).map_err(|refused| refused.error)?;
-        Ok(())
+        Ok((created, draft))
     }
 }
 
-impl Drop for Listed {
+impl Drop for Draft {
     fn drop(&mut self) {
+        // It is gone already if it has been renamed.
+        fs::remove_file(&self.0).ok();
         if let Ok(mut handler) = interrupt::handler() {
             handler.drafts.retain(|draft| *draft != self.0);
         }

@@ -1,7 +1,7 @@
 //! Where commands write: standard output, traces and pages, and the progress line.
 
 use super::files::{Guard, Output, is_broken_pipe};
-use crate::{Workbench, view::Capture};
+use crate::Workbench;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use jeton_core::text::printable;
@@ -25,8 +25,16 @@ pub struct Outputs {
 
 impl Outputs {
     pub fn claim(&self, guard: &mut Guard) -> Result<RunFiles> {
-        Ok(RunFiles { trace: guard.claim_if(&self.trace)?, page: guard.claim_if(&self.html)? })
+        Ok(RunFiles { trace: guard.claim_if(&self.trace)?, page: claim_page(guard, &self.html)? })
     }
+}
+
+/// The file of `--html`, if that is given.
+pub fn claim_page(guard: &mut Guard, page: &Option<PathBuf>) -> Result<Option<Output>> {
+    if page.is_some() && !cfg!(feature = "pages") {
+        return Err(crate::Error::left_out("--html", "pages").into());
+    }
+    guard.claim_if(page)
 }
 
 /// Where a run is saved.
@@ -52,15 +60,16 @@ impl RunFiles {
     ) -> Result<(T, Saved)> {
         let mut trace = self.trace.as_ref().map(Output::open);
         let (made, drawn) = match &self.page {
-            None => (make(trace.as_mut().map(|trace| trace as _))?, Ok(())),
+            #[cfg(feature = "pages")]
             Some(page) => {
-                let mut capture = Capture::new(trace.as_mut());
+                let mut capture = crate::view::Capture::new(trace.as_mut());
                 let made = make(Some(&mut capture))?;
                 let text = capture.page(workbench);
                 // The two may share a stream, in which the trace comes first.
                 trace.iter_mut().try_for_each(Write::flush)?;
                 (made, text.map_err(Into::into).and_then(|text| page.write_text(&text)))
             }
+            _ => (make(trace.as_mut().map(|trace| trace as _))?, Ok(())),
         };
         Ok((made, trace.map_or(Ok(()), |trace| trace.finish()).and(drawn)))
     }

@@ -17,11 +17,12 @@ pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCo
         Ok(Command::Check(check)) => {
             Break(together(launch, |ranks| check.execute(workbench, ranks)))
         }
+        #[cfg(feature = "sweep")]
         Ok(Command::Sweep(sweep)) => {
             Break(together(launch, |ranks| sweep.execute(workbench, ranks)))
         }
         // These are meant to run once on each machine, whatever starts them.
-        #[cfg(unix)]
+        #[cfg(all(unix, feature = "net"))]
         Ok(Command::Node(_) | Command::Lock(_)) => Continue(parsed),
         _ if launch.rank == 0 => Continue(parsed),
         _ => Break(ExitCode::SUCCESS),

@@ -27,7 +27,8 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let page = Guard::new(self.algorithm.as_deref(), [&self.trace]).claim_if(&self.html)?;
+        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace]);
+        let page = super::output::claim_page(&mut guard, &self.html)?;
         let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let open = || {
@@ -36,8 +37,11 @@ impl Replay {
                 .with_context(|| format!("cannot open {name}"))
         };
         let (system, report) = workbench.replay(open()?).with_context(|| name.clone())?;
-        let saved =
-            page.map_or(Ok(()), |page| page.write_text(&crate::view::page(workbench, open()?)?));
+        let saved = page.map_or(anyhow::Ok(()), |page| {
+            #[cfg(feature = "pages")]
+            page.write_text(&crate::view::page(workbench, open()?)?)?;
+            Ok(())
+        });
         saved.and(super::report::conclude(&report, &system.scenario, &name, &[], self.json))
     }
 }

@@ -2,12 +2,10 @@
 
 use super::Exit;
 use super::files::Guard;
-use super::network_file::NetworkFile;
 use super::output::{Outputs, ProgressLine, counted, figure};
-use crate::mpi::{self, Ranks};
-use crate::report::Report;
-use crate::sim::{Delay, Progress};
-use crate::{Prepared, RunSpec, Workbench};
+use crate::mpi::Ranks;
+use crate::sim::Progress;
+use crate::{RunSpec, Workbench};
 use std::process::ExitCode;
 
 /// Simulate one schedule and judge it
@@ -36,7 +34,11 @@ impl Run {
         let files = self.outputs.claim(&mut guard)?;
         // The other ranks write nothing, and may not see the folder.
         let tree = guard.claim_if(&self.tree.clone().filter(|_| ranks.is_none_or(Ranks::leads)))?;
-        let tree = tree.map(|tree| NetworkFile::new(tree, None)).transpose()?;
+        #[cfg(feature = "files")]
+        let tree =
+            tree.map(|tree| super::network_file::NetworkFile::new(tree, None)).transpose()?;
+        #[cfg(not(feature = "files"))]
+        anyhow::ensure!(tree.is_none(), crate::Error::left_out("--tree", "files"));
         let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
         self.spec.setup.lists_parents = self.tree.is_some();
         self.spec.setup.computes_links = ranks.is_some();
@@ -46,15 +48,17 @@ impl Run {
             line.show(|| format!("{}, time {}", counted(events, "event"), figure(time)))
         };
         let (report, saved) = match ranks {
+            #[cfg(feature = "journal")]
             Some(ranks) => (self.over(ranks, &mut prepared)?, Ok(())),
-            None => files.tracing(workbench, |trace| {
+            _ => files.tracing(workbench, |trace| {
                 Ok(Some(workbench.run_prepared(&prepared, trace, &mut progress)?))
             })?,
         };
         let Some(mut report) = report else { return Ok(ExitCode::SUCCESS) };
         drop(line);
-        let written = tree.map_or(Ok(()), |file| file.write_tree(&mut report, &mut prepared));
-        saved.and(written).and(super::report::conclude(
+        #[cfg(feature = "files")]
+        let saved = saved.and(tree.map_or(Ok(()), |it| it.write_tree(&mut report, &mut prepared)));
+        saved.and(super::report::conclude(
             &report,
             &prepared.system.scenario,
             &self.spec.network,
@@ -64,10 +68,15 @@ impl Run {
     }
 
     /// Makes this rank's share of the run. Only rank 0 gets a report.
-    fn over(&self, ranks: &Ranks, prepared: &mut Prepared) -> anyhow::Result<Option<Report>> {
-        let ran = mpi::run::run(ranks, &prepared.system, &prepared.options)?;
+    #[cfg(feature = "journal")]
+    fn over(
+        &self,
+        ranks: &Ranks,
+        prepared: &mut crate::Prepared,
+    ) -> anyhow::Result<Option<crate::report::Report>> {
+        let ran = crate::mpi::run::run(ranks, &prepared.system, &prepared.options)?;
         let Some((report, traffic)) = ran else { return Ok(None) };
-        if prepared.options.delay != Delay::default() {
+        if prepared.options.delay != crate::sim::Delay::default() {
             prepared.notes.push("--delay is ignored: over ranks, the delays are real".to_owned());
         }
         prepared.notes.push(format!(

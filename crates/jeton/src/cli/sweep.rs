@@ -1,12 +1,13 @@
 //! `jeton sweep`.
 
+use super::check::build;
 use super::files::{Guard, Output};
 use super::output::{ProgressLine, columns, eprint, print, print_json};
 use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
 use crate::sweep::{Journal, Merger, Plan, Results, Row, SweepSpec, Tally, every_core, on_threads};
-use crate::{Error, Workbench, foreign};
+use crate::{Error, Workbench};
 use anyhow::{Result, ensure};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -150,14 +151,6 @@ impl<'a> Coordinator<'a> {
         self.line.show(|| format!("{} of {} runs", figure(done), figure(all)));
         Ok(())
     }
-}
-
-/// Tells this program and these `algorithms` from ones that have been edited since.
-pub fn build<'a>(algorithms: impl IntoIterator<Item = &'a str>) -> String {
-    let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
-    let files = algorithms.into_iter().filter(|name| foreign::is_file_name(name));
-    let files: Vec<_> = files.map(foreign::fingerprint).collect();
-    format!("{:?} {files:?}", program.map(|file| (file.len(), file.modified().ok())))
 }
 
 impl Outputs {

@@ -1,0 +1,16 @@
+//! Stands in for `jeton_foreign` without the feature `python`: an algorithm's file is refused.
+
+use jeton_core::{Error, Program, Result};
+
+/// Whether `name` stands for a file, and so for no entry of the catalogue.
+pub fn is_file_name(name: &str) -> bool {
+    name.ends_with(".py") || name.contains(std::path::is_separator)
+}
+
+pub(crate) fn load(path: &str, _options: ()) -> Result<Program> {
+    Err(Error::left_out(&format!("running the file {path}"), "python"))
+}
+
+pub(crate) fn explain_divergence(_: &Program, cause: Error) -> Error {
+    cause
+}
