@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The text of the module that algorithms in Python import as `jeton`.
-pub const PYTHON_API: &str = include_str!("../python/jeton.py");
+pub const PYTHON_API: &str = include_str!("../python/jeton/node.py");
 
 /// The Python modules that speak the protocol for a user's class. Each imports only those before it.
 const SHIM: [(&str, &str); 7] = [
