@@ -1,6 +1,7 @@
 //! How a file becomes a process.
 
 use jeton_core::{Error, Result, Topology, refuse};
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -55,6 +56,20 @@ pub fn is_python(name: &str) -> bool {
     Path::new(name).extension().is_some_and(|end| end.eq_ignore_ascii_case("py"))
 }
 
+fn python() -> OsString {
+    std::env::var_os("JETON_PYTHON").unwrap_or(PYTHON.into())
+}
+
+/// Whether the wheel's package is installed for the Python that runs algorithms, or for the one in
+/// the folder that this program was called from, as in `venv/bin/jeton`.
+pub fn has_package() -> bool {
+    const PROBE: &str = "import sys; sys.path[:] = filter(None, sys.path); import jeton.commands";
+    let beside = std::env::args_os().next().map(|own| Path::new(&own).with_file_name(PYTHON));
+    beside.map(OsString::from).into_iter().chain([python()]).any(|python| {
+        Command::new(python).args(["-c", PROBE]).output().is_ok_and(|it| it.status.success())
+    })
+}
+
 /// Why a process is started.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
@@ -97,7 +112,7 @@ impl Launch {
     pub fn command(&self, role: Role) -> Command {
         let mut command = Command::new(&self.path);
         if self.source.is_some() {
-            command = Command::new(std::env::var_os("JETON_PYTHON").unwrap_or(PYTHON.into()));
+            command = Command::new(python());
             // A fixed hash seed gives sets of strings the same order in every process.
             command.env("PYTHONHASHSEED", "0").env_remove("PYTHONOPTIMIZE");
             command.args(["-B", "-c", include_str!("../python/bootstrap.py")]);

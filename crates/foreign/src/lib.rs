@@ -29,7 +29,7 @@ mod program;
 mod protocol;
 mod text;
 
-pub use launch::{Options, PYTHON_API, is_python};
+pub use launch::{Options, PYTHON_API, has_package, is_python};
 pub use problems::{PROBLEMS, ProblemSpec};
 pub use program::fact;
 

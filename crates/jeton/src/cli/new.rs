@@ -165,7 +165,12 @@ impl New {
         create(&self.name, &text)?;
         // For editors and type checkers only: Jeton supplies the module itself.
         let stub = self.name.with_file_name("jeton.pyi");
-        if stub.exists() { Ok(()) } else { create(&stub, PYTHON_API) }
+        // A stub would hide the rest of the wheel's package from them.
+        if stub.exists() || crate::foreign::has_package() {
+            Ok(())
+        } else {
+            create(&stub, PYTHON_API)
+        }
     }
 
     fn write_crate(&self, posed: &ProblemSpec, outline: &Outline) -> Result<&str> {

@@ -116,7 +116,28 @@ pub fn print_report<R: serde::Serialize>(
         report: &'a R,
         notes: &'a [String],
     }
-    if json { print_json(&Noted { report, notes }) } else { print(&text()) }
+    print_answer(&Noted { report, notes }, json, text)
+}
+
+/// Writes `answer` to standard output: as JSON, or else as its `text`. The Python package needs
+/// both from one command, and sets a variable to get the text under the key `text`.
+pub fn print_answer<A: serde::Serialize>(
+    answer: &A,
+    json: bool,
+    text: impl FnOnce() -> String,
+) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct WithText<'a, A> {
+        #[serde(flatten)]
+        answer: &'a A,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        text: Option<String>,
+    }
+    if !json {
+        return print(&text());
+    }
+    let text = std::env::var_os("JETON_TEXT_IN_JSON").map(|_| printable(&text()));
+    print_json(&WithText { answer, text })
 }
 
 /// A line on standard error that shows, on a terminal only, once the work has taken a while.

@@ -1,7 +1,7 @@
 //! `jeton search`.
 
 use super::files::Guard;
-use super::output::{Outputs, ProgressLine, counted, figure, print, print_json};
+use super::output::{Outputs, ProgressLine, counted, figure, print_answer};
 use super::{Exit, exit_code};
 use crate::report::Report;
 use crate::sweep::search::{Progress, SearchSpec, Searched, search};
@@ -62,25 +62,22 @@ impl Search {
         let verdict = if is_violated { Verdict::Violated } else { Verdict::Inconclusive };
         let saved = found
             .map_or(Ok(()), |found| files.save(workbench, |trace| found.record(workbench, trace)));
-        if self.outputs.json {
-            let scenario = found.map(|found| &*found.system.scenario);
-            print_json(&Answer {
-                algorithm: &self.spec.algorithm,
-                verdict,
-                progress: &searched.progress,
-                seconds,
-                ids: scenario.map(|scenario| &scenario.ids[..]),
-                initiators: scenario.map(|scenario| {
-                    scenario.initiators.iter().map(|&node| scenario.ids[node as usize]).collect()
-                }),
-                command: found.and_then(|found| found.command.as_deref()),
-                shrunk_from: found.and_then(|found| found.shrunk_from),
-                run: found.map(|found| &found.report),
-                notes: &searched.notes,
-            })?;
-        } else {
-            print(&self.describe(&searched, seconds))?;
-        }
+        let scenario = found.map(|found| &*found.system.scenario);
+        let answer = Answer {
+            algorithm: &self.spec.algorithm,
+            verdict,
+            progress: &searched.progress,
+            seconds,
+            ids: scenario.map(|scenario| &scenario.ids[..]),
+            initiators: scenario.map(|scenario| {
+                scenario.initiators.iter().map(|&node| scenario.ids[node as usize]).collect()
+            }),
+            command: found.and_then(|found| found.command.as_deref()),
+            shrunk_from: found.and_then(|found| found.shrunk_from),
+            run: found.map(|found| &found.report),
+            notes: &searched.notes,
+        };
+        print_answer(&answer, self.outputs.json, || self.describe(&searched, seconds))?;
         saved?;
         Ok(if found.is_some() && !is_violated { ExitCode::SUCCESS } else { exit_code(verdict) })
     }

@@ -2,7 +2,7 @@
 
 use super::check::build;
 use super::files::{Guard, Output};
-use super::output::{ProgressLine, columns, eprint, print, print_json};
+use super::output::{ProgressLine, columns, eprint, print_answer};
 use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
@@ -202,11 +202,8 @@ impl Outputs {
             files.plot.as_ref().map(|file| file.write_text(&plot())),
             files.html.as_ref().map(|file| file.write_text(&show::html(results, measures, axis))),
         ];
-        if self.json {
-            print_json(&Timed { results, resumed, seconds })?;
-        } else {
-            print(&describe(results, measures, resumed))?;
-        }
+        let text = || describe(results, measures, resumed);
+        print_answer(&Timed { results, resumed, seconds }, self.json, text)?;
         saved.into_iter().flatten().collect::<Result<()>>()?;
         unknown.map_or(Ok(()), |error| Err(error.into()))
     }
