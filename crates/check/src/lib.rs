@@ -18,8 +18,6 @@ mod budget;
 mod family;
 mod graph;
 mod instance;
-#[cfg(feature = "journal")]
-mod ledger;
 mod options;
 mod reduction;
 mod report;
@@ -28,12 +26,12 @@ mod store;
 mod table;
 
 #[cfg(feature = "journal")]
-pub use family::{Answer, Gathering, Keeping, Searcher};
+pub use family::JournalFile;
+#[cfg(feature = "journal")]
+pub use family::{Answer, Coordinator, Keeping, Searcher};
 pub use family::{Family, Tally, Varying, connected_graphs, placings};
 pub use instance::{Checked, Costs, check};
 pub use jeton_core::faults::Faults;
 pub use jeton_core::schedule::{Schedule, Told};
-#[cfg(feature = "journal")]
-pub use ledger::Ledger;
 pub use options::{Limits, Options, Progress};
 pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};

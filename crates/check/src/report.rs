@@ -210,7 +210,8 @@ impl CheckReport {
 }
 
 impl Counterexample {
-    fn new(schedule: Schedule, violation: &jeton_core::Violation) -> Result<Self> {
+    /// The story of how `schedule` comes to this `violation`.
+    pub fn new(schedule: Schedule, violation: &jeton_core::Violation) -> Result<Self> {
         let scenario = &schedule.system.scenario;
         Ok(Self {
             property: violation.property.to_string(),

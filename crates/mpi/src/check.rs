@@ -2,7 +2,7 @@
 
 use crate::Ranks;
 use crate::farm::{Dispatcher, Farm, Job};
-use jeton_check::{Answer, CheckReport, Family, Gathering, Keeping, Options, Searcher};
+use jeton_check::{Answer, CheckReport, Coordinator, Family, Keeping, Options, Searcher};
 use jeton_core::{Error, Result};
 
 /// At rank 0: judges `family` with all ranks, as [`Family::judge_keeping`] would alone. The other
@@ -13,9 +13,9 @@ pub fn lead(
     options: &Options,
     keeping: Keeping,
 ) -> Result<(CheckReport, u64)> {
-    let mut gathering = Gathering::new(family, options, keeping)?;
-    on_farm(ranks, family, options, |farm| farm.lead(&mut gathering))?;
-    gathering.conclude()
+    let mut coordinator = Coordinator::new(family, options, keeping)?;
+    on_farm(ranks, family, options, |farm| farm.lead(&mut coordinator))?;
+    coordinator.conclude()
 }
 
 /// Checks the instances of `family` that rank 0 asks for.
@@ -39,20 +39,20 @@ fn on_farm<R>(
     })
 }
 
-impl Dispatcher<Answer> for Gathering<'_> {
+impl Dispatcher<Answer> for Coordinator<'_> {
     type Error = Error;
     /// Jobs grow until they outlast an exchange of letters, and later instances may be far larger.
     const MOST_JOBS_AHEAD: u64 = 1;
 
     fn left(&self) -> u64 {
-        Gathering::left(self)
+        Coordinator::left(self)
     }
 
     fn next(&mut self, threads: u64) -> Option<Job> {
-        Gathering::next(self, threads)
+        Coordinator::next(self, threads)
     }
 
     fn receive(&mut self, finished: Option<(Job, Answer)>) -> Result<bool> {
-        Gathering::receive(self, finished.map(|(_, answer)| answer))
+        Coordinator::receive(self, finished.map(|(_, answer)| answer))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::plan::Cell;
 use crate::{Merger, Plan, Tally};
-use jeton_check::Ledger;
+use jeton_check::JournalFile;
 use jeton_core::Result;
 use jeton_core::trace::Wiring;
 use serde::{Deserialize, Serialize};
@@ -10,10 +10,10 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-/// A [`Ledger`] with a line for each finished job of a sweep.
+/// A [`JournalFile`] with a line for each finished job of a sweep.
 pub struct Journal<'a> {
     plan: &'a Plan<'a>,
-    ledger: Ledger,
+    file: JournalFile,
     /// The fingerprint of each row.
     rows: Vec<u64>,
 }
@@ -31,7 +31,7 @@ impl<'a> Journal<'a> {
     pub fn open(path: &Path, plan: &'a Plan, build: &str, merger: &mut Merger) -> Result<Self> {
         let rows = plan.fingerprints(build);
         let cells: HashMap<u64, &Cell> = rows.iter().copied().zip(&plan.cells).collect();
-        let ledger = Ledger::open(path, |Line::<Tally> { row, first_run, tally }| {
+        let file = JournalFile::open(path, |Line::<Tally> { row, first_run, tally }| {
             if let Some(cell) = cells.get(&row)
                 && let Some(job) = cell.jobs.clone().nth((first_run / cell.runs_per_job) as usize)
                 && plan.locate(job).1 == (first_run..first_run.saturating_add(tally.runs))
@@ -39,18 +39,18 @@ impl<'a> Journal<'a> {
                 merger.add(job, tally);
             }
         })?;
-        Ok(Self { plan, ledger, rows })
+        Ok(Self { plan, file, rows })
     }
 
     /// Adds the result of `job`.
     pub fn record(&mut self, job: usize, tally: &Tally) -> Result<()> {
         let (row, runs) = self.plan.locate(job);
-        self.ledger.append(&Line { row: self.rows[row], first_run: runs.start, tally })
+        self.file.append(&Line { row: self.rows[row], first_run: runs.start, tally })
     }
 
     /// Deletes the file.
     pub fn remove(self) -> Result<()> {
-        self.ledger.remove()
+        self.file.remove()
     }
 }
 

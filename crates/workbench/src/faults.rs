@@ -134,6 +134,12 @@ fn count(text: &str) -> Result<u32> {
 }
 
 impl FaultLimits {
+    /// Whether any fault is asked for.
+    pub fn any(self) -> bool {
+        [self.losses, self.duplicates, self.crashes, self.restarts, self.mistakes.unwrap_or(0)]
+            != [0; 5]
+    }
+
     /// These limits for `program`.
     pub fn for_program(self, program: &Program) -> Result<Faults> {
         let Self { losses, duplicates, crashes, restarts, mistakes } = self;

@@ -1,5 +1,6 @@
-//! Jeton's whole command line, with three more algorithms in its catalogue.
+//! Jeton's whole command line, with four more algorithms in its catalogue.
 
+mod ballot;
 mod colouring;
 mod peterson;
 mod raymond;
@@ -11,6 +12,7 @@ fn workbench() -> Workbench {
     workbench.algorithm::<peterson::Peterson>();
     workbench.algorithm::<raymond::Raymond>();
     workbench.algorithm::<colouring::Greedy>();
+    workbench.algorithm::<ballot::Ballot>();
     workbench
 }
 
@@ -25,5 +27,24 @@ fn each_holds_on_every_schedule() -> jeton::Result<()> {
     {
         assert_eq!(workbench().check(&words.parse()?)?.verdict, jeton::Verdict::Holds, "{words}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_ballot_is_judged_by_its_own_properties() -> jeton::Result<()> {
+    let broken = |options: &str| -> jeton::Result<_> {
+        let report = workbench().check(&format!("ballot complete:3 {options}").parse()?)?;
+        Ok(report.counterexample.map(|run| run.property))
+    };
+    assert_eq!(broken("--crashes 1")?, None);
+    assert_eq!(broken("--restarts forever --except all-vote")?, None);
+    // A node that restarts before its start misses every request, and is not started again.
+    assert_eq!(broken("--restarts 1")?.unwrap(), "all vote");
+    // Votes are counted, not voters.
+    let four = workbench().check(&"ballot complete:4 --duplicates 2 --only one_winner".parse()?)?;
+    assert_eq!(four.counterexample.unwrap().property, "one winner");
+    let run = workbench()
+        .run(&"ballot complete:9 --initiators one --crash 3@0.1..2 --only one-winner".parse()?)?;
+    assert_eq!(run.verdict, jeton::Verdict::Holds);
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! A family of instances as a numbered list, so that threads or machines can share it out.
 
 #[cfg(feature = "journal")]
-mod gathering;
+mod coordinator;
 mod graphs;
+#[cfg(feature = "journal")]
+mod journal;
 #[cfg(feature = "journal")]
 mod part;
 #[cfg(feature = "journal")]
@@ -10,8 +12,10 @@ mod searcher;
 mod tally;
 
 #[cfg(feature = "journal")]
-pub use gathering::{Gathering, Keeping};
+pub use coordinator::{Coordinator, Keeping};
 pub use graphs::{connected_graphs, placings};
+#[cfg(feature = "journal")]
+pub use journal::JournalFile;
 #[cfg(feature = "journal")]
 pub use part::Answer;
 #[cfg(feature = "journal")]

@@ -1,4 +1,4 @@
-//! Answering the jobs of a [`Gathering`](super::Gathering).
+//! Answering the jobs of a [`Coordinator`](super::Coordinator).
 
 use super::Family;
 use super::part::{Answer, End, Sum};

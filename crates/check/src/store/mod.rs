@@ -1,7 +1,11 @@
 //! The visited set. It is exact: every state is kept whole, and a hash only says where to look.
 
 mod bits;
+#[cfg(all(test, feature = "loom"))]
+mod interleavings;
 mod layout;
+#[cfg(not(all(test, feature = "loom")))]
+mod zeroed;
 
 pub use bits::Bits;
 pub use layout::{Bit, Layout};
@@ -9,7 +13,16 @@ pub use layout::{Bit, Layout};
 use crate::budget::{Flow, Stop, in_parallel};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+#[cfg(all(test, feature = "loom"))]
+use {
+    interleavings::zeroed,
+    loom::sync::atomic::{AtomicU32, AtomicU64},
+};
+#[cfg(not(all(test, feature = "loom")))]
+use {
+    std::sync::atomic::{AtomicU32, AtomicU64},
+    zeroed::zeroed,
+};
 
 /// States in the order found, and a table of their numbers that threads fill without a lock.
 pub struct Store {
@@ -139,7 +152,7 @@ impl Store {
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) -> u64 {
         let hash = hash & self.hash_mask;
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        #[cfg(target_arch = "x86_64")]
         // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
@@ -270,30 +283,4 @@ impl Store {
             }
         });
     }
-}
-
-/// A type of which all zero bits are a value.
-trait Zero {}
-impl Zero for AtomicU32 {}
-impl Zero for AtomicU64 {}
-
-/// Zeros that the system provides only when they are first touched, in huge pages if it can: the
-/// table is probed at random, and small pages would miss the address cache every time.
-fn zeroed<T: Zero>(length: usize) -> Box<[T]> {
-    // SAFETY: all zero bits are a value of each `Zero` type.
-    let zeros: Box<[T]> = unsafe { Box::new_zeroed_slice(length).assume_init() };
-    #[cfg(all(target_os = "linux", not(miri)))]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let span = zeros.as_ptr_range();
-        let first = span.start.addr().next_multiple_of(HUGE_PAGE);
-        let bytes = span.end.addr().saturating_sub(first) / HUGE_PAGE * HUGE_PAGE;
-        if bytes > 0 {
-            // SAFETY: the range lies within `zeros`, and the advice changes no contents.
-            unsafe {
-                libc::madvise(span.start.with_addr(first) as *mut _, bytes, libc::MADV_HUGEPAGE)
-            };
-        }
-    }
-    zeros
 }

@@ -89,7 +89,7 @@ impl Local {
         })
     }
 
-    /// Lets `action` happen to it. Its choices get these `answers`, and 0 beyond them.
+    /// Lets `action` happen to it. Its choices get these `answers`, each modulo its range, and then 0.
     pub fn step(
         &mut self,
         system: &System,
@@ -200,7 +200,7 @@ impl Host<AnyNode> for Buffer<'_> {
             )));
             panic!("it chooses without end");
         }
-        let picked = self.answers.get(asked).map_or(0, |&answer| answer.min(among - 1));
+        let picked = self.answers.get(asked).map_or(0, |&answer| answer % among);
         self.stepped.choices.push(Choice {
             picked,
             among,

@@ -88,6 +88,7 @@ impl Event {
 /// A line after the header.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[allow(clippy::large_enum_variant, reason = "nearly every line is an event")]
 pub enum Line {
     /// The events from here to the end repeat for ever. It holds how many came before.
     Loop(u64),

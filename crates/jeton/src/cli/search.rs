@@ -43,6 +43,7 @@ struct Answer<'a> {
     command: Option<&'a str>,
     shrunk_from: Option<u64>,
     run: Option<&'a Report>,
+    counterexample: Option<&'a crate::check::Counterexample>,
     notes: &'a [String],
 }
 
@@ -75,6 +76,7 @@ impl Search {
             command: found.and_then(|found| found.command.as_deref()),
             shrunk_from: found.and_then(|found| found.shrunk_from),
             run: found.map(|found| &found.report),
+            counterexample: found.and_then(|found| found.counterexample.as_ref()),
             notes: &searched.notes,
         };
         print_answer(&answer, self.outputs.json, || self.describe(&searched, seconds))?;
@@ -92,6 +94,9 @@ impl Search {
         };
         let (report, scenario) = (&found.report, &found.system.scenario);
         let mut text = super::report::describe(report, scenario, &self.spec.network, notes);
+        text.extend(
+            found.counterexample.iter().map(|run| format!("\nA counterexample, with {run}\n")),
+        );
         text += &match (report.verdict, progress.greatest) {
             (Verdict::Holds, Some(greatest)) => {
                 let first = progress.first.map(|cost| format!(", up from {}", figure(cost)));

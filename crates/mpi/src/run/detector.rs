@@ -107,7 +107,7 @@ impl<'a> Detector<'a> {
 
     /// Another rank's detector sent `message`.
     pub fn signal(&mut self, port: Port, message: AnyValue) {
-        self.handle(Action::Deliver { port: port, message: message.into() });
+        self.handle(Action::Deliver { port, message: message.into() });
     }
 
     fn handle(&mut self, action: Action) {

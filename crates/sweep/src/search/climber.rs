@@ -1,10 +1,10 @@
 //! One line of a search, which works a round at a time.
 
-use super::adversary::random_walk;
+use super::adversary::{Adversary, Strategy};
 use super::case::{Case, Prepared, Space};
 use crate::tally::is_sound;
 use jeton_core::report::{Report, Run, for_each_bound};
-use jeton_core::{Result, Rng, Schedule, Verdict};
+use jeton_core::{Result, Rng, Schedule, Scope, Verdict};
 use jeton_sim::Watchers;
 use jeton_workbench::Workbench;
 use std::time::Instant;
@@ -20,6 +20,8 @@ pub(super) struct Terrain<'a> {
     pub workbench: &'a Workbench,
     pub space: &'a Space,
     pub deadline: Instant,
+    /// The runs that an adversary may make.
+    pub scope: Scope,
     /// The events of the first run, by which an endless one is recognised.
     pub usual_events: u64,
     /// The most runs that a climber makes in this round.
@@ -120,20 +122,25 @@ impl Terrain<'_> {
         Ok((round, best))
     }
 
-    /// Tries random cases, in the simulator or under the `adversary`, until one breaks a property.
-    pub fn hunt(&self, adversary: bool, rng: &mut Rng) -> Result<Round> {
+    /// Tries random cases, in the simulator or under an `adversary`, until one breaks a property.
+    pub fn hunt(&self, adversary: Option<Strategy>, rng: &mut Rng) -> Result<Round> {
         let mut round = Round::default();
         while self.goes_on(&round) {
             let case = self.space.random_case(rng);
             let faults = &self.space.first.options.faults;
             // Crashes and cuts happen at given times, which only the simulator has.
-            if !adversary || !faults.crashes.is_empty() || !faults.cuts.is_empty() {
+            let is_timed = !(faults.crashes.is_empty()
+                && faults.cuts.is_empty()
+                && faults.partitions.is_empty());
+            let Some(strategy) = adversary.filter(|_| !is_timed) else {
                 self.attempt(&case, &mut round)?;
                 continue;
-            }
-            let (system, most) =
-                (self.space.system(&case)?, 1000 + 20 * self.usual_events as usize);
-            let walk = random_walk(&system, faults, most, self.deadline, rng);
+            };
+            // Most bugs lie near the beginning, so most runs are cut short.
+            let most = (1000 + 20 * self.usual_events as usize) >> (2 * rng.below(3));
+            let system = self.space.system(&case)?;
+            let walk = Adversary::new(&system, self.scope, faults, self.usual_events as usize, rng)
+                .run(strategy, most, self.deadline);
             let events = walk.moves() as u64;
             round.tries += 1;
             round.effort += COST_OF_A_MOVE * (events + system.scenario.nodes() as u64);

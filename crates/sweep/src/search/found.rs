@@ -2,6 +2,7 @@
 
 use super::case::{Case, Prepared};
 use super::climber::{Breach, Round, Scored, Terrain, cost};
+use jeton_check::Counterexample;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::trace::{Header, Recorder};
 use jeton_core::{Move, Result, Schedule, System};
@@ -11,6 +12,9 @@ use std::io::Write;
 
 /// A longer counterexample is not shrunk, since its moves would fill the memory.
 const MAX_SHRUNK_EVENTS: u64 = 1_000_000;
+
+/// Nobody reads a longer story; a page shows it better.
+const MAX_TOLD_MOVES: usize = 200;
 
 /// One run.
 pub struct Found {
@@ -22,6 +26,8 @@ pub struct Found {
     pub command: Option<String>,
     /// How many events the counterexample had before it was shrunk.
     pub shrunk_from: Option<u64>,
+    /// The violation step by step, unless it is long or needs the simulator's timing.
+    pub counterexample: Option<Counterexample>,
     conditions: Conditions,
     finish: Finish,
     course: Course,
@@ -41,6 +47,7 @@ impl Found {
             report: Report::new(&system, &run)?,
             command: terrain.space.command(case),
             shrunk_from: None,
+            counterexample: None,
             conditions: run.conditions,
             finish: run.finish,
             course: Course::Simulated(Box::new(prepared)),
@@ -62,6 +69,7 @@ impl Found {
     }
 
     pub(super) fn shrunk(terrain: &Terrain, Breach { case, walk, events }: Breach) -> Result<Self> {
+        let scope = walk.as_ref().map(|walk| walk.scope);
         let whole = match walk {
             Some(walk) => Self::walked(walk)?,
             None => Self::simulated(terrain, &case)?,
@@ -77,13 +85,16 @@ impl Found {
         let untimed =
             Conditions { early_starts, faults: whole.conditions.faults, ..Conditions::default() };
         let mut long = Schedule::new(&whole.system, untimed, moves);
-        long.scope.faults = terrain.space.prepare(&case)?.options.faults.budget();
-        match long.shrunk(&broken.name, 0, &|| true) {
-            Some(short) if short.moves.len() < long.moves.len() => {
-                Ok(Self { shrunk_from: Some(events), ..Self::walked(short)? })
-            }
-            _ => Ok(whole),
-        }
+        long.scope.faults = terrain.space.first.options.faults.budget();
+        long.scope = scope.filter(|it| it.faults.any()).unwrap_or(long.scope);
+        let Some(short) = long.shrunk(&broken.name, 0, &|| true) else { return Ok(whole) };
+        let violation = short.violations()?.into_iter().find(|it| it.property == broken.name);
+        let told = violation.filter(|_| short.moves.len() <= MAX_TOLD_MOVES);
+        let counterexample = told.map(|it| Counterexample::new(short.clone(), &it)).transpose()?;
+        Ok(match short.moves.len() < long.moves.len() {
+            true => Self { shrunk_from: Some(events), counterexample, ..Self::walked(short)? },
+            false => Self { counterexample, ..whole },
+        })
     }
 
     fn walked(walk: Schedule) -> Result<Self> {
@@ -92,6 +103,7 @@ impl Found {
             report: Report::new(&system, &run)?,
             command: None,
             shrunk_from: None,
+            counterexample: None,
             conditions: run.conditions,
             finish: run.finish,
             course: Course::Moves(walk.moves),

@@ -11,16 +11,22 @@ mod found;
 pub use found::Found;
 
 use crate::{TypedOptions, on_threads};
+use adversary::Strategy;
 use case::Space;
 use climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_core::report::Run;
-use jeton_core::{Error, Result, Rng};
-use jeton_workbench::Workbench;
+use jeton_core::{Error, Result, Rng, Scope, refuse};
+use jeton_workbench::{FaultLimits, Workbench};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 /// The share of its cost that each climber may give up in one step.
 const SLACKS: [f64; 8] = [0.0, 0.0, 0.0, 0.002, 0.005, 0.01, 0.03, 0.1];
+/// How each climber seeks a violation; `None` is in the simulator.
+const STRATEGIES: [Option<Strategy>; 8] = {
+    let (hold, sample) = (Some(Strategy::HoldBack), Some(Strategy::PartialOrder));
+    [None, hold, sample, hold, sample, hold, sample, sample]
+};
 /// A climb ends after so many rounds and tries with no gain, unless its gains took longer.
 const PATIENT_ROUNDS: u64 = 40;
 const PATIENT_TRIES: u64 = 300_000;
@@ -39,12 +45,16 @@ pub struct SearchSpec {
     /// A file, or a network such as ring:64
     pub network: String,
     /// What to seek: a violation, or the most messages, time or other measure of a sweep [default:
-    /// violation if the algorithm is wrong or its assumptions are broken, else messages]
+    /// violation if the algorithm is wrong, has its own properties, or meets faults or a broken
+    /// assumption, else messages]
     #[arg(long = "for", value_name = "GOAL")]
     pub goal: Option<String>,
     /// Stop after about so many runs instead, which makes the result repeatable
     #[arg(long, value_name = "N")]
     pub tries: Option<u64>,
+    /// The faults that the search may choose, as a check would.
+    #[command(flatten, next_help_heading = "Faults to choose")]
+    pub faults: FaultLimits,
     /// What is given here is held fixed.
     #[command(flatten)]
     pub options: TypedOptions,
@@ -96,16 +106,17 @@ pub fn search(
     if !options.has("max-seconds") && spec.tries.is_none() {
         options.set("max-seconds", DEFAULT_SECONDS);
     }
-    let space = Space::new(workbench, [&spec.algorithm, &spec.network], &options)?;
+    let mut space = Space::new(workbench, [&spec.algorithm, &spec.network], &options)?;
+    let scope = scope(spec, &mut space)?;
     // A year is as good as for ever, and cannot overflow the clock.
     let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));
     let mut terrain =
-        Terrain { workbench, space: &space, deadline, usual_events: 0, most_tries: 0 };
+        Terrain { workbench, space: &space, deadline, scope, usual_events: 0, most_tries: 0 };
     let mut opening = Round::default();
     let first = terrain.attempt(&space.first_case(), &mut opening)?;
     let breach_events = opening.breach.as_ref().map(|breach| breach.events);
     terrain.usual_events = first.as_ref().map(|run| run.events).or(breach_events).unwrap_or(0);
-    let goal = goal(spec, &space, first.as_ref())?;
+    let goal = goal(spec, &space, scope, first.as_ref())?;
     let measure = Some(goal.clone()).filter(|goal| goal != VIOLATION);
     let first = measure.as_ref().zip(first).map(|(measure, run)| cost(measure, &run));
     let progress = Progress { goal, first, greatest: first, ..Progress::default() };
@@ -125,13 +136,37 @@ pub fn search(
     Ok(Searched { progress: search.progress, found, notes: space.notes.clone() })
 }
 
-fn goal(spec: &SearchSpec, space: &Space, first: Option<&Run>) -> Result<String> {
+/// The runs that the adversary may make.
+fn scope(spec: &SearchSpec, space: &mut Space) -> Result<Scope> {
+    let (system, plan) = (&mut space.first.system, &space.first.options.faults);
+    let faults = spec.faults.for_program(&system.program)?;
+    faults.check(&system.scenario)?;
+    if spec.faults.any() && (plan.any() || spec.goal.as_ref().is_some_and(|goal| goal != VIOLATION))
+    {
+        refuse!(
+            "a search that chooses its faults seeks a violation, and takes no fault of a run such as --crash"
+        );
+    }
+    if faults.any() {
+        let mut scenario = jeton_core::Scenario::clone(&system.scenario);
+        scenario.selection.fault_free =
+            system.program.entry.fault_free.iter().map(|&it| it.to_owned()).collect();
+        *system = system.on(scenario)?;
+    }
+    Ok(Scope { faults, early_starts: system.program.needs.early_starts, ..Scope::default() })
+}
+
+fn goal(spec: &SearchSpec, space: &Space, scope: Scope, first: Option<&Run>) -> Result<String> {
     let Some(goal) = &spec.goal else {
         let (system, conditions) = (&space.first.system, space.first.options.conditions());
         let broken =
             jeton_core::report::broken_assumptions(&system.program, &system.scenario, conditions);
         let is_wrong = system.program.entries().any(|entry| entry.fault.is_some());
-        let is_suspect = is_wrong || !broken.is_empty();
+        let is_suspect = is_wrong
+            || !broken.is_empty()
+            || conditions.faults
+            || scope.faults.any()
+            || system.program.has_formulas;
         return Ok(if is_suspect { VIOLATION } else { "messages" }.into());
     };
     let mut known = vec!["messages", "time", VIOLATION];
@@ -238,7 +273,7 @@ impl Search<'_> {
     fn hunt(&mut self) -> Result<()> {
         let mut rounds_left = ROUNDS_FOR_A_SHORTER;
         while self.has_time() && rounds_left > 0 {
-            self.round(|terrain, climber, rng| Ok((terrain.hunt(climber % 4 != 0, rng)?, ())))?;
+            self.round(|terrain, climber, rng| Ok((terrain.hunt(STRATEGIES[climber], rng)?, ())))?;
             rounds_left -= u64::from(self.breach.is_some());
         }
         Ok(())

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 const HEADER: &str = "{\"jeton_journal\":1}\n";
 
 /// The file of a journal: a header, then a line for each finished job.
-pub struct Ledger {
+pub struct JournalFile {
     path: PathBuf,
     file: File,
 }
 
-impl Ledger {
+impl JournalFile {
     /// Opens or starts the file at `path`, and shows `restore` each line that is a `T`.
     pub fn open<T: DeserializeOwned>(path: &Path, restore: impl FnMut(T)) -> Result<Self> {
         let failure = |cause: std::io::Error| unusable(path, cause);

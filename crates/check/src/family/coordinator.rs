@@ -1,11 +1,11 @@
-//! The books on a family whose instances are checked in any order and on any machine: what is
+//! Coordinating a family whose instances are checked in any order and on any machine: what is
 //! handed out, what is saved and what it adds up to.
 
 use super::Family;
 use super::part::{Answer, End, Part, Sum};
 use super::searcher::Searcher;
 use crate::budget::in_parallel;
-use crate::{CheckReport, Ledger, Limits, Options};
+use crate::{CheckReport, JournalFile, Limits, Options};
 use foldhash::quality::FixedState;
 use jeton_core::schedule::InOrder;
 use jeton_core::{Error, Result, refuse};
@@ -18,7 +18,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-/// What a [`Gathering`] is asked to keep.
+/// What a [`Coordinator`] is asked to keep.
 #[derive(Clone, Copy, Default)]
 pub struct Keeping<'a> {
     /// The file that keeps finished instances.
@@ -36,12 +36,12 @@ struct Line<P> {
 }
 
 /// Cuts a family into jobs, and merges their answers as [`Family::judge`] would.
-pub struct Gathering<'a> {
+pub struct Coordinator<'a> {
     family: &'a Family,
     options: &'a Options,
     keeps_dearest: bool,
     started: Instant,
-    journal: Option<(Ledger, u64)>,
+    journal: Option<(JournalFile, u64)>,
     /// The ends of the ranges that the journal holds, by their starts.
     saved: BTreeMap<u64, u64>,
     /// How many instances that is.
@@ -61,14 +61,14 @@ pub struct Gathering<'a> {
 impl Family {
     /// [`judge`](Self::judge) with a journal. Also tells how many instances came from that.
     pub fn judge_keeping(&self, options: &Options, keeping: Keeping) -> Result<(CheckReport, u64)> {
-        let gathering = Mutex::new(Gathering::new(self, options, keeping)?);
-        let books = || gathering.lock().expect("no thread panics while it keeps the books");
+        let coordinator = Mutex::new(Coordinator::new(self, options, keeping)?);
+        let locked = || coordinator.lock().expect("no thread panics while it coordinates");
         let searcher = Searcher::new(self, options, 1);
         let work = |_: &mut ()| {
-            let next = || books().next(searcher.lanes() as u64);
+            let next = || locked().next(searcher.lanes() as u64);
             while let Some(job) = next() {
                 let answer = searcher.answer(job);
-                let goes_on = books().receive(Some(answer));
+                let goes_on = locked().receive(Some(answer));
                 if goes_on != Ok(true) {
                     searcher.dismissed.store(true, Relaxed);
                     return goes_on.map(drop);
@@ -77,7 +77,7 @@ impl Family {
             Ok(())
         };
         in_parallel(&mut vec![(); searcher.lanes()], work).into_iter().collect::<Result<()>>()?;
-        gathering.into_inner().expect("no thread panics while it keeps the books").conclude()
+        coordinator.into_inner().expect("no thread panics while it coordinates").conclude()
     }
 
     /// Tells this check from any other that could give another result. It is the same in every
@@ -90,10 +90,10 @@ impl Family {
     }
 }
 
-impl<'a> Gathering<'a> {
-    /// Opens the books, with all that the journal holds of this check.
+impl<'a> Coordinator<'a> {
+    /// Begins, with all that the journal holds of this check.
     pub fn new(family: &'a Family, options: &'a Options, keeping: Keeping) -> Result<Self> {
-        let mut gathering = Self {
+        let mut coordinator = Self {
             family,
             options,
             keeps_dearest: keeping.dearest,
@@ -110,16 +110,16 @@ impl<'a> Gathering<'a> {
         };
         if let Some(path) = keeping.journal {
             let own = FixedState::default().hash_one((family.fingerprint(options), keeping.build));
-            let journal = Ledger::open(path, |Line::<Part> { family, held }| {
+            let journal = JournalFile::open(path, |Line::<Part> { family, held }| {
                 if family == own && !held.indices.is_empty() {
-                    gathering.saved.insert(held.indices.start, held.indices.end);
-                    gathering.resumed += held.indices.end - held.indices.start;
-                    gathering.add(held, None);
+                    coordinator.saved.insert(held.indices.start, held.indices.end);
+                    coordinator.resumed += held.indices.end - held.indices.start;
+                    coordinator.add(held, None);
                 }
             })?;
-            gathering.journal = Some((journal, own));
+            coordinator.journal = Some((journal, own));
         }
-        Ok(gathering)
+        Ok(coordinator)
     }
 
     /// At most so many instances are still to be handed out.
