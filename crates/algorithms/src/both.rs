@@ -96,22 +96,31 @@ impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
         (self.first.new_monitor(scenario), self.second.new_monitor(scenario))
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged {
         let (first, second) = Self::split(seen);
-        first.map_or(Ok(()), |seen| self.first.note(place, seen, &mut record.0))?;
-        second.map_or(Ok(()), |seen| self.second.note(place, seen, &mut record.1))?;
+        if let Some(seen) = first {
+            self.first.note(place, seen, &mut record.0)?;
+        }
+        if let Some(seen) = second {
+            self.second.note(place, seen, &mut record.1)?;
+        }
         match (seen, &self.tie) {
             (Observation::Indicated(_), Some(tie)) => (tie.judge)(place, &record.0, &record.1),
             _ => Ok(()),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, monitor: &mut Self::Monitor) -> Judged {
         let (first, second) = Self::split(seen);
-        first.map_or(Ok(()), |seen| self.first.watch(place, seen, &mut monitor.0))?;
-        second.map_or(Ok(()), |seen| self.second.watch(place, seen, &mut monitor.1))
+        if let Some(seen) = first {
+            self.first.watch(place, seen, &mut monitor.0)?;
+        }
+        match second {
+            Some(seen) => self.second.watch(place, seen, &mut monitor.1),
+            None => Ok(()),
+        }
     }
 
     fn interest(&self, seen: Observation<Self>) -> Interest {

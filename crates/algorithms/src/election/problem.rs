@@ -109,6 +109,7 @@ impl Election {
     }
 
     /// Judges a `leader` that no node has named before. It reads every id, once in a run.
+    #[cold]
     fn judge_new_leader(&self, place: &Place, leader: Id, poll: &Poll) -> Judged {
         let (scenario, me) = (place.scenario(), id_at(place, place.position()));
         let (nodes, id) = (0..scenario.nodes(), |node| scenario.visible_id(node));
@@ -160,7 +161,7 @@ impl Problem for Election {
         [ONE_LEADER].into_iter().chain(right).chain([KNOWN_TO_ALL]).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, ballot: &mut Ballot) -> Judged {
         match seen {
             Observation::Indicated(&Decision::Elected(leader)) => {
@@ -183,7 +184,7 @@ impl Problem for Election {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, poll: &mut Poll) -> Judged {
         match seen {
             Observation::Indicated(&Decision::Elected(leader)) if poll.leader != Some(leader) => {

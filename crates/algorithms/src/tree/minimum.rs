@@ -31,7 +31,7 @@ fn kruskal(scenario: &Scenario) -> Vec<PortSet> {
     ports
 }
 
-#[inline]
+#[inline(always)]
 fn seen_by_spanning(seen: Observation<MinimumTree>) -> Observation<SpanningTree> {
     match seen {
         Observation::Requested(request) => Observation::Requested(request),
@@ -57,12 +57,12 @@ impl Problem for MinimumTree {
         [SpanningTree.properties(), vec![LIGHTEST_TREE]].concat()
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
         SpanningTree.note(place, seen_by_spanning(seen), branch)
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, root: &mut Self::Monitor) -> Judged {
         SpanningTree.watch(place, seen_by_spanning(seen), root)
     }

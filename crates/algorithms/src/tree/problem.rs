@@ -40,6 +40,7 @@ pub struct Branch {
 
 impl Branch {
     /// Whether the node is in the tree now. One that crashes leaves it.
+    #[inline]
     pub(super) fn stands(&self) -> bool {
         self.joined && !self.crashed
     }
@@ -83,7 +84,7 @@ impl Problem for SpanningTree {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, root: &mut Option<usize>) -> Judged {
         let me = place.position();
         match seen {
@@ -107,7 +108,7 @@ impl Problem for SpanningTree {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cross_check<'a>(
         &self,
         place: &Place,
@@ -181,9 +182,15 @@ fn judge_link(
     (parent, names_child): (usize, bool),
 ) -> Judged {
     if names_parent == names_child {
-        return Ok(());
+        Ok(())
+    } else {
+        disagreement(place, [child, parent], names_parent)
     }
-    let [child, parent] = [child, parent].map(|node| id_at(place, node));
+}
+
+#[cold]
+fn disagreement(place: &Place, ends: [usize; 2], names_parent: bool) -> Judged {
+    let [child, parent] = ends.map(|node| id_at(place, node));
     Err(BOTH_ENDS_AGREE.broken(if names_parent {
         format!("{child} is not a child of its parent {parent}")
     } else {
