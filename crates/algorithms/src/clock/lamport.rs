@@ -12,7 +12,6 @@ pub const CLOCK_CONDITION: Property =
 impl Time for u64 {
     const LAW: Property = CLOCK_CONDITION;
 
-    #[inline]
     fn may_follow(&self, _: usize, causes: &[&u64]) -> bool {
         causes.iter().all(|&cause| cause < self)
     }
@@ -31,12 +30,10 @@ pub struct LamportClock {
 impl LamportClock {
     /// The time of the node's latest event; 0 before the first. Read at each entry to a critical
     /// section it only ever grows, across all nodes, since each entry happens before the next.
-    #[inline]
     pub fn time(&self) -> u64 {
         self.time
     }
 
-    #[inline]
     fn event<N: Node>(
         &mut self,
         received: Option<u64>,
@@ -75,17 +72,14 @@ impl<N: Node> Layer<N> for LamportClock {
         Self::default()
     }
 
-    #[inline]
     fn carried(stamped: &Self::Message) -> Option<&N::Message> {
         Some(&stamped.message)
     }
 
-    #[inline]
     fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>) {
         ctx.send(port, Stamped { time: self.time, message });
     }
 
-    #[inline]
     fn receive(
         &mut self,
         inner: &mut Wrapped<N>,
@@ -96,7 +90,6 @@ impl<N: Node> Layer<N> for LamportClock {
         self.event(Some(time), inner, Input::Receive(port, message), ctx);
     }
 
-    #[inline]
     fn pass(
         &mut self,
         inner: &mut Wrapped<N>,

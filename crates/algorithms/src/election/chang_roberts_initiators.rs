@@ -37,7 +37,6 @@ impl Node for ChangRobertsInitiators {
         }
     }
 
-    #[inline]
     fn receive(&mut self, _: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Elect(id) if id == ctx.id() => {

@@ -41,7 +41,6 @@ impl Node for Franklin {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match (message, &mut *self) {
             (Message::Elect(id), Self::Active { held }) => {

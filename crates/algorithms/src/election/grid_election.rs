@@ -105,7 +105,6 @@ impl Node for GridElection {
         self.advance(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.wake(ctx);
         match message {

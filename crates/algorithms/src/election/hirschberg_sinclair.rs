@@ -56,7 +56,6 @@ impl Node for HirschbergSinclair {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.start(ctx);
         match message {

@@ -75,7 +75,6 @@ impl Node for Phase {
         self.advance(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, Elect(id): Elect, ctx: &mut impl Context<Self>) {
         self.best = self.best.max(id);
         self.lagging -= u32::from(self.got[port.index()] == self.low);

@@ -72,7 +72,6 @@ impl Node for TreeElection {
         self.advance(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.wake(Some(port), ctx);
         match message {

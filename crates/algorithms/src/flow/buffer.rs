@@ -16,7 +16,6 @@ pub struct Buffer {
 
 impl Buffer {
     /// Puts `item`, which came from `port`, in a cell.
-    #[inline]
     pub fn store<N>(&mut self, port: Port, item: u64, ctx: &mut impl Context<N>)
     where
         N: Node<Problem = FlowControl>,
@@ -26,7 +25,6 @@ impl Buffer {
     }
 
     /// Hands over the oldest item if one is wanted, and returns the port that it came from.
-    #[inline]
     pub fn serve<N>(&mut self, ctx: &mut impl Context<N>) -> Option<Port>
     where
         N: Node<Problem = FlowControl>,

@@ -75,7 +75,6 @@ impl Params for Sizes {
 
 impl Token {
     /// Takes up to `need` credits for the producer `me`, and returns how many it got.
-    #[inline]
     pub(crate) fn take(&mut self, need: usize, me: Id) -> usize {
         let reserved = u32::from(self.owed.is_some_and(|owed| owed != me));
         let taken = need.min(self.credits.saturating_sub(reserved) as usize);
@@ -89,14 +88,12 @@ impl Token {
         taken
     }
 
-    #[inline]
     fn pass(self, ctx: &mut impl Context<CreditRing>) {
         ctx.send(port_to(ctx, (ctx.rank() + 1) % ctx.n()), Message::Token(self));
     }
 }
 
 impl Producer {
-    #[inline]
     fn admit(&mut self, ctx: &mut impl Context<CreditRing>) {
         let has_room = self.outbox.len() < ctx.params().outboxes[ctx.rank() - 1] as usize;
         if let Some(item) = self.pending.take_if(|_| has_room) {
@@ -106,7 +103,6 @@ impl Producer {
     }
 
     /// Passes `token` on, and sends an item for each credit `taken` from it.
-    #[inline]
     pub(crate) fn spend(&mut self, taken: usize, token: Token, ctx: &mut impl Context<CreditRing>) {
         token.pass(ctx);
         for item in self.outbox.drain(..taken) {
@@ -117,7 +113,6 @@ impl Producer {
 }
 
 impl Consumer {
-    #[inline]
     fn serve(&mut self, ctx: &mut impl Context<CreditRing>) {
         if self.buffer.serve(ctx).is_some() {
             self.freed += 1;
@@ -125,7 +120,6 @@ impl Consumer {
         }
     }
 
-    #[inline]
     fn launch(&mut self, ctx: &mut impl Context<CreditRing>) {
         let threshold = ctx.params().threshold;
         if let Some(mut token) = self.held.take_if(|held| held.credits + self.freed >= threshold) {
@@ -154,7 +148,6 @@ impl Node for CreditRing {
         }
     }
 
-    #[inline]
     fn request(&mut self, request: Request, ctx: &mut impl Context<Self>) {
         match (self, request) {
             (Self::Producer(producer), Request::Produce(item)) => {
@@ -169,7 +162,6 @@ impl Node for CreditRing {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match (self, message) {
             (Self::Producer(producer), Message::Token(mut token)) => {

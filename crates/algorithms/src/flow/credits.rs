@@ -55,7 +55,6 @@ impl Params for Shares {
 
 impl<const SEVERAL: bool> Credits<SEVERAL> {
     /// Sends the pending item if there is a credit, or serves the consumer if there is an item.
-    #[inline]
     fn proceed(&mut self, ctx: &mut impl Context<Self>) {
         match self {
             Self::Producer { credits, pending } => {
@@ -94,7 +93,6 @@ impl<const SEVERAL: bool> Node for Credits<SEVERAL> {
         }
     }
 
-    #[inline]
     fn request(&mut self, request: Request, ctx: &mut impl Context<Self>) {
         match (&mut *self, request) {
             (Self::Producer { pending, .. }, Request::Produce(item)) => *pending = Some(item),
@@ -104,7 +102,6 @@ impl<const SEVERAL: bool> Node for Credits<SEVERAL> {
         self.proceed(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match (&mut *self, message) {
             (Self::Producer { credits, .. }, Message::Credit) => *credits += 1,

@@ -33,33 +33,28 @@ impl<M> Default for Outgoing<M> {
 
 impl<M> Outgoing<M> {
     /// Keeps `message`, and returns the number to send it under.
-    #[inline]
     pub fn push(&mut self, message: M) -> u64 {
         self.kept.push_back(message);
         self.sent() - 1
     }
 
     /// How many messages have been numbered.
-    #[inline]
     pub fn sent(&self) -> u64 {
         self.acknowledged + self.kept.len() as u64
     }
 
     /// How many of them the other end is known to have.
-    #[inline]
     pub fn acknowledged(&self) -> u64 {
         self.acknowledged
     }
 
     /// Whether it is known to have them all.
-    #[inline]
     pub fn is_settled(&self) -> bool {
         self.kept.is_empty()
     }
 
     /// Forgets the first `received` messages; false if that is no news. A count above
     /// [`sent`](Self::sent) cannot be true, and is ignored too.
-    #[inline]
     pub fn acknowledge(&mut self, received: u64) -> bool {
         let is_news = self.acknowledged < received && received <= self.sent();
         if is_news {
@@ -97,7 +92,6 @@ impl<M> Default for Incoming<M> {
 impl<M> Incoming<M> {
     /// Returns `message` if it is the next in order; then call [`release`](Self::release) until
     /// that gives nothing. An early message is held, and a repeated one dropped.
-    #[inline]
     pub fn accept(&mut self, number: u64, message: M) -> Option<M> {
         if number == self.received {
             self.received += 1;
@@ -110,7 +104,6 @@ impl<M> Incoming<M> {
     }
 
     /// The next message in order, if it came early.
-    #[inline]
     pub fn release(&mut self) -> Option<M> {
         let message = self.early.remove(&self.received)?;
         self.received += 1;
@@ -118,7 +111,6 @@ impl<M> Incoming<M> {
     }
 
     /// How many messages it has given: the cumulative acknowledgement.
-    #[inline]
     pub fn received(&self) -> u64 {
         self.received
     }

@@ -30,18 +30,15 @@ pub enum Message {
 
 impl CarvalhoRoucairol {
     /// Whether its own open request comes before the one on `port`.
-    #[inline]
     pub(crate) fn is_earlier(&self, stamp: u64, port: Port, place: &Place) -> bool {
         self.mode != Mode::Idle && (self.stamp, place.id()) < (stamp, place.neighbour_id(port))
     }
 
-    #[inline]
     pub(crate) fn give_permit(&mut self, port: Port, ctx: &mut impl Context<Self>) {
         self.missing.insert(port);
         ctx.send(port, Message::Permit);
     }
 
-    #[inline]
     fn try_to_enter(&mut self, ctx: &mut impl Context<Self>) {
         if self.mode == Mode::Waiting && self.missing.is_empty() {
             self.mode.enter(ctx);
@@ -80,7 +77,6 @@ impl Node for CarvalhoRoucairol {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Request(stamp) => {

@@ -37,7 +37,6 @@ impl Central {
         }
     }
 
-    #[inline]
     fn handle(&mut self, from: Option<Port>, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Request => self.queue.push_back(from),
@@ -72,7 +71,6 @@ impl Node for Central {
         self.tell(coordinator, message, ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.handle(Some(port), message, ctx);
     }

@@ -31,13 +31,11 @@ pub enum Message {
 
 impl Lamport {
     /// Moves the clock past itself and `stamp`, and reads it.
-    #[inline]
     pub(crate) fn tick(&mut self, stamp: u64) -> u64 {
         self.clock = self.clock.max(stamp) + 1;
         self.clock
     }
 
-    #[inline]
     pub(crate) fn dequeue(&mut self, id: Id) {
         if let Some(&entry) = self.queue.iter().find(|entry| entry.1 == id) {
             self.queue.remove(&entry);
@@ -45,13 +43,11 @@ impl Lamport {
     }
 
     /// Whether all have replied and its own request heads the queue.
-    #[inline]
     pub(crate) fn has_its_turn(&self, place: &Place) -> bool {
         self.replies == place.degree()
             && self.queue.first().is_some_and(|head| head.1 == place.id())
     }
 
-    #[inline]
     pub(crate) fn try_to_enter(&mut self, ctx: &mut impl Context<Self>) {
         if self.mode == Mode::Waiting && self.has_its_turn(ctx) {
             self.mode.enter(ctx);
@@ -86,7 +82,6 @@ impl Node for Lamport {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Request(stamp) => {

@@ -60,7 +60,6 @@ impl NaimiTrehel {
     }
 }
 
-#[inline]
 fn send(to: Rank, message: Message, ctx: &mut impl Context<NaimiTrehel>) {
     ctx.send(port_to(ctx, to as usize), message);
 }
@@ -78,7 +77,6 @@ impl Node for NaimiTrehel {
         })
     }
 
-    #[inline]
     fn request(&mut self, request: Request, ctx: &mut impl Context<Self>) {
         match request {
             Request::Acquire => {
@@ -97,7 +95,6 @@ impl Node for NaimiTrehel {
         }
     }
 
-    #[inline]
     fn receive(&mut self, _: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Request { rank } => match self.last.replace(rank) {

@@ -29,7 +29,6 @@ pub enum Message {
 }
 
 impl RicartAgrawala {
-    #[inline]
     fn mine_first(&self, stamp: u64, port: Port, place: &Place) -> bool {
         match self.mode {
             Mode::Idle => false,
@@ -39,7 +38,6 @@ impl RicartAgrawala {
     }
 
     /// Replies to the request on `port` now or, if `mine_first`, on leaving.
-    #[inline]
     pub(crate) fn answer(&mut self, port: Port, mine_first: bool, ctx: &mut impl Context<Self>) {
         if mine_first {
             self.deferred.insert(port);
@@ -48,7 +46,6 @@ impl RicartAgrawala {
         }
     }
 
-    #[inline]
     fn try_to_enter(&mut self, ctx: &mut impl Context<Self>) {
         if self.mode == Mode::Waiting && self.missing == 0 {
             self.mode.enter(ctx);
@@ -85,7 +82,6 @@ impl Node for RicartAgrawala {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Request(stamp) => {

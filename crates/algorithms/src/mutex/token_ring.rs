@@ -42,7 +42,6 @@ impl Node for TokenRing {
         }
     }
 
-    #[inline]
     fn receive(&mut self, _: Port, token: Message, ctx: &mut impl Context<Self>) {
         if self.mode == Mode::Waiting {
             self.mode.enter(ctx);

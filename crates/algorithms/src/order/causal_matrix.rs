@@ -41,7 +41,6 @@ impl<M> Clock<M> {
     }
 
     /// The stamp for the next message to the node `to`.
-    #[inline]
     pub fn stamp(&mut self, to: usize) -> Matrix {
         let stamp = self.known.clone();
         self.known.0[self.me * self.n + to] += 1;
@@ -50,7 +49,6 @@ impl<M> Clock<M> {
 
     /// Returns the message of the node `from` if all that precede it here are delivered; then
     /// call [`release`](Self::release) until that gives nothing. Otherwise holds it.
-    #[inline]
     pub fn accept(&mut self, from: usize, stamped: Stamped<M>) -> Option<M> {
         if self.is_ready(&stamped.0) {
             return Some(self.deliver(from, stamped));
@@ -61,7 +59,6 @@ impl<M> Clock<M> {
     }
 
     /// A held message whose turn has come.
-    #[inline]
     pub fn release(&mut self) -> Option<M> {
         let is_next = |Stamped(stamp, _): &Stamped<M>| self.is_ready(stamp);
         let (&from, _) =
@@ -74,13 +71,11 @@ impl<M> Clock<M> {
         Some(self.deliver(from, stamped))
     }
 
-    #[inline]
     fn is_ready(&self, stamp: &Matrix) -> bool {
         let mut column = (0..self.n).map(|sender| sender * self.n + self.me);
         column.all(|to_me| stamp.0[to_me] <= self.known.0[to_me])
     }
 
-    #[inline]
     fn deliver(&mut self, from: usize, Stamped(stamp, message): Stamped<M>) -> M {
         for (known, learnt) in self.known.0.iter_mut().zip(stamp.0) {
             *known = learnt.max(*known);
@@ -112,7 +107,6 @@ pub struct CausalMatrix(pub(crate) Clock<(usize, u64)>);
 
 impl CausalMatrix {
     /// Delivers the message of the node `from` if it can, and then all that waited for it.
-    #[inline]
     pub(crate) fn read(
         &mut self,
         from: usize,
@@ -137,12 +131,10 @@ impl Node for CausalMatrix {
         Self(Clock::new(place))
     }
 
-    #[inline]
     fn request(&mut self, Request::Send { to, item }: Request, ctx: &mut impl Context<Self>) {
         ctx.send(port_to(ctx, to), Stamped(self.0.stamp(to), item));
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Stamped<u64>, ctx: &mut impl Context<Self>) {
         self.read(ctx.neighbour_rank(port), message, ctx);
     }

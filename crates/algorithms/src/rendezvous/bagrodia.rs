@@ -100,7 +100,6 @@ impl Node for Bagrodia {
         self.seek(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Req(item) => {

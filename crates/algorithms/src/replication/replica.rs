@@ -74,7 +74,6 @@ impl<const ACKED: bool> Node for Replica<ACKED> {
         self.pending = Some(update);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Token => {

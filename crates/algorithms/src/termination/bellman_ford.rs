@@ -18,7 +18,6 @@ pub struct BellmanFord {
 pub struct Distance(pub Weight);
 
 impl BellmanFord {
-    #[inline]
     fn offer(&mut self, distance: Weight, parent: Option<Port>, ctx: &mut impl Context<Self>) {
         if self.distance.is_none_or(|known| distance < known) {
             self.distance = Some(distance);
@@ -41,7 +40,6 @@ impl Node for BellmanFord {
         self.offer(0.0.into(), None, ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, Distance(theirs): Distance, ctx: &mut impl Context<Self>) {
         self.offer(theirs + ctx.weight(port), Some(port), ctx);
     }

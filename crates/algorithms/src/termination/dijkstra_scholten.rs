@@ -33,7 +33,6 @@ impl Engagement {
     }
 
     /// A basic message came by `port`. It engages a node that is outside; others answer at once.
-    #[inline]
     pub fn engage<N: Node>(&mut self, port: Port, signal: N::Message, ctx: &mut impl Context<N>) {
         match self.role {
             Role::Outside => self.role = Role::Child(port),
@@ -42,7 +41,6 @@ impl Engagement {
     }
 
     /// A passive node leaves its tree once it is owed nothing. True if that empties the tree.
-    #[inline]
     pub fn release<N: Node>(&mut self, signal: N::Message, ctx: &mut impl Context<N>) -> bool {
         if self.deficit != 0 {
             return false;
@@ -78,7 +76,6 @@ pub enum Message<M> {
 
 impl DijkstraScholten {
     /// What a node does when it is passive.
-    #[inline]
     pub(crate) fn rest<N: Node>(&mut self, ctx: &mut impl Context<Stack<Self, N>>) {
         if self.tree.release(Message::Sig, ctx) {
             self.flood.announce(Message::Stop, ctx);

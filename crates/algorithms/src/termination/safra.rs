@@ -18,7 +18,6 @@ pub struct Tally {
 
 impl Tally {
     /// Counts a basic message as received.
-    #[inline]
     pub(super) fn receive(&mut self) {
         (self.balance, self.black) = (self.balance - 1, true);
     }

@@ -62,7 +62,6 @@ impl Node for StopFlood {
         self.announce(Stop, ctx);
     }
 
-    #[inline]
     fn receive(&mut self, _: Port, stop: Stop, ctx: &mut impl Context<Self>) {
         self.hear(stop, ctx);
     }

@@ -27,14 +27,12 @@ pub enum Message {
 }
 
 impl Ac1 {
-    #[inline]
     pub(crate) fn join(&mut self, parent: Option<Port>, ctx: &mut impl Context<Self>) {
         self.parent = parent;
         self.waiting = ctx.degree() as u32 - u32::from(parent.is_some());
         ctx.send_all_but(parent, Message::Question);
     }
 
-    #[inline]
     pub(crate) fn handle(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Question if self.waiting == 0 => {
@@ -50,7 +48,6 @@ impl Ac1 {
         }
     }
 
-    #[inline]
     fn finish_if_answered(&mut self, ctx: &mut impl Context<Self>) {
         // On FIFO links a neighbour's own question came before its refusal, so none is left.
         if self.waiting == 0 {
@@ -74,7 +71,6 @@ impl Node for Ac1 {
         self.finish_if_answered(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.handle(port, message, ctx);
         self.finish_if_answered(ctx);

@@ -25,7 +25,6 @@ pub enum Message {
 }
 
 impl Ac1Lean {
-    #[inline]
     fn join(&mut self, parent: Option<Port>, ctx: &mut impl Context<Self>) {
         self.parent = parent;
         self.waiting = ctx.degree() as u32 - u32::from(parent.is_some());
@@ -35,7 +34,6 @@ impl Ac1Lean {
         }
     }
 
-    #[inline]
     fn finish_if_all_heard(&mut self, ctx: &mut impl Context<Self>) {
         if self.waiting == 0 {
             ctx.indicate(Joined { parent: self.parent, children: self.children.clone() });
@@ -58,7 +56,6 @@ impl Node for Ac1Lean {
         self.finish_if_all_heard(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Question if self.waiting == 0 => self.join(Some(port), ctx),

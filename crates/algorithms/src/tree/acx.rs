@@ -59,7 +59,6 @@ pub enum Message {
 }
 
 impl Acx {
-    #[inline]
     fn status(&self) -> Mark {
         if !self.open_links.is_empty() || !self.open_children.is_empty() {
             Mark::Open

@@ -30,7 +30,6 @@ pub enum Message {
 }
 
 impl Dfs {
-    #[inline]
     fn move_on(&mut self, ctx: &mut impl Context<Self>) {
         let mut ahead = (self.next as usize..ctx.degree()).map(Port::new);
         if let Some(port) = ahead.find(|&port| !self.used.contains(port)) {
@@ -59,7 +58,6 @@ impl Node for Dfs {
         self.move_on(ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Token => {

@@ -25,14 +25,12 @@ pub enum Message {
 }
 
 impl Echo {
-    #[inline(always)]
     fn join(&mut self, parent: Option<Port>, ctx: &mut impl Context<Self>) {
         self.parent = parent;
         self.waiting = ctx.degree() as u32 - u32::from(parent.is_some());
         ctx.send_all_but(parent, Message::Question);
     }
 
-    #[inline(always)]
     fn finish_if_all_heard(&mut self, ctx: &mut impl Context<Self>) {
         if self.waiting == 0 {
             if let Some(parent) = self.parent {
@@ -58,7 +56,6 @@ impl Node for Echo {
         self.finish_if_all_heard(ctx);
     }
 
-    #[inline(always)]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Question if self.waiting == 0 => self.join(Some(port), ctx),

@@ -31,14 +31,12 @@ pub enum Message {
 }
 
 impl Extinction {
-    #[inline]
     fn join(&mut self, wave: Id, parent: Option<Port>, ctx: &mut impl Context<Self>) {
         let waiting = ctx.degree() as u32 - u32::from(parent.is_some());
         *self = Self { wave: Some(wave), parent, children: PortSet::default(), waiting };
         ctx.send_all_but(parent, Message::Question(wave));
     }
 
-    #[inline]
     fn answer_if_all_heard(&mut self, wave: Id, ctx: &mut impl Context<Self>) {
         match self.parent {
             _ if self.waiting > 0 => {}
@@ -69,7 +67,6 @@ impl Node for Extinction {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         match message {
             Message::Question(wave) if self.wave.is_none_or(|own| wave < own) => {

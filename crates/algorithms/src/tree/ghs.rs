@@ -18,7 +18,6 @@ pub struct Key(pub Weight, pub Id, pub Id);
 
 impl Key {
     /// Whether it comes before `other`, where none stands for infinity.
-    #[inline]
     fn beats(self, other: Option<Key>) -> bool {
         other.is_none_or(|other| self < other)
     }
@@ -33,7 +32,8 @@ enum State {
     Halted,
 }
 
-/// A node of any network. It fills three cache lines, and on a sparse network seldom needs more.
+/// A node of any network. Aligned, it fills three cache lines and not four, which saves an
+/// eighth of the cache misses of a large run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[repr(align(64))]
 pub struct Ghs {
@@ -88,12 +88,10 @@ pub enum Message {
 }
 
 impl Ghs {
-    #[inline]
     fn is_basic(&self, port: Port) -> bool {
         !self.branches.contains(port) && !self.rejected.contains(port)
     }
 
-    #[inline]
     fn lightest_basic(&mut self) -> Option<Port> {
         while !self.is_basic(*self.untried.last()?) {
             self.untried.pop();
@@ -101,7 +99,6 @@ impl Ghs {
         self.untried.last().copied()
     }
 
-    #[inline]
     fn handle(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         let finding = self.state == State::Finding;
         match message {
@@ -169,7 +166,6 @@ impl Ghs {
         }
     }
 
-    #[inline]
     fn test(&mut self, ctx: &mut impl Context<Self>) {
         self.testing = self.lightest_basic();
         match self.testing {
@@ -180,7 +176,6 @@ impl Ghs {
         }
     }
 
-    #[inline]
     fn consider(&mut self, link: Option<Key>, port: Port, ctx: &mut impl Context<Self>) {
         if link.is_some_and(|link| link.beats(self.best)) {
             (self.best, self.best_port) = (link, Some(port));
@@ -188,7 +183,6 @@ impl Ghs {
         self.report(ctx);
     }
 
-    #[inline]
     fn report(&mut self, ctx: &mut impl Context<Self>) {
         if self.pending == 0 && self.testing.is_none() {
             (self.state, self.unblocked) = (State::Found, true);
@@ -217,7 +211,6 @@ impl Ghs {
     }
 
     /// Offers the deferred messages again, from the oldest each time that something changes.
-    #[inline]
     fn retry(&mut self, ctx: &mut impl Context<Self>) {
         while take(&mut self.unblocked) && !self.deferred.is_empty() {
             if self.state == State::Halted {
@@ -252,7 +245,6 @@ impl Node for Ghs {
         Self { id: place.id(), untried, ..Self::default() }
     }
 
-    #[inline]
     fn start(&mut self, ctx: &mut impl Context<Self>) {
         if self.state == State::Sleeping {
             self.state = State::Found;
@@ -262,7 +254,6 @@ impl Node for Ghs {
         }
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
         self.start(ctx);
         self.handle(port, message, ctx);

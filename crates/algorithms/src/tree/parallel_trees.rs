@@ -22,7 +22,6 @@ pub struct Tagged {
 }
 
 impl ParallelTrees {
-    #[inline]
     fn run(&mut self, root: Id, input: Input<Ac1Lean>, ctx: &mut impl Context<Self>) {
         let copy = self.0.entry(root).or_insert_with(|| Wrapped::stage(1, ctx, &()));
         if input == Input::Start {
@@ -56,12 +55,10 @@ impl Node for ParallelTrees {
         self.run(ctx.id(), Input::Start, ctx);
     }
 
-    #[inline]
     fn receive(&mut self, port: Port, tagged: Tagged, ctx: &mut impl Context<Self>) {
         self.run(tagged.root, Input::Receive(port, tagged.message), ctx);
     }
 
-    #[inline]
     fn kind(tagged: &Tagged, _: &()) -> Kind {
         Kind::of(&tagged.message)
     }
