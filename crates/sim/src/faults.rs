@@ -59,7 +59,7 @@ impl Simulation<'_, '_, '_> {
         self.handle(node, fault)?;
         let mut saved = HashSet::new();
         for (tick, index, End { node: to, port }) in self.nodes.sent_by(node).into_iter().rev() {
-            if !saved.contains(&to) && self.fault_stream.rng().chance(0.5) {
+            if !saved.contains(&to) && self.crash_stream.rng().chance(0.5) {
                 self.nodes.withdraw(tick, index);
                 self.is_lost_with_sender = true;
                 self.handle(to as usize, Pending::Drop { port, message: 0 })?;
@@ -87,7 +87,7 @@ impl Simulation<'_, '_, '_> {
             let far = self.scenario.network.far_end(node, port);
             for (node, port) in [(node, port), (far.node as usize, far.port)] {
                 let (wait, scheduler) =
-                    (2.0 * self.fault_stream.rng().fraction(), self.nodes.scheduler());
+                    (2.0 * self.crash_stream.rng().fraction(), self.nodes.scheduler());
                 scheduler.pending.add(scheduler.tick_after(wait), node, Pending::Suspect { port });
             }
         }

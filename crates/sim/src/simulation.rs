@@ -32,6 +32,8 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
     is_observable: bool,
     rounds: Option<u64>,
     pub fault_stream: Stream,
+    /// Apart from the other, which is drawn from only when messages are taken one by one.
+    pub crash_stream: Stream,
     /// The messages of the batch that are still in transit, and one that is there twice.
     pub arriving: Range<usize>,
     pub doubled: Option<usize>,
@@ -84,6 +86,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             is_observable: true,
             rounds: None,
             fault_stream: Stream::new(options.seed, "faults"),
+            crash_stream: Stream::new(options.seed, "crashes"),
             arriving: 0..0,
             doubled: None,
             is_lost_with_sender: false,

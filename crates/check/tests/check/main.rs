@@ -6,4 +6,5 @@ mod families;
 mod machine;
 mod pitfalls;
 mod reference;
+mod simulated;
 mod toy;

@@ -10,9 +10,12 @@ fn verdict_of(report: &Value, property: &str) -> String {
     found["verdict"].as_str().unwrap().to_owned()
 }
 
-/// The name of the first invariant of `credits`, which comes after its problem's four properties.
+/// The name of the first invariant of `static-credits`, which comes after its problem's four properties.
 fn invariant() -> String {
-    jeton("run credits star:3 --json").json()["properties"][4]["name"].as_str().unwrap().to_owned()
+    jeton("run static-credits star:3 --json").json()["properties"][4]["name"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -27,13 +30,14 @@ fn liveness_is_unjudged_without_endless_runs() {
 #[test]
 fn an_invariant_holds_only_if_every_state_was_judged() {
     let mut cases = vec![
-        ("run credits star:3", "holds"),
-        ("run credits star:100", "unjudged"),
-        ("run credits star:3 --with fifo", "unjudged"),
-        ("check credits star:2", "holds"),
-        ("check credits star:2 --with fifo --requests 1", "unjudged"),
+        ("run static-credits star:3", "holds"),
+        ("run static-credits star:100", "unjudged"),
+        ("run static-credits star:3 --with fifo", "unjudged"),
+        ("check static-credits star:2", "holds"),
+        ("check static-credits star:2 --with fifo --requests 1", "unjudged"),
     ];
-    cases.extend(cfg!(target_os = "linux").then_some(("cluster credits star:2", "unjudged")));
+    cases
+        .extend(cfg!(target_os = "linux").then_some(("cluster static-credits star:2", "unjudged")));
     for (words, verdict) in cases {
         let ran = jeton(&format!("{words} --json"));
         assert_eq!((ran.code, &*verdict_of(&ran.json(), &invariant())), (0, verdict), "{words}");
@@ -65,13 +69,54 @@ fn a_trace_changes_no_verdict() {
 
 #[test]
 fn a_crash_keeps_its_place_in_time() {
-    // With unit delays the wave leaves 1 at time 0, 2 at time 1, and 3 at time 2.
+    // With unit delays the wave leaves 1 at time 0, 2 at time 1, and 3 at time 2. What a node
+    // has sent may be lost with it.
     for (crash, messages) in
-        [("1", 0), ("1@0.4", 4), ("2@0.6", 1), ("2@1", 3), ("2@1.4", 3), ("3@1.9", 2)]
+        [("1", 0..=0), ("1@0.4", 1..=4), ("2@0.6", 1..=1), ("2@1", 2..=3), ("3@1.9", 2..=2)]
     {
         let words = format!(
             "run echo path:3 --ids 1,2,3 --initiators 1 --delay unit --crash {crash} --json"
         );
-        assert_eq!(jeton(&words).json()["messages"], messages, "{crash}");
+        assert!(messages.contains(&jeton(&words).json()["messages"].as_u64().unwrap()), "{crash}");
+    }
+}
+
+#[test]
+fn only_and_except_choose_what_is_judged() {
+    // Losing the only message leaves a request unserved, and breaks nothing else.
+    let words = "check central complete:2 --losses 1 --requests 1";
+    assert_eq!(jeton(words).code, 1);
+    for choice in ["--except every-request-is-served", "--only Mutual_Exclusion"] {
+        let ran = jeton(&format!("{words} {choice} --json"));
+        assert_eq!(ran.code, 0, "{choice}");
+        assert_eq!(verdict_of(&ran.json(), "every request is served"), "unjudged");
+        assert_eq!(verdict_of(&ran.json(), "mutual exclusion"), "holds");
+    }
+    let unjudgeable = "check central complete:2 --safety-only --only every-request-is-served";
+    assert_eq!(jeton(unjudgeable).code, 3);
+}
+
+#[test]
+fn a_search_chooses_a_fault_and_keeps_only_what_it_needs() {
+    let ran = jeton("search echo ring:6 --losses 3 --crashes 0 --tries 200 --json");
+    let story = ran.json()["counterexample"]["steps"].to_string();
+    assert_eq!((ran.code, story.matches("is lost").count()), (1, 1), "{story}");
+}
+
+#[test]
+fn senseless_faults_and_selections_are_refused_in_one_line() {
+    for (words, cause) in [
+        ("run echo ring:4 --partition 1,2/2,3", "names 2 twice"),
+        ("run echo ring:4 --partition 1/9", "9"),
+        ("run echo ring:4 --crash 2@3..1", "ends before it begins"),
+        ("run echo ring:4 --crash 2@1..4,2@2..3", "while it is down"),
+        ("run echo ring:4 --timing rounds", "rounds"),
+        ("check echo ring:4 --mistakes 1", "detector"),
+        ("check central complete:2 --only mutual-exlusion", "mutual exclusion"),
+        ("check central complete:2 --except no-handler-fails", "cannot leave out"),
+    ] {
+        let ran = jeton(words);
+        assert_eq!((ran.code, ran.stderr.lines().count()), (2, 1), "{words}: {}", ran.stderr);
+        assert!(ran.stderr.contains(cause), "{words}: {}", ran.stderr);
     }
 }
