@@ -86,11 +86,11 @@ fn only_and_except_choose_what_is_judged() {
     // Losing the only message leaves a request unserved, and breaks nothing else.
     let words = "check central complete:2 --losses 1 --requests 1";
     assert_eq!(jeton(words).code, 1);
-    for choice in ["--except every-request-is-served", "--only Mutual_Exclusion"] {
+    for choice in ["--except every-request-is-served", "--only At_most_one_inside"] {
         let ran = jeton(&format!("{words} {choice} --json"));
         assert_eq!(ran.code, 0, "{choice}");
         assert_eq!(verdict_of(&ran.json(), "every request is served"), "unjudged");
-        assert_eq!(verdict_of(&ran.json(), "mutual exclusion"), "holds");
+        assert_eq!(verdict_of(&ran.json(), "at most one inside"), "holds");
     }
     let unjudgeable = "check central complete:2 --safety-only --only every-request-is-served";
     assert_eq!(jeton(unjudgeable).code, 3);
@@ -98,9 +98,10 @@ fn only_and_except_choose_what_is_judged() {
 
 #[test]
 fn a_search_chooses_a_fault_and_keeps_only_what_it_needs() {
-    let ran = jeton("search echo ring:6 --losses 3 --crashes 0 --tries 200 --json");
-    let story = ran.json()["counterexample"]["steps"].to_string();
-    assert_eq!((ran.code, story.matches("is lost").count()), (1, 1), "{story}");
+    let ran = jeton("search echo path:6 --initiators one --losses 3 --tries 200 --json");
+    let steps = &ran.json()["counterexample"]["steps"];
+    assert_eq!((ran.code, steps.as_array().unwrap().len()), (1, 2), "{steps}");
+    assert!(steps[1]["event"].as_str().unwrap().ends_with("is lost"));
 }
 
 #[test]
@@ -112,7 +113,7 @@ fn senseless_faults_and_selections_are_refused_in_one_line() {
         ("run echo ring:4 --crash 2@1..4,2@2..3", "while it is down"),
         ("run echo ring:4 --timing rounds", "rounds"),
         ("check echo ring:4 --mistakes 1", "detector"),
-        ("check central complete:2 --only mutual-exlusion", "mutual exclusion"),
+        ("check central complete:2 --only at-most-on-inside", "mean at most one inside"),
         ("check central complete:2 --except no-handler-fails", "cannot leave out"),
     ] {
         let ran = jeton(words);
