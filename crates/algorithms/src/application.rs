@@ -222,3 +222,18 @@ pub(crate) fn outcome<const N: usize>(figures: [(&str, Json); N]) -> jeton_core:
 pub(crate) fn port_to(place: &Place, rank: usize) -> jeton_core::Port {
     place.port_to(rank).unwrap_or_else(|| panic!("no link leads to the node of rank {rank}"))
 }
+
+/// The setting `name`, which counts something and so is at least 1, if it has a value.
+pub(crate) fn positive_param(scenario: &Scenario, name: &str) -> Result<Option<usize>> {
+    Ok(scenario.optional_param(name)?.map(std::num::NonZeroUsize::get))
+}
+
+/// The setting `name`, which says how many nodes have some role: by default all.
+pub(crate) fn nodes_param(scenario: &Scenario, name: &str) -> Result<usize> {
+    let nodes = scenario.nodes();
+    let count = scenario.optional_param(name)?.unwrap_or(nodes);
+    if !(1..=nodes).contains(&count) {
+        refuse!("--param {name}={count}: give a number of nodes from 1 to {nodes}");
+    }
+    Ok(count)
+}

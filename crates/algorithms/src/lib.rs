@@ -3,15 +3,19 @@
 mod application;
 pub mod both;
 pub mod clock;
+pub mod commit;
+pub mod consensus;
 pub mod election;
 pub mod errata;
 pub mod flow;
 pub mod link;
 pub mod mutex;
 pub mod order;
+mod quorum;
 pub mod reduction;
 pub mod rendezvous;
 pub mod replication;
+pub mod stabilisation;
 pub mod termination;
 pub mod tree;
 pub mod weight;
@@ -31,5 +35,8 @@ pub fn register(catalogue: &mut impl Catalogue) {
     link::register(catalogue);
     clock::register(catalogue);
     mutex::register(catalogue);
+    consensus::register(catalogue);
+    commit::register(catalogue);
+    stabilisation::register(catalogue);
     errata::register(catalogue);
 }

@@ -25,8 +25,8 @@ pub enum Decision {
     Elected(Id),
 }
 
-/// Who an algorithm promises will win. A node that has crashed may be passed over, and one that
-/// was dead from the outset must be.
+/// Who an algorithm promises will win. A node that has ever crashed may be passed over, and one
+/// that has been dead from the outset must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Winner {
     /// Any node.
@@ -78,7 +78,7 @@ pub struct Ballot {
 /// The first thing that happened to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 enum First {
-    /// It started or, where the winner does not depend on starts, took any step.
+    /// It started, restarted or, where the winner does not depend on starts, took any step.
     Started,
     /// A message reached it.
     Woken,
@@ -179,6 +179,7 @@ impl Problem for Election {
                 ballot.first.get_or_insert(First::Crashed);
                 ballot.crashed = true;
             }
+            Observation::Did(Activity::Restarted) => ballot.first = Some(First::Started),
             _ => {}
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! An algorithm with some of its handlers replaced.
 
 use jeton_core::{Algorithm, Context, Entry, Lent, Node, Place, Port, Request, Result, Scenario};
-use jeton_core::{Timer, Value};
+use jeton_core::{Durable, Input, Timer, Value};
 use serde::Serialize;
 use std::{fmt, marker::PhantomData};
 
@@ -37,6 +37,26 @@ pub trait Change: Value {
     fn timer(node: &mut Self::Of, timer: Timer, ctx: &mut impl Context<Self::Of>) {
         node.timer(timer, ctx);
     }
+
+    /// In place of [`Node::round`].
+    fn round(
+        node: &mut Self::Of,
+        number: u64,
+        inbox: &[(Port, <Self::Of as Node>::Message)],
+        ctx: &mut impl Context<Self::Of>,
+    ) {
+        node.round(number, inbox, ctx);
+    }
+
+    /// In place of [`Node::durable`].
+    fn durable(node: &mut Self::Of) -> Option<&mut dyn Durable> {
+        node.durable()
+    }
+
+    /// In place of [`Node::recover`].
+    fn recover(node: &mut Self::Of, ctx: &mut impl Context<Self::Of>) {
+        node.recover(ctx);
+    }
 }
 
 /// The algorithm that the change `C` makes.
@@ -47,6 +67,12 @@ pub struct Changed<C: Change>(C::Of, #[serde(skip)] PhantomData<C>);
 impl<C: Change> fmt::Debug for Changed<C> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+impl<C: Change> Changed<C> {
+    fn pass(&mut self, input: Input<C::Of>, ctx: &mut impl Context<Self>) {
+        input.dispatch(&mut self.0, &mut Lent::new(ctx));
     }
 }
 
@@ -74,6 +100,25 @@ impl<C: Change> Node for Changed<C> {
     fn timer(&mut self, timer: Timer, ctx: &mut impl Context<Self>) {
         C::timer(&mut self.0, timer, &mut Lent::new(ctx));
     }
+
+    fn round(
+        &mut self,
+        number: u64,
+        inbox: &[(Port, Self::Message)],
+        ctx: &mut impl Context<Self>,
+    ) {
+        C::round(&mut self.0, number, inbox, &mut Lent::new(ctx));
+    }
+
+    fn durable(&mut self) -> Option<&mut dyn Durable> {
+        C::durable(&mut self.0)
+    }
+
+    fn recover(&mut self, ctx: &mut impl Context<Self>) {
+        C::recover(&mut self.0, &mut Lent::new(ctx));
+    }
+
+    jeton_core::pass_on_handlers!(Self::pass; init() Init suspect(port) Suspect restore(port) Restore);
 }
 
 impl<C: Change> Algorithm for Changed<C> {

@@ -1,4 +1,5 @@
-//! Versions that are wrong on purpose: as the lectures print them, or designs that they reject.
+//! Versions that are wrong on purpose: as the lectures print them, designs that they reject,
+//! and classic mistakes.
 //!
 //! Each reuses the right algorithm and replaces only the faulty handler.
 
@@ -13,6 +14,7 @@ mod permissions;
 mod rendezvous;
 mod replication;
 mod termination;
+mod tolerance;
 mod trees;
 mod withdraw;
 
@@ -31,4 +33,5 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     replication::register(catalogue);
     lamport::register(catalogue);
     permissions::register(catalogue);
+    tolerance::register(catalogue);
 }

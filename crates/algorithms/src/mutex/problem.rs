@@ -118,7 +118,9 @@ impl Problem for MutualExclusion {
     fn note(&self, place: &Place, seen: Observation<Self>, mode: &mut Mode) -> Judged {
         match seen {
             Observation::Requested(Request::Acquire) => *mode = Mode::Waiting,
-            Observation::Requested(Request::Release) => *mode = Mode::Idle,
+            Observation::Requested(Request::Release) | Observation::Did(Activity::Restarted) => {
+                *mode = Mode::Idle
+            }
             Observation::Indicated(Enter) => {
                 let how = match std::mem::replace(mode, Mode::Inside) {
                     Mode::Waiting => return Ok(()),

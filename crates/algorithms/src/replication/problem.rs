@@ -1,8 +1,8 @@
 //! The problem: all replicas apply every update, in one order.
 
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
-use crate::application::{id_at, need_two_nodes, outcome};
-use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
+use crate::application::{id_at, need_two_nodes, nodes_param, outcome};
+use jeton_core::{Activity, Property, Result, Rng, Scenario, View};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -70,7 +70,7 @@ pub struct Log {
     /// By author, the update that no node has applied yet.
     asked: Vec<Option<u64>>,
     entries: VecDeque<Logged>,
-    /// By node, how many of the entries it has applied; none once it has crashed.
+    /// By node, how many of the entries it has applied; none while it is not waited for.
     applied: Vec<Option<usize>>,
     living: usize,
 }
@@ -79,7 +79,7 @@ pub struct Log {
 struct Logged {
     author: usize,
     update: u64,
-    /// How many living nodes have yet to apply it.
+    /// How many of the nodes that are waited for have yet to apply it.
     missing: usize,
 }
 
@@ -124,6 +124,14 @@ impl Log {
         }
     }
 
+    /// Waits for `node` again, from the oldest entry on.
+    fn restart(&mut self, node: usize) {
+        if self.applied[node].is_none() {
+            (self.applied[node], self.living) = (Some(0), self.living + 1);
+            self.entries.iter_mut().for_each(|entry| entry.missing += 1);
+        }
+    }
+
     fn forget_applied(&mut self) {
         while self.entries.pop_front_if(|oldest| oldest.missing == 0).is_some() {
             self.applied.iter_mut().flatten().for_each(|applied| *applied -= 1);
@@ -136,10 +144,7 @@ impl Replication {
     pub fn new(scenario: &Scenario) -> Result<Self> {
         need_two_nodes(scenario, "replication")?;
         let nodes = scenario.nodes();
-        let writers = scenario.optional_param("writers")?.unwrap_or(nodes);
-        if !(1..=nodes).contains(&writers) {
-            refuse!("--param writers={writers}: give a number of nodes from 1 to {nodes}");
-        }
+        let writers = nodes_param(scenario, "writers")?;
         Ok(Self {
             nodes,
             writers,
@@ -210,8 +215,14 @@ impl Problem for Replication {
             Observation::Indicated(&Indication::Apply { author, update }) => {
                 log.apply(place, author, update)
             }
-            Observation::Did(Activity::Crashed) => {
+            // A node that restarts goes on from its last update, so those that it misses are kept.
+            // Only with endless requests, where they would pile up, does it skip them.
+            Observation::Did(Activity::Crashed) if place.scenario().requests.is_none() => {
                 log.crash(place.position());
+                Ok(())
+            }
+            Observation::Did(Activity::Restarted) => {
+                log.restart(place.position());
                 Ok(())
             }
             _ => Ok(()),
@@ -222,7 +233,7 @@ impl Problem for Replication {
         match seen {
             Observation::Requested(_)
             | Observation::Indicated(Indication::Apply { .. })
-            | Observation::Did(Activity::Crashed) => Interest::Ordered,
+            | Observation::Did(Activity::Crashed | Activity::Restarted) => Interest::Ordered,
             _ => Interest::None,
         }
     }

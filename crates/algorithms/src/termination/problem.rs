@@ -87,7 +87,7 @@ impl Work {
                 self.has_crash |= activity == Activity::Crashed;
                 self.change_prompts(node, |_| None);
             }
-            Activity::Restarted => {}
+            Activity::Restarted => self.prompts[node] = Some(0),
             _ if self.is_announced => {
                 let detail = format!("{} is at work after the end was announced", ids[node]);
                 return Err(NEVER_EARLY.broken(detail));
@@ -160,6 +160,7 @@ impl Problem for Termination {
         match seen {
             Indicated(Announcement::Terminated) => notice.announced = true,
             WrappedDid(Activity::Sent(_)) => notice.held += 1,
+            Did(Activity::Crashed) => notice.held = 0,
             Did(Activity::Sent(_)) => notice.held = notice.held.saturating_sub(1),
             Did(Activity::Started | Activity::Delivered(_) | Activity::TimerFired)
                 if notice.held > 0 =>
@@ -175,7 +176,7 @@ impl Problem for Termination {
     fn watch(&self, place: &Place, seen: Observation<Self>, work: &mut Work) -> Judged {
         match seen {
             _ if !self.watches => Ok(()),
-            WrappedDid(activity) | Did(activity @ Activity::Crashed) => {
+            WrappedDid(activity) | Did(activity @ (Activity::Crashed | Activity::Restarted)) => {
                 work.follow(place, activity)
             }
             Indicated(Announcement::Terminated) => work.announce(place),
@@ -186,7 +187,7 @@ impl Problem for Termination {
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
             _ if !self.watches => Interest::None,
-            WrappedDid(_) | Did(Activity::Crashed) => Interest::Ordered,
+            WrappedDid(_) | Did(Activity::Crashed | Activity::Restarted) => Interest::Ordered,
             // Termination is stable: an announcement that is early stays early if it comes sooner.
             Indicated(_) => Interest::MayHasten,
             Did(_) | Requested(_) => Interest::None,

@@ -64,8 +64,11 @@ impl Problem for SpanningTree {
 
     #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
-        if let Observation::Did(Activity::Crashed) = seen {
-            branch.crashed = true;
+        match seen {
+            Observation::Did(Activity::Crashed) => branch.crashed = true,
+            // Its place lapsed with the crash, so it must take one again.
+            Observation::Did(Activity::Restarted) => *branch = Branch::default(),
+            _ => {}
         }
         let Observation::Indicated(Joined { parent, children }) = seen else { return Ok(()) };
         let id = || id_at(place, place.position());

@@ -35,6 +35,9 @@ impl Problem for TreePerInitiator {
     }
 
     fn note(&self, place: &Place, seen: Observation<Self>, trees: &mut Self::Record) -> Judged {
+        if let Observation::Did(Activity::Restarted) = seen {
+            trees.clear();
+        }
         if let Observation::Did(crash @ Activity::Crashed) = seen {
             let leave = |branch| SpanningTree.note(place, Observation::Did(crash), branch);
             return trees.values_mut().try_for_each(leave);

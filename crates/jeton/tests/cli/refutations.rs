@@ -3,9 +3,12 @@
 use crate::jeton_in;
 use jeton::algorithms::both::Either;
 use jeton::algorithms::clock::{LamportClock, VectorClock};
-use jeton::algorithms::election::Elected;
+use jeton::algorithms::commit::{Abort, Commit, Vote, two_phase::TwoPhaseCommit};
+use jeton::algorithms::consensus::{Decide, paxos::Paxos};
+use jeton::algorithms::election::{Elected, Won, bully::Bully, itai_rodeh::ItaiRodeh};
 use jeton::algorithms::errata::{Change, Changed, Flaw, Flawed};
 use jeton::algorithms::reduction::{Learnt, flood::Flood};
+use jeton::algorithms::stabilisation::dijkstra::{self, DijkstraRing};
 use jeton::algorithms::termination::{Reached, bellman_ford::BellmanFord};
 use jeton::algorithms::tree::{Joined, extinction::Extinction};
 use jeton::property::ALL_HALT;
@@ -218,6 +221,7 @@ impl<L: Layer<AnyNode, Params = ()>> Flaw for Forgetful<L> {
 type Register = fn(&mut Workbench);
 
 const WRONG: &str = "wrong ring:3";
+const PAIR: &str = "wrong complete:2";
 const FORGETFUL: &str = "echo ring:3 --with forgetful";
 
 /// The properties of the problems that have no exercise.
@@ -236,6 +240,30 @@ const OTHERS: &[(&str, &str, Register)] = &[
     ),
     ("clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<LamportClock>>>()),
     ("strong clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<VectorClock>>>()),
+    ("agreement", PAIR, starting_with!(Paxos, |ctx| [Decide(ctx.rank() as u64 + 1)])),
+    ("validity", PAIR, starting_with!(Paxos, |ctx| [Decide(0)])),
+    ("termination", PAIR, starting_with!(Paxos, |ctx| [Decide(1); 0])),
+    ("agreement", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(false), Abort, Commit])),
+    ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Commit])),
+    ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Abort])),
+    ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Vote(false)])),
+    ("termination", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(false), Abort])),
+    ("at most one wins", WRONG, starting_with!(ItaiRodeh, |ctx| [Won])),
+    ("some node wins", WRONG, starting_with!(ItaiRodeh, |ctx| [Won; 0])),
+    ("one leader at a time", PAIR, starting_with!(Bully, |ctx| [Elected(ctx.id())])),
+    ("all name one leader", PAIR, starting_with!(Bully, |ctx| [Elected(3 - ctx.id())])),
+    ("all name one leader", PAIR, starting_with!(Bully, |ctx| [Elected(3)])),
+    ("none outranks the leader", PAIR, starting_with!(Bully, |ctx| [Elected(1)])),
+    ("convergence", WRONG, starting_with!(DijkstraRing, |ctx| [])),
+    (
+        "closure",
+        "wrong ring:1",
+        starting_with!(DijkstraRing, |ctx| {
+            ctx.send(Port::NEXT, dijkstra::Message::Value(0));
+            []
+        }),
+    ),
+    ("circulation", "dijkstra-stabilising ring:2 --losses 1 --only circulation", |_| {}),
 ];
 
 fn at(distance: f64) -> Reached {

@@ -1,0 +1,110 @@
+//! The problem: all decide one value, which some node proposed.
+
+use crate::application::{id_at, outcome};
+use jeton_core::{Context, Debts, Interest, Judged, NoRequest, Node, Observation, Outcome, Place};
+use jeton_core::{Problem, Property, View};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeSet, ops::Range};
+
+/// Uniform agreement. A node may repeat its decision, as after a restart.
+pub const AGREEMENT: Property =
+    Property::safety("agreement", "No two decisions differ, those of dead nodes included.");
+/// Rules out deciding a constant.
+pub const VALIDITY: Property =
+    Property::safety("validity", "A value that is decided was proposed.");
+/// Liveness.
+pub const TERMINATION: Property =
+    Property::new("termination", "In the end every living node has decided.");
+
+/// What a node tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Indication {
+    /// It proposes this value.
+    Propose(u64),
+    /// It decides this value.
+    Decide(u64),
+}
+
+/// Agreeing on a value.
+#[derive(Clone, Debug, Default)]
+pub struct Consensus {
+    /// The values that count as proposed from the outset, though no node indicates them.
+    pub proposed: Range<u64>,
+}
+
+/// What consensus remembers across nodes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Values {
+    proposed: BTreeSet<u64>,
+    decided: Option<u64>,
+}
+
+/// Proposes one of `0..values`. Called in [`Node::init`], it has a check try all proposals.
+pub fn propose_any<N: Node<Problem = Consensus>>(values: usize, ctx: &mut impl Context<N>) -> u64 {
+    let proposal = ctx.choose(values) as u64;
+    ctx.indicate(Indication::Propose(proposal));
+    proposal
+}
+
+impl Problem for Consensus {
+    const NAME: &'static str = "consensus";
+    type Request = NoRequest;
+    type Indication = Indication;
+    /// Whether the node has decided.
+    type Record = bool;
+    type Monitor = Values;
+
+    fn properties(&self) -> Vec<Property> {
+        vec![AGREEMENT, VALIDITY, TERMINATION]
+    }
+
+    #[inline]
+    fn note(&self, _: &Place, seen: Observation<Self>, has_decided: &mut bool) -> Judged {
+        *has_decided |= matches!(seen, Observation::Indicated(Indication::Decide(_)));
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, values: &mut Values) -> Judged {
+        match seen {
+            Observation::Indicated(&Indication::Propose(value)) => {
+                values.proposed.insert(value);
+            }
+            Observation::Indicated(&Indication::Decide(value)) => {
+                let what = || format!("{} decides {value}", id_at(place, place.position()));
+                let first = *values.decided.get_or_insert(value);
+                if !self.proposed.contains(&value) && !values.proposed.contains(&value) {
+                    let detail = format!("{}, which no node has proposed", what());
+                    place.scenario().sift(Err(VALIDITY.broken(detail)))?;
+                }
+                if first != value {
+                    return Err(AGREEMENT.broken(format!("{}, but {first} was decided", what())));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Indicated(Indication::Propose(_)) => Interest::Ordered,
+            Observation::Indicated(Indication::Decide(_)) => Interest::MayHasten,
+            _ => Interest::None,
+        }
+    }
+
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        for (node, _) in view.survivors().filter(|(_, has_decided)| !**has_decided) {
+            debts.owe(TERMINATION, node, || format!("{} never decides", view.scenario.ids[node]));
+        }
+    }
+
+    fn outcome(&self, view: &View<Self>) -> Outcome {
+        outcome([("decision", view.monitor.decided.into())])
+    }
+}

@@ -1,0 +1,106 @@
+//! The problem: an election that may be held again, so that nodes may change their minds.
+
+use super::{Decision, Elected};
+use crate::application::{id_at, outcome};
+use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
+use jeton_core::{Problem, Property, View};
+
+/// Safety.
+pub const ONE_AT_A_TIME: Property =
+    Property::safety("one leader at a time", "At most one living node holds itself leader.");
+/// Liveness.
+pub const ALL_FOLLOW: Property = Property::new(
+    "all name one leader",
+    "In the end the living nodes name one leader, which may have died since.",
+);
+/// Who wins.
+pub const NONE_OUTRANKS: Property =
+    Property::new("none outranks the leader", "In the end no living node has a larger id.");
+
+/// An election that the largest living id wins, as often as it is held.
+#[derive(Clone, Copy, Debug)]
+pub struct RepeatedElection;
+
+/// A living node that names a leader, and that leader.
+fn first_named(view: &View<RepeatedElection>) -> Option<(usize, Id)> {
+    view.survivors().find_map(|(node, &leader)| Some((node, leader?)))
+}
+
+impl Problem for RepeatedElection {
+    const NAME: &'static str = "repeated-election";
+    type Request = NoRequest;
+    type Indication = Decision;
+    /// The leader that the node last named, unless it has crashed since.
+    type Record = Option<Id>;
+    /// The position of the living node that names itself.
+    type Monitor = Option<usize>;
+
+    fn properties(&self) -> Vec<Property> {
+        vec![ONE_AT_A_TIME, ALL_FOLLOW, NONE_OUTRANKS]
+    }
+
+    #[inline]
+    fn note(&self, _: &Place, seen: Observation<Self>, named: &mut Option<Id>) -> Judged {
+        match seen {
+            Observation::Indicated(&Elected(leader)) => *named = Some(leader),
+            Observation::Did(Activity::Crashed) => *named = None,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, leader: &mut Option<usize>) -> Judged {
+        let me = place.position();
+        match seen {
+            Observation::Indicated(&Elected(id)) if id == place.id() => {
+                if let Some(other) = leader.replace(me).filter(|&other| other != me) {
+                    let [other, me] = [other, me].map(|node| id_at(place, node));
+                    let detail = format!("{me} takes the lead while {other} holds it");
+                    return Err(ONE_AT_A_TIME.broken(detail));
+                }
+            }
+            Observation::Indicated(_) | Observation::Did(Activity::Crashed) => {
+                leader.take_if(|leader| *leader == me);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            Observation::Indicated(_) | Observation::Did(Activity::Crashed) => Interest::Ordered,
+            _ => Interest::None,
+        }
+    }
+
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        let (scenario, ids) = (view.scenario, &view.scenario.ids);
+        // One debt for all nodes, so that they cannot take turns to disagree.
+        let first = first_named(view);
+        let dissent = view.survivors().find_map(|(node, &named)| match (named, first) {
+            (Some(named), Some((other, leader))) => (named != leader)
+                .then(|| format!("{} names {named}, but {} names {leader}", ids[node], ids[other])),
+            _ => Some(format!("{} never learns the leader", ids[node])),
+        });
+        if let Some(dissent) = dissent {
+            debts.owe(ALL_FOLLOW, 0, || dissent);
+        }
+        let Some((_, leader)) = first else { return };
+        if (0..ids.len()).all(|node| scenario.visible_id(node) != leader) {
+            debts.owe(ALL_FOLLOW, 1, || format!("{leader} is named, but no node has that id"));
+        }
+        if let Some((node, _)) = view.survivors().find(|it| scenario.visible_id(it.0) > leader) {
+            debts.owe(NONE_OUTRANKS, 0, || format!("{leader} leads, but {} lives", ids[node]));
+        }
+    }
+
+    fn outcome(&self, view: &View<Self>) -> Outcome {
+        outcome([("leader", first_named(view).map(|(_, leader)| leader).into())])
+    }
+}

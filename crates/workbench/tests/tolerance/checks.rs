@@ -1,0 +1,140 @@
+//! Every schedule. Each mistake is refuted at its smallest size, and holds just below it.
+
+use crate::{assert_table, summary};
+use jeton_check::CheckReport;
+use jeton_workbench::Workbench;
+
+fn check(words: &str) -> CheckReport {
+    let spec = format!("{words} --ids ascending --threads 1 --max-memory 2G").parse();
+    spec.and_then(|spec| Workbench::new().check(&spec)).unwrap_or_else(|e| panic!("{words}: {e}"))
+}
+
+fn verdicts(table: &str) {
+    assert_table(table, |words| {
+        let report = check(words);
+        summary(report.verdict, report.properties.iter().map(|it| (&*it.name, it.verdict)))
+    });
+}
+
+/// The least and greatest number of messages, in a check that also judges the bounds.
+fn costs(words: &str) -> (u64, u64) {
+    let report = check(&format!("{words} --costs"));
+    assert_eq!(report.verdict, jeton_core::Verdict::Holds, "{words}");
+    let span = report.costs.unwrap().messages;
+    (span.min.unwrap(), span.max.unwrap())
+}
+
+#[test]
+fn floodset() {
+    verdicts(
+        "floodset complete:3 --crashes 1 => holds
+        floodset complete:3 --crashes 2 --param faults=2 => holds
+        floodset complete:4 --crashes 2 --param faults=2 => holds
+        floodset complete:4 --crashes 2 => breaks agreement
+        floodset-one-round-short complete:3 --crashes 1 => breaks agreement
+        floodset-one-round-short complete:3 --crashes 1 --param values=1 => holds
+        floodset-one-round-short complete:3 => holds
+        floodset-one-round-short complete:2 --crashes 1 => holds
+        floodset-one-round-short complete:4 --crashes 2 --param faults=2 => breaks agreement
+        floodset-one-round-short complete:3 --crashes 2 --param faults=2 => holds",
+    );
+    assert_eq!(costs("floodset complete:3 --param faults=2"), (18, 18));
+}
+
+#[test]
+fn paxos() {
+    verdicts(
+        "paxos complete:1 --param proposers=1 => holds
+        paxos complete:3 --channels unordered => holds
+        paxos complete:3 --channels unordered --param ballots=3 => holds
+        paxos complete:3 --channels unordered --param remind=true => holds
+        paxos complete:3 --channels unordered --crashes 1 => holds without termination
+        paxos complete:3 --channels unordered --restarts 1 => holds without termination
+        paxos complete:3 --restarts 1 --param remind=true => holds without termination
+        paxos complete:3 --crashes 1 --only termination => breaks termination
+        paxos-forgets complete:3 --restarts 1 => breaks agreement
+        paxos-forgets complete:3 --restarts 1 --param ballots=1 => holds without termination
+        paxos-forgets complete:2 --restarts 1 => holds without termination
+        paxos-forgets complete:2 --restarts 2 => breaks agreement
+        paxos-accept-keeps-promise complete:3 --channels unordered --param ballots=3 => breaks agreement
+        paxos-accept-keeps-promise complete:3 --channels unordered => holds
+        paxos-accept-keeps-promise complete:3 --param ballots=3 => holds
+        paxos-accept-keeps-promise complete:3 --param ballots=3 --losses 1 => breaks agreement",
+    );
+    assert_eq!(costs("paxos complete:3 --param ballots=1").1, 10);
+}
+
+#[test]
+fn paxos_has_as_many_states_as_stateright_and_tlc_count() {
+    let report = check("paxos complete:3 --channels unordered --initiators 1,2 --no-reduction");
+    assert_eq!((report.states, report.transitions), (14_050, 59_166));
+}
+
+#[test]
+fn ben_or() {
+    verdicts(
+        "ben-or complete:3 --crashes 1 --param values=1 => holds
+        ben-or complete:3 --crashes 2 --param values=1 => breaks termination
+        ben-or complete:3 --crashes 1 => holds without termination, terminates
+        ben-or complete:3 --param ballots=2 => holds without termination, terminates",
+    );
+}
+
+#[test]
+fn two_phase_commit() {
+    verdicts(
+        "two-phase-commit complete:3 --restarts 2 => holds
+        two-phase-commit complete:3 --crashes 1 --except termination => holds without termination
+        two-phase-commit complete:2 --crashes 1 => breaks termination
+        two-phase-commit complete:3 --crashes 1 => breaks termination",
+    );
+    assert_eq!(costs("two-phase-commit complete:3 --param unanimous=true"), (6, 6));
+}
+
+#[test]
+fn bully() {
+    verdicts(
+        "bully complete:3 --initiators any => holds
+        bully complete:3 --crashes 2 => holds
+        bully complete:2 --restarts 1 => breaks one leader at a time
+        bully complete:2 --timing asynchronous => breaks one leader at a time
+        bully-hasty complete:2 --initiators 1 => breaks one leader at a time
+        bully-hasty complete:2 --initiators 1 --param wait=2 => breaks one leader at a time
+        bully-hasty complete:2 --initiators 1 --param wait=3 => holds",
+    );
+}
+
+#[test]
+fn itai_rodeh() {
+    verdicts(
+        "itai-rodeh ring:2 --anonymous => holds
+        itai-rodeh ring:3 --anonymous --initiators any => holds
+        itai-rodeh ring:4 --anonymous => holds
+        itai-rodeh ring:2 --param fair=false => breaks some node wins
+        itai-rodeh ring:2 --channels unordered --param values=3 => breaks some node wins
+        itai-rodeh ring:2 --channels unordered => holds",
+    );
+}
+
+#[test]
+fn dijkstra_stabilising() {
+    verdicts(
+        "dijkstra-stabilising ring:2 => holds
+        dijkstra-stabilising ring:3 => holds
+        dijkstra-stabilising ring:4 => holds
+        dijkstra-stabilising ring:3 --param values=2 => breaks convergence
+        dijkstra-stabilising ring:4 --param values=3 => breaks convergence
+        dijkstra-stabilising ring:2 --param strays=true --param values=3 => breaks convergence
+        dijkstra-stabilising ring:2 --param strays=true --param values=4 => holds",
+    );
+}
+
+#[test]
+fn older_problems_see_restarts() {
+    verdicts(
+        "# A node that died inside is outside when it is back, and its token is gone.
+        token-ring ring:2 --restarts 1 --except every-request-is-served => holds without every request is served
+        # A place in a tree lapses with a crash.
+        echo path:2 --restarts 1 --only every-node-joins => breaks every node joins",
+    );
+}
