@@ -11,7 +11,6 @@ pub(crate) const PEERS: Needs = Needs {
 };
 
 /// Whether the node at `place` and these `others` are a majority. Any two majorities share a node.
-#[inline]
 pub(crate) fn is_quorum(others: &PortSet, place: &Place) -> bool {
     others.len() + 1 > place.n() / 2
 }

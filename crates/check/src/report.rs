@@ -140,7 +140,10 @@ impl CheckReport {
             jeton_core::refuse!("there is no network to check");
         };
         let (program, verdict, checked) = (&family.program, tally.checked.verdict(), tally.checked);
-        let broken_assumptions = broken_assumptions(program, scenario, options.conditions());
+        let mut conditions = options.conditions();
+        // An algorithm that tolerates faults assumes their absence only for its costs.
+        conditions.faults &= options.costs || !program.entry.tolerates_crashes;
+        let broken_assumptions = broken_assumptions(program, scenario, conditions);
         let system = System::new(program, scenario.clone())?;
         let (mut properties, mut unjudged) = (system.properties(), system.unjudged());
         let left_out =

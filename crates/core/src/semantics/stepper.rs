@@ -482,7 +482,10 @@ impl Stepper {
             statuses: &|node| self.locals[node].status,
             monitor: &self.monitor.state,
         };
-        self.system.debts(&view, situation)
+        // Only the copy that measured the run knows whether its workload is served.
+        let is_over = situation == Situation::AtRest;
+        let problem = if is_over { &self.monitor.problem } else { &self.system.problem };
+        self.system.program.debts(problem, &view, situation)
     }
 
     /// Whether its nodes never rest and its workload is served, which ends a run.
