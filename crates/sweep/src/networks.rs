@@ -38,7 +38,7 @@ pub(crate) fn networks(spec: &SweepSpec) -> Result<Vec<Named>> {
     Ok(networks)
 }
 
-fn family(word: &str) -> Option<&'static str> {
+pub(crate) fn family(word: &str) -> Option<&'static str> {
     FAMILIES.into_iter().map(|(family, _)| family).find(|family| family.eq_ignore_ascii_case(word))
 }
 

@@ -1,5 +1,6 @@
 //! What a sweep found.
 
+use crate::networks::family;
 use crate::plan::Cell;
 use crate::statistics::Moments;
 use crate::tally::{Failed, Samples};
@@ -7,7 +8,7 @@ use crate::theory::claims;
 use crate::{Claim, Fit, Plan, Summary, Tally};
 use jeton_core::{Error, Result, Verdict};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The rows of a sweep.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -169,12 +170,29 @@ impl Row {
         }
     }
 
+    /// The generator of its network, such as `ring`; none for a file.
+    pub fn generator(&self) -> Option<&'static str> {
+        self.family.or_else(|| family(self.network.split_once(':')?.0))
+    }
+
+    /// Whether the `rows` of a series lie on one curve along `axis`. Files have nothing in common
+    /// but the algorithm, and nor have two networks of one size.
+    pub(crate) fn form_a_curve(rows: &[&Row], axis: &str) -> bool {
+        let places = rows.iter().filter_map(|row| row.position(axis));
+        let are_distinct = BTreeSet::from_iter(places.map(f64::to_bits)).len() == rows.len();
+        are_distinct && (!is_size(axis) || rows.iter().all(|row| row.generator().is_some()))
+    }
+
     /// Its runs that did not hold.
     pub fn failures(&self) -> impl Iterator<Item = (Verdict, &Failure)> {
         let ways =
             [(Verdict::Violated, &self.violated), (Verdict::Inconclusive, &self.inconclusive)];
         ways.into_iter().filter_map(|(verdict, failure)| Some((verdict, failure.as_ref()?)))
     }
+}
+
+fn is_size(axis: &str) -> bool {
+    matches!(axis, "nodes" | "links")
 }
 
 impl Results {
@@ -215,10 +233,9 @@ impl Results {
 
     /// The rows in groups that differ only along `axis`, each with a name.
     pub fn series(&self, axis: &str) -> Vec<(String, Vec<&Row>)> {
-        let is_size = matches!(axis, "nodes" | "links");
         let place = |row: &Row| {
-            if is_size {
-                row.family.unwrap_or("listed networks").into()
+            if is_size(axis) {
+                row.generator().unwrap_or("files").into()
             } else {
                 row.network.clone()
             }
@@ -242,13 +259,14 @@ impl Results {
         series
     }
 
-    /// How `measure` grows along each series that has three sizes or more.
+    /// How `measure` grows along each series of one generator that has three sizes or more.
     pub fn growth_of(&self, measure: &str) -> Vec<Growth> {
         let growth = |(series, rows): (String, Vec<&Row>)| {
             let point = |row: &&Row| Some((row.nodes as f64, row.measure(measure)?.mean));
             let fit = Fit::of(&rows.iter().filter_map(point).collect::<Vec<_>>())?;
             Some(Growth { algorithm: rows[0].algorithm, series, measure: measure.into(), fit })
         };
-        self.series("nodes").into_iter().filter_map(growth).collect()
+        let series = self.series("nodes").into_iter();
+        series.filter(|(_, rows)| Row::form_a_curve(rows, "nodes")).filter_map(growth).collect()
     }
 }

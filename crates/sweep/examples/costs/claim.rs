@@ -88,7 +88,7 @@ impl Claim {
     fn judge(&self, points: &[Point], formula: &[f64]) -> (bool, String) {
         let means: Vec<_> = points.iter().map(|(nodes, cost)| (*nodes, cost.mean)).collect();
         let fit = Fit::of(&means).expect("every case has three sizes");
-        let fits = format!("best fit {} {}", figure(fit.factor), fit.rate);
+        let fits = format!("best fit {fit}");
         let kind = match self.test {
             Test::Grows(rate) => return (fit.rate == rate, fits),
             Test::Formula(kind, ..) => kind,

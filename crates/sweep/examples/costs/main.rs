@@ -73,14 +73,13 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 /// The claims that are about the same measure as the first.
 fn plot(section: &Section, findings: &[Finding]) -> Plot {
     let measure = section.claims[0].measure;
-    let (across, up) = ("nodes".to_owned(), title(measure));
-    let mut plot = Plot { across, up, series: Vec::new(), curves: Vec::new() };
+    let mut plot = Plot { across: "nodes".to_owned(), up: title(measure), ..Plot::default() };
     let shown = section.claims.iter().zip(findings).filter(|(claim, _)| claim.measure == measure);
     for (claim, finding) in shown {
         let name = claim.case.name.to_owned();
         let series =
             plot.series.iter().position(|series| series.name == name).unwrap_or_else(|| {
-                plot.series.push(Series { name, points: finding.points.clone() });
+                plot.series.push(Series { name, points: finding.points.clone(), is_joined: true });
                 plot.series.len() - 1
             });
         if let Test::Formula(kind, formula, _) = claim.test {
@@ -91,6 +90,7 @@ fn plot(section: &Section, findings: &[Finding]) -> Plot {
                 kind,
                 series: Vec::from_iter(owner),
                 points: sizes.zip(finding.formula.iter().copied()).collect(),
+                is_joined: true,
             });
         }
     }

@@ -5,12 +5,14 @@ use crate::{Results, Row};
 use html_escape::encode_text;
 
 const STYLE: &str = "\
-body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:60em;margin:2em auto;padding:0 1em}\
+body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:72em;margin:2em auto;padding:0 1em}\
 svg{max-width:48em;width:100%;height:auto;display:block}\
 .wide{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums}\
-th,td{padding:.15em .7em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap}\
-.word{text-align:left}pre{background:#f4f4f4;padding:.6em;white-space:pre-wrap;overflow-wrap:anywhere}\
-.violated,.inconclusive{color:#a40000;font-weight:bold}svg,tr{break-inside:avoid}h2{break-after:avoid}";
+th,td{padding:.15em .5em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap}\
+th{white-space:normal}.word{text-align:left;white-space:normal;min-width:6em;overflow-wrap:anywhere}\
+pre{background:#f4f4f4;padding:.6em;white-space:pre-wrap;overflow-wrap:anywhere}\
+.violated,.inconclusive{color:#a40000;font-weight:bold}svg,tr{break-inside:avoid}h2{break-after:avoid}\
+@media print{body{margin:0;padding:0}.wide{overflow:visible}table{font-size:8pt}}";
 
 /// A report with a plot against `axis`, a table and the growth rates of each of `measures`.
 pub fn html(results: &Results, measures: &[String], axis: &str) -> String {

@@ -1,12 +1,14 @@
 //! Results as tables, CSV, plots and a page.
 
 mod axis;
+mod bars;
 mod csv;
 mod html;
 mod plot;
 mod table;
 
 pub use self::csv::csv;
+pub use bars::Bar;
 pub use html::html;
 pub use plot::{Curve, Plot, Point, Series};
 pub use table::{Table, describe_growth, figure, title, verdict};

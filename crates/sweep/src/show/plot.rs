@@ -2,7 +2,7 @@
 //! so that a plot reads in black and white.
 
 use super::axis::Axis;
-use super::title;
+use super::{Bar, bars, title};
 use crate::{ClaimKind, Results, Row, Summary};
 use jeton_core::Relation;
 use plotters::coord::Shift;
@@ -26,17 +26,17 @@ const SHAPES: [&[(i32, i32)]; 5] = [
     &[(0, -10), (10, 0), (0, 10), (-10, 0)],
     &[(0, 10), (10, -7), (-10, -7)],
 ];
-const WIDTH: u32 = 1200;
+pub(super) const WIDTH: u32 = 1200;
 const CHART_HEIGHT: u32 = 720;
 const LEGEND_LINE: u32 = 34;
-const FONT: (&str, u32) = ("sans-serif", 28);
+pub(super) const FONT: (&str, u32) = ("sans-serif", 28);
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 type Pixel = (i32, i32);
 
 /// One measure against one axis.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Plot {
     /// The label of the x axis.
     pub across: String,
@@ -46,6 +46,8 @@ pub struct Plot {
     pub series: Vec<Series>,
     /// The formulas.
     pub curves: Vec<Curve>,
+    /// What is drawn in their place if no series has two places along the bottom.
+    pub bars: Vec<Bar>,
 }
 
 /// Measurements that belong together.
@@ -55,6 +57,8 @@ pub struct Series {
     pub name: String,
     /// From left to right.
     pub points: Vec<Point>,
+    /// Whether a line joins them.
+    pub is_joined: bool,
 }
 
 /// A measurement's x coordinate, and its statistics.
@@ -71,6 +75,8 @@ pub struct Curve {
     pub series: Vec<usize>,
     /// From left to right.
     pub points: Vec<(f64, f64)>,
+    /// Whether a line joins them.
+    pub is_joined: bool,
 }
 
 impl Results {
@@ -86,23 +92,28 @@ impl Results {
 impl Plot {
     /// The plot of `measure` against `axis`, with every formula that applies.
     pub fn of(results: &Results, measure: &str, axis: &str) -> Self {
-        let (across, up) = (axis.to_owned(), title(measure));
-        let mut plot = Self { across, up, series: Vec::new(), curves: Vec::new() };
+        let mut plot = Self { across: axis.to_owned(), up: title(measure), ..Self::default() };
         for (name, rows) in results.series(axis) {
+            let is_joined = Row::form_a_curve(&rows, axis);
             let placed = |row: &&'_ Row| Some((row.position(axis)?, *row.measure(measure)?));
             let mut rows: Vec<(Point, &Row)> =
                 rows.iter().filter_map(|row| Some((placed(row)?, *row))).collect();
             rows.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
             if !rows.is_empty() {
-                plot.add_curves(&rows, measure);
-                plot.series.push(Series { name, points: rows.iter().map(|row| row.0).collect() });
+                plot.add_curves(&rows, measure, is_joined);
+                let points = rows.iter().map(|row| row.0).collect();
+                plot.series.push(Series { name, points, is_joined });
             }
+        }
+        let has_extent = |series: &Series| series.points.iter().any(|p| p.0 != series.points[0].0);
+        if !plot.series.iter().any(has_extent) {
+            plot.bars = Bar::all(results, measure);
         }
         plot
     }
 
     /// Adds the formulas of the next series.
-    fn add_curves(&mut self, rows: &[(Point, &Row)], measure: &str) {
+    fn add_curves(&mut self, rows: &[(Point, &Row)], measure: &str, is_joined: bool) {
         let mut curves: Vec<Curve> = Vec::new();
         for &((x, _), row) in rows {
             for claim in row.claims(measure) {
@@ -112,7 +123,9 @@ impl Plot {
                 let series = Vec::from_iter(series);
                 match curves.iter_mut().find(|curve| curve.name == name) {
                     Some(curve) => curve.points.push(point),
-                    None => curves.push(Curve { name, kind, series, points: vec![point] }),
+                    None => {
+                        curves.push(Curve { name, kind, series, points: vec![point], is_joined })
+                    }
                 }
             }
         }
@@ -133,16 +146,22 @@ impl Plot {
         let listed = self.curves.iter().map(|curve| curve.series.len().max(1)).sum::<usize>();
         let lines = (self.series.len() + listed + 2) as u32;
         let mut svg = String::new();
-        let size = (WIDTH, CHART_HEIGHT + lines * LEGEND_LINE);
-        let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-        self.draw(&area).and_then(|()| area.present()).expect("drawing into a string cannot fail");
+        let height = match self.bars.len() {
+            0 => CHART_HEIGHT + lines * LEGEND_LINE,
+            _ => bars::height(&self.bars),
+        };
+        let area = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
+        let drawn = area.fill(&WHITE).and_then(|()| match self.bars.len() {
+            0 => self.draw(&area),
+            _ => bars::draw(&area, &self.up, &self.bars),
+        });
+        drawn.and_then(|()| area.present()).expect("drawing into a string cannot fail");
         drop(area);
         // XML cannot hold control characters, even escaped.
         svg.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
     }
 
     fn draw(&self, area: &Area) -> Drawn {
-        area.fill(&WHITE)?;
         let points = || self.series.iter().flat_map(|series| &series.points);
         let formulas = self.curves.iter().flat_map(|curve| &curve.points).map(|&(_, y)| y);
         let extremes = points().flat_map(|(_, y)| [y.min, y.max]).chain(formulas);
@@ -169,11 +188,16 @@ impl Plot {
             .draw()?;
         let pixel = |x: f64, y: f64| chart.backend_coord(&(x, y));
         for curve in &self.curves {
-            self.stroke(area, curve, curve.points.iter().map(|&(x, y)| pixel(x, y)).collect())?;
+            let path = Vec::from_iter(curve.points.iter().map(|&(x, y)| pixel(x, y)));
+            for piece in path.chunk_by(|_, _| curve.is_joined) {
+                self.stroke(area, curve, piece.to_vec())?;
+            }
         }
         for (index, series) in self.series.iter().enumerate() {
             let means: Vec<Pixel> = series.points.iter().map(|(x, y)| pixel(*x, y.mean)).collect();
-            area.draw(&PathElement::new(means.clone(), colour(Some(index)).mix(0.5)))?;
+            if series.is_joined {
+                area.draw(&PathElement::new(means.clone(), colour(Some(index)).mix(0.5)))?;
+            }
             for (&(x, y), mean) in series.points.iter().zip(means) {
                 let margin = y.ci95.unwrap_or(0.0);
                 let interval = [y.mean - margin, y.mean + margin].map(|y| pixel(x, y));
@@ -233,7 +257,7 @@ impl Plot {
     }
 }
 
-fn colour(series: Option<usize>) -> RGBColor {
+pub(super) fn colour(series: Option<usize>) -> RGBColor {
     series.map_or(RGBColor(70, 70, 70), |index| COLOURS[index % COLOURS.len()])
 }
 

@@ -73,8 +73,8 @@ pub fn figure(value: f64) -> String {
         1000.0.. => 0,
         100.0.. => 1,
         10.0.. => 2,
-        0.1.. => 3,
-        _ => 5,
+        0.1.. | 0.0 => 3,
+        small => (3.0 - small.log10().floor()).min(12.0) as usize,
     };
     format!("{:.decimals$}", indicatif::HumanFloatCount(value))
 }
@@ -90,11 +90,10 @@ pub fn title(measure: &str) -> String {
 
 /// `growth` as a sentence.
 pub fn describe_growth(Growth { series, fit, .. }: &Growth) -> String {
-    let trend = match fit.rate {
-        "1" => format!("stays near {}", figure(fit.factor)),
-        rate => format!("grows like {} {rate}", figure(fit.factor)),
-    };
-    format!("{series} {trend} (error {:.1}%, log-log slope {:.2})", 100.0 * fit.error, fit.exponent)
+    let trend = if fit.rate == "1" { "stays near" } else { "grows like" };
+    let base = if fit.rate.contains("log") { "log in base 2, " } else { "" };
+    let (error, slope) = (100.0 * fit.error, fit.exponent);
+    format!("{series} {trend} {fit} ({base}error {error:.1}%, log-log slope {slope:.2})")
 }
 
 /// The verdict of a sweep as a sentence.

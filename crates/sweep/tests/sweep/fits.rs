@@ -31,6 +31,17 @@ fn a_power_law_gives_its_factor_and_exponent() {
 }
 
 #[test]
+fn the_formula_shown_has_both_fitted_terms() {
+    let shown = |cost: fn(f64) -> f64| {
+        Fit::of(&[8.0, 16.0, 64.0, 256.0].map(|n| (n, cost(n)))).unwrap().to_string()
+    };
+    assert_eq!(shown(|n| 0.5 * n * n.log2() + 2.0 * n), "0.5 n log n + 2 n");
+    assert_eq!(shown(|n| 4.0 * n - 4.0), "4 n - 4");
+    assert_eq!(shown(|n| 3.0 - 8.0 / n), "3 - 8/n");
+    assert_eq!(shown(|n| 1.25e-6 * n * n), "0.00000125 n²");
+}
+
+#[test]
 fn a_cost_that_still_rises_is_no_constant() {
     let fit = Fit::of(&[(7.0, 12.0), (8.0, 20.0), (9.0, 24.0), (12.0, 34.0)]);
     assert_ne!(fit.unwrap().rate, "1");

@@ -17,6 +17,35 @@ fn a_plot_has_the_points_and_every_formula() {
 }
 
 #[test]
+fn each_kind_of_network_is_a_series() {
+    let results = sweep("echo ring:8 complete:8 ring:16 complete:16 ring:32 complete:32 --runs 1");
+    let growth = results.growth_of("messages");
+    let fits = Vec::from_iter(growth.iter().map(|g| format!("{}: {}", g.series, g.fit)));
+    // Two messages on each link.
+    assert_eq!(fits, ["echo on ring: 2 n", "echo on complete: 1 n² - 1 n"]);
+}
+
+#[test]
+fn unrelated_networks_get_no_line_and_no_rate() {
+    let mut files = sweep("echo ring:8 complete:16 path:32 --runs 1");
+    files.rows.iter_mut().for_each(|row| row.network = format!("{}.gml", row.nodes));
+    for results in [files, sweep("echo random:8,8 random:8,20 random:16,20 random:32,40 --runs 1")]
+    {
+        assert_eq!(results.growth_of("messages"), []);
+        let plot = Plot::of(&results, "messages", "nodes");
+        assert!(matches!(&plot.series[..], [only] if !only.is_joined) && plot.bars.is_empty());
+    }
+}
+
+#[test]
+fn a_single_size_is_a_bar_chart() {
+    let plot = Plot::of(&sweep("echo ring:8 complete:8 --runs 2"), "messages", "nodes");
+    let bars = Vec::from_iter(plot.bars.iter().map(|bar| (&*bar.name, bar.summary.mean)));
+    assert_eq!(bars, [("echo on ring:8", 16.0), ("echo on complete:8", 56.0)]);
+    assert!(plot.svg().contains("exactly 2m = 56"));
+}
+
+#[test]
 fn at_one_size_the_varied_number_is_the_axis() {
     let results = sweep("lamport complete:4 --vary load=0.5,2 --runs 2");
     let plot = Plot::of(&results, &results.usual_measures()[0], results.usual_axis());
