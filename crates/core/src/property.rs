@@ -62,7 +62,8 @@ impl Property {
 pub struct Violation {
     /// The property's name.
     pub property: Cow<'static, str>,
-    /// What went wrong, calling nodes by id.
+    /// What went wrong, as a sentence. It calls the nodes that it is about by id, as in `node 7` or
+    /// `nodes 1 and 2`, and a page marks those.
     pub detail: String,
 }
 

@@ -301,7 +301,7 @@ impl Report {
                 let BoundReport { measure, measured, relation, formula, value, .. } = bound;
                 let relation = relation.describe();
                 WITHIN_BOUNDS
-                    .broken(format!("{measure}: {measured}, not {relation} {formula} = {value}"))
+                    .broken(format!("the run costs {measured} ({measure}), where the proof says {relation} {formula} = {value}"))
             }));
         }
         let otherwise = if completed { Verdict::Holds } else { Verdict::Inconclusive };

@@ -197,13 +197,13 @@ impl<N: Node> System<N> {
 #[cold]
 fn unbuilt(place: &Place, panic: &str) -> Violation {
     let id = place.scenario().ids[place.position()];
-    NO_FAILURE.broken(format!("{id} panicked while it was built: {panic}"))
+    NO_FAILURE.broken(format!("node {id} panicked while it was built: {panic}"))
 }
 
 #[inline(always)]
 pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
     for node in (0..view.scenario.nodes()).filter(|&node| view.status(node).is_live()) {
-        debts.owe(ALL_HALT, node, || format!("{} never halts", view.scenario.ids[node]));
+        debts.owe(ALL_HALT, node, || format!("node {} never halts", view.scenario.ids[node]));
     }
 }
 

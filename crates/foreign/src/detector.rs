@@ -113,7 +113,7 @@ impl Layer<Chatter> for Detector {
                 None => {
                     let id = ctx.scenario().ids[ctx.position()];
                     let detail =
-                        format!("{id} hands over work that was not forwarded on that link");
+                        format!("node {id} hands over work that was not forwarded on that link");
                     ctx.violate(UNDISTURBED.broken(detail));
                 }
             }

@@ -56,7 +56,8 @@ impl<T: Time> Problem for LogicalTime<T> {
         let id = place.scenario().ids[place.position()];
         let cause = received.as_ref().map(|stamp| format!(" on a message stamped {stamp:?}"));
         let cause = cause.unwrap_or_default();
-        Err(T::LAW.broken(format!("the clock of {id} goes from {before:?} to {time:?}{cause}")))
+        Err(T::LAW
+            .broken(format!("the clock of node {id} goes from {before:?} to {time:?}{cause}")))
     }
 
     fn debts(&self, _: &View<Self>, _: &mut Debts) {}

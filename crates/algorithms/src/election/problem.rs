@@ -118,7 +118,7 @@ impl Election {
         let best =
             if self.winner.depends_on_starts() { leader } else { living.fold(leader, better) };
         let (property, fault) = if best != leader {
-            (RIGHT_LEADER, format!("{best} should win"))
+            (RIGHT_LEADER, format!("node {best} should win"))
         } else if let Some(rival) = poll.leader {
             (ONE_LEADER, format!("another node names {rival}"))
         } else if let count @ (0 | 2..) = nodes.filter(|&node| id(node) == leader).count() {
@@ -126,7 +126,7 @@ impl Election {
         } else {
             return Ok(());
         };
-        Err(property.broken(format!("{me} names {leader}, but {fault}")))
+        Err(property.broken(format!("node {me} names {leader} as leader, but {fault}")))
     }
 
     /// Whether the way in which the node with this `id` began lets `leader` win.
@@ -134,14 +134,14 @@ impl Election {
         let is_candidate = self.winner.depends_on_starts() && !ballot.crashed;
         let fault = match ballot.first {
             Some(First::Started) if is_candidate && self.winner.prefers(id, leader) => {
-                format!("{id} started and should win")
+                format!("node {id} started and should win")
             }
             Some(First::Woken) if id == leader => "a message reached it before it started".into(),
             Some(First::Crashed) if id == leader => "it was dead from the outset".into(),
             _ => return Ok(()),
         };
         let property = if self.winner == Winner::Any { ONE_LEADER } else { RIGHT_LEADER };
-        Err(property.broken(format!("{leader} is elected, but {fault}")))
+        Err(property.broken(format!("node {leader} is elected, but {fault}")))
     }
 }
 
@@ -167,7 +167,9 @@ impl Problem for Election {
             Observation::Indicated(&Decision::Elected(leader)) => {
                 if let Some(earlier) = ballot.leader.replace(leader).filter(|&id| id != leader) {
                     let me = id_at(place, place.position());
-                    return Err(ONE_LEADER.broken(format!("{me} named {earlier}, then {leader}")));
+                    return Err(ONE_LEADER.broken(format!(
+                        "node {me} names {earlier} as leader, and then {leader}"
+                    )));
                 }
             }
             Observation::Did(Activity::Delivered(_)) if ballot.first.is_none() => {
@@ -244,7 +246,7 @@ impl Problem for Election {
             debts.owe(KNOWN_TO_ALL, ids.len(), || "nobody is elected".to_owned());
         }
         for (node, _) in view.survivors().filter(|(_, ballot)| ballot.leader.is_none()) {
-            debts.owe(KNOWN_TO_ALL, node, || format!("{} never learns the leader", ids[node]));
+            debts.owe(KNOWN_TO_ALL, node, || format!("node {} never learns the leader", ids[node]));
         }
     }
 

@@ -138,11 +138,16 @@ impl FlowControl {
 
     fn consume(&self, place: &Place, producer: usize, item: u64, all: &mut [Backlog]) -> Judged {
         let Some(Backlog { items, moved }) = all.get_mut(producer) else {
-            return Err(NO_REPEAT.broken(format!("no producer has the rank {producer}")));
+            return Err(NO_REPEAT.broken(format!(
+                "an item is consumed from rank {producer}, where there is no producer"
+            )));
         };
-        let named = || format!("item {item} of {}", id_at(place, producer));
+        let named = || format!("item {item} from node {}", id_at(place, producer));
         match items.iter().position(|&waiting| waiting == item) {
-            None => Err(NO_REPEAT.broken(format!("{} is consumed twice, or made up", named()))),
+            None => {
+                Err(NO_REPEAT
+                    .broken(format!("{} is consumed twice, or was never produced", named())))
+            }
             Some(1..) if self.in_order => {
                 Err(IN_ORDER.broken(format!("{} is consumed before item {}", named(), items[0])))
             }
@@ -202,7 +207,10 @@ impl Problem for FlowControl {
                 party.buffered += 1;
                 if party.buffered > self.capacity {
                     let (items, cells) = (party.buffered, self.capacity);
-                    return Err(NO_OVERFLOW.broken(format!("{items} items in a buffer of {cells}")));
+                    return Err(NO_OVERFLOW.broken(format!(
+                        "node {} holds {items} items in a buffer of {cells}",
+                        id_at(place, CONSUMER)
+                    )));
                 }
             }
             Observation::Indicated(answer) => {
@@ -210,11 +218,14 @@ impl Problem for FlowControl {
                 if !std::mem::take(&mut party.open) || is_item != (place.position() == CONSUMER) {
                     let id = id_at(place, place.position());
                     return Err(
-                        NO_REPEAT.broken(format!("{id} gives an answer that no call awaits"))
+                        NO_REPEAT.broken(format!("node {id} gives an answer that no call awaits"))
                     );
                 }
                 if is_item && party.buffered == 0 {
-                    return Err(NO_REPEAT.broken("an item is consumed from an empty buffer"));
+                    return Err(NO_REPEAT.broken(format!(
+                        "node {} consumes an item from an empty buffer",
+                        id_at(place, CONSUMER)
+                    )));
                 }
                 party.buffered -= u32::from(is_item);
             }
@@ -253,12 +264,12 @@ impl Problem for FlowControl {
             let (id, Backlog { items, moved }) = (view.scenario.ids[node], &view.monitor[node]);
             if let Some(item) = items.front() {
                 debts.owe(NO_STARVATION, 3 * node + usize::from(*moved), || {
-                    format!("item {item} of {id} is never consumed")
+                    format!("node {id} produces item {item}, which is never consumed")
                 });
             }
             if party.open {
                 debts.owe(NO_STARVATION, 3 * node + 2, || {
-                    format!("the item that {id} offers is never accepted")
+                    format!("the item that node {id} offers is never accepted")
                 });
             }
         }

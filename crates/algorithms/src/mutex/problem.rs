@@ -128,7 +128,7 @@ impl Problem for MutualExclusion {
                     Mode::Inside => "again while it is inside",
                 };
                 let id = id_at(place, place.position());
-                return Err(ONLY_ON_REQUEST.broken(format!("{id} enters {how}")));
+                return Err(ONLY_ON_REQUEST.broken(format!("node {id} enters {how}")));
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
         }
@@ -145,7 +145,7 @@ impl Problem for MutualExclusion {
             Observation::Indicated(Enter) => {
                 if let Some(other) = inside.replace(node).filter(|&other| other != node) {
                     let [id, other] = [node, other].map(|at| id_at(place, at as usize));
-                    let detail = format!("{id} enters while {other} is inside");
+                    let detail = format!("node {id} enters while node {other} is inside");
                     return Err(AT_MOST_ONE_INSIDE.broken(detail));
                 }
             }
@@ -167,7 +167,7 @@ impl Problem for MutualExclusion {
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|&(_, &mode)| mode == Mode::Waiting) {
             debts.owe(EVERY_REQUEST_SERVED, node, || {
-                format!("{} asks and never enters", view.scenario.ids[node])
+                format!("node {} asks and never enters", view.scenario.ids[node])
             });
         }
     }

@@ -43,14 +43,21 @@ impl Undelivered {
     pub(super) fn deliver(&mut self, place: &Place, from: usize, item: u64) -> Judged {
         let (to, id) = (place.position(), |node| id_at(place, node));
         if from >= self.waiting.len() {
-            return Err(AT_MOST_ONCE.broken(format!("no sender has the rank {from}")));
+            return Err(AT_MOST_ONCE.broken(format!(
+                "node {} delivers an item from rank {from}, which no node has",
+                id(to)
+            )));
         }
-        let what = || format!("{} delivers item {item} of {}", id(to), id(from));
+        let what = || format!("node {} delivers item {item} from node {}", id(to), id(from));
         let waiting = &mut self.waiting[to];
         let queue = waiting.entry(from).or_default();
         let Some(letter) = queue.pop_front_if(|oldest| oldest.item == item) else {
             return Err(if queue.iter().any(|letter| letter.item == item) {
-                FIFO_ORDER.broken(format!("{} before its item {}", what(), queue[0].item))
+                FIFO_ORDER.broken(format!(
+                    "{} before item {}, which that node sent first",
+                    what(),
+                    queue[0].item
+                ))
             } else {
                 waiting.retain(|_, queue| !queue.is_empty());
                 AT_MOST_ONCE.broken(format!("{}, which is not on its way there", what()))
@@ -70,7 +77,7 @@ impl Undelivered {
         match oldest.find(|(sender, other)| other.past[*sender] <= letter.past[*sender]) {
             None => Ok(()),
             Some((sender, Letter { item, .. })) => Err(CAUSAL_ORDER.broken(format!(
-                "{} before item {item} of {}, which precedes it",
+                "{} before item {item} from node {}, which precedes it",
                 what(),
                 id(sender)
             ))),

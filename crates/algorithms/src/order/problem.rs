@@ -198,7 +198,7 @@ impl Problem for Order {
         for (from, to, item) in view.monitor.oldest() {
             if !view.status(from).is_crashed() && !view.status(to).is_crashed() {
                 debts.owe(EXACTLY_ONCE, from * ids.len() + to, || {
-                    format!("{} never delivers item {item} of {}", ids[to], ids[from])
+                    format!("node {} never delivers item {item} from node {}", ids[to], ids[from])
                 });
             }
         }

@@ -132,7 +132,9 @@ impl<T: Topic> Problem for Learning<T> {
         *learnt = Some(value);
         if value != self.expected {
             let id = place.scenario().ids[place.position()];
-            return Err(RIGHT_VALUE.broken(format!("{id} learns {value}, not {}", self.expected)));
+            return Err(
+                RIGHT_VALUE.broken(format!("node {id} learns {value}, not {}", self.expected))
+            );
         }
         Ok(())
     }
@@ -144,7 +146,7 @@ impl<T: Topic> Problem for Learning<T> {
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, learnt)| learnt.is_none()) {
             let id = view.scenario.ids[node];
-            debts.owe(LEARNT_BY_ALL, node, || format!("{id} never learns the value"));
+            debts.owe(LEARNT_BY_ALL, node, || format!("node {id} never learns the value"));
         }
     }
 

@@ -179,6 +179,6 @@ fn count_tokens(state: &Snapshot<Bagrodia>) -> Result<(), String> {
     };
     let mut pairs = network.all_links().take_while(|_| ids.len() <= MOST_NODES_BY_PAIR);
     pairs.find(|&(one, other)| !has_token(one) && !has_token(other)).map_or(Ok(()), |(a, b)| {
-        Err(format!("{} and {} have no token", ids[a.node as usize], ids[b.node as usize]))
+        Err(format!("nodes {} and {} have no token", ids[a.node as usize], ids[b.node as usize]))
     })
 }

@@ -145,14 +145,14 @@ fn judge_meeting(place: &Place, answer: Indication, calls: &mut [Option<Open>]) 
     let (me, Indication::Met { partner, item }) = (place.position(), answer);
     let broken = |why: &str| {
         let partner =
-            place.scenario().ids.get(partner).map_or("nobody".into(), |id| id.to_string());
-        Err(MATCHED.broken(format!("{} meets {partner}, {why}", id_at(place, me))))
+            place.scenario().ids.get(partner).map_or("nobody".into(), |id| format!("node {id}"));
+        Err(MATCHED.broken(format!("node {} meets {partner}, {why}", id_at(place, me))))
     };
     let Some(call) = calls[me].take() else { return broken("but has no call open") };
     match (call.promised, calls.get_mut(partner).and_then(Option::as_mut)) {
         (Some(promised), _) if promised == answer => Ok(()),
         (Some(Indication::Met { partner: other, .. }), _) if other != partner => {
-            broken(&format!("but {} has met it", id_at(place, other)))
+            broken(&format!("but node {} has met it", id_at(place, other)))
         }
         (None, _) if !call.is_free_to_meet(partner) => broken("which its call does not name"),
         (None, theirs) if theirs.as_ref().is_none_or(|theirs| !theirs.is_free_to_meet(me)) => {
@@ -234,7 +234,10 @@ impl Problem for Rendezvous {
         for (node, call) in calls() {
             if let Some(Indication::Met { partner, .. }) = call.promised {
                 debts.owe(BOTH_MEET, node, || {
-                    format!("{} has met {}, which never learns it", ids[partner], ids[node])
+                    format!(
+                        "node {} has met node {}, which never learns it",
+                        ids[partner], ids[node]
+                    )
                 });
             }
         }
@@ -250,7 +253,7 @@ impl Problem for Rendezvous {
         });
         if let Some((one, other)) = mutual {
             debts.owe(PROGRESS, 0, || {
-                format!("{one} and {other} name each other, but nobody meets")
+                format!("nodes {one} and {other} name each other, but nobody meets")
             });
         }
     }

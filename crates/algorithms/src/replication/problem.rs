@@ -87,13 +87,18 @@ impl Log {
     fn apply(&mut self, place: &Place, author: usize, update: u64) -> Judged {
         let (me, nodes, id) = (place.position(), self.applied.len(), |node| id_at(place, node));
         if author >= nodes {
-            return Err(SAME_ORDER.broken(format!("no author has the rank {author}")));
+            return Err(SAME_ORDER.broken(format!(
+                "node {} applies an update from rank {author}, which no node has",
+                id(me)
+            )));
         }
-        let what = || format!("{} applies update {update} of {}", id(me), id(author));
+        let what = || format!("node {} applies update {update} from node {}", id(me), id(author));
         let Some(index) = self.applied[me] else { return Ok(()) };
         if index == self.entries.len() {
             if self.asked[author].take_if(|asked| *asked == update).is_none() {
-                return Err(SAME_ORDER.broken(format!("{} twice, or unasked", what())));
+                return Err(
+                    SAME_ORDER.broken(format!("{} twice, or though nobody asked for it", what()))
+                );
             }
             self.entries.push_back(Logged { author, update, missing: self.living });
         }
@@ -102,7 +107,7 @@ impl Log {
             let ahead =
                 self.applied.iter().position(|&applied| applied > Some(index)).unwrap_or(me);
             return Err(SAME_ORDER.broken(format!(
-                "{} where {} applied update {} of {}",
+                "{} where node {} applied update {} from node {}",
                 what(),
                 id(ahead),
                 entry.update,
@@ -245,12 +250,15 @@ impl Problem for Replication {
             let next = log.applied[node].and_then(|applied| log.entries.get(applied));
             if let Some(&Logged { author, update, .. }) = next {
                 debts.owe(ALL_APPLIED, 3 * node + update as usize % 2, || {
-                    format!("{} never applies update {update} of {}", ids[node], ids[author])
+                    format!(
+                        "node {} never applies update {update} from node {}",
+                        ids[node], ids[author]
+                    )
                 });
             }
             if let Some(update) = log.asked[node] {
                 debts.owe(ALL_APPLIED, 3 * node + 2, || {
-                    format!("nobody applies update {update} of {}", ids[node])
+                    format!("nobody applies update {update} from node {}", ids[node])
                 });
             }
         }

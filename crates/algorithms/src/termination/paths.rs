@@ -90,7 +90,9 @@ impl Problem for ShortestPaths {
         let best = self.distances(scenario)[place.position()];
         if distance < best {
             let id = scenario.ids[place.position()];
-            return Err(NONE_TOO_SHORT.broken(format!("{id} is at {best:?}, not {distance:?}")));
+            return Err(NONE_TOO_SHORT.broken(format!(
+                "node {id} takes its distance to be {distance:?}, but it is {best:?}"
+            )));
         }
         Ok(())
     }
@@ -117,12 +119,18 @@ impl Problem for ShortestPaths {
             let (id, best) = (scenario.ids[node], expected[node]);
             match *record {
                 None if detours.is_some() && f64::from(best).is_infinite() => {}
-                None => debts.owe(SHORTEST, node, || format!("{id} is never reached")),
+                None => debts.owe(SHORTEST, node, || format!("node {id} is never reached")),
                 Some(Reached { distance, .. }) if distance > best => {
-                    debts.owe(SHORTEST, node, || format!("{id} is at {best:?}, not {distance:?}"));
+                    debts.owe(SHORTEST, node, || {
+                        format!(
+                            "node {id} takes its distance to be {distance:?}, but it is {best:?}"
+                        )
+                    });
                 }
                 Some(reached) if !leads_there(node, reached) => {
-                    debts.owe(SHORTEST, node, || format!("{id} has a parent on no shortest path"));
+                    debts.owe(SHORTEST, node, || {
+                        format!("node {id} has a parent on no shortest path")
+                    });
                 }
                 Some(_) => {}
             }

@@ -89,12 +89,12 @@ impl Work {
             }
             Activity::Restarted => self.prompts[node] = Some(0),
             _ if self.is_announced => {
-                let detail = format!("{} is at work after the end was announced", ids[node]);
+                let detail = format!("node {} is at work after the end was announced", ids[node]);
                 return Err(NEVER_EARLY.broken(detail));
             }
             Activity::Sent(_) => self.in_flight += 1,
             Activity::Delivered(_) if self.in_flight == 0 => {
-                let detail = format!("{} is handed a basic message too many", ids[node]);
+                let detail = format!("node {} is handed a basic message too many", ids[node]);
                 return Err(UNDISTURBED.broken(detail));
             }
             Activity::Delivered(_) => self.in_flight -= 1,
@@ -120,15 +120,16 @@ impl Work {
         }
         let ids = &place.scenario().ids;
         let left = match self.prompts.iter().position(|prompts| prompts.unwrap_or(0) > 0) {
-            Some(active) => format!("{} is active", ids[active]),
+            Some(active) => format!("node {} is active", ids[active]),
             None => "a basic message is in flight".to_owned(),
         };
-        Err(NEVER_EARLY.broken(format!("{} announces the end while {left}", ids[place.position()])))
+        Err(NEVER_EARLY
+            .broken(format!("node {} announces the end while {left}", ids[place.position()])))
     }
 }
 
 fn held_back(scenario: &Scenario, node: usize) -> String {
-    format!("{} holds a basic message back", scenario.ids[node])
+    format!("node {} holds a basic message back", scenario.ids[node])
 }
 
 impl Problem for Termination {
@@ -205,7 +206,7 @@ impl Problem for Termination {
             }
             if !notice.announced {
                 let id = view.scenario.ids[node];
-                debts.owe(ANNOUNCED, node, || format!("{id} never announces the end"));
+                debts.owe(ANNOUNCED, node, || format!("node {id} never announces the end"));
             }
         }
     }

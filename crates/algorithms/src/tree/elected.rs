@@ -23,10 +23,11 @@ impl<T: OneShot<Record = Branch>> ElectedTree<T> {
 fn root_names_itself(place: &Place, ballot: &Ballot, branch: &Branch) -> Judged {
     match ballot.leader {
         Some(leader) if branch.joined && branch.parent.is_none() && leader != place.id() => {
-            Err(LEADER_IS_ROOT.broken(format!("the root {} names {leader}", place.id())))
+            Err(LEADER_IS_ROOT
+                .broken(format!("node {} is the root, but names {leader} as leader", place.id())))
         }
         Some(leader) if branch.parent.is_some() && leader == place.id() => {
-            Err(LEADER_IS_ROOT.broken(format!("the leader {leader} has a parent")))
+            Err(LEADER_IS_ROOT.broken(format!("node {leader} is the leader, but has a parent")))
         }
         _ => Ok(()),
     }

@@ -214,7 +214,7 @@ impl Ghs {
     fn retry(&mut self, ctx: &mut impl Context<Self>) {
         while take(&mut self.unblocked) && !self.deferred.is_empty() {
             if self.state == State::Halted {
-                let detail = format!("{} halts with {:?} deferred", self.id, self.deferred);
+                let detail = format!("node {} halts with {:?} deferred", self.id, self.deferred);
                 return ctx.violate(NO_MESSAGE_LEFT.broken(detail));
             }
             let mut backlog = take(&mut self.deferred).into_iter();

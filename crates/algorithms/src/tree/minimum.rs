@@ -90,7 +90,8 @@ impl Problem for MinimumTree {
             if leaves_out(me, port) && leaves_out(far.node as usize, far.port) {
                 let (weight, other) = (scenario.network.weight(me, port), far.node as usize);
                 let (a, b) = (scenario.ids[me.min(other)], scenario.ids[me.max(other)]);
-                let detail = format!("the link of weight {weight} between {a} and {b} is left out");
+                let detail =
+                    format!("the link of weight {weight} between nodes {a} and {b} is left out");
                 return Err(LIGHTEST_TREE.broken(detail));
             }
         }

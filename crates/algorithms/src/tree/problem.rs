@@ -73,13 +73,13 @@ impl Problem for SpanningTree {
         let Observation::Indicated(Joined { parent, children }) = seen else { return Ok(()) };
         let id = || id_at(place, place.position());
         if branch.joined {
-            return Err(ONE_TREE.broken(format!("{} takes its place twice", id())));
+            return Err(ONE_TREE.broken(format!("node {} takes its place twice", id())));
         }
         if let Some(port) =
             children.last().max(*parent).filter(|port| port.index() >= place.degree())
         {
             return Err(
-                ONE_TREE.broken(format!("{} names port {port}, which it does not have", id()))
+                ONE_TREE.broken(format!("node {} names port {port}, which it does not have", id()))
             );
         }
         *branch =
@@ -94,7 +94,7 @@ impl Problem for SpanningTree {
             Observation::Indicated(Joined { parent: None, .. }) => {
                 if let Some(other) = root.replace(me).filter(|&other| other != me) {
                     let [one, other] = [other, me].map(|node| id_at(place, node));
-                    return Err(ONE_TREE.broken(format!("{one} and {other} are both roots")));
+                    return Err(ONE_TREE.broken(format!("nodes {one} and {other} are both roots")));
                 }
             }
             Observation::Did(Activity::Crashed) => _ = root.take_if(|root| *root == me),
@@ -138,7 +138,7 @@ impl Problem for SpanningTree {
         }
         if is_below && is_above && is_on_a_cycle(network, me, records) {
             let id = id_at(place, me);
-            return Err(ONE_TREE.broken(format!("the parents of {id} go round a cycle")));
+            return Err(ONE_TREE.broken(format!("the parents of node {id} go round a cycle")));
         }
         Ok(())
     }
@@ -151,7 +151,7 @@ impl Problem for SpanningTree {
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, branch)| !branch.joined) {
             let id = view.scenario.ids[node];
-            debts.owe(ALL_JOIN, node, || format!("{id} never takes its place in the tree"));
+            debts.owe(ALL_JOIN, node, || format!("node {id} never takes its place in the tree"));
         }
     }
 
@@ -195,9 +195,9 @@ fn judge_link(
 fn disagreement(place: &Place, ends: [usize; 2], names_parent: bool) -> Judged {
     let [child, parent] = ends.map(|node| id_at(place, node));
     Err(BOTH_ENDS_AGREE.broken(if names_parent {
-        format!("{child} is not a child of its parent {parent}")
+        format!("node {child} has node {parent} as its parent, but is not among its children")
     } else {
-        format!("{parent} is not the parent of its child {child}")
+        format!("node {parent} has node {child} as a child, but is not its parent")
     }))
 }
 

@@ -50,7 +50,8 @@ impl Problem for TreePerInitiator {
         let is_only_bearer = !anonymous || initiators.len() == 1;
         if parent.is_none() && !(place.is_initiator() && *root == place.id() && is_only_bearer) {
             let id = ids[place.position()];
-            return Err(ONE_TREE.broken(format!("{id} is a root in the tree of {root}")));
+            return Err(ONE_TREE
+                .broken(format!("node {id} has no parent in the tree whose root is {root}")));
         }
         let joined = Joined { parent: *parent, children: children.clone() };
         SpanningTree.note(place, Observation::Indicated(&joined), trees.entry(*root).or_default())

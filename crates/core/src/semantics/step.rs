@@ -188,7 +188,7 @@ pub fn failure(place: &Place, kind: EventKind<&str, (), &str>, text: &str) -> Vi
         _ => "its start".to_owned(),
     };
     let id = place.scenario.ids[place.position];
-    NO_FAILURE.broken(format!("{id} panicked on {event}: {text}"))
+    NO_FAILURE.broken(format!("node {id} panicked on {event}: {text}"))
 }
 
 /// The ids of the node at `place` and of its neighbour behind `port`.
@@ -210,7 +210,8 @@ fn left_over(place: &Place, port: Port, message: impl std::fmt::Debug) -> Violat
 
 fn describe_left_over(place: &Place, port: Port, message: &dyn std::fmt::Debug) -> Violation {
     let (to, from) = ends(place, port);
-    NO_MESSAGE_LEFT.broken(format!("{message:?} from {from} reached {to}, which had halted"))
+    NO_MESSAGE_LEFT
+        .broken(format!("{message:?} from node {from} reached node {to}, which had halted"))
 }
 
 thread_local! {

@@ -104,7 +104,7 @@ impl Formula {
             Form::AlwaysEventually => "from some point on it is never true".to_owned(),
             Form::EventuallyAlways => "it never stays true".to_owned(),
             Form::Reachable => "it is true in no state".to_owned(),
-            Form::LeadsTo => format!("it never comes true for {}", state.scenario.ids[index]),
+            Form::LeadsTo => format!("it never comes true for node {}", state.scenario.ids[index]),
         };
         self.property.broken(if reason.is_empty() { what } else { format!("{what}: {reason}") })
     }

@@ -74,7 +74,7 @@ fn sections_that_no_message_separates_overlap() {
     let ran = judge("mutual-exclusion", &lines.join("\n"));
     assert_eq!(
         (ran.code, &ran.json()["properties"][0]["detail"]),
-        (1, &json!("2 enters while 1 is inside"))
+        (1, &json!("node 2 enters while node 1 is inside"))
     );
 }
 

@@ -11,7 +11,10 @@ fn printed_franklin_tells_nobody() {
     assert_eq!((report.messages, &report.outcome["leader"]), (4, &1.into()));
     assert_eq!(
         crate::broken(&report),
-        [("known to all", "2 never learns the leader"), ("every node halts", "2 never halts")]
+        [
+            ("known to all", "node 2 never learns the leader"),
+            ("every node halts", "node 2 never halts")
+        ]
     );
 }
 

@@ -112,7 +112,10 @@ fn phase() {
     assert_eq!(cost("phase grid:4x3"), (12, 170, 5.0));
     assert_eq!(messages("phase grid:4x3 --param diameter=7"), 2 * 17 * 7);
     let short = crate::run("phase path:4 --ids ascending --param diameter=2");
-    assert_eq!(crate::broken(&short), [("the right leader", "1 names 3, but 4 should win")]);
+    assert_eq!(
+        crate::broken(&short),
+        [("the right leader", "node 1 names 3 as leader, but node 4 should win")]
+    );
 }
 
 #[test]

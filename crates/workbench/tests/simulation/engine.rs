@@ -130,16 +130,16 @@ fn choices_follow_the_seed_and_are_replayed() {
 #[test]
 fn a_failing_handler_is_a_violation_that_names_its_event() {
     let cases = [
-        ("panic", "2 panicked on Message from 1: boom"),
+        ("panic", "node 2 panicked on Message from 1: boom"),
         (
             "stray",
-            "1 panicked on its start: port 7 does not exist: this node has 1, numbered from 0",
+            "node 1 panicked on its start: port 7 does not exist: this node has 1, numbered from 0",
         ),
         (
             "nosy",
-            "1 panicked on its start: the algorithm does not declare that it knows the number of nodes",
+            "node 1 panicked on its start: the algorithm does not declare that it knows the number of nodes",
         ),
-        ("unbuildable", "2 panicked while it was built: no room"),
+        ("unbuildable", "node 2 panicked while it was built: no room"),
     ];
     for (script, detail) in cases {
         assert_eq!(broken(&probe(script, "--delay unit")), [("no handler fails", detail)]);

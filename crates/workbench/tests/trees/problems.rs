@@ -63,7 +63,7 @@ fn a_heavier_tree_is_caught() {
     let star = [joined(None, &[0, 1]), joined(Some(0), &[]), joined(Some(0), &[])];
     assert_eq!(fault_in(SpanningTree, star.clone()), None);
     let detail = fault_in(MinimumTree::default(), star).unwrap();
-    assert_eq!(detail, "the link of weight 1 between 2 and 3 is left out");
+    assert_eq!(detail, "the link of weight 1 between nodes 2 and 3 is left out");
 }
 
 #[test]
@@ -71,7 +71,10 @@ fn cycles_and_disagreements_are_caught() {
     let cycle = [joined(Some(0), &[1]), joined(Some(1), &[0]), joined(Some(0), &[1])];
     assert!(fault_in(SpanningTree, cycle).unwrap().contains("cycle"));
     let orphan = [joined(None, &[0]), joined(Some(0), &[]), joined(Some(0), &[])];
-    assert_eq!(fault_in(SpanningTree, orphan).unwrap(), "3 is not a child of its parent 1");
+    assert_eq!(
+        fault_in(SpanningTree, orphan).unwrap(),
+        "node 3 has node 1 as its parent, but is not among its children"
+    );
 }
 
 #[test]
@@ -79,7 +82,7 @@ fn a_leader_that_is_not_the_root_is_caught() {
     let (leader, root) = (Either::First(Elected(2)), Either::Second(joined(None, &[0, 1])));
     let run = [(0, Indicated(&leader)), (0, Indicated(&root))];
     let detail = fault(ElectedTree::rooted_at(Winner::Any, SpanningTree), &run);
-    assert_eq!(detail.unwrap(), "the root 1 names 2");
+    assert_eq!(detail.unwrap(), "node 1 is the root, but names 2 as leader");
 }
 
 #[test]
@@ -93,9 +96,9 @@ fn longer_paths_are_caught() {
         fault_in(ShortestPaths::new(&triangle()).unwrap(), told)
     };
     assert_eq!(last(2.0, 1), None);
-    assert_eq!(last(1.5, 1).unwrap(), "3 is at 2, not 1.5");
-    assert_eq!(last(5.0, 0).unwrap(), "3 is at 2, not 5");
-    assert_eq!(last(2.0, 0).unwrap(), "3 has a parent on no shortest path");
+    assert_eq!(last(1.5, 1).unwrap(), "node 3 takes its distance to be 1.5, but it is 2");
+    assert_eq!(last(5.0, 0).unwrap(), "node 3 takes its distance to be 5, but it is 2");
+    assert_eq!(last(2.0, 0).unwrap(), "node 3 has a parent on no shortest path");
 }
 
 #[test]
@@ -106,7 +109,10 @@ fn a_path_may_go_round_a_dead_node() {
         let run = [(1, Did(Crashed)), (0, Indicated(&source)), (2, Indicated(&far))];
         fault(ShortestPaths::new(&triangle()).unwrap(), &run)
     };
-    assert_eq!((detour(5.0), detour(6.0).as_deref()), (None, Some("3 is at 5, not 6")));
+    assert_eq!(
+        (detour(5.0), detour(6.0).as_deref()),
+        (None, Some("node 3 takes its distance to be 6, but it is 5"))
+    );
 }
 
 #[test]
@@ -116,10 +122,13 @@ fn a_dead_node_is_neither_inside_nor_a_root() {
         let run = [(0, asks), (0, enters), (dead, Did(Crashed)), (1, asks), (1, enters)];
         fault(MutualExclusion::new(&crate::system("central star:3").scenario).unwrap(), &run)
     };
-    assert_eq!((entering(0), entering(2).as_deref()), (None, Some("2 enters while 1 is inside")));
+    assert_eq!(
+        (entering(0), entering(2).as_deref()),
+        (None, Some("node 2 enters while node 1 is inside"))
+    );
     let (alone, root, leaf) = (joined(None, &[]), joined(None, &[1]), joined(Some(1), &[]));
     let mut run = vec![(0, Indicated(&alone)), (1, Indicated(&root)), (2, Indicated(&leaf))];
-    assert_eq!(fault(SpanningTree, &run).unwrap(), "1 and 2 are both roots");
+    assert_eq!(fault(SpanningTree, &run).unwrap(), "nodes 1 and 2 are both roots");
     run.insert(1, (0, Did(Crashed)));
     assert_eq!(fault(SpanningTree, &run), None);
 }
@@ -130,21 +139,29 @@ fn a_leader_is_judged_when_it_is_named() {
     let [one, two, three] = [&Elected(1), &Elected(2), &Elected(3)].map(Indicated);
     let (starts, dies, woken) = (Did(Started), Did(Crashed), Did(Delivered(Port::new(0))));
     let cases: [(_, &[_], _); 8] = [
-        (Any, &[(0, one), (1, two)], Some("2 names 2, but another node names 1")),
-        (Largest, &[(0, starts), (0, two)], Some("1 names 2, but 3 should win")),
+        (Any, &[(0, one), (1, two)], Some("node 2 names 2 as leader, but another node names 1")),
+        (
+            Largest,
+            &[(0, starts), (0, two)],
+            Some("node 1 names 2 as leader, but node 3 should win"),
+        ),
         (Largest, &[(0, starts), (2, dies), (0, two), (1, two)], None),
         (Largest, &[(2, starts), (2, dies), (0, three), (1, three)], None),
-        (Largest, &[(2, dies), (0, three)], Some("3 is elected, but it was dead from the outset")),
+        (
+            Largest,
+            &[(2, dies), (0, three)],
+            Some("node 3 is elected, but it was dead from the outset"),
+        ),
         (
             LargestStarter,
             &[(2, starts), (0, two)],
-            Some("2 is elected, but 3 started and should win"),
+            Some("node 2 is elected, but node 3 started and should win"),
         ),
         (LargestStarter, &[(1, starts), (2, starts), (2, dies), (0, two), (1, two)], None),
         (
             LargestStarter,
             &[(1, woken), (0, two)],
-            Some("2 is elected, but a message reached it before it started"),
+            Some("node 2 is elected, but a message reached it before it started"),
         ),
     ];
     for (winner, run, detail) in cases {
@@ -189,8 +206,11 @@ fn shortest_paths_refuse_negative_weights() {
 #[test]
 fn a_wrong_or_missing_value_is_caught() {
     let problem = || Broadcast::new(&triangle());
-    assert_eq!(fault_in(problem(), [1, 1, 3].map(Learnt::Value)).unwrap(), "3 learns 3, not 1");
-    assert_eq!(fault(problem(), &[]).unwrap(), "1 never learns the value");
+    assert_eq!(
+        fault_in(problem(), [1, 1, 3].map(Learnt::Value)).unwrap(),
+        "node 3 learns 3, not 1"
+    );
+    assert_eq!(fault(problem(), &[]).unwrap(), "node 1 never learns the value");
 }
 
 #[test]
@@ -203,13 +223,16 @@ fn detectors_that_cheat_are_caught() {
     let (sent, forwarded) = ((0, WrappedDid(Sent(port))), (0, Did(Sent(port))));
     let (timer, halt) = ((0, WrappedDid(TimerSet)), (0, WrappedDid(Halted)));
     let cases: [(&[_], _); 7] = [
-        (&[timer, (1, over)], "2 announces the end while 1 is active"),
-        (&[sent, forwarded, (0, over)], "1 announces the end while a basic message is in flight"),
-        (&[sent, (0, Did(Delivered(port)))], "1 holds a basic message back"),
-        (&[(1, WrappedDid(Delivered(port)))], "2 is handed a basic message too many"),
-        (&[(0, over), (1, over)], "3 never announces the end"),
+        (&[timer, (1, over)], "node 2 announces the end while node 1 is active"),
+        (
+            &[sent, forwarded, (0, over)],
+            "node 1 announces the end while a basic message is in flight",
+        ),
+        (&[sent, (0, Did(Delivered(port)))], "node 1 holds a basic message back"),
+        (&[(1, WrappedDid(Delivered(port)))], "node 2 is handed a basic message too many"),
+        (&[(0, over), (1, over)], "node 3 never announces the end"),
         (&[sent, forwarded], "a basic message never arrives"),
-        (&[(0, over), sent], "1 is at work after the end was announced"),
+        (&[(0, over), sent], "node 1 is at work after the end was announced"),
     ];
     for (run, detail) in cases {
         assert_eq!(after_start(run).as_deref(), Some(detail));
@@ -219,5 +242,5 @@ fn detectors_that_cheat_are_caught() {
     // So does a crash, and a message to the dead node is no longer awaited.
     let crashed = [(1, WrappedDid(TimerSet)), sent, forwarded, (1, Did(Crashed))];
     assert_eq!(after_start(&[&crashed[..], &[(0, over), (2, over)]].concat()), None);
-    assert!(fault(Termination::detected(), &[(1, over)]).unwrap().contains("1 is active"));
+    assert!(fault(Termination::detected(), &[(1, over)]).unwrap().contains("node 1 is active"));
 }
