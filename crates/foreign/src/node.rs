@@ -12,9 +12,17 @@ use serde::Serialize;
 use std::sync::{Arc, Mutex};
 
 /// A node of an algorithm in another language: its state, as its process last wrote it.
-#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-#[serde(transparent)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Foreign(Text);
+
+impl Serialize for Foreign {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => self.0.shown().serialize(serializer),
+            false => self.0.serialize(serializer),
+        }
+    }
+}
 
 impl std::fmt::Debug for Foreign {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -215,7 +223,7 @@ fn apply<N: Node<Message = Text>, C: Context<N>>(
 
 fn failure(event: &Event, place: &Place, cause: &str) -> Violation {
     let id = place.scenario().ids[place.position()];
-    NO_FAILURE.broken(format!("{id} fails on {}: {cause}", name(event, place)))
+    NO_FAILURE.broken(format!("node {id} fails on {}: {cause}", name(event, place)))
 }
 
 fn refusal(instance: &Shared, event: &Event, place: &Place, cause: &str) -> Violation {

@@ -39,19 +39,42 @@ impl Text {
     }
 
     /// The value as people should see it, or the bare text if it is too deep to read.
-    fn shown(&self) -> Json {
-        serde_json::from_str(&self.json).map_or_else(|_| self.as_str().into(), untagged)
+    pub fn shown(&self) -> Json {
+        self.untagged(&|tag, content| as_object(tag, &content).unwrap_or(content))
+    }
+
+    fn untagged(&self, read: &Read) -> Json {
+        let parsed = serde_json::from_str(&self.json);
+        parsed.map_or_else(|_| self.as_str().into(), |value| untagged(value, read))
     }
 }
 
+/// What a tag and its content stand for.
+type Read = dyn Fn(&str, Json) -> Json;
+
+/// Python's dicts, which are written as pairs, unless two keys would look alike.
+fn as_object(tag: &str, content: &Json) -> Option<Json> {
+    let pairs = match tag {
+        "$dict" | "$ordered dict" | "$counter" => content,
+        "$defaultdict" => content.get(1)?,
+        _ => return None,
+    };
+    let pairs = Vec::<(Json, Json)>::deserialize(pairs).ok()?;
+    let (length, name) =
+        (pairs.len(), |key: Json| key.as_str().map_or(key.to_string(), Into::into));
+    let fields = serde_json::Map::from_iter(pairs.into_iter().map(|(key, it)| (name(key), it)));
+    (fields.len() == length).then_some(Json::Object(fields))
+}
+
 /// An object whose one key begins with `$` stands for its value.
-fn untagged(value: Json) -> Json {
+fn untagged(value: Json, read: &Read) -> Json {
     match value {
-        Json::Array(items) => items.into_iter().map(untagged).collect(),
+        Json::Array(items) => items.into_iter().map(|item| untagged(item, read)).collect(),
         Json::Object(fields) => {
-            let mut fields: Vec<_> = fields.into_iter().map(|(k, v)| (k, untagged(v))).collect();
+            let mut fields: Vec<_> =
+                fields.into_iter().map(|(k, v)| (k, untagged(v, read))).collect();
             match &mut fields[..] {
-                [(tag, content)] if tag.starts_with('$') => content.take(),
+                [(tag, content)] if tag.starts_with('$') => read(tag, content.take()),
                 _ => fields.into_iter().collect(),
             }
         }
@@ -88,7 +111,8 @@ impl fmt::Debug for Text {
 impl Serialize for Text {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match serializer.is_human_readable() {
-            true => self.shown().serialize(serializer),
+            // A replay compares messages with those of a stored trace, where dicts are pairs.
+            true => self.untagged(&|_, content| content).serialize(serializer),
             false => serializer.serialize_str(&self.json),
         }
     }

@@ -11,6 +11,7 @@
 //! # Ok::<(), jeton_core::Error>(())
 //! ```
 
+mod body;
 mod capture;
 mod chart;
 mod events;
@@ -23,7 +24,7 @@ pub mod studio;
 mod window;
 
 pub use capture::Capture;
-pub use recording::Recording;
+pub use recording::{FailedTest, Recording};
 pub use window::Window;
 
 /// The page for the whole of `trace`, whose algorithm need not be one of `workbench`'s.

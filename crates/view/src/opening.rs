@@ -14,6 +14,8 @@ pub(crate) struct Opening {
     pub in_transit: BTreeMap<u64, (usize, Sent)>,
     /// How many messages of each kind, in order of first appearance.
     sent: Vec<(String, u64)>,
+    /// The instant of the last delivery.
+    last_delivery: f64,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -30,16 +32,22 @@ fn values<S: Serializer>(map: &BTreeMap<u64, impl Serialize>, to: S) -> Result<S
     to.collect_seq(map.values())
 }
 
-/// An enum's variant, or a struct's first field.
-fn sort(word: &Json) -> Option<&str> {
-    word.as_str().or_else(|| word.as_object()?.keys().next().map(String::as_str))
+/// An enum's variant or a struct's first field, and the root of the tree that it is about.
+fn sort(word: &Json) -> (Option<&str>, Option<&Json>) {
+    let first_key = || word.as_object()?.keys().next().map(String::as_str);
+    (word.as_str().or_else(first_key), word.get("root"))
 }
 
 impl Opening {
     /// Before any event, with nodes in these `states`.
     pub fn new(states: impl Iterator<Item = Json>) -> Self {
         let nodes = states.map(|state| NodeSummary { state, ..NodeSummary::default() }).collect();
-        Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new() }
+        Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new(), last_delivery: 0.0 }
+    }
+
+    /// Whether each node has crashed.
+    pub fn crashes(&self) -> impl Iterator<Item = bool> {
+        self.nodes.iter().map(|node| node.crashed)
     }
 
     /// Moves past `event`.
@@ -59,6 +67,10 @@ impl Opening {
             }
             EventKind::Deliver { message, .. } => {
                 self.in_transit.remove(&message);
+                self.last_delivery = event.time.unwrap_or_default();
+                if node.crashed {
+                    return;
+                }
                 None
             }
             EventKind::Request { request } => Some(request),

@@ -1,12 +1,13 @@
 //! From a trace to what a page shows. `web/src/model/recording.ts` reads its JSON.
 
+use crate::body::Body;
 use crate::chart::Chart;
 use crate::events::Events;
 use crate::opening::Opening;
 use crate::{Window, html};
 use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
 use jeton_core::trace::{Header, Line, Reader, Replay};
-use jeton_core::{Error, Json, Knows, Program, Result, Verdict, refuse};
+use jeton_core::{Channels, Error, Json, Knows, Outcome, Program, Result, Verdict, refuse};
 use jeton_workbench::Workbench;
 use serde::Serialize;
 use std::io::BufRead;
@@ -19,6 +20,9 @@ pub struct Recording {
     problem: String,
     origin: String,
     summary: Option<String>,
+    channels: Channels,
+    has_faults: bool,
+    broken_assumptions: Vec<&'static str>,
     pub(crate) network: Chart,
     pub(crate) opening: Opening,
     /// How many events come before the window, and how many the trace has.
@@ -30,6 +34,21 @@ pub struct Recording {
     pub(crate) finish: Finish,
     properties: Vec<PropertyReport>,
     bounds: Vec<BoundReport>,
+    outcome: Outcome,
+    failed_test: Option<FailedTest>,
+}
+
+/// The test of an exercise that a submission fails.
+#[derive(Debug, Serialize)]
+pub struct FailedTest {
+    /// The submission's file.
+    pub submission: String,
+    /// The exercise's title.
+    pub exercise: String,
+    /// The command that the test stands for.
+    pub test: String,
+    /// Why it fails.
+    pub cause: String,
 }
 
 impl Recording {
@@ -46,13 +65,13 @@ impl Recording {
         let (header, mut lines) = Reader::new(trace)?;
         let (nodes, conditions) = (header.ids.len(), header.conditions);
         let (mut recording, mut replay) = Self::before_any_event(workbench, header)?;
-        while let Some(line) = lines.next().transpose()? {
+        while let Some(mut line) = lines.next().transpose()? {
             match replay.as_mut().map(|replay| replay.follow(&line)) {
-                Some(Ok(Some(finish))) if line != Line::End(finish.clone()) => replay = None,
-                Some(Err(_)) => replay = None,
-                Some(Ok(_)) | None => {}
+                Some(Ok(Some(finish))) if ends_alike(&line, &finish) => line = Line::End(finish),
+                Some(Ok(Some(_)) | Err(_)) => replay = None,
+                Some(Ok(None)) | None => {}
             }
-            let event = match line {
+            let mut event = match line {
                 Line::Event(event) => event,
                 Line::Loop(_) => {
                     recording.loop_start = Some(recording.total);
@@ -65,6 +84,9 @@ impl Recording {
             };
             if event.node >= nodes || event.sends.iter().any(|sent| sent.to >= nodes) {
                 refuse!("line {} of the trace names a node beyond its {nodes}", lines.line());
+            }
+            for sent in &mut event.sends {
+                sent.body = serde_json::json!(Body::of(&sent.kind, &sent.body));
             }
             recording.total += 1;
             if recording.total < window.first {
@@ -106,6 +128,9 @@ impl Recording {
             problem: header.problem.clone(),
             origin: header.origin.clone(),
             summary: system.as_ref().map(|system| summary(&system.program)),
+            channels: header.channels,
+            has_faults: header.conditions.faults,
+            broken_assumptions: Vec::new(),
             opening: Opening::new(
                 (0..network.nodes()).map(|node| first_state(node).unwrap_or(Json::Null)),
             ),
@@ -117,6 +142,8 @@ impl Recording {
             finish: Finish::Completed(Vec::new()),
             properties: Vec::new(),
             bounds: Vec::new(),
+            outcome: Outcome::new(),
+            failed_test: None,
         };
         Ok((recording, replay))
     }
@@ -154,9 +181,7 @@ impl Recording {
         // A run that loops has no total to bound.
         if self.loop_start.is_some() {
             self.bounds.clear();
-        } else if report::broken_assumptions(&system.program, &system.scenario, conditions)
-            .is_empty()
-        {
+        } else if self.broken_assumptions.is_empty() {
             self.bounds = report::bounds(&system.program, &system.scenario, &run);
         }
     }
@@ -164,9 +189,18 @@ impl Recording {
     /// Shows the properties and bounds of `report`, for a run that was judged by other means.
     pub fn judged_by(&mut self, report: &Report) {
         self.properties = report.properties.clone();
+        self.broken_assumptions = report.broken_assumptions.clone();
+        if report.verdict == Verdict::Holds {
+            self.outcome = report.outcome.clone();
+        }
         if report.broken_assumptions.is_empty() {
             self.bounds = report.bounds.clone();
         }
+    }
+
+    /// Says which `test` this run fails.
+    pub fn failing(self, test: FailedTest) -> Self {
+        Self { failed_test: Some(test), ..self }
     }
 
     /// One HTML file that works offline.
@@ -178,6 +212,15 @@ impl Recording {
     pub(crate) fn reaches_end(&self) -> bool {
         self.skipped + self.events.len() as u64 == self.total
     }
+}
+
+/// Whether `line` ends a run as `finish` does, in whatever words.
+fn ends_alike(line: &Line, finish: &Finish) -> bool {
+    let broken = |finish: &Finish| {
+        let properties = finish.violations().iter().map(|violation| violation.property.clone());
+        (std::mem::discriminant(finish), Vec::from_iter(properties))
+    };
+    matches!(line, Line::End(recorded) if broken(recorded) == broken(finish))
 }
 
 /// What the algorithm does, and what each layer adds.

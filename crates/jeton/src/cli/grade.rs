@@ -6,6 +6,7 @@ use super::output::{ProgressLine, columns, figure, print, print_json};
 use super::{Exit, exit_code};
 use crate::foreign::is_file_name;
 use crate::judge::{Exercise, Grade, Standing, csv, junit};
+use crate::view::{FailedTest, Recording, Window};
 use crate::{Verdict, Workbench};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
@@ -69,7 +70,7 @@ impl Grading {
         let (mut grades, mut drawn) = (Vec::new(), Vec::new());
         for mut grade in grade_until_interrupted(workbench, &exercise, &class)? {
             if let Some(page) = pages.get(grades.len()) {
-                let is_drawn = draw(workbench, grade.counterexample.take(), page);
+                let is_drawn = draw(workbench, &exercise, &mut grade, page);
                 drawn.push(matches!(is_drawn, Ok(true)).then(|| page.path().display().to_string()));
                 saved = saved.and(is_drawn.map(drop));
             }
@@ -192,10 +193,25 @@ fn grade_until_interrupted(
     Ok(grades.into_iter().map_while(|grade| grade))
 }
 
-/// Saves `trace` as `page`, and tells whether it did. The page of an earlier failure never stays.
-fn draw(workbench: &Workbench, trace: Option<Vec<u8>>, page: &Output) -> Result<bool> {
-    // A run that is too large to draw has no page.
-    match trace.and_then(|trace| crate::view::page(workbench, &trace[..]).ok()) {
+/// Saves the counterexample of `grade` as `page`, and tells whether it did. The page of an earlier
+/// failure never stays.
+fn draw(
+    workbench: &Workbench,
+    exercise: &Exercise,
+    grade: &mut Grade,
+    page: &Output,
+) -> Result<bool> {
+    let drawn = grade.counterexample.take().zip(grade.refuted_by).and_then(|(trace, mark)| {
+        let test = FailedTest {
+            submission: grade.submission.clone(),
+            exercise: exercise.title.clone(),
+            test: grade.marks[mark].test.clone(),
+            cause: grade.marks[mark].detail.clone().unwrap_or_default(),
+        };
+        // A run that is too large to draw has no page.
+        Some(Recording::read(workbench, &trace[..], Window::ALL).ok()?.failing(test).page())
+    });
+    match drawn {
         Some(text) => page.write_text(&text).map(|()| true),
         None => page.remove().map(|()| false),
     }

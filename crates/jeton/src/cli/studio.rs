@@ -24,7 +24,6 @@ pub struct Studio {
 
 impl Studio {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
         let Self { algorithm, networks, port, no_browser } = self;
         let options = Options { algorithm, networks, port: port.unwrap_or(0) };
         let studio = studio::Studio::bind(workbench, &options)?;

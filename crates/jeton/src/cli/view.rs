@@ -7,7 +7,7 @@ use crate::Workbench;
 use crate::view::{Recording, Window};
 use anyhow::Context;
 use std::io::{BufReader, IsTerminal, Write};
-use std::{ffi::OsStr, fs::File, path::PathBuf, process::ExitCode};
+use std::{ffi::OsStr, fs::File, path::Path, path::PathBuf, process::ExitCode};
 
 /// Watch a saved run in the browser, or export it
 #[derive(clap::Args)]
@@ -57,15 +57,30 @@ impl View {
             output.write_text(text)?;
         }
         if files.is_empty() {
-            // The browser reads the page after this process has ended, so it has to stay.
-            let draft = tempfile::Builder::new().prefix("jeton-").suffix(".html").tempfile();
-            let (mut page, path) = draft.context("cannot write a temporary file")?.keep()?;
-            page.write_all(recording.page().as_bytes()).context("cannot write the page")?;
+            let path = keep(&self.trace, &recording.page()).context("cannot write the page")?;
             print(&format!("{}\n", path.display()))?;
             browse(path);
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Puts the `page` of `trace` where a browser can read it after this process has ended.
+fn keep(trace: &Path, page: &str) -> std::io::Result<PathBuf> {
+    let mut draft = tempfile::Builder::new();
+    draft.prefix("jeton-").suffix(".html");
+    // A browser that is a snap, as on Ubuntu, sees neither /tmp nor any hidden folder of the home.
+    let Some(home) = std::env::home_dir().filter(|home| home.join("snap").is_dir()) else {
+        let (mut file, path) = draft.tempfile()?.keep()?;
+        return file.write_all(page.as_bytes()).map(|()| path);
+    };
+    let folder = home.join("jeton-pages");
+    std::fs::create_dir_all(&folder)?;
+    let path = folder.join(format!("{}.html", trace.file_name().unwrap_or_default().display()));
+    let mut file = draft.tempfile_in(folder)?;
+    file.write_all(page.as_bytes())?;
+    file.persist(&path)?;
+    Ok(path)
 }
 
 /// Opens the browser, unless a script is reading the output. The address is printed in any case.

@@ -25,6 +25,8 @@ mod sweep;
 #[cfg(unix)]
 mod tutorial;
 mod verdicts;
+#[cfg(unix)]
+mod view;
 
 use std::path::Path;
 use std::process::Command;

@@ -73,10 +73,14 @@ pub struct Grade {
     /// The trace of the shortest run that it fails on.
     #[serde(skip)]
     pub counterexample: Option<Vec<u8>>,
+    /// The index of the mark whose test found that run.
+    #[serde(skip)]
+    pub refuted_by: Option<usize>,
 }
 
 impl Grade {
-    fn new(submission: &str, marks: Vec<Mark>, counterexample: Option<Vec<u8>>) -> Self {
+    fn new(submission: &str, marks: Vec<Mark>, evidence: Option<(usize, Vec<u8>)>) -> Self {
+        let (refuted_by, counterexample) = evidence.unzip();
         // Rounded, so that 0.1 and 0.2 make 0.3.
         let sum = |of: fn(&Mark) -> f64| (marks.iter().map(of).sum::<f64>() * 1e6).round() / 1e6;
         Self {
@@ -86,6 +90,7 @@ impl Grade {
             out_of: sum(|mark| mark.out_of),
             marks,
             counterexample,
+            refuted_by,
         }
     }
 
@@ -160,7 +165,7 @@ impl Exercise {
         };
         let mut program =
             jeton_foreign::load(submission, options).and_then(|program| self.constrain(program));
-        let (mut marks, mut shortest) = (Vec::new(), None::<(u64, Vec<u8>)>);
+        let (mut marks, mut shortest) = (Vec::new(), None);
         let seconds_left = || deadline.saturating_duration_since(Instant::now()).as_secs_f64();
         for test @ Test { trial, budget, .. } in &self.tests {
             let began = Instant::now();
@@ -181,11 +186,12 @@ impl Exercise {
                 }
                 _ => self.out_of_time(),
             };
-            let evidence = finding.evidence.take();
+            let evidence =
+                finding.evidence.take().map(|(events, trace)| (events, (marks.len(), trace)));
             shortest = shortest.into_iter().chain(evidence).min_by_key(|(events, _)| *events);
             marks.push(test.mark(finding, began.elapsed().as_secs_f64()));
         }
-        Grade::new(submission, marks, shortest.map(|(_, trace)| trace))
+        Grade::new(submission, marks, shortest.map(|(_, evidence)| evidence))
     }
 
     /// The grade of a `submission` that has nothing to run, for this `reason`.

@@ -15,7 +15,16 @@ type Step = (Event, Option<(usize, Sent)>);
 impl Recording {
     fn steps(&self) -> impl Iterator<Item = Step> {
         let mut in_transit = self.opening.in_transit.clone();
-        self.events.iter().map(move |event| {
+        let mut is_crashed = Vec::from_iter(self.opening.crashes());
+        self.events.iter().map(move |mut event| {
+            match event.kind {
+                EventKind::Crash | EventKind::Outage => is_crashed[event.node] = true,
+                EventKind::Restart => is_crashed[event.node] = false,
+                EventKind::Deliver { port, message } if is_crashed[event.node] => {
+                    event.kind = EventKind::Drop { port, message };
+                }
+                _ => {}
+            }
             let subject = match event.kind {
                 EventKind::Deliver { message, .. } | EventKind::Drop { message, .. } => {
                     in_transit.remove(&message)

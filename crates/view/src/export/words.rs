@@ -1,8 +1,9 @@
 //! Events as text.
 
-use jeton_core::EventKind;
-use jeton_core::Json;
+use crate::body::Body;
 use jeton_core::trace::{Event, Sent};
+use jeton_core::{EventKind, Json};
+use serde::Deserialize;
 
 /// The cause of an event in words, leaving out any message's contents.
 pub fn local_cause(kind: &EventKind) -> String {
@@ -55,9 +56,8 @@ fn contents(value: &Json) -> String {
 }
 
 pub fn spell(Sent { kind, body, .. }: &Sent) -> String {
-    match show(body) {
-        _ if body.is_null() => kind.to_string(),
-        text if text.contains(&**kind) && !body.is_array() => text,
-        _ => format!("{kind}({})", contents(body)),
-    }
+    let Body { own, added } = Body::deserialize(body).expect("a recording holds bodies");
+    let own = own.map(|own| format!("({})", contents(&own))).unwrap_or_default();
+    let added = Vec::from_iter(added.iter().map(contents)).join(", ");
+    format!("{kind}{own}{}{added}", if added.is_empty() { "" } else { " with " })
 }

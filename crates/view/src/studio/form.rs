@@ -1,7 +1,9 @@
 //! What the user fills in.
 
 use super::Options;
-use jeton_core::{Entry, Error, Program, Result, refuse};
+use super::registry::admit;
+use jeton_core::trace::{Header, Reader};
+use jeton_core::{Channels, Entry, Error, Initiators, Program, Result, refuse};
 use jeton_topology::FAMILIES;
 use jeton_workbench::{Setup, Workbench, parse_words};
 use serde::{Deserialize, Serialize};
@@ -31,8 +33,18 @@ pub enum Source {
     /// On the screen, where y grows downwards.
     Drawn {
         points: Vec<[f64; 2]>,
-        links: Vec<(u32, u32)>,
+        links: Vec<Link>,
     },
+    /// The first line of a trace, as text, since JavaScript would round its large numbers.
+    Saved {
+        header: String,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub ends: (u32, u32),
+    pub weight: Option<f64>,
 }
 
 impl Default for Source {
@@ -92,6 +104,43 @@ impl Form {
         }
     }
 
+    /// The scenario of the trace whose first line is `line`.
+    pub fn saved(workbench: &Workbench, line: String) -> Result<Self> {
+        let header = header(&line)?;
+        let system = workbench.system_of(&header)?;
+        let (program, scenario) = (&system.program, &system.scenario);
+        let ids = |nodes: &mut dyn Iterator<Item = usize>| {
+            Vec::from_iter(nodes.map(|node| scenario.ids[node].to_string())).join(",")
+        };
+        let initiators = match program.needs.initiators {
+            Initiators::None => String::new(),
+            _ => ids(&mut scenario.initiators.iter().map(|&node| node as usize)),
+        };
+        // Where the trace left a parameter out, a check's smaller default must not stand in.
+        let mut params = header.params;
+        for param in program.params.iter().filter(|param| param.check_default.is_some()) {
+            if let Some(default) = param.default {
+                params.entry(param.name.to_owned()).or_insert_with(|| default.to_owned());
+            }
+        }
+        let params =
+            params.iter().map(|(name, value)| format!("{name}={}", value.replace(' ', "")));
+        Ok(Self {
+            algorithm: program.entry.name.to_owned(),
+            network: Source::Saved { header: line },
+            ids: ids(&mut (0..scenario.nodes())),
+            initiators,
+            channels: if header.channels == Channels::Fifo { "fifo" } else { "unordered" }.into(),
+            requests: match header.requests {
+                _ if !program.has_application => String::new(),
+                Some(requests) => requests.to_string(),
+                None => "forever".to_owned(),
+            },
+            layers: header.layers.join(" "),
+            params: Vec::from_iter(params).join(" "),
+        })
+    }
+
     /// The same options that the command line would take.
     pub fn setup(&self) -> Result<Setup> {
         let whole = [
@@ -110,6 +159,12 @@ impl Form {
             None => Ok(setup),
         }
     }
+}
+
+/// What the first `line` of a trace holds, if the studio can take its network.
+pub fn header(line: &str) -> Result<Header> {
+    let (header, _) = Reader::new(line.as_bytes())?;
+    admit(header.ids.len() as u64).map(|()| header)
 }
 
 /// The whole numbers written in `text`.

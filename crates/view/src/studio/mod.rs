@@ -4,6 +4,7 @@ mod form;
 mod http;
 mod play;
 mod registry;
+mod watch;
 
 pub use registry::MAX_NODES;
 
@@ -11,12 +12,16 @@ use crate::html;
 use form::Form;
 use http::{Answer, Request};
 use hyper::StatusCode;
+use jeton_check::Progress;
 use jeton_core::{Error, Result};
 use jeton_workbench::Workbench;
 use registry::Registry;
+use serde::de::DeserializeOwned;
 use std::hash::{BuildHasher, RandomState};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use watch::Watch;
 
 /// How many connections are served at once. The others wait their turn.
 const WORKERS: usize = 8;
@@ -24,7 +29,7 @@ const WORKERS: usize = 8;
 /// What the studio opens with.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The algorithm first shown.
+    /// The algorithm first shown. If it names a file, that is run, and loaded again as it changes.
     pub algorithm: Option<String>,
     /// Generators' names, and the only files that it will read. The first is the one first shown.
     pub networks: Vec<String>,
@@ -41,14 +46,20 @@ pub struct Studio<'a> {
     token: String,
     /// Held by the one check that may run, since each takes every core.
     checking: Mutex<()>,
+    /// That of the latest check, to stop it with.
+    progress: Mutex<Arc<Progress>>,
 }
 
 impl<'a> Studio<'a> {
     /// Reads the files that `options` names and listens on the loopback address.
     pub fn bind(workbench: &'a Workbench, options: &Options) -> Result<Self> {
-        let registry = Registry::new(workbench, &options.networks)?;
-        let form = Form::first(workbench, options)?;
-        registry.system(&form)?;
+        let watch = Watch::new(workbench, options.algorithm.as_deref());
+        let (code, registry) = (watch.last(), Registry::new(watch, &options.networks)?);
+        if let Some((_, cause)) = &code.failure {
+            return Err(cause.clone());
+        }
+        let form = Form::first(&code.workbench, options)?;
+        registry.system(&code, &form)?;
         let failure = |cause| Error(format!("cannot listen on port {}: {cause}", options.port));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(failure)?;
         let mut secret = [0; 16];
@@ -61,6 +72,7 @@ impl<'a> Studio<'a> {
             listener,
             token: format!("token={:032x}", u128::from_le_bytes(secret)),
             checking: Mutex::new(()),
+            progress: Mutex::default(),
         })
     }
 
@@ -86,33 +98,51 @@ impl<'a> Studio<'a> {
 
     fn answer(&self, request: &Request) -> Answer {
         self.admit(request).map_err(|cause| (StatusCode::FORBIDDEN, cause.to_owned()))?;
-        let position = match (request.method().as_str(), request.uri().path()) {
+        let Self { registry, .. } = self;
+        let json = match (request.method().as_str(), request.uri().path()) {
             ("GET", "/") => return Ok(("text/html", self.page.clone())),
-            ("POST", "/step") => play::step(&self.registry, request.body()),
-            ("POST", "/check") => {
-                let busy = |_| (StatusCode::CONFLICT, "another check is still running".to_owned());
-                let _alone = self.checking.try_lock().map_err(busy)?;
-                play::check(&self.registry, request.body())
+            ("POST", "/step") => call(request, |work| play::step(registry, work)),
+            ("POST", "/check") => call(request, |work| {
+                let progress = self.cancel_check();
+                let _alone = self.checking.lock();
+                play::check(registry, work, progress)
+            }),
+            ("POST", "/cancel") => call(request, |()| {
+                self.cancel_check();
+                Ok(())
+            }),
+            ("POST", "/version") => call(request, |()| Ok(registry.watch.fresh().version())),
+            ("POST", "/setup") => {
+                call(request, |line| Form::saved(&registry.watch.last().workbench, line))
             }
             _ => return Err((StatusCode::NOT_FOUND, "there is no such page".to_owned())),
         };
-        let position = position.map_err(|cause| (StatusCode::BAD_REQUEST, cause.0))?;
-        Ok(("application/json", html::json(&position)))
+        Ok(("application/json", json.map_err(|cause| (StatusCode::BAD_REQUEST, cause.0))?))
+    }
+
+    /// Stops any check that is running, and gives the progress of the next.
+    fn cancel_check(&self) -> Arc<Progress> {
+        let mut latest = self.progress.lock().expect("nothing panics while it is held");
+        std::mem::take(&mut *latest).interrupted.store(true, Relaxed);
+        latest.clone()
     }
 
     /// Checks Host against DNS rebinding, Origin against requests from other sites' scripts, and
-    /// the token against other users of this machine.
+    /// the token against other users of this machine. The port is free, since it may be forwarded.
     fn admit(&self, request: &Request) -> Result<(), &'static str> {
         let header = |name| request.headers().get(name).map(|it| it.to_str().unwrap_or_default());
-        let query = request.uri().query().unwrap_or_default();
-        let is_here = |host: &&str| {
-            let (name, port) = host.split_once(':').unwrap_or((host, "80"));
-            matches!(name, "127.0.0.1" | "localhost") && port.parse() == Ok(self.port)
+        let is_loopback = |address: &str| {
+            let uri = address.parse::<hyper::Uri>().unwrap_or_default();
+            matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]"))
         };
-        let host = header("host").filter(is_here).ok_or("the studio serves this machine only")?;
+        let host = header("host").filter(|host| is_loopback(host));
+        let host = host.ok_or("the studio serves this machine only")?;
         if header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
             return Err("the studio serves its own page only");
         }
+        // An editor that forwards the port may add parameters of its own.
+        let mut parameters = request.uri().query().unwrap_or_default().split('&');
+        let query = parameters.find(|it| it.starts_with("token=")).unwrap_or_default();
         // Keyed hashes are compared first, so that timing reveals nothing about the token.
         let key = RandomState::new();
         if key.hash_one(query) != key.hash_one(&self.token) || query != self.token {
@@ -120,4 +150,14 @@ impl<'a> Studio<'a> {
         }
         Ok(())
     }
+}
+
+/// What `handler` makes of the JSON in the body of `request`, as JSON.
+fn call<Q: DeserializeOwned, A: serde::Serialize>(
+    request: &Request,
+    handler: impl FnOnce(Q) -> Result<A>,
+) -> Result<String> {
+    let question = serde_json::from_slice(request.body())
+        .map_err(|cause| Error(format!("the request is malformed: {cause}")))?;
+    Ok(html::json(&handler(question)?))
 }

@@ -2,18 +2,18 @@
 
 use super::form::Form;
 use super::registry::Registry;
+use super::watch::Code;
 use crate::{Recording, Window, html};
-use jeton_check::{Limits, Options, Schedule};
-use jeton_core::EventKind;
+use jeton_check::{Limits, Options, Progress, Schedule};
 use jeton_core::report::Conditions;
 use jeton_core::trace::Event;
-use jeton_core::{Error, Result, Verdict, refuse};
-use jeton_core::{Move, Stepper};
+use jeton_core::{EventKind, Move, Result, Stepper, Verdict, refuse};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// The server keeps no state, so each request replays all its moves. These limits bound that work.
-const MAX_MOVES: usize = 2000;
+pub const MAX_MOVES: usize = 2000;
 const MAX_TRACE_BYTES: usize = 10_000_000;
 /// The time allowed for the replay, and again for listing the next moves: a handler can be slow.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -23,10 +23,13 @@ const MAX_ANSWERS: usize = 32;
 const CHECK_SECONDS: f64 = 10.0;
 const CHECK_BYTES: u64 = 1_000_000_000;
 
+/// The `Work` of `web/src/studio/api.ts`.
 #[derive(Deserialize)]
-struct Question {
+pub struct Work {
     setup: Form,
     moves: Vec<Event>,
+    #[serde(rename = "loop")]
+    loop_start: Option<usize>,
 }
 
 /// The `Position` of `web/src/studio/api.ts`.
@@ -36,8 +39,16 @@ pub struct Position {
     trace: String,
     enabled: Vec<Offer>,
     losses: Vec<Event>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    cut: Option<Cut>,
+    version: String,
     check: Option<Checked>,
+}
+
+/// How many of the moves could be made, and why the next could not.
+#[derive(Serialize)]
+struct Cut {
+    kept: usize,
+    cause: String,
 }
 
 #[derive(Serialize)]
@@ -49,8 +60,11 @@ struct Offer {
 #[derive(Serialize)]
 struct Checked {
     verdict: Verdict,
+    from: usize,
     states: u64,
+    requests: Option<u32>,
     stopped: Option<String>,
+    unjudged: Vec<String>,
 }
 
 fn keep_time(started: Instant) -> Result<()> {
@@ -60,57 +74,81 @@ fn keep_time(started: Instant) -> Result<()> {
     Ok(())
 }
 
-/// The run that a request's `body` holds.
-fn read(registry: &Registry, body: &[u8]) -> Result<Schedule> {
-    let Question { setup, moves } = serde_json::from_slice(body)
-        .map_err(|cause| Error(format!("the request is malformed: {cause}")))?;
+/// The run of `work`, as far as its moves apply: the code or the setup may have changed under them.
+fn schedule(registry: &Registry, code: &Code, work: Work) -> Result<(Schedule, Option<Cut>)> {
+    let Work { setup, moves, loop_start } = work;
     if moves.len() > MAX_MOVES {
         refuse!(
             "a run in the studio has at most {MAX_MOVES} steps; for more, use jeton run --html FILE"
         );
     }
-    let mut stepper = Stepper::new(&registry.system(&setup)?);
-    let (started, mut bytes) = (Instant::now(), 0);
-    let make = |event: &Event| {
+    let mut stepper = Stepper::new(&registry.system(code, &setup)?);
+    let (started, mut bytes, mut made, mut cut) = (Instant::now(), 0, Vec::new(), None);
+    for event in &moves {
         keep_time(started)?;
-        let step = stepper.move_of(event)?;
-        bytes += html::json(&stepper.apply(&step, None)?).len();
+        if let Some(violation) = stepper.violation() {
+            let cause = format!("the last of them breaks \"{}\"", violation.property);
+            cut = Some(Cut { kept: made.len(), cause });
+            break;
+        }
+        let applied =
+            stepper.move_of(event).and_then(|step| Ok((stepper.apply(&step, None)?, step)));
+        match applied {
+            Ok((event, step)) => {
+                bytes += html::json(&event).len();
+                made.push(step);
+            }
+            Err(cause) => {
+                cut = Some(Cut { kept: made.len(), cause: cause.0 });
+                break;
+            }
+        }
         if bytes > MAX_TRACE_BYTES {
             refuse!(
                 "a run in the studio has at most {} MB of states and messages; use fewer nodes",
                 MAX_TRACE_BYTES / 1_000_000
             );
         }
-        Ok(step)
-    };
-    let moves: Vec<Move> = moves.iter().map(make).collect::<Result<_>>()?;
-    let faults = moves.iter().any(|step| step.action.is_fault());
-    Ok(Schedule::new(stepper.system(), Conditions { faults, ..Conditions::default() }, moves))
+    }
+    let faults = made.iter().any(|step| step.action.is_fault());
+    let plain =
+        Schedule::new(stepper.system(), Conditions { faults, ..Conditions::default() }, made);
+    // A loop is kept only while it still closes and breaks a property.
+    let starves =
+        |lasso: &Schedule| lasso.run().is_ok_and(|run| !run.finish.violations().is_empty());
+    let lasso = loop_start.map(|_| Schedule { loop_start, ..plain.clone() }).filter(starves);
+    Ok((lasso.unwrap_or(plain), cut))
 }
 
-pub fn step(registry: &Registry, body: &[u8]) -> Result<Position> {
-    position(registry, &read(registry, body)?)
+pub fn step(registry: &Registry, work: Work) -> Result<Position> {
+    let code = registry.watch.last();
+    let (schedule, cut) = schedule(registry, &code, work)?;
+    Ok(Position { cut, ..position(&code, &schedule)? })
 }
 
 /// Checks every schedule that begins with the moves, and goes on to a counterexample if any.
-pub fn check(registry: &Registry, body: &[u8]) -> Result<Position> {
-    let start = read(registry, body)?;
+pub fn check(registry: &Registry, work: Work, progress: Arc<Progress>) -> Result<Position> {
+    let code = registry.watch.fresh();
+    let (start, cut) = schedule(registry, &code, work)?;
     let usual = Limits::default();
     let limits =
         Limits { seconds: Some(CHECK_SECONDS), bytes: usual.bytes.min(CHECK_BYTES), ..usual };
-    let options = Options { prefix: start.moves.clone(), limits, ..Options::default() };
+    let options = Options { prefix: start.moves.clone(), limits, progress, ..Options::default() };
     let checked = jeton_check::check(&start.system, &options)?;
     let check = Some(Checked {
         verdict: checked.verdict(),
+        from: start.moves.len(),
         states: checked.states,
+        requests: start.system.scenario.requests,
         stopped: checked.stopped,
+        unjudged: start.system.unjudged().iter().map(|it| it.property.to_string()).collect(),
     });
     let conditions = start.conditions;
     let shown = Schedule { conditions, ..checked.counterexample.unwrap_or(start) };
-    Ok(Position { check, ..position(registry, &shown)? })
+    Ok(Position { check, cut, ..position(&code, &shown)? })
 }
 
-fn position(registry: &Registry, schedule: &Schedule) -> Result<Position> {
+fn position(code: &Code, schedule: &Schedule) -> Result<Position> {
     let (system, stepper) = (&schedule.system, schedule.stepper()?);
     let (started, mut enabled) = (Instant::now(), Vec::new());
     for possible in stepper.enabled() {
@@ -131,6 +169,14 @@ fn position(registry: &Registry, schedule: &Schedule) -> Result<Position> {
     let mut trace = Vec::new();
     schedule.write_trace("driven in the studio", &mut trace)?;
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");
-    let recording = Recording::read(registry.workbench, trace.as_bytes(), Window::ALL)?;
-    Ok(Position { recording, trace, enabled, losses, check: None })
+    let recording = Recording::read(&code.workbench, trace.as_bytes(), Window::ALL)?;
+    Ok(Position {
+        recording,
+        trace,
+        enabled,
+        losses,
+        cut: None,
+        version: code.version(),
+        check: None,
+    })
 }

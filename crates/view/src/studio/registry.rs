@@ -1,18 +1,21 @@
 //! From a form to a system, with nothing but the catalogue and the files named at the start.
 
-use super::form::{Form, Source, family, listed, numbers};
+use super::form::{Form, Link, Source, family, header, listed, numbers};
+use super::play::MAX_MOVES;
+use super::watch::{Code, Watch};
+use jeton_core::network::Weights;
 use jeton_core::{Error, Network, Program, Result, System, refuse};
 use jeton_topology::Loaded;
-use jeton_workbench::{Ids, Requests, Setup, Workbench};
+use jeton_workbench::{Ids, Requests, Setup};
 use serde::Serialize;
 use serde_json::json;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The most nodes that anyone would drive by hand.
 pub const MAX_NODES: usize = 64;
 
-fn admit(nodes: u64) -> Result<()> {
+pub fn admit(nodes: u64) -> Result<()> {
     if nodes > MAX_NODES as u64 {
         refuse!("the studio takes at most {MAX_NODES} nodes; for more, use jeton run --html FILE");
     }
@@ -21,13 +24,13 @@ fn admit(nodes: u64) -> Result<()> {
 
 /// The algorithms and network files that the page can choose from.
 pub struct Registry<'a> {
-    pub workbench: &'a Workbench,
+    pub watch: Watch<'a>,
     /// Read once, before any request.
     files: Vec<(String, Loaded)>,
 }
 
 impl<'a> Registry<'a> {
-    pub fn new(workbench: &'a Workbench, networks: &[String]) -> Result<Self> {
+    pub fn new(watch: Watch<'a>, networks: &[String]) -> Result<Self> {
         let read = |name: &String| {
             let loaded = jeton_topology::load(name, &Default::default())?;
             admit(loaded.network.nodes() as u64)
@@ -35,7 +38,7 @@ impl<'a> Registry<'a> {
             Ok((name.clone(), loaded))
         };
         let files = networks.iter().filter(|name| family(name).is_none()).map(read);
-        Ok(Self { workbench, files: files.collect::<Result<_>>()? })
+        Ok(Self { watch, files: files.collect::<Result<_>>()? })
     }
 
     /// The `Menu` of `web/src/studio/api.ts`.
@@ -53,17 +56,24 @@ impl<'a> Registry<'a> {
                 "params": Vec::from_iter(program.params.iter().map(param)),
             })
         };
+        let workbench = &self.watch.last().workbench;
         json!({
-            "algorithms": Vec::from_iter(self.workbench.programs().iter().map(offer)),
-            "layers": Vec::from_iter(self.workbench.layers().map(|layer| layer.name)),
+            "algorithms": Vec::from_iter(workbench.programs().iter().map(offer)),
+            "layers": Vec::from_iter(workbench.layers().map(|layer| layer.name)),
             "files": Vec::from_iter(self.files.iter().map(|(name, _)| name)),
             "setup": first,
+            "watched": self.watch.file,
+            "max_moves": MAX_MOVES,
         })
     }
 
-    pub fn system(&self, form: &Form) -> Result<System> {
+    pub fn system(&self, code: &Code, form: &Form) -> Result<System> {
+        if let Some((_, cause)) = code.failure.as_ref().filter(|(file, _)| *file == form.algorithm)
+        {
+            return Err(cause.clone());
+        }
         let mut setup = form.setup()?;
-        let program = listed(self.workbench, &form.algorithm, &setup.layers)?;
+        let program = listed(&code.workbench, &form.algorithm, &setup.layers)?;
         // A check is the likely next step, so the workload is a check's unless the user says otherwise.
         let Requests(requests) = setup.requests.take().unwrap_or(Requests(program.check_requests));
         let mut scenario = match &form.network {
@@ -72,6 +82,11 @@ impl<'a> Registry<'a> {
             }
             Source::Drawn { points, links } => {
                 setup.scenario_on(&program, &Arc::new(drawn(points, links)?), &Ids::Ascending)?
+            }
+            Source::Saved { header: line } => {
+                let saved = header(line)?.scenario()?;
+                setup.anonymous = saved.anonymous;
+                setup.scenario_on(&program, &saved.network, &Ids::List(saved.ids))?
             }
         };
         if program.has_application {
@@ -109,17 +124,23 @@ impl<'a> Registry<'a> {
     }
 }
 
-fn drawn(points: &[[f64; 2]], links: &[(u32, u32)]) -> Result<Network> {
+fn drawn(points: &[[f64; 2]], links: &[Link]) -> Result<Network> {
     admit(points.len() as u64)?;
-    let links: BTreeSet<_> = links.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect();
-    if points.is_empty() || links.iter().any(|&(a, b)| a == b || b as usize >= points.len()) {
+    let is_weighted = links.iter().any(|link| link.weight.is_some());
+    let weighed = |&Link { ends: (a, b), weight }| ((a.min(b), a.max(b)), weight.unwrap_or(1.0));
+    let links: BTreeMap<_, _> = links.iter().map(weighed).collect();
+    if points.is_empty() || links.keys().any(|&(a, b)| a == b || b as usize >= points.len()) {
         refuse!("a drawing needs a node, and each link must join two of its nodes");
     }
-    let mut network = Network::from_links(points.len(), links.iter().copied());
+    let mut network = Network::from_links(points.len(), links.keys().copied());
     if network.components().sizes.len() > 1 {
         refuse!("the drawing is in several pieces; link them");
     }
     network.coordinates = Some(points.iter().map(|&[x, y]| Some([x, -y])).collect());
-    network.weights = jeton_core::network::Weights::Drawn(0);
+    if is_weighted {
+        let ends = |a| network.neighbours(a).map(move |b| (a.min(b) as u32, a.max(b) as u32));
+        let by_slot = (0..points.len()).flat_map(ends).map(|link| links[&link]);
+        network.weights = Weights::Listed(by_slot.collect());
+    }
     Ok(network)
 }

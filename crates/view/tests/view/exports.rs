@@ -72,15 +72,40 @@ fn a_diagram_too_large_for_mermaid_names_a_window_that_fits() {
 }
 
 #[test]
-fn a_tuple_is_written_as_in_rust() {
-    let diagram = read(&trace("echo path:2 --with reliable"), "..").unwrap().mermaid().unwrap();
-    assert!(diagram.contains("n0->>n1: Sent(0, Question)\n"), "{diagram}");
-}
-
-#[test]
 fn steps_in_which_no_node_acts_are_refused_for_shiviz() {
     let trace = trace(FAULTY);
     let loss = trace.lines().position(|line| line.contains(r#""event":"drop""#)).unwrap();
     let refusal = read(&trace, &format!("{loss}..{loss}")).unwrap().shiviz().unwrap_err().0;
     assert!(refusal.contains("no node acts"), "{refusal}");
+}
+
+#[test]
+fn a_message_is_named_once_and_its_layers_come_after() {
+    let plain = trace("echo path:2");
+    for (body, words) in [
+        (r#"["Question",2]"#, "Question(2)"),
+        (r#""Question 2""#, "Question(2)"),
+        (r#"{"id":2,"type":"Question"}"#, "Question(id: 2)"),
+        (r#"[["type","Question"],["id",2]]"#, "Question(id: 2)"),
+        (r#"{"First":{"Second":13}}"#, "Question(13)"),
+        (r#"[4,{"First":13}]"#, "Question(4, 13)"),
+        (r#"{"Second":null}"#, "Question"),
+        (
+            r#"{"time":4,"message":{"Sent":[0,{"Question":7}]}}"#,
+            "Question(7) with Sent(0), time: 4",
+        ),
+    ] {
+        let altered = plain.replace(r#""body":"Question""#, &format!(r#""body":{body}"#));
+        let log = read(&altered, "..").unwrap().shiviz().unwrap();
+        assert!(log.contains(&format!("sends {words} to")), "{body}: {log}");
+    }
+}
+
+#[test]
+fn a_crashed_node_receives_nothing() {
+    let crashed = trace("echo path:2 --ids 1,2 --crash 2@0");
+    for window in ["..", "3.."] {
+        let diagram = read(&crashed, window).unwrap().mermaid().unwrap();
+        assert!(diagram.contains("n0--xn1: Question is lost"), "{diagram}");
+    }
 }

@@ -45,6 +45,12 @@ fn it_answers_only_its_own_page() {
             format!("Host: localhost:{port}\r\nOrigin: http://localhost:{port}"),
             200,
         ),
+        (
+            format!("/?editor=1&{token}"),
+            "Host: localhost:9000\r\nOrigin: http://localhost:9000".into(),
+            200,
+        ),
+        (format!("/?{token}"), format!("Host: {host}\r\nOrigin: http://localhost:9000"), 403),
         ("/".to_owned(), format!("Host: {host}"), 403),
         (format!("/?{token}0"), format!("Host: {host}"), 403),
         (format!("/?{token}"), format!("Host: other.example:{port}"), 403),
@@ -79,17 +85,34 @@ fn it_refuses_large_or_impossible_requests_by_cause() {
         (on(json!("complete:1_000_000_000")), json!([]), "at most 64 nodes"),
         (on(json!("grid:9x9")), json!([]), "at most 64 nodes"),
         (on(json!("hypercube:7")), json!([]), "at most 64 nodes"),
-        (on(json!({"points": [[0, 0]], "links": [[0, 1]]})), json!([]), "join two of its nodes"),
+        (
+            on(json!({"points": [[0, 0]], "links": [{"ends": [0, 1]}]})),
+            json!([]),
+            "join two of its nodes",
+        ),
         (on(json!({"points": [[0, 0], [1, 1]], "links": []})), json!([]), "several pieces"),
         (on(json!("ring:3")), json!(vec![&start; 2001]), "at most 2000 steps"),
-        (on(json!("ring:3")), json!([start, start]), "has no start to make"),
-        (on(json!("ring:3")), json!([{"node": 3, "event": "crash"}]), "no node at position 3"),
+        (on(json!({"header": "{}"})), json!([]), "not a Jeton trace"),
         (json!({"algorithm": "echo", "params": "size=99999"}), json!([]), "at most 1000"),
         (json!({"algorithm": "mine.py"}), json!([]), "unknown algorithm"),
         (json!(7), json!([]), "malformed"),
     ] {
         let (status, said) = post("step", setup, moves);
         assert!(status == 400 && said.contains(cause), "{said}");
+    }
+}
+
+#[test]
+fn moves_are_made_as_far_as_they_apply() {
+    let (setup, start) =
+        (json!({"algorithm": "echo", "network": "ring:3"}), json!({"node": 0, "event": "start"}));
+    for (second, cause) in [
+        (&start, "has no start to make"),
+        (&json!({"node": 3, "event": "crash"}), "no node at position 3"),
+    ] {
+        let (_, body) = post("step", setup.clone(), json!([start, second, start]));
+        let cut = &serde_json::from_str::<Value>(&body).unwrap()["cut"];
+        assert!(cut["kept"] == 1 && cut["cause"].as_str().unwrap().contains(cause), "{cut}");
     }
 }
 

@@ -1,15 +1,16 @@
-// The real binary and a real Chromium, for the tests and the benchmark.
+// The real binary and a real browser, for the tests and the benchmark.
 
 import assert from "node:assert/strict";
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -21,7 +22,12 @@ const binary = resolve(
 export const folder = mkdtempSync(join(tmpdir(), "jeton-view-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
-export const PYTHON = join(import.meta.dirname, "../../../../examples/python/chang_roberts.py");
+const downloads = join(folder, "downloads");
+mkdirSync(downloads);
+
+export const EXAMPLES = join(import.meta.dirname, "../../../../examples");
+export const PYTHON = join(EXAMPLES, "python/chang_roberts.py");
+export const GOLD = "#f5c211";
 
 /** @param {string} words @param {string[]} more words that may hold spaces */
 export function jeton(words, ...more) {
@@ -40,11 +46,17 @@ export async function studio(...words) {
   return { url: new URL(url), stop: () => server.kill() };
 }
 
+/** Chromium, or Firefox if TEST_BROWSER is `firefox`. */
 export function launch() {
-  const paths = (process.env.PATH ?? "").split(delimiter).map((path) => join(path, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? paths.find(existsSync);
-  if (!executablePath) throw new Error("put chromium on the PATH, or its path in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const isFirefox = process.env.TEST_BROWSER === "firefox";
+  const [name, setting] = isFirefox ? ["firefox-esr", "FIREFOX"] : ["chromium", "CHROMIUM"];
+  const paths = (process.env.PATH ?? "").split(delimiter).map((path) => join(path, name));
+  const executablePath = process.env[setting] ?? paths.find(existsSync);
+  if (!executablePath) throw new Error(`put ${name} on the PATH, or its path in ${setting}`);
+  const options = { executablePath, downloadsPath: downloads };
+  return isFirefox
+    ? firefox.launch({ ...options, channel: "moz-firefox" })
+    : chromium.launch({ ...options, args: ["--disable-gpu", "--disable-quic"] });
 }
 
 /** The address of a page in the folder. @param {string} name */
@@ -78,28 +90,64 @@ export function useBrowser() {
   };
 }
 
+/** Writes the page of a command, and gives its address. @param {string} words @param {string[]} more */
+export function pageOf(words, status = 0, ...more) {
+  const run = jeton(words, ...more, "--html", "page.html");
+  assert.equal(run.status, status, run.stderr);
+  return addressOf("page.html");
+}
+
+/** @param {Page} page @param {string} name */
+export const panel = (page, name) => page.getByRole("region", { name, exact: true }).innerText();
+
+/** Waits until a new size has reached the pictures. @param {Page} page */
+export const settles = (page) =>
+  page.evaluate(async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+  });
+
 /** Waits until the page is at this step. @param {Page} page @param {string} text */
 export const reaches = (page, text) =>
   page.locator("#cursor").getByText(text, { exact: true }).waitFor();
 
 /** The text of the file that a button saves. @param {import("playwright-core").Locator} button */
 export async function saved(button) {
-  const [file] = await Promise.all([button.page().waitForEvent("download"), button.click()]);
-  return readFileSync(await file.path(), "utf8");
+  // Playwright misses Firefox's downloads, so the folder is watched instead.
+  const before = readdirSync(downloads);
+  await button.click();
+  for (let tries = 0; tries < 600; tries++) {
+    await sleep(50);
+    const fresh = readdirSync(downloads).filter((name) => !before.includes(name));
+    const isDone = fresh.length === 1 && !/\.(part|crdownload)$|^\./.test(fresh[0]);
+    const text = isDone && readFileSync(join(downloads, fresh[0]), "utf8");
+    if (text) return text;
+  }
+  throw new Error("nothing was saved");
 }
 
-/** A picture's SVG, parsed. @param {Page} page @param {"Network" | "Space and time"} name */
-export async function picture(page, name) {
+/** The elements of a picture's SVG, or of its legend. @param {Page} page @param {"Network" | "Space and time"} name */
+export async function picture(page, name, ofLegend = false) {
+  await settles(page);
   const svg = await saved(page.getByRole("region", { name }).getByRole("button", { name: "SVG" }));
-  return page.evaluate((svg) => {
-    const parsed = new DOMParser().parseFromString(svg, "image/svg+xml");
-    return [...parsed.querySelectorAll("*")].map((element) => ({
-      tag: element.localName,
-      text: element.localName === "text" ? element.textContent : "",
-      fill: element.getAttribute("fill"),
-      width: Number(element.getAttribute("width")),
-      x: Number(element.getAttribute("x") ?? element.getAttribute("cx")),
-      y: Number(element.getAttribute("y") ?? element.getAttribute("cy")),
-    }));
-  }, svg);
+  return page.evaluate(
+    ({ svg, ofLegend }) => {
+      const parsed = new DOMParser().parseFromString(svg, "image/svg+xml");
+      const wanted = (/** @type {Element} */ element) =>
+        element.localName !== "g" && Boolean(element.closest("#legend")) === ofLegend;
+      return [...parsed.querySelectorAll("*")].filter(wanted).map((element) => ({
+        tag: element.localName,
+        text: element.localName === "text" ? element.textContent : "",
+        fill: element.getAttribute("fill"),
+        stroke: element.getAttribute("stroke"),
+        isBold: element.hasAttribute("font-weight"),
+        size: Number(element.getAttribute("font-size") ?? element.getAttribute("r")),
+        points: element.getAttribute("points"),
+        line: ["x1", "y1", "x2", "y2"].map((name) => Number(element.getAttribute(name))),
+        width: Number(element.getAttribute("width")),
+        x: Number(element.getAttribute("x") ?? element.getAttribute("cx")),
+        y: Number(element.getAttribute("y") ?? element.getAttribute("cy")),
+      }));
+    },
+    { svg, ofLegend },
+  );
 }

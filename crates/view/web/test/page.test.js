@@ -2,22 +2,25 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { addressOf, folder, jeton, PYTHON, picture, reaches, useBrowser } from "./harness.js";
+import {
+  addressOf,
+  folder,
+  GOLD,
+  jeton,
+  PYTHON,
+  pageOf,
+  panel,
+  picture,
+  reaches,
+  useBrowser,
+} from "./harness.js";
 
 const visit = useBrowser();
-const GOLD = "#f5c211";
 // Claims travel 4 + 3 + 2 + 1 hops and the announcement 4: 14 messages, after 4 starts.
 const RING = "run chang-roberts ring:4 --ids descending --delay unit";
 
 /** @param {import("node:test").TestContext} t @param {string} words */
-function open(t, words, status = 0) {
-  const run = jeton(`${words} --html page.html`);
-  assert.equal(run.status, status, run.stderr);
-  return visit(t, addressOf("page.html"));
-}
-
-/** @param {import("./harness.js").Page} page @param {string} name */
-const panel = (page, name) => page.getByRole("region", { name, exact: true }).innerText();
+const open = (t, words, status = 0) => visit(t, pageOf(words, status));
 
 test("plays to the end, where the leader is crowned and the count meets its bound", async (t) => {
   const page = await open(t, RING);
@@ -33,6 +36,9 @@ test("plays to the end, where the leader is crowned and the count meets its boun
     ({ tag, fill }) => tag === "polygon" && fill === GOLD,
   );
   assert.equal(crowns.length, 1);
+  assert.equal((await page.innerText("#outcome")).trim(), "4 is the leader.");
+  await page.keyboard.press("ArrowLeft");
+  await page.locator("#outcome").waitFor({ state: "detached" });
 });
 
 test("stepping back and scrubbing restore an earlier instant", async (t) => {
@@ -159,6 +165,13 @@ test("a window shows what the whole trace shows at the same step", async (t) => 
   assert.deepEqual(views[1], views[0]);
 });
 
+test("a window opens at the time that the run had reached", async (t) => {
+  jeton("run echo path:5 --delay unit --trace path.jsonl");
+  // One start, then one delivery at each instant.
+  const page = await open(t, "view path.jsonl --window 5..");
+  assert.match(await panel(page, "Counters"), /time 3\b/);
+});
+
 test("a foreign trace without times or states is drawn, and its text stays text", async (t) => {
   const text = "</script><b>&<!--";
   jeton("run echo path:2 --ids 9007199254740993,2 --trace foreign.jsonl");
@@ -231,7 +244,7 @@ test("the canvas shows after a jump, a zoom and a new theme what it would show a
 });
 
 test("a diagram that has scrolled draws every event in view", async (t) => {
-  const page = await open(t, "run token-ring ring:2 --requests 100");
+  const page = await open(t, "run token-ring ring:2 --requests 1000");
   await page.getByRole("slider").fill("300");
   const drawn = await picture(page, "Space and time");
   const isEvent = (/** @type {(typeof drawn)[0]} */ { tag, fill, x, width }) =>
@@ -242,7 +255,10 @@ test("a diagram that has scrolled draws every event in view", async (t) => {
     xs.every((x, index) => Math.abs(x - xs[0] - 22 * index) < 0.1),
     String(xs),
   );
-  assert.ok(xs[0] < 60 && xs[xs.length - 1] > 1310);
+  assert.ok(xs[0] < 60 && xs[xs.length - 1] > drawn[0].width - 30);
+  // With over 5,000 steps, the picture that is saved is the part in view.
+  const legend = await picture(page, "Space and time", true);
+  assert.ok(legend.some(({ text }) => text?.startsWith("Only the part in view")));
 });
 
 test("a Python algorithm is drawn, with its first states only if its file is named", async (t) => {
@@ -256,4 +272,83 @@ test("a Python algorithm is drawn, with its first states only if its file is nam
     await page.keyboard.press("End");
     await page.getByRole("region", { name: "Node" }).getByText("names 3 leader").waitFor();
   }
+});
+
+test("a violation marks its nodes, and states its conditions and the broken assumption", async (t) => {
+  const starved = await open(t, "check credit-ring-as-printed complete:3", 1);
+  const [, id] =
+    (await starved.getByRole("alert").innerText()).match(/node (\d) .* is never/) ?? [];
+  const marked = async () => {
+    const drawn = await picture(starved, "Network");
+    const rings = drawn.filter(({ tag, stroke }) => tag === "circle" && stroke === "#b3261e");
+    return rings.map((ring) => drawn.find(({ tag, x }) => tag === "text" && x === ring.x)?.text);
+  };
+  assert.deepEqual(await marked(), [id]);
+  await starved.keyboard.press("Home");
+  assert.deepEqual(await marked(), []);
+  const page = await open(t, "check lamport complete:2 --channels unordered", 1);
+  assert.equal(
+    await page.innerText("#conditions"),
+    "This run has unordered links and no faults. The algorithm assumes FIFO links.",
+  );
+});
+
+test("a property that was not judged says why, and has no tick", async (t) => {
+  const page = await open(t, "run token-ring ring:2 --requests 1");
+  const html = readFileSync(join(folder, "page.html"), "utf8");
+  const unjudged = html.replace('"verdict":"holds"', '"verdict":"unjudged","reason":"left out"');
+  writeFileSync(join(folder, "page.html"), unjudged);
+  await page.reload();
+  assert.match(await page.innerText(".properties li"), /^– .* is not judged: left out$/);
+});
+
+test("a graded page names the student, the exercise, the test and the budget", async (t) => {
+  // Each node sends five ids that nobody needs.
+  const wasteful = readFileSync(PYTHON, "utf8").replace(
+    "ctx.send(NEXT, Elect(ctx.id))",
+    "[ctx.send(NEXT, Elect(id)) for id in [0] * 5 + [ctx.id]]",
+  );
+  writeFileSync(join(folder, "ada.py"), wasteful);
+  const exercise = 'title = "Thrift"\nproblem = "election"\ntopology = "one-way-ring"\n';
+  writeFileSync(join(folder, "thrift.toml"), `${exercise}[[check]]\non = "ring:1"\nmessages = 2\n`);
+  assert.equal(jeton("grade thrift.toml ada.py --pages pages").status, 1);
+  const page = await visit(t, addressOf("pages/ada.py.html"));
+  await reaches(page, "8 / 8");
+  assert.equal(
+    await page.getByRole("alert").innerText(),
+    "ada.py fails “Thrift”, in the test check ring:1: 7 messages, over the budget of 2.",
+  );
+});
+
+test("Python's values read as they were written, and a traceback keeps its lines", async (t) => {
+  const source = `from jeton import NEXT, Node
+class Mine(Node):
+    problem = "election"
+    topology = "one-way-ring"
+    def __init__(self, ctx):
+        self.seen = {}
+    def start(self, ctx):
+        self.seen[7] = "yes"
+        ctx.send(NEXT, ("Elect", 2))
+    def receive(self, port, message, ctx):
+        return 1 / 0
+`;
+  writeFileSync(join(folder, "mine.py"), source);
+  const page = await open(t, "run mine.py ring:1", 1);
+  assert.match(await page.innerText(".notice pre"), /^Traceback.*\n +File .*line 11, in receive\n/);
+  await page.getByRole("slider").fill("1");
+  assert.match(await panel(page, "Last step"), /sends Elect\(2\) to 1/);
+  assert.deepEqual(await page.locator("del, ins").allInnerTexts(), ["yes", "{}"]);
+});
+
+test("a matrix is a table, and a message is named without its layers' wrappers", async (t) => {
+  const causal = await open(t, "run echo path:2 --ids 1,2 --with causal");
+  await causal.keyboard.press("ArrowRight");
+  await reaches(causal, "1 / 3");
+  assert.match(await panel(causal, "Last step"), /sends Question with \[\[0, 0\], \[0, 0\]\] to 2/);
+  assert.deepEqual(await causal.locator(".matrix tr").allInnerTexts(), ["0\t1", "0\t0"]);
+  assert.deepEqual(await causal.locator(".matrix ins").allInnerTexts(), ["1"]);
+  const staged = await open(t, "run tree-to-election path:2 --ids 13,2");
+  await staged.keyboard.press("End");
+  await staged.getByText("2 receives Down(13) from 13").waitFor();
 });

@@ -1,7 +1,16 @@
 // The pen that makes pixels. Without a graphics card paths are slow, so it avoids them where it can.
 
 import type { Point } from "../model/recording";
-import { DASHES, FONT, type Layer, type Lettering, type Pen, type Style } from "./pen";
+import {
+  type Area,
+  DASHES,
+  FONT,
+  type Layer,
+  type Lettering,
+  type Pen,
+  type Revision,
+  type Style,
+} from "./pen";
 
 type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 
@@ -9,8 +18,15 @@ type Context = CanvasRenderingContext2D | OffscreenCanvasRenderingContext2D;
 const LARGEST_STAMP = 5;
 /** By fill. */
 const stamps = new Map<string | undefined, Stamp[]>();
-/** The image of each layer of each canvas, with the keys that it was drawn for. */
-const layers = new WeakMap<Context, Map<Layer, { keys: unknown[]; image: ImageBitmap }>>();
+/** The layers of each canvas. */
+const layers = new WeakMap<Context, Map<Layer, Painted>>();
+
+/** A layer's pixels, and what they were painted for. */
+interface Painted {
+  context: Context;
+  keys: unknown[];
+  version: number;
+}
 
 interface Stamp {
   radius: number;
@@ -19,16 +35,10 @@ interface Stamp {
   image: ImageBitmap;
 }
 
-function imageOf(
-  [width, height]: Point,
-  scale: number,
-  alpha: boolean,
-  draw: (pen: CanvasPen) => void,
-) {
-  const canvas = new OffscreenCanvas(width, height);
-  draw(new CanvasPen(canvas.getContext("2d", { alpha }) as Context, scale));
-  return canvas.transferToImageBitmap();
-}
+const offscreen = (width: number, height: number, alpha: boolean) =>
+  new OffscreenCanvas(width, height).getContext("2d", {
+    alpha,
+  }) as OffscreenCanvasRenderingContext2D;
 
 function stamp(radius: number, style: Style, scale: number): ImageBitmap {
   const alike = stamps.get(style.fill) ?? [];
@@ -38,9 +48,9 @@ function stamp(radius: number, style: Style, scale: number): ImageBitmap {
     if (looksSame && known.radius === radius && known.scale === scale) return known.image;
   }
   const half = Math.ceil((radius + (style.width ?? 1)) * scale);
-  const image = imageOf([2 * half, 2 * half], scale, true, (pen) =>
-    pen.arc([half / scale, half / scale], radius, style),
-  );
+  const context = offscreen(2 * half, 2 * half, true);
+  new CanvasPen(context, scale).arc([half / scale, half / scale], radius, style);
+  const image = context.canvas.transferToImageBitmap();
   stamps.set(style.fill, [...alike, { radius, style, scale, image }]);
   return image;
 }
@@ -96,23 +106,43 @@ export class CanvasPen implements Pen {
     this.context.fillRect(left, this.snap(y), this.snap(x + width) - left, this.snap(height));
   }
 
-  private copy(image: ImageBitmap, x: number, y: number) {
+  private copy(image: ImageBitmap | Context["canvas"], x: number, y: number) {
     this.context.globalAlpha = 1;
     this.context.drawImage(image, x, y, image.width / this.scale, image.height / this.scale);
   }
 
-  layer(name: Layer, keys: unknown[], draw: (pen: Pen) => void) {
-    const { context, scale } = this;
-    const all = [...keys, scale];
-    const own = layers.get(context) ?? new Map();
-    let kept: { keys: unknown[]; image: ImageBitmap } | undefined = own.get(name);
-    if (!kept?.keys.every((key, index) => key === all[index])) {
-      kept?.image.close();
-      const size: Point = [context.canvas.width, context.canvas.height];
-      kept = { keys: all, image: imageOf(size, scale, name !== "ground", draw) };
-      layers.set(context, own.set(name, kept));
+  layer(
+    name: Layer,
+    keys: unknown[],
+    draw: (pen: Pen, within?: Area) => void,
+    revision?: Revision,
+  ) {
+    const { scale } = this;
+    const { width, height } = this.context.canvas;
+    const [all, version] = [[...keys, scale, width, height], revision?.version ?? 0];
+    const own = layers.get(this.context) ?? new Map<Layer, Painted>();
+    const last = own.get(name);
+    const isAlike = last?.keys.every((key, index) => key === all[index]);
+    const context = last?.context ?? offscreen(width, height, name !== "ground");
+    let changed: Area[] | undefined = last && isAlike ? [] : undefined;
+    if (last && isAlike && revision) changed = revision.changedSince(last.version);
+    if (!changed) {
+      // Setting its size clears a canvas.
+      Object.assign(context.canvas, { width, height });
+      draw(new CanvasPen(context, scale));
     }
-    this.copy(kept.image, 0, 0);
+    for (const area of changed ?? []) {
+      const [left, top, right, bottom] = area.map((side) => this.snap(side));
+      context.save();
+      context.beginPath();
+      context.rect(left, top, right - left, bottom - top);
+      context.clip();
+      context.clearRect(left, top, right - left, bottom - top);
+      draw(new CanvasPen(context, scale), area);
+      context.restore();
+    }
+    layers.set(this.context, own.set(name, { context, keys: all, version }));
+    this.copy(context.canvas, 0, 0);
   }
 
   line(from: Point, to: Point, style: Style) {

@@ -10,7 +10,10 @@ import { clamp } from "./shapes";
 export const RULER = 24;
 /** The least distance between two lines, and the least if that brings them all into view. */
 const ROW = 17;
-const TIGHT_ROW = 12;
+const TIGHT_ROW = 10;
+const WIDEST_COLUMN = 90;
+/** The least distance between two lines that leaves room for text. */
+export const LABELLED_ROW = 24;
 
 export class Grid {
   /** The width of the margin that names the nodes. */
@@ -26,7 +29,7 @@ export class Grid {
 
   constructor(
     size: Point,
-    private readonly camera: Camera,
+    readonly camera: Camera,
     private readonly run: Run,
     private readonly axis: Axis,
     cursor: number,
@@ -37,7 +40,8 @@ export class Grid {
     // By steps a column holds one event, and otherwise up to one on every line.
     const narrowest = axis.name === "steps" ? 22 : 56;
     const fitting = width / axis.length;
-    this.column = Math.max(Math.min(fitting, 90), clamp(fitting, narrowest, 90) * camera.zoom);
+    const zoomed = camera.isWhole ? 0 : clamp(fitting, narrowest, WIDEST_COLUMN) * camera.zoom;
+    this.column = Math.max(Math.min(fitting, WIDEST_COLUMN), zoomed);
     this.row = height / nodes < TIGHT_ROW ? ROW : Math.min(height / nodes, 90);
     if (camera.followed !== cursor && run.events.length > 0) this.follow(size, cursor);
     camera.x = clamp(camera.x, 0, Math.max(0, axis.length * this.column - width));
@@ -46,6 +50,13 @@ export class Grid {
     this.right = axis.valueAt((camera.x + width + 8) / this.column);
     const top = Math.max(0, Math.ceil((camera.y - 4) / this.row - 0.5));
     for (let node = top; node < nodes && this.y(node) < size[1] + 4; node++) this.lanes.push(node);
+  }
+
+  /** The size at which the whole diagram is in view, and has room for its text. */
+  whole([width]: Point): Point {
+    const length = this.axis.length * Math.min(this.column, WIDEST_COLUMN);
+    const height = this.run.ids.length * Math.max(this.row, LABELLED_ROW);
+    return [Math.max(width, this.gutter + length), RULER + 6 + height];
   }
 
   /** Scrolls just enough to bring a new current event into view. */

@@ -1,25 +1,41 @@
 // Finding room for text.
 
 import type { Point } from "../model/recording";
-import { textWidth } from "./pen";
+import { type Area, textWidth } from "./pen";
 import { clamp } from "./shapes";
 
 /** Hands out room for labels, so that none is written over another. */
 export class Room {
-  private readonly taken: [left: number, top: number, right: number, bottom: number][] = [];
+  private readonly taken: Area[] = [];
 
-  claim([x, y]: Point, width: number, height: number): boolean {
-    const [left, top, right, bottom] = [
-      x - width / 2,
-      y - height / 2,
-      x + width / 2,
-      y + height / 2,
-    ];
-    const isFree = this.taken.every(
-      (box) => box[2] < left || box[0] > right || box[3] < top || box[1] > bottom,
-    );
-    if (isFree) this.taken.push([left, top, right, bottom]);
+  /** Takes the room round a point, whether or not it is free. */
+  reserve([x, y]: Point, width: number, height: number) {
+    this.taken.push([x - width / 2, y - height / 2, x + width / 2, y + height / 2]);
+  }
+
+  /** How much of the room round a point is taken. */
+  private overlap([x, y]: Point, width: number, height: number): number {
+    let sum = 0;
+    for (const box of this.taken) {
+      const across = Math.min(box[2], x + width / 2) - Math.max(box[0], x - width / 2);
+      const down = Math.min(box[3], y + height / 2) - Math.max(box[1], y - height / 2);
+      if (across > 0 && down > 0) sum += across * down;
+    }
+    return sum;
+  }
+
+  claim(at: Point, width: number, height: number): boolean {
+    const isFree = this.overlap(at, width, height) === 0;
+    if (isFree) this.reserve(at, width, height);
     return isFree;
+  }
+
+  /** Takes the one of `places` that is most nearly free. */
+  claimBest(places: Point[], width: number, height: number): Point | undefined {
+    const overlaps = places.map((at) => this.overlap(at, width, height));
+    const best = places.at(overlaps.indexOf(Math.min(...overlaps)));
+    if (best) this.reserve(best, width, height);
+    return best;
   }
 }
 
@@ -30,7 +46,7 @@ export function clearings(taken: number[]): number[] {
   const closeness = (angle: number) =>
     Math.max(0, ...taken.map((other) => Math.cos(other - angle)));
   const eighths = [0, 4, 2, 6, 1, 3, 7, 5].map((eighth) => (eighth * Math.PI) / 4);
-  return eighths.sort((a, b) => Math.round(100 * (closeness(a) - closeness(b)))).slice(0, 5);
+  return eighths.sort((a, b) => Math.round(100 * (closeness(a) - closeness(b))));
 }
 
 /** The middle of a text whose nearest edge is `gap` from a point, in this direction. */

@@ -21,13 +21,17 @@ export interface Layout {
   extent: Point;
   /** How far it may be widened to fill the room. */
   stretch: number;
+  /** Whether its nodes may be moved apart, since they form no regular shape. */
+  isFree: boolean;
+  /** Where the user has put nodes, as shares of the picture's sides. */
+  dragged: Map<number, Point>;
   links: Link[];
   wraps(a: number, b: number): boolean;
 }
 
 export function layOut(network: Network): Layout {
   const { ids, shape, weights } = network;
-  const [raw, stretch] = place(network);
+  const [raw, stretch, isFree = false] = place(network);
   const low = (axis: number) =>
     raw.reduce((least, point) => Math.min(least, point[axis]), Infinity);
   const [left, top] = [low(0), low(1)];
@@ -48,12 +52,17 @@ export function layOut(network: Network): Layout {
       a < b ? [{ a, b, weight: weights?.[a][port], wraps: wraps(a, b) }] : [],
     ),
   );
-  return { points, extent, stretch, links, wraps };
+  return { points, extent, stretch, isFree, dragged: new Map(), links, wraps };
 }
 
-function place({ ids, shape, neighbours, coordinates }: Network): [Point[], stretch: number] {
+function place({
+  ids,
+  shape,
+  neighbours,
+  coordinates,
+}: Network): [Point[], stretch: number, isFree?: boolean] {
   const nodes = [...ids.keys()];
-  if (coordinates && isMap(coordinates)) return [onMap(coordinates, neighbours), 1.4];
+  if (coordinates && isMap(coordinates)) return [onMap(coordinates, neighbours), 2, true];
   if (typeof shape === "object") {
     const { columns } = "grid" in shape ? shape.grid : shape.torus;
     return [nodes.map((node) => [node % columns, Math.floor(node / columns)]), 1.8];
@@ -68,7 +77,7 @@ function place({ ids, shape, neighbours, coordinates }: Network): [Point[], stre
   if (isTree && nodes.length <= 200 && neighbours.some((row) => row.length > 2)) {
     return [hanging(neighbours), 3];
   }
-  return [stressLayout(neighbours), 1.8];
+  return [stressLayout(neighbours), 1.8, true];
 }
 
 /** Clockwise from the top, in this order. */

@@ -2,14 +2,13 @@
 
 import { neighbour, type Point } from "../model/recording";
 import type { Message } from "../model/run";
-import type { Standing } from "../model/standing";
-import { abridge, clip, count } from "../model/values";
-import { bearing, beside, clearings, Room } from "./labels";
-import type { Layout } from "./layout";
-import { type Pen, textWidth } from "./pen";
-import { isInView, LEGIBLE, type Projection, project } from "./projection";
+import { parentIn } from "../model/standing";
+import { Captions, type Placed } from "./captions";
+import type { Layout, Link } from "./layout";
+import type { Area, Pen, Revision } from "./pen";
+import { isInView, LEGIBLE, MOST_CAPTIONED, type Projection, project } from "./projection";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, arrow, clamp, cross, crown, dart, distance, token } from "./shapes";
+import { along, arrow, clamp, cross, crown, distance, messageMark, token } from "./shapes";
 import { BLACK, GOLD, Palette } from "./theme";
 
 /** With more messages in view than this, they are drawn without their text. */
@@ -18,8 +17,8 @@ const MOST_LABELS = 40;
 const MOST_DARTS = 600;
 /** With more in transit than this, they would be one blot, so only a sample is drawn. */
 const MOST_DOTS = 4000;
-/** A class is not written beside more nodes than this. */
-const MOST_ALIKE = 20;
+/** Over more steps than this, painting afresh is quicker than painting what each has changed. */
+const MOST_PATCHES = 10;
 /** Below this radius a node has no room for an outline or an arrowhead. */
 const SPECK = 5;
 /** Below this one it is a square of a few pixels. */
@@ -27,12 +26,13 @@ const PIXEL = 2;
 /** The least distance between two messages on one link. */
 const SPACING = 19;
 
-interface Placed {
-  message: Message;
-  at: Point;
-  /** A point straight ahead of it. */
-  towards: Point;
-}
+/** Whether anything that reaches `reach` beyond a line may lie in `area`. */
+const touches = (area: Area | undefined, a: Point, b: Point, reach: number) =>
+  !area ||
+  (Math.max(a[0], b[0]) + reach > area[0] &&
+    Math.max(a[1], b[1]) + reach > area[1] &&
+    Math.min(a[0], b[0]) - reach < area[2] &&
+    Math.min(a[1], b[1]) - reach < area[3]);
 
 /** One drawing of the network. Returns what can be clicked in it. */
 export function drawNetwork(
@@ -45,113 +45,125 @@ export function drawNetwork(
   const projection = project(size, camera, layout);
   const picture = new NetworkPicture(pen, size, projection, scene, layout);
   pen.layer("ground", [projection, scene.theme], (pen) => picture.drawLinks(pen));
-  picture.drawTree();
+  picture.layer("tree", (pen, within) => picture.drawTree(pen, within));
   const messages = picture.placeMessages();
   // Messages would bury nodes that are mere dots, and a crowd of them any node.
   const areBeneath = projection.radius < LEGIBLE || messages.length > MOST_LABELS;
   if (areBeneath) picture.drawMessages(messages);
   picture.drawNodes();
-  if (!areBeneath) {
-    picture.drawMessages(messages);
-    picture.labelMessages(messages);
-  }
-  picture.drawCaptions();
-  return picture.spots;
+  if (!areBeneath) picture.drawMessages(messages);
+  if (projection.radius >= LEGIBLE && projection.shown.length <= MOST_CAPTIONED)
+    picture.drawCaptions(areBeneath ? [] : messages);
+  return areBeneath
+    ? picture.spots.concat(projection.spots)
+    : projection.spots.concat(picture.spots);
 }
 
 class NetworkPicture {
+  /** Those of the messages. */
   readonly spots: Spot[] = [];
   private readonly points: Point[];
   private readonly radius: number;
   private readonly cursor: number;
-  private readonly standings: Standing[];
-  private readonly room = new Room();
-  private readonly shown: number[];
   private readonly palette: Palette;
+  /** The room that crowns, tokens and the like take. */
+  private readonly emblems: [at: Point, width: number, height: number][] = [];
 
   constructor(
     private readonly pen: Pen,
     private readonly size: Point,
-    { points, radius, shown }: Projection,
+    private readonly projection: Projection,
     private readonly scene: Scene,
     private readonly layout: Layout,
   ) {
-    this.points = points;
-    this.radius = radius;
-    this.shown = shown;
+    this.points = projection.points;
+    this.radius = projection.radius;
     this.cursor = Math.floor(scene.position);
-    this.standings = points.map((_, node) => scene.run.standing(node, this.cursor));
     this.palette = new Palette(scene);
   }
 
-  /** Where the link from `a` to `b` heads: to `b`, or off the edge of a torus. */
-  private heading(a: number, b: number): Point {
-    const { points, layout, radius } = this;
-    return layout.wraps(a, b) ? along(points[a], points[b], -(radius + 26)) : points[b];
+  private standing(node: number) {
+    return this.scene.run.standing(node, this.cursor);
+  }
+
+  /** The parent that `node` has indicated or, until then, the one that its state names. */
+  private parent(node: number, cursor = this.cursor): number | undefined {
+    const { run, tree } = this.scene;
+    const standing = run.standing(node, cursor);
+    const indicated = parentIn(standing, tree);
+    const port = indicated === undefined ? run.parentInState(tree)(standing.state) : indicated;
+    return typeof port === "number" ? neighbour(run.recording.network, node, port) : undefined;
+  }
+
+  /** Thousands of small nodes are kept as pixels, since a step changes one node and its arrow. */
+  layer(name: "tree" | "nodes", draw: (pen: Pen, within?: Area) => void) {
+    const { points, cursor, projection } = this;
+    if (this.radius >= LEGIBLE) return draw(this.pen);
+    const { run, theme, colouring, tree } = this.scene;
+    const reach = this.radius + 4;
+    const changedSince: Revision["changedSince"] = (other) => {
+      if (Math.abs(cursor - other) > MOST_PATCHES) return undefined;
+      const nodes = run.events.nodes.slice(Math.min(cursor, other), Math.max(cursor, other));
+      return nodes.map((node) => {
+        const ends = [cursor, other].map((at) =>
+          projection.heading(node, this.parent(node, at) ?? node),
+        );
+        const [xs, ys] = [0, 1].map((axis) => [points[node], ...ends].map((at) => at[axis]));
+        const [left, top] = [Math.min(...xs) - reach, Math.min(...ys) - reach];
+        return [left, top, Math.max(...xs) + reach, Math.max(...ys) + reach];
+      });
+    };
+    const keys = [projection, run, theme, colouring, tree];
+    this.pen.layer(name, keys, draw, { version: cursor, changedSince });
   }
 
   drawLinks(pen: Pen) {
-    const { points, scene } = this;
-    pen.box([0, 0], this.size, 0, { fill: scene.theme.paper });
-    const style = { stroke: scene.theme.link, width: this.radius < LEGIBLE ? 1 : 2 };
+    const { points, heading } = this.projection;
+    const { theme } = this.scene;
+    pen.box([0, 0], this.size, 0, { fill: theme.paper });
+    const style = { stroke: theme.link, width: this.radius < LEGIBLE ? 1 : 2 };
     for (const { a, b, wraps } of this.layout.links) {
-      pen.line(points[a], this.heading(a, b), { ...style, dashed: wraps });
-      if (wraps) pen.line(points[b], this.heading(b, a), { ...style, dashed: true });
+      pen.line(points[a], heading(a, b), { ...style, dashed: wraps });
+      if (wraps) pen.line(points[b], heading(b, a), { ...style, dashed: true });
     }
   }
 
   /** An arrow to each parent: solid once the node has indicated it, dashed while only its state does. */
-  drawTree() {
-    const { pen, points, radius, scene } = this;
+  drawTree(pen: Pen, within?: Area) {
+    const { points, radius, scene } = this;
     for (let node = 0; node < points.length; node++) {
-      const standing = this.standings[node];
-      const dashed = standing.parent === undefined;
-      const port = dashed ? scene.run.parentIn(standing.state) : standing.parent;
-      if (typeof port !== "number") continue;
-      const parent = neighbour(scene.run.recording.network, node, port);
+      const parent = this.parent(node);
       if (parent === undefined) continue;
-      const width = clamp(radius / (dashed ? 7 : 4.5), dashed ? 1 : 1.75, 4.5);
+      const to = this.projection.heading(node, parent);
+      if (!touches(within, points[node], to, radius + 4)) continue;
+      const dashed = parentIn(this.standing(node), scene.tree) === undefined;
+      const width = clamp(radius / (dashed ? 7 : 4.5), dashed ? 1 : 1.75, 6);
       const style = { stroke: scene.theme.ink, width, dashed: dashed && radius >= LEGIBLE };
-      if (radius < SPECK) {
-        pen.line(points[node], this.heading(node, parent), style);
-        continue;
-      }
       const short = this.layout.wraps(node, parent) ? 0 : radius + 1;
-      arrow(
-        pen,
-        points[node],
-        this.heading(node, parent),
-        short,
-        clamp(radius * 0.7, 6, 14),
-        style,
-      );
+      if (radius < SPECK) pen.line(points[node], to, style);
+      else arrow(pen, points[node], to, short, clamp(radius * 0.75, 6, 20), style);
     }
   }
 
   drawNodes() {
-    const { pen, radius, shown, standings } = this;
+    const { points, radius } = this;
+    const { shown } = this.projection;
+    const draw = (pen: Pen, within?: Area) => {
+      for (const node of shown) {
+        if (touches(within, points[node], points[node], radius + 4)) this.drawNode(pen, node);
+      }
+    };
     for (const node of shown) this.drawHalos(node);
-    if (radius < SPECK) {
-      // Hundreds of nodes, of which a step changes one at most.
-      const looks = shown.map(
-        (node) => standings[node].crashed || this.palette.node(standings[node]),
-      );
-      pen.layer("nodes", [this.points, this.scene.theme, ...looks], (pen) => {
-        for (const node of shown) this.drawNode(pen, node);
-      });
-    } else for (const node of shown) this.drawNode(pen, node);
-    for (const node of shown) {
-      this.drawEmblems(node);
-      this.spots.push({ at: this.points[node], radius: radius + 3, target: { node } });
-    }
+    this.layer("nodes", draw);
+    for (const node of shown) this.drawEmblems(node);
   }
 
   private drawHalos(node: number) {
     const { pen, radius } = this;
     const { run, theme, node: picked } = this.scene;
     const at = this.points[node];
-    const standing = this.standings[node];
-    if (this.cursor > 0 && node === run.events.nodes[this.cursor - 1])
+    const standing = this.standing(node);
+    if (node === run.events.nodes[this.cursor - 1] && !run.events.isOnLink(this.cursor - 1))
       pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
     if (standing.section === "inside")
       pen.circle(at, radius + 7, { fill: GOLD, stroke: theme.ink, width: 1.5 });
@@ -162,7 +174,7 @@ class NetworkPicture {
     const { radius } = this;
     const { run, theme } = this.scene;
     const at = this.points[node];
-    const standing = this.standings[node];
+    const standing = this.standing(node);
     const colour = this.palette.node(standing);
     const isSpeck = radius < SPECK;
     const style = {
@@ -178,31 +190,39 @@ class NetworkPicture {
       if (standing.halted) pen.circle(at, radius - 3, { stroke: BLACK });
       const size = Math.min(radius * 0.95, (radius * 2.6) / id.length);
       pen.text(at, id, { fill: BLACK, size, bold: true });
-      this.room.claim(at, 1.7 * radius, 1.7 * radius);
     }
     if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
   }
 
   private drawEmblems(node: number) {
-    const { pen, radius, scene } = this;
-    const standing = this.standings[node];
-    const isNamed = standing.leader === scene.run.ids[node];
-    const isRoot = standing.parent === null && standing.leader === undefined;
-    if (!isNamed && !isRoot && !standing.hasToken) return;
+    const { pen, radius } = this;
+    const { run, theme, tree, inViolation } = this.scene;
+    const standing = this.standing(node);
+    const isNamed = standing.leader === run.ids[node];
+    const isRoot = parentIn(standing, tree) === null && standing.leader === undefined;
+    if (!isNamed && !isRoot && !standing.hasToken && !inViolation.has(node)) return;
     const [x, y] = this.points[node];
     const size = Math.max(9, radius * 0.65);
-    if (isNamed || isRoot) {
-      const at: Point = [x, y - radius - size * 0.55];
-      this.room.claim([x, at[1] - 6], 2 * size, size * 0.7);
-      if (isNamed) crown(pen, at, size);
-      else
-        pen.text([x, y - radius - 10], "root", {
-          fill: scene.theme.ink,
-          size: 13,
-          bold: true,
-          halo: scene.theme.paper,
-        });
+    if (inViolation.has(node)) {
+      const [ring, badge] = [radius + 9, Math.max(8, size * 0.7)];
+      const at: Point = [x - ring * 0.75, y - ring * 0.75];
+      pen.circle([x, y], ring, { stroke: theme.danger, width: 4 });
+      pen.circle(at, badge, { fill: theme.danger });
+      pen.text(at, "!", { fill: theme.paper, size: badge * 1.6, bold: true });
+      this.emblems.push([at, 2 * badge, 2 * badge]);
     }
+    const above: Point = [x, y - radius - size * 0.55];
+    if (isNamed) crown(pen, above, size);
+    if (isRoot) {
+      const lettering = {
+        fill: theme.ink,
+        size: Math.max(13, size),
+        bold: true,
+        halo: theme.paper,
+      };
+      pen.text([x, above[1] - 3], "root", lettering);
+    }
+    if (isNamed || isRoot) this.emblems.push([above, 2.4 * size, 1.5 * size]);
     if (standing.hasToken) token(pen, [x + radius, y - radius * 0.8], size * 0.85);
   }
 
@@ -228,7 +248,7 @@ class NetworkPicture {
       if (isLeftOut || scene.hidden.has(message.kind)) continue;
       const { from, to } = message;
       const queue = queues.get(from * points.length + to) ?? { length: 0, last: Infinity };
-      const heading = this.heading(from, to);
+      const heading = this.projection.heading(from, to);
       const ends = heading === points[to] ? 2 : 1;
       const free = Math.max(0, distance(points[from], heading) - ends * radius);
       let covered = this.progress(message, queue.length) * free;
@@ -244,7 +264,7 @@ class NetworkPicture {
   }
 
   private messageSize(among: number): number {
-    return clamp(this.radius * 0.55, among > 200 ? 2.2 : 4, 10);
+    return clamp(this.radius * 0.55, among > 200 ? 2.2 : 4, 14);
   }
 
   drawMessages(placed: Placed[]) {
@@ -253,67 +273,28 @@ class NetworkPicture {
     const stroke = radius < LEGIBLE ? undefined : this.scene.theme.paper;
     const isSpeck = size < 3 || placed.length > MOST_DARTS;
     for (const { message, at, towards } of placed) {
-      const fill = palette.kind(message.kind);
-      if (message.isToken) token(pen, at, Math.max(8, size * 1.3));
-      else if (isSpeck) pen.box([at[0] - 1, at[1] - 1], [3, 3], 0, { fill });
-      else dart(pen, at, towards, size, { fill, stroke });
+      const look = palette.look(message.kind);
+      if (isSpeck && !message.isToken)
+        pen.box([at[0] - 1, at[1] - 1], [3, 3], 0, { fill: look.colour });
+      else messageMark(pen, at, towards, size, look, { stroke });
       this.spots.push({ at, radius: size + 4, target: { message: message.number } });
     }
   }
 
-  labelMessages(placed: Placed[]) {
-    const size = this.messageSize(placed.length);
-    for (const { at } of placed) this.room.claim(at, size * 1.4, size * 1.4);
-    for (const { message, at, towards } of placed) {
-      const text = abridge(message);
-      const sides = [0.5, -0.5, 0.25, 0.75].map((turn) =>
-        beside(at, bearing(at, towards) + turn * Math.PI, size + 2, text, 14),
-      );
-      this.label(sides, text, this.palette.kind(message.kind), 14, true);
-    }
-  }
-
-  /** Writes `text` at the first of `places` that is free, if any is. */
-  private label(places: Point[], text: string, fill: string, size: number, bold = false) {
-    const width = textWidth(text, size);
-    const fits = ([x, y]: Point) =>
-      x > width / 2 && x < this.size[0] - width / 2 && y > size / 2 && y < this.size[1] - size / 2;
-    const at = places.find((place) => fits(place) && this.room.claim(place, width, size));
-    if (at) this.pen.text(at, text, { fill, size, bold, halo: this.scene.theme.paper });
-  }
-
-  /** Weights, and under each node its name or its class, so that colour never speaks alone. */
-  drawCaptions() {
-    const { points, radius } = this;
-    const { run, theme, colouring } = this.scene;
-    if (radius < LEGIBLE || this.shown.length > 150) return;
-    for (const { a, b, weight } of this.layout.links) {
-      const [from, to] = [points[a], this.heading(a, b)];
-      const places = [0.5, 0.35, 0.65].map((share) => along(from, to, distance(from, to) * share));
-      if (weight !== undefined && isInView(places[0], this.size))
-        this.label(places, count(weight), theme.muted, 13);
-    }
-    const bearings = new Map(this.shown.map((node) => [node, [] as number[]]));
-    for (const { a, b } of this.layout.links) {
-      bearings.get(a)?.push(bearing(points[a], this.heading(a, b)));
-      bearings.get(b)?.push(bearing(points[b], this.heading(b, a)));
-    }
-    const classes = this.shown.map((node) => colouring.classOf(this.standings[node]));
-    // That a node is awake goes without saying, and so does a class that most of a crowd share.
-    const isUsual = (name: string) =>
-      name === "awake" || classes.filter((other) => other === name).length > MOST_ALIKE;
-    for (const [node, taken] of bearings) {
-      const [label, name] = [
-        run.recording.network.labels?.[node],
-        colouring.classOf(this.standings[node]),
-      ];
-      const isNamed = label && label !== run.ids[node];
-      if (!isNamed && isUsual(name)) continue;
-      const text = clip(isNamed ? label : name, 20);
-      const places = clearings(taken).map((angle) =>
-        beside(points[node], angle, radius + 9, text, 13),
-      );
-      this.label(places, text, theme.muted, 13);
-    }
+  /** In order of worth, since the last may find no room. */
+  drawCaptions(messages: Placed[]) {
+    const { layout, scene } = this;
+    const captions = new Captions(this.pen, this.size, this.projection, scene, layout);
+    const size = this.messageSize(messages.length);
+    for (const emblem of this.emblems) captions.room.reserve(...emblem);
+    for (const { at } of messages) captions.room.reserve(at, size * 1.4, size * 1.4);
+    const parents = new Map(this.projection.shown.map((node) => [node, this.parent(node)]));
+    for (const [node, parent] of parents) if (parent !== undefined) captions.protect(node, parent);
+    const isInTree = ({ a, b }: Link) => parents.get(a) === b || parents.get(b) === a;
+    for (const link of layout.links) if (isInTree(link)) captions.weight(link, true);
+    for (const placed of messages)
+      captions.message(placed, size + 2, this.palette.look(placed.message.kind).colour);
+    for (const link of layout.links) if (!isInTree(link)) captions.weight(link, false);
+    captions.names((node) => scene.colouring.classOf(this.standing(node)));
   }
 }

@@ -14,19 +14,36 @@ export interface Lettering {
   fill: string;
   size: number;
   bold?: boolean;
-  /** Text is centred unless it is to end at its point. */
-  anchor?: "end";
+  /** Text is centred unless it is to start or end at its point. */
+  anchor?: "start" | "end";
   /** The colour of an outline that keeps it legible over lines. */
   halo?: string;
   opacity?: number;
 }
 
 /** The ground covers the whole picture. */
-export type Layer = "ground" | "nodes";
+export type Layer = "ground" | "tree" | "nodes" | "legend";
+
+export type Area = [left: number, top: number, right: number, bottom: number];
+
+/** Which of its versions a layer is to show. */
+export interface Revision {
+  version: number;
+  /** Where it differs from another version, unless that is too far off to tell. */
+  changedSince(version: number): Area[] | undefined;
+}
 
 export interface Pen {
-  /** A part of the picture that is the same as last time if the `keys` are. */
-  layer(name: Layer, keys: unknown[], draw: (pen: Pen) => void): void;
+  /**
+   * A part of the picture that is the same as last time if the `keys` are, but for its `revision`.
+   * Given an area, `draw` may leave out what lies outside it.
+   */
+  layer(
+    name: Layer,
+    keys: unknown[],
+    draw: (pen: Pen, within?: Area) => void,
+    revision?: Revision,
+  ): void;
   line(from: Point, to: Point, style: Style): void;
   circle(centre: Point, radius: number, style: Style): void;
   box(corner: Point, size: Point, rounding: number, style: Style): void;

@@ -15,6 +15,10 @@ export interface Scene {
   hidden: ReadonlySet<string>;
   /** The node that the user has picked. */
   node: number | null;
+  /** The id of the root whose tree is drawn, if there are several. */
+  tree?: string;
+  /** The nodes that a violation names, once it has come about. */
+  inViolation: ReadonlySet<number>;
 }
 
 /** The part of a picture that is in view. Drawing moves it back within bounds. */
@@ -25,6 +29,8 @@ export interface Camera {
   y: number;
   /** The event that it last turned to. */
   followed?: number;
+  /** Whether the picture has been made large enough for everything, to be saved. */
+  isWhole?: boolean;
 }
 
 export type Target = { node: number } | { event: number } | { message: number };

@@ -17,6 +17,13 @@ export function along(from: Point, to: Point, ahead: number, aside = 0): Point {
   return [from[0] + dx * ahead - dy * aside, from[1] + dy * ahead + dx * aside];
 }
 
+/** The point between `from` and `to` that is nearest to a third. */
+export function nearestOn(from: Point, to: Point, [x, y]: Point): Point {
+  const length = distance(from, to) || 1;
+  const ahead = ((x - from[0]) * (to[0] - from[0]) + (y - from[1]) * (to[1] - from[1])) / length;
+  return along(from, to, clamp(ahead, 0, length));
+}
+
 /** An arrow that stops `short` of `to`. */
 export function arrow(pen: Pen, from: Point, to: Point, short: number, head: number, style: Style) {
   pen.line(from, along(to, from, short + head), style);
@@ -28,10 +35,37 @@ export function arrow(pen: Pen, from: Point, to: Point, short: number, head: num
   pen.polygon(corners, { fill: style.stroke, opacity: style.opacity });
 }
 
-/** An arrowhead on its own, centred on `at`. */
-export function dart(pen: Pen, at: Point, towards: Point, size: number, style: Style) {
-  const corner = (ahead: number, aside = 0) => along(at, towards, ahead * size, aside * size);
-  pen.polygon([corner(1.2), corner(-1, 0.85), corner(-0.45), corner(-1, -0.85)], style);
+/** The shapes of messages, which point right. Five shapes in seven colours tell 35 kinds apart. */
+// biome-ignore format: one outline a line
+export const HEADS: Point[][] = [
+  [[1.2, 0], [-1, 0.85], [-0.45, 0], [-1, -0.85]],
+  [[1.2, 0], [0.3, 0.7], [-0.9, 0.7], [-0.9, -0.7], [0.3, -0.7]],
+  [[1.2, 0], [0.1, 0.85], [0.1, 0.15], [-1, 0.85], [-1, -0.85], [0.1, -0.15], [0.1, -0.85]],
+  [[1.2, 0], [0, 0.75], [-0.6, 0.7], [-1, 0.25], [-1, -0.25], [-0.6, -0.7], [0, -0.75]],
+  [[1.2, 0], [0.1, 0.95], [0.1, 0.35], [-1.1, 0.35], [-1.1, -0.35], [0.1, -0.35], [0.1, -0.95]],
+];
+
+/** How a kind of message is drawn. */
+export interface Look {
+  colour: string;
+  /** One of `HEADS`; none for a token. */
+  head?: number;
+}
+
+/** A message, centred on `at`. */
+export function messageMark(
+  pen: Pen,
+  at: Point,
+  towards: Point,
+  size: number,
+  { colour, head }: Look,
+  style?: Style,
+) {
+  if (head === undefined) return token(pen, at, Math.max(8, size * 1.3), style?.opacity);
+  const corners = HEADS[head % HEADS.length].map(([x, y]) =>
+    along(at, towards, x * size, y * size),
+  );
+  pen.polygon(corners, { ...style, fill: colour });
 }
 
 export function cross(pen: Pen, [x, y]: Point, size: number, style: Style) {
@@ -45,7 +79,7 @@ function emblem(pen: Pen, [x, y]: Point, size: number, outline: Point[], opacity
 }
 
 // biome-ignore format: one outline a line
-const OUTLINES: Record<"crown" | "token", Point[]> = {
+export const OUTLINES: Record<"crown" | "token", Point[]> = {
   crown: [[-0.8, 0.6], [-1, -0.5], [-0.45, 0], [0, -0.75], [0.45, 0], [1, -0.5], [0.8, 0.6]],
   token: [[0, -1], [0.85, 0], [0, 1], [-0.85, 0]],
 };
@@ -53,4 +87,5 @@ const OUTLINES: Record<"crown" | "token", Point[]> = {
 export const crown = (pen: Pen, at: Point, size: number, opacity?: number) =>
   emblem(pen, at, size, OUTLINES.crown, opacity);
 
-export const token = (pen: Pen, at: Point, size: number) => emblem(pen, at, size, OUTLINES.token);
+export const token = (pen: Pen, at: Point, size: number, opacity?: number) =>
+  emblem(pen, at, size, OUTLINES.token, opacity);

@@ -1,15 +1,16 @@
 // The space-time diagram: a line for each node, and an arrow for each message.
 
 import { Relation } from "../model/causality";
+import { abridge } from "../model/messages";
 import type { Point } from "../model/recording";
 import type { Message } from "../model/run";
-import { abridge, clip, count, variant } from "../model/values";
+import { clip, count, variant } from "../model/values";
 import type { Axis } from "./axis";
-import { Grid, RULER } from "./grid";
+import { Grid, LABELLED_ROW, RULER } from "./grid";
 import { Room } from "./labels";
 import { type Pen, textWidth } from "./pen";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, arrow, clamp, cross, crown, distance } from "./shapes";
+import { along, clamp, cross, crown, distance, messageMark } from "./shapes";
 import { BLACK, GOLD, Palette } from "./theme";
 
 const NOT_YET = 0.3;
@@ -111,6 +112,10 @@ class Diagram {
     const { pen, size, grid } = this;
     const { run, theme } = this.scene;
     const [y, lane, [first, last]] = [grid.y(node), run.lanes[node], grid.span(node)];
+    if (this.scene.inViolation.has(node)) {
+      const height = Math.min(grid.row, 26);
+      pen.box([0, y - height / 2], [size[0], height], 0, { fill: theme.danger, opacity: 0.18 });
+    }
     pen.line([0, y], [size[0], y], { stroke: theme.link });
     for (let rank = first; rank <= last; rank++) {
       const event = rank > 0 ? lane[rank - 1] : -1;
@@ -145,11 +150,13 @@ class Diagram {
   drawMessages() {
     const { grid } = this;
     const all = grid.messages().filter(({ kind }) => !this.scene.hidden.has(kind));
-    const isCrowded = all.length > CROWD;
+    const isCrowded = all.length > CROWD && !grid.camera.isWhole;
     const shown = all.filter(
       ({ from, to, cause, ends }) => !isCrowded || grid.shows(from, cause) || grid.shows(to, ends),
     );
-    for (const message of shown) this.drawMessage(message, isCrowded, shown.length);
+    // A saved picture is as wide as its arrows need, so none is simplified.
+    const among = grid.camera.isWhole ? 0 : shown.length;
+    for (const message of shown) this.drawMessage(message, isCrowded, among);
   }
 
   private drawMessage(message: Message, isCrowded: boolean, among: number) {
@@ -166,14 +173,20 @@ class Diagram {
       else return;
     }
     const tint = this.tint(cause, ends);
-    const stroke = cone ? (tint ?? this.scene.theme.muted) : this.palette.kind(message.kind);
+    const { colour, head = 0 } = this.palette.look(message.kind);
+    const stroke = cone ? (tint ?? this.scene.theme.muted) : colour;
     const opacity = cone ? (tint ? 1 : NOT_YET) : this.opacity(sent);
     const isOnItsWay = !message.isDelivered || (!cone && sent < cursor && ends >= cursor);
     const width = isCrowded ? 1 : message.isToken ? 3 : 1.75;
     const style = { stroke, width, opacity, dashed: isOnItsWay && !isCrowded };
     if (among > THRONG) pen.line(from, to, style);
-    else arrow(pen, from, to, dot, dot * 1.1 + 3, style);
-    if (isCrowded || among > MOST_LABELS || grid.row < 24 || opacity < 1) return;
+    else {
+      const size = dot * 0.55 + 2.5;
+      const neck = along(to, from, dot + 1.2 * size);
+      pen.line(from, neck, style);
+      messageMark(pen, neck, to, size, { colour: stroke, head }, { opacity });
+    }
+    if (isCrowded || among > MOST_LABELS || grid.row < LABELLED_ROW || opacity < 1) return;
     const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
     const clear = places.filter(([, y]) => grid.clearance(y) > 9);
     this.label(clear, abridge(message), stroke);
@@ -204,8 +217,9 @@ class Diagram {
       ...(event.indications ?? []),
     ];
     const text = said
-      .filter(variant)
-      .map((body) => abridge({ kind: variant(body)?.[0] ?? "", body }))
+      .map(variant)
+      .filter((word) => word !== undefined)
+      .map(([kind, own]) => abridge({ kind, body: { own } }))
       .join(" ");
     if (!text) return;
     const half = textWidth(text, 13) / 2 + 1;
@@ -224,12 +238,12 @@ class Diagram {
     const { run, theme } = this.scene;
     const event = run.events.sort(index);
     const node = run.events.nodes[index];
-    const lost = event === "drop" && run.subjects[index];
+    const lost = run.events.isLoss(index) && run.subjects[index];
     const at = lost ? this.tip(lost) : this.grid.at(index);
     const standing = run.standings[index];
     const opacity = this.opacity(index);
     if (index === this.cursor - 1) pen.circle(at, dot + 5, { stroke: theme.ink, width: 2.5 });
-    if (event === "drop" || event === "crash") {
+    if (run.events.isLoss(index) || event === "crash" || event === "outage") {
       cross(pen, at, dot + 1, { stroke: theme.danger, width: 3, opacity });
     } else if (event === "duplicate") {
       pen.text(at, "×2", { fill: theme.danger, size: 13, bold: true, halo: theme.paper, opacity });
@@ -252,12 +266,13 @@ class Diagram {
   drawMargins() {
     const { pen, size, axis, grid } = this;
     const { gutter, lanes } = grid;
-    const { run, theme, node: picked } = this.scene;
+    const { run, theme, node: picked, inViolation } = this.scene;
     pen.box([0, 0], [gutter, size[1]], 0, { fill: theme.paper });
     pen.box([0, 0], [size[0], RULER - 6], 0, { fill: theme.paper });
     for (const node of lanes) {
-      const [y, fill] = [grid.y(node), node === picked ? theme.past : theme.ink];
-      const size = Math.min(15, Math.floor(grid.row - 2));
+      const y = grid.y(node);
+      const fill = node === picked ? theme.past : inViolation.has(node) ? theme.danger : theme.ink;
+      const size = Math.min(15, Math.floor(grid.row - 1));
       pen.text([gutter - 8, y], clip(run.ids[node], 10), { fill, size, bold: true, anchor: "end" });
       this.spots.push({ at: [gutter / 2, y], radius: gutter / 2, target: { node } });
     }

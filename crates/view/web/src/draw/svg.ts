@@ -21,10 +21,11 @@ export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string 
     "font-family": FONT,
     "stroke-linejoin": "round",
   });
+  let group = svg;
   const shape = (name: string, geometry: Record<string, string | number>, style: Style) => {
     const { fill = "none", stroke, width, dashed, opacity } = style;
     const dashes = dashed ? DASHES.join(" ") : undefined;
-    svg.append(
+    group.append(
       element(name, {
         ...geometry,
         fill,
@@ -36,7 +37,11 @@ export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string 
     );
   };
   const pen: Pen = {
-    layer: (_name, _keys, draw) => draw(pen),
+    layer(id, _keys, draw) {
+      group = svg.appendChild(element("g", { id }));
+      draw(pen);
+      group = svg;
+    },
     line: ([x1, y1], [x2, y2], style) => shape("line", { x1, y1, x2, y2 }, style),
     circle: ([cx, cy], r, style) => shape("circle", { cx, cy, r }, style),
     box: ([x, y], [width, height], rx, style) => shape("rect", { x, y, width, height, rx }, style),
@@ -57,7 +62,7 @@ export function toSvg([width, height]: Point, draw: (pen: Pen) => void): string 
         { fill },
       ]) {
         // XML has no way to write most control characters.
-        svg.appendChild(element("text", { ...common, ...paint })).textContent = text.replace(
+        group.appendChild(element("text", { ...common, ...paint })).textContent = text.replace(
           /[\p{Cc}\p{Cs}\ufffe\uffff]/gu,
           " ",
         );

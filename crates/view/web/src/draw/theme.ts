@@ -3,6 +3,7 @@
 import { isToken } from "../model/run";
 import type { Standing } from "../model/standing";
 import type { Scene } from "./scene";
+import type { Look } from "./shapes";
 
 export interface Theme {
   name: "light" | "dark";
@@ -57,7 +58,7 @@ export const DARK: Theme = {
 /** The colours of one scene, each worked out once. */
 export class Palette {
   private readonly classes = new Map<string, string>();
-  private readonly kinds = new Map<string, string>();
+  private readonly looks = new Map<string, Look>();
 
   constructor(private readonly scene: Scene) {}
 
@@ -75,13 +76,15 @@ export class Palette {
     return colour;
   }
 
-  kind(kind: string): string {
-    const known = this.kinds.get(kind);
+  look(kind: string): Look {
+    const known = this.looks.get(kind);
     if (known) return known;
     const { theme, run } = this.scene;
-    const index = run.kinds.indexOf(kind) % theme.kinds.length;
-    const colour = isToken(kind) ? theme.token : theme.kinds[index];
-    this.kinds.set(kind, colour);
-    return colour;
+    const head = run.kinds.indexOf(kind);
+    const look = isToken(kind)
+      ? { colour: theme.token }
+      : { colour: theme.kinds[head % theme.kinds.length], head };
+    this.looks.set(kind, look);
+    return look;
   }
 }

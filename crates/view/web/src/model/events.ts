@@ -14,7 +14,7 @@ export interface Packed {
 }
 
 /** The fields of every sort of event. Objects of one shape keep the loops over them quick. */
-type Rest = Pick<Event, "event" | "choices" | "indications" | "halted"> & {
+type Rest = Pick<Event, "event" | "choices" | "indications" | "outputs" | "halted"> & {
   port?: number;
   copy?: number;
   request?: Json;
@@ -29,6 +29,8 @@ export class Events {
   readonly nodes: readonly number[];
   /** Where the messages of each begin in `sent`, and where the last one's end. */
   private readonly starts: Uint32Array;
+  /** The deliveries that found their node crashed, which `Run` notes. */
+  readonly unreceived = new Set<number>();
 
   constructor(private readonly packed: Packed) {
     this.length = packed.node.length;
@@ -47,10 +49,14 @@ export class Events {
     return this.rest(index).event;
   }
 
-  /** Losses and duplications happen on a link, so they are no part of a node's history. */
+  isLoss(index: number): boolean {
+    return this.sort(index) === "drop" || this.unreceived.has(index);
+  }
+
+  /** Losses, duplications and the passing of time are no part of a node's history. */
   isOnLink(index: number): boolean {
     const sort = this.sort(index);
-    return sort === "drop" || sort === "duplicate";
+    return this.isLoss(index) || sort === "duplicate" || sort === "tick";
   }
 
   time(index: number): number | undefined {
@@ -61,7 +67,7 @@ export class Events {
     const { message, state, sent, values } = this.packed;
     const sends: Sent[] = [];
     for (let at = this.starts[index]; at < this.starts[index + 1]; at++) {
-      const content = values[sent.content[at]] as [kind: string, body: Json];
+      const content = values[sent.content[at]] as [kind: string, body: Sent["body"]];
       sends.push({
         message: sent.message[at],
         to: sent.to[at],
@@ -83,6 +89,7 @@ export class Events {
       choices: rest.choices,
       sends,
       indications: rest.indications,
+      outputs: rest.outputs,
       halted: rest.halted,
       state: stateAt === null ? undefined : values[stateAt],
     } as Event;

@@ -9,11 +9,13 @@ export interface Sent {
   message: number;
   to: number;
   kind: string;
-  body: Json;
+  /** What the message itself carries, and what its layers add. */
+  body: { own?: Json; added?: Json[] };
 }
 
 export type Happening =
-  | { event: "start" | "crash" }
+  | { event: "start" | "crash" | "outage" | "restart" | "init" | "round" | "tick" }
+  | { event: "suspect" | "restore"; port: number }
   | { event: "deliver" | "drop"; port: number; message: number }
   | { event: "duplicate"; port: number; message: number; copy: number }
   | { event: "request"; request: Json }
@@ -25,6 +27,7 @@ export type Event = Happening & {
   choices?: number[];
   sends?: Sent[];
   indications?: Json[];
+  outputs?: [name: string, value: Json][];
   halted?: boolean;
   state?: Json;
 };
@@ -56,13 +59,15 @@ export interface Violation {
   detail: string;
 }
 
-export type Verdict = "holds" | "violated" | "inconclusive";
+export type Verdict = "holds" | "violated" | "inconclusive" | "unjudged";
 
 export interface Property {
   name: string;
   statement: string;
   verdict: Verdict;
   detail?: string;
+  /** Why it was not judged. */
+  reason?: string;
 }
 
 export interface Bound {
@@ -81,7 +86,16 @@ export interface Recording {
   origin: string;
   summary: string | null;
   network: Network;
-  opening: { nodes: Opening[]; in_transit: [from: number, Sent][]; sent: [string, number][] };
+  channels: "fifo" | "unordered";
+  has_faults: boolean;
+  /** What the algorithm assumes and this run does not give it. */
+  broken_assumptions: string[];
+  opening: {
+    nodes: Opening[];
+    in_transit: [from: number, Sent][];
+    sent: [string, number][];
+    last_delivery: number;
+  };
   /** How many events of the trace come before those shown, and how many it has in all. */
   skipped: number;
   total: number;
@@ -91,6 +105,10 @@ export interface Recording {
   finish: { completed: Violation[] } | { broke: Violation } | { stopped: string };
   properties: Property[];
   bounds: Bound[];
+  /** What the problem reports of a complete run, such as its leader. */
+  outcome: Record<string, Json>;
+  /** The test that a graded submission fails with this run. */
+  failed_test: { submission: string; exercise: string; test: string; cause: string } | null;
 }
 
 export function neighbour(network: Network, node: number, port: number): number | undefined {

@@ -3,6 +3,7 @@
 // A cursor counts the events that have happened, so event `i` has happened once the cursor is past `i`.
 
 import { Events } from "./events";
+import { cutIntoRows } from "./matrices";
 import type { Event, Json, Recording, Sent } from "./recording";
 import { after, initial, type Standing } from "./standing";
 import { field, remembered } from "./values";
@@ -39,8 +40,12 @@ export class Run {
   readonly subjects: (Message | undefined)[] = [];
   /** The standing of each event's node after it. */
   readonly standings: Standing[];
-  /** The port that a state calls `parent`, if it has one. */
-  readonly parentIn = remembered((state: Json) => field(state, "parent") ?? null);
+  /** The ids of the roots, if it builds a tree for each of several. */
+  readonly roots: string[];
+  /** The port that a state calls `parent` in the tree of a root, under whose id it keeps that tree. */
+  readonly parentInState = remembered((root?: string) =>
+    remembered((state: Json) => field(root ? field(state, root) : state, "parent") ?? null),
+  );
   /** Each node's events. */
   readonly lanes: number[][];
   /** The messages from or to each node. */
@@ -58,6 +63,7 @@ export class Run {
   private lastAsked?: { cursor: number; messages: Message[] };
 
   constructor(readonly recording: Recording) {
+    cutIntoRows(recording);
     const { opening, network, skipped, total, loop } = recording;
     const events = new Events(recording.events);
     this.events = events;
@@ -75,14 +81,15 @@ export class Run {
       const number = subjectOf(event);
       const message = number === undefined ? undefined : this.byNumber.get(number);
       this.subjects.push(message);
+      if (event.event === "deliver" && latest[event.node].crashed) events.unreceived.add(index);
       if (event.event === "duplicate" && message) {
         this.add({ ...message, number: event.copy, sent: index });
       } else if (message) {
         message.ends = index;
-        message.isDelivered = event.event === "deliver";
+        message.isDelivered = !events.isLoss(index);
       }
       if (events.isOnLink(index)) {
-        this.mishaps.push(index);
+        if (event.event !== "tick") this.mishaps.push(index);
         return latest[event.node];
       }
       const standing = after(latest[event.node], event);
@@ -96,6 +103,11 @@ export class Run {
       return standing;
     });
     this.kinds = [...new Set([...opening.sent.map(([kind]) => kind), ...this.sendings.keys()])];
+    const roots = new Set<string | undefined>();
+    for (const standing of latest) {
+      for (let tree = standing.joined; tree; tree = tree.earlier) roots.add(tree.root);
+    }
+    this.roots = this.ids.filter((id) => roots.has(id));
     this.placeToken();
   }
 

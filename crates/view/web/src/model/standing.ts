@@ -3,6 +3,15 @@
 import type { Event, Json, Opening } from "./recording";
 import { field, variant } from "./values";
 
+/** A node's place in a tree, and in those that it joined before. */
+export interface Joined {
+  /** The id of the root, where a run builds several trees. */
+  root?: string;
+  /** The port to its parent; null at the root. */
+  parent: number | null;
+  earlier?: Joined;
+}
+
 export interface Standing {
   state: Json;
   awake: boolean;
@@ -12,8 +21,7 @@ export interface Standing {
   section: "outside" | "waiting" | "inside";
   /** The id of the leader that it has named. */
   leader?: string;
-  /** The port to its parent once it has joined a tree; null at the root. */
-  parent?: number | null;
+  joined?: Joined;
   hasToken: boolean;
 }
 
@@ -31,19 +39,17 @@ function copy({
   crashed,
   section,
   leader,
-  parent,
+  joined,
   hasToken,
 }: Standing): Standing {
-  return { state, awake, halted, crashed, section, leader, parent, hasToken };
+  return { state, awake, halted, crashed, section, leader, joined, hasToken };
 }
 
 /** The standing after `event`. Tokens are left to the caller, who knows the messages. */
 export function after(before: Standing, event: Event): Standing {
   const standing = copy(before);
-  if (event.event === "crash") {
-    standing.crashed = true;
-    return standing;
-  }
+  standing.crashed = event.event === "crash" || event.event === "outage";
+  if (standing.crashed) return standing;
   if (event.state !== undefined) standing.state = event.state;
   standing.halted = event.halted ?? false;
   standing.awake = true;
@@ -59,7 +65,15 @@ function hear(standing: Standing, word: Json) {
   if (name === "Enter") standing.section = "inside";
   if (name === "Release") standing.section = "outside";
   const parent = field(word, "parent");
-  if (parent === null || typeof parent === "number") standing.parent = parent;
+  if (parent !== null && typeof parent !== "number") return;
+  const root = field(word, "root")?.toString();
+  standing.joined = { root, parent, earlier: root === undefined ? undefined : standing.joined };
+}
+
+/** The port to its parent in the tree of `root`, once it has joined that; null at the root. */
+export function parentIn({ joined }: Standing, root?: string): number | null | undefined {
+  while (joined && joined.root !== root) joined = joined.earlier;
+  return joined?.parent;
 }
 
 /** What any node is doing, whatever its algorithm. */

@@ -15,7 +15,7 @@ export function remembered<A, R extends NonNullable<unknown> | null>(compute: (a
   };
 }
 
-function isRecord(value: Json | undefined): value is { [key: string]: Json } {
+export function isRecord(value: Json | undefined): value is { [key: string]: Json } {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -36,7 +36,8 @@ export function show(value: Json): string {
   return inside === undefined ? `{${contents(value)}}` : `${name}(${contents(inside)})`;
 }
 
-function contents(value: Json): string {
+/** `value` without its outer brackets. */
+export function contents(value: Json): string {
   if (Array.isArray(value)) return value.map(show).join(", ");
   if (!isRecord(value) || variant(value)) return show(value);
   return Object.entries(value)
@@ -45,33 +46,12 @@ function contents(value: Json): string {
 }
 
 /** The values in `value`, with the fields' names stripped, for where room is short. */
-function bare(value: Json): string {
+export function bare(value: Json): string {
   if (!isRecord(value) && !Array.isArray(value)) return show(value);
   const [name, inside] = variant(value) ?? [];
   return inside === undefined
     ? Object.values(value).map(bare).join(",")
     : `${name}(${bare(inside)})`;
-}
-
-/** `body` out of the variants that only say which layer a message of this kind belongs to. */
-function unwrapped(kind: string, body: Json): Json {
-  let inner: Json | undefined = body;
-  while (inner !== undefined && variant(inner)?.[0] !== kind) inner = variant(inner)?.[1];
-  return inner ?? body;
-}
-
-/** A message in full. */
-export function spell({ kind, body }: { kind: string; body: Json }): string {
-  if (body === null) return kind;
-  const text = show(unwrapped(kind, body));
-  return text.includes(kind) && !Array.isArray(body) ? text : `${kind}(${contents(body)})`;
-}
-
-/** A message in a few letters. */
-export function abridge({ kind, body }: { kind: string; body: Json }): string {
-  const text = body === null ? kind : bare(unwrapped(kind, body));
-  const named = text.includes(kind) ? text : `${kind}(${text})`;
-  return named.length <= 18 ? named : clip(kind, 18);
 }
 
 /** An algorithm's name, without the folders if it is a file's. */
@@ -108,4 +88,12 @@ export function field(value: Json | undefined, name: string): Json | undefined {
   return undefined;
 }
 
-export const count = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
+const FIGURES = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision",
+});
+
+/** `value` to two decimals, or to three digits if that says more. */
+export const count = (value: number) =>
+  value !== 0 && Math.abs(value) < 1e-5 ? String(+value.toPrecision(3)) : FIGURES.format(value);

@@ -2,7 +2,9 @@
 
 import { useMemo } from "preact/hooks";
 import type { Scene } from "../draw/scene";
+import { HEADS, type Look, OUTLINES } from "../draw/shapes";
 import { Palette } from "../draw/theme";
+import { conditions } from "../model/judgement";
 import type { Bound } from "../model/recording";
 import type { Run } from "../model/run";
 import { count } from "../model/values";
@@ -16,11 +18,20 @@ interface Props {
 const isLimit = (relation: string) => relation === "at-most" || relation === "exactly";
 
 /** The time of the last delivery that has happened. */
-function lastDelivery({ events }: Run, cursor: number): number {
+function lastDelivery({ events, recording }: Run, cursor: number): number {
   for (let index = cursor - 1; index >= 0; index--) {
     if (events.sort(index) === "deliver") return events.time(index) ?? 0;
   }
-  return 0;
+  return recording.opening.last_delivery;
+}
+
+function Mark({ head }: Look) {
+  const outline = head === undefined ? OUTLINES.token : HEADS[head % HEADS.length];
+  return (
+    <svg viewBox="-1.2 -1 2.4 2" aria-hidden="true">
+      <polygon points={outline.join(" ")} />
+    </svg>
+  );
 }
 
 export function Counters({ scene, cursor, onToggle }: Props) {
@@ -49,8 +60,9 @@ export function Counters({ scene, cursor, onToggle }: Props) {
       </h2>
       <div class="kinds">
         {run.kinds.slice(0, 60).map((kind) => (
-          <label key={kind} style={{ color: palette.kind(kind) }}>
+          <label key={kind} style={{ color: palette.look(kind).colour }}>
             <input type="checkbox" checked={!hidden.has(kind)} onChange={() => onToggle(kind)} />
+            <Mark {...palette.look(kind)} />
             {kind} <b>{count(sent.get(kind) ?? 0)}</b>
           </label>
         ))}
@@ -84,18 +96,20 @@ export function Counters({ scene, cursor, onToggle }: Props) {
   );
 }
 
-const SIGNS = { holds: "✓", violated: "✗", inconclusive: "?" };
+const SIGNS = { holds: "✓", violated: "✗", inconclusive: "?", unjudged: "–" };
 
 export function Properties({ run }: { run: Run }) {
   const { properties } = run.recording;
-  if (properties.length === 0) return null;
+  const given = useMemo(() => conditions(run), [run]);
   return (
     <section aria-label="Properties">
       <h2>Over the whole run</h2>
+      <p class="muted">{given}</p>
       <ul class="properties">
-        {properties.map(({ name, statement, verdict }) => (
+        {properties.map(({ name, statement, verdict, reason }) => (
           <li key={name} class={verdict} title={`${verdict}: ${statement}`}>
             <b>{SIGNS[verdict]}</b> {name}
+            {verdict === "unjudged" && <span class="muted"> is not judged: {reason}</span>}
           </li>
         ))}
       </ul>

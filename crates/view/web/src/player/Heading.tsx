@@ -15,7 +15,8 @@ const KEYS = [
   ["c", "the causal past and future of the last event"],
   ["[ ]", "inspect the previous or the next node"],
   ["1 to 9", "hide or show a kind of message"],
-  ["Esc", "clear the selection"],
+  ["f", "fill the window with the network, then the diagram"],
+  ["Esc", "clear the selection, and show everything"],
   ["t", "light or dark"],
 ];
 
@@ -26,6 +27,7 @@ const MARKS = [
   ["thick arrow", "to the parent; dashed until it is final"],
   ["double outline", "halted"],
   ["cross", "crashed, or lost"],
+  ["red ring or band", "named in the violation"],
   ["round event", "a delivery"],
   ["square event", "a start, a call or a timer"],
 ];

@@ -1,6 +1,7 @@
 // The last event, and one node's state with what its last step changed.
 
 import type { Causality } from "../model/causality";
+import { isMatrix } from "../model/matrices";
 import { type Json, neighbour } from "../model/recording";
 import type { Run } from "../model/run";
 import { activity } from "../model/standing";
@@ -13,6 +14,7 @@ const LONGEST_TEXT = 400;
 const LONGEST_VECTOR = 100;
 /** A state with more rows than this needs scrolling, so what has changed comes first. */
 const ROWS_IN_VIEW = 10;
+const LARGEST_MATRIX = 16;
 
 interface StepProps {
   run: Run;
@@ -53,7 +55,7 @@ export function Step({ run, cursor, causality, isLive }: StepProps) {
         Step {count(skipped + cursor)}
         {event.time !== undefined && `, at time ${count(event.time)}`}
       </h2>
-      <p class="lead">{clip(describe(run, event), LONGEST_TEXT)}</p>
+      <p class="lead">{clip(describe(run, event, cursor - 1), LONGEST_TEXT)}</p>
       <ul>
         {effects(run, event)
           .slice(0, MOST_ITEMS)
@@ -73,11 +75,31 @@ export function Step({ run, cursor, causality, isLive }: StepProps) {
   );
 }
 
+/** A table, with the cells marked that differ from those of `before`. */
+function Matrix({ rows, before }: { rows: number[][]; before: Json | undefined }) {
+  return (
+    <table class="matrix">
+      {rows.map((row, y) => (
+        <tr key={y}>
+          {row.map((cell, x) => (
+            <td key={x}>
+              {isMatrix(before) && before[y]?.[x] !== cell ? <ins>{cell}</ins> : cell}
+            </td>
+          ))}
+        </tr>
+      ))}
+    </table>
+  );
+}
+
 export function NodeState({ run, cursor, node }: { run: Run; cursor: number; node: number }) {
   const { network, skipped } = run.recording;
   const [standing, last] = [run.standing(node, cursor), run.lastEvent(node, cursor)];
   const table = (state: Json) => (state === null ? new Map<string, Json>() : flatten(state));
   const [now, before] = [table(standing.state), table(run.standing(node, last).state)];
+  const first = table(
+    run.standing(node, 0).state ?? run.standings[run.lanes[node][0]]?.state ?? null,
+  );
   const behind = (port: number) => run.ids[neighbour(network, node, port) ?? -1];
   const text = (path: string, value: Json | undefined) => {
     const parent = /(^|\.)parent$/.test(path) && typeof value === "number" && behind(value);
@@ -89,6 +111,19 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
     .map((path) => ({ path, was: text(path, before.get(path)), is: text(path, now.get(path)) }));
   if (rows.length > ROWS_IN_VIEW)
     rows.sort((a, b) => Number(a.was === a.is) - Number(b.was === b.is));
+  const value = ({ path, was, is }: (typeof rows)[number]) => {
+    const cells = now.get(path);
+    // A queue of pairs may be square by chance, but not from the outset.
+    if (isMatrix(cells) && isMatrix(first.get(path)) && cells.length <= LARGEST_MATRIX)
+      return <Matrix rows={cells} before={before.get(path)} />;
+    return was === is ? (
+      is
+    ) : (
+      <>
+        {was && <del>{was}</del>} {is && <ins>{is}</ins>}
+      </>
+    );
+  };
   const degree = network.neighbours?.[node].length ?? run.ids.length - 1;
   const ports = Array.from(
     { length: Math.min(degree, MOST_ITEMS) },
@@ -110,17 +145,9 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
       </h2>
       <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
       <dl>
-        {rows.map(({ path, was, is }) => [
-          <dt key={`${path} name`}>{path.replaceAll(".", ".\u200b") || "state"}</dt>,
-          <dd key={path}>
-            {was === is ? (
-              is
-            ) : (
-              <>
-                {was && <del>{was}</del>} {is && <ins>{is}</ins>}
-              </>
-            )}
-          </dd>,
+        {rows.map((row) => [
+          <dt key={`${row.path} name`}>{row.path.replaceAll(".", ".\u200b") || "state"}</dt>,
+          <dd key={row.path}>{value(row)}</dd>,
         ])}
         <dt class="muted">port→node</dt>
         <dd class="muted">

@@ -3,16 +3,20 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Axis, type AxisName } from "../draw/axis";
+import { Grid } from "../draw/grid";
 import { layOut } from "../draw/layout";
+import { entries, swatch } from "../draw/legend";
 import { drawNetwork } from "../draw/network";
+import { dragNode } from "../draw/projection";
 import type { Scene, Target } from "../draw/scene";
 import { drawSpaceTime } from "../draw/spacetime";
 import { DARK, LIGHT, Palette } from "../draw/theme";
 import { warmUp } from "../draw/warmup";
 import { Causality } from "../model/causality";
 import { colourings } from "../model/colouring";
+import { nodesInViolation, violations } from "../model/judgement";
+import { spell } from "../model/messages";
 import type { Run } from "../model/run";
-import { spell } from "../model/values";
 import { describe } from "../model/words";
 import { Controls } from "./Controls";
 import { Counters, Properties } from "./Counters";
@@ -20,22 +24,29 @@ import { SPEEDS, useClock } from "./clock";
 import { Heading } from "./Heading";
 import { NodeState, Step } from "./Inspector";
 import { useKeys } from "./keys";
-import { Notices, violations } from "./Notices";
+import { Notices } from "./Notices";
 import { Picture } from "./Picture";
+import { Choice, Swatches } from "./widgets";
 
 /** What the studio adds to the page. */
 export interface Live {
   heading: ComponentChildren;
-  notices: ComponentChildren;
+  notices(cursor: number): ComponentChildren;
   panel(cursor: number, node: number | null): ComponentChildren;
   /** Makes some move, or says that none is left. */
   prolong(): boolean;
   deliver(message: number): void;
 }
 
+/** A diagram of more steps or nodes would make an SVG that few programs open. */
+const MOST_SAVED = { steps: 5000, nodes: 1000 };
+const NOBODY: ReadonlySet<number> = new Set();
+const PICTURES = ["network", "space-time"];
+
 export function Player({ run, live }: { run: Run; live?: Live }) {
   const length = run.events.length;
-  const opensAtEnd = live || (run.reachesEnd && violations(run).length > 0);
+  const { network, failed_test, outcome } = run.recording;
+  const opensAtEnd = live || (run.reachesEnd && (failed_test || violations(run).length > 0));
   const clock = useClock(run, opensAtEnd ? length : 0, live?.prolong);
   const { cursor, position } = clock;
 
@@ -45,12 +56,16 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   const [showsCone, setShowsCone] = useState(false);
   const [colouredBy, setColouredBy] = useState("");
   const [pickedAxis, setAxis] = useState<AxisName>();
+  const [pickedTree, setTree] = useState("");
+  const [filling, setFilling] = useState<string>();
 
   const theme = isDark ? DARK : LIGHT;
   useLayoutEffect(() => {
     document.documentElement.style.colorScheme = theme.name;
   }, [theme]);
-  const layout = useMemo(() => layOut(run.recording.network), [run]);
+  // Each move in the studio brings a new copy of the network, whose nodes should stay where they are.
+  const layout = useMemo(() => layOut(network), [live ? JSON.stringify(network) : network]);
+  const named = useMemo(() => nodesInViolation(run), [run]);
   const causality = useMemo(() => new Causality(run), [run]);
   const choices = useMemo(() => colourings(run), [run]);
   const axes: AxisName[] = ["steps", "Lamport time", ...(run.isTimed ? ["time" as const] : [])];
@@ -64,7 +79,11 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   const colouring = choices.find(({ name }) => name === colouredBy) ?? choices[0];
   const node = pickedNode !== null && pickedNode < run.ids.length ? pickedNode : null;
   const inspected = node ?? run.events.nodes[cursor - 1] ?? 0;
-  const scene: Scene = { run, position, theme, colouring, hidden, node };
+  const tree = [pickedTree, String(outcome.root), run.roots[0]].find((id) =>
+    run.roots.includes(id),
+  );
+  const inViolation = run.reachesEnd && cursor >= (run.loop ?? length) ? named : NOBODY;
+  const scene: Scene = { run, position, theme, colouring, hidden, node, tree, inViolation };
   const palette = new Palette(scene);
   useLayoutEffect(() => warmUp(scene, layout, axis, causality), []);
 
@@ -80,9 +99,8 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     if (target && "event" in target) clock.seek(target.event + 1);
   };
   const explain = (target: Target) => {
-    if ("event" in target) return describe(run, run.events.get(target.event));
-    if ("node" in target)
-      return run.recording.network.labels?.[target.node] ?? run.ids[target.node];
+    if ("event" in target) return describe(run, run.events.get(target.event), target.event);
+    if ("node" in target) return network.labels?.[target.node] ?? run.ids[target.node];
     const message = run.byNumber.get(target.message);
     return message
       ? `${spell(message)} from ${run.ids[message.from]} to ${run.ids[message.to]}`
@@ -104,13 +122,29 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     c: () => setShowsCone(!showsCone),
     "[": () => setNode((inspected + run.ids.length - 1) % run.ids.length),
     "]": () => setNode((inspected + 1) % run.ids.length),
-    Escape: () => pick(),
+    f: () => setFilling(PICTURES[PICTURES.indexOf(filling ?? "") + 1]),
+    Escape() {
+      pick();
+      setFilling(undefined);
+    },
     ...Object.fromEntries(
       run.kinds.slice(0, 9).map((kind, index) => [index + 1, () => toggle(kind)]),
     ),
   });
 
-  const shared = { explain, onPick: pick };
+  const picture = (name: string) => ({
+    name,
+    scene,
+    explain,
+    onPick: pick,
+    fillsWindow: filling === name,
+    onFill: () => setFilling(filling === name ? undefined : name),
+  });
+  const relations = [
+    ["past", theme.past],
+    ["future", theme.future],
+    ["concurrent", theme.paper],
+  ];
   const inspector = (
     <>
       <Step run={run} cursor={cursor} causality={causality} isLive={live !== undefined} />
@@ -122,77 +156,71 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
       <Heading run={run} onTheme={() => setDark(!isDark)}>
         {live?.heading}
       </Heading>
-      {live?.notices}
-      <Notices run={run} isLive={live !== undefined} />
-      <main>
-        <Picture
-          name="network"
-          title="Network"
-          leastZoom={1}
-          draw={(...view) => drawNetwork(...view, scene, layout)}
-          {...shared}
-        >
-          <select
-            aria-label="Colour by"
-            value={colouring.name}
-            onChange={(event) => setColouredBy(event.currentTarget.value)}
+      <main style={{ "--nodes": run.ids.length }}>
+        <div class="notices">
+          {live?.notices(cursor)}
+          <Notices run={run} isLive={live !== undefined} isAtEnd={cursor === length} />
+        </div>
+        <div class="pictures">
+          <Picture
+            {...picture("network")}
+            title="Network"
+            leastZoom={1}
+            draw={(...view) => drawNetwork(...view, scene, layout)}
+            whole={([width, height], { zoom }) => [width * zoom, height * zoom]}
+            entries={() => entries(scene, true)}
+            onDrag={(size, camera, node, to) => dragNode(size, camera, layout, node, to)}
           >
-            {choices.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-          <span class="legend">
-            {colouring.classes.map((name) => (
-              <span key={name}>
-                <i style={{ background: palette.ofClass(name) }} />
-                {name}
+            <Choice
+              label="Colour by"
+              options={choices.map(({ name }) => name)}
+              value={colouring.name}
+              onChange={setColouredBy}
+            />
+            {tree && (
+              <span>
+                tree of <Choice label="Tree" options={run.roots} value={tree} onChange={setTree} />
               </span>
-            ))}
-          </span>
-        </Picture>
+            )}
+            <Swatches colours={colouring.classes.map((name) => [name, palette.ofClass(name)])} />
+          </Picture>
+          <Picture
+            {...picture("space-time")}
+            title="Space and time"
+            leastZoom={0.1}
+            draw={(...view) => drawSpaceTime(...view, scene, axis, cone)}
+            whole={(size, camera) =>
+              length > MOST_SAVED.steps || run.ids.length > MOST_SAVED.nodes
+                ? undefined
+                : new Grid(size, camera, run, axis, cursor).whole(size)
+            }
+            entries={() =>
+              cone ? relations.map(([name, fill]) => swatch(name, fill)) : entries(scene, false)
+            }
+          >
+            <Choice
+              label="Axis"
+              options={axes}
+              value={axisName}
+              onChange={(name) => setAxis(name as AxisName)}
+            />
+            <label>
+              <input
+                type="checkbox"
+                checked={showsCone}
+                onChange={() => setShowsCone(!showsCone)}
+              />{" "}
+              causality
+            </label>
+            {showsCone && <Swatches colours={relations} />}
+          </Picture>
+        </div>
         <aside>{live ? live.panel(cursor, node) : inspector}</aside>
         <aside>
           {live && inspector}
           <Counters scene={scene} cursor={cursor} onToggle={toggle} />
           <Properties run={run} />
         </aside>
-        <Picture
-          name="space-time"
-          title="Space and time"
-          leastZoom={0.1}
-          draw={(...view) => drawSpaceTime(...view, scene, axis, cone)}
-          {...shared}
-        >
-          <select
-            aria-label="Axis"
-            value={axisName}
-            onChange={(event) => setAxis(event.currentTarget.value as AxisName)}
-          >
-            {axes.map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-          <label>
-            <input type="checkbox" checked={showsCone} onChange={() => setShowsCone(!showsCone)} />{" "}
-            causality
-          </label>
-          {showsCone && (
-            <span class="legend">
-              <span>
-                <i style={{ background: theme.past }} />
-                past
-              </span>
-              <span>
-                <i style={{ background: theme.future }} />
-                future
-              </span>
-              <span>
-                <i />
-                concurrent
-              </span>
-            </span>
-          )}
-        </Picture>
       </main>
       <Controls run={run} clock={clock} />
     </>

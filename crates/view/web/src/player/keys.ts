@@ -5,11 +5,12 @@ export function useKeys(actions: Record<string, (event: KeyboardEvent) => void>)
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => {
       const target = event.target as Element;
-      const isTyping = target.matches("input:not([type=range], [type=checkbox]), select, dialog *");
+      const isTyping = target.matches("input:not([type=range], [type=checkbox]), select");
       // A button that was only clicked keeps the focus, but should not keep the space bar.
       const isPressing =
         event.key === " " && target.matches("button, summary, [type=checkbox]") && tabbed;
       if (event.key === "Tab") tabbed = true;
+      if (document.querySelector("dialog[open]")) return;
       if (isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
       if (!Object.hasOwn(actions, event.key)) return;
       event.preventDefault();
@@ -29,3 +30,6 @@ addEventListener("pointerdown", () => {
 addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && !tabbed) target.blur();
 });
+
+/** The first click of a double click changes what lies under the second, which must not count. */
+export const isSecondClick = ({ detail }: MouseEvent) => detail === 2;

@@ -28,7 +28,7 @@ export function Moves({ run, position: { enabled, losses }, node, onMove }: Prop
     ...queued.map((loss) => ({ move: { ...loss, event: "deliver" } as Event, isPossible: false })),
   ].filter(({ move }) => node === null || move.node === node);
   const row = ({ move, isPossible }: (typeof listed)[number]) => {
-    const [text, loss] = [clip(describe(run, move), 120), lossOf.get(subjectOf(move))];
+    const [text, loss] = [clip(describe(run, move, Infinity), 120), lossOf.get(subjectOf(move))];
     return (
       <li key={JSON.stringify(move)}>
         <button

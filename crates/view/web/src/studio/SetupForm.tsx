@@ -1,8 +1,11 @@
 // Choosing the algorithm and its scenario.
 
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { shortName } from "../model/values";
 import type { Menu, Setup } from "./api";
+import type { Draft } from "./draft";
+import { recall, store } from "./history";
 import { Sketch } from "./Sketch";
 
 const NETWORKS = [
@@ -20,16 +23,30 @@ const NETWORKS = [
 export function SetupForm({
   menu,
   setup,
+  ids,
   onChange,
+  children,
 }: {
   menu: Menu;
   setup: Setup;
+  /** Those that the nodes have got, if the setup was accepted. */
+  ids?: string[];
   onChange(setup: Setup): void;
+  children: ComponentChildren;
 }) {
-  const [isSketching, setSketching] = useState(false);
+  const [draft, setDraft] = useState(() => recall<Draft>("draft"));
+  const sketch = (draft: Draft | null) => {
+    store("draft", draft);
+    setDraft(draft);
+  };
   const change = (part: Partial<Setup>) => onChange({ ...setup, ...part });
   const offer = (name: string) => menu.algorithms.find((offer) => offer.name === name);
-  const drawing = typeof setup.network === "string" ? undefined : setup.network;
+  const drawing =
+    typeof setup.network === "object" && "points" in setup.network ? setup.network : undefined;
+  const typedIds = setup.ids.match(/-?\d+/g);
+  const drawnIds = (drawing?.points ?? []).map(
+    (_, node) => ids?.[node] ?? typedIds?.[node] ?? String(node + 1),
+  );
   const group = ({ problem, is_wrong }: Menu["algorithms"][number]) =>
     is_wrong ? "wrong on purpose" : problem;
 
@@ -39,6 +56,15 @@ export function SetupForm({
     change({
       ...offer(algorithm)?.setup,
       ...(isOwn && { network: setup.network, ids: setup.ids }),
+    });
+  };
+  const adoptDraft = ({ ids, ...network }: Draft) => {
+    const hasSameIds = drawing && ids.join() === drawnIds.join();
+    const listed = setup.initiators.match(/^[-\d, ]+$/)?.[0].split(/[, ]+/);
+    change({
+      network,
+      ids: hasSameIds ? setup.ids : ids.join(),
+      initiators: listed?.filter((id) => ids.includes(id)).join() ?? setup.initiators,
     });
   };
   const input = (label: string, key: keyof Setup, placeholder: string, suggestions: string[]) => {
@@ -86,8 +112,16 @@ export function SetupForm({
           ))}
         </select>
       </label>
-      {input("Network", "network", drawing ? "drawn" : "ring:5", [...menu.files, ...NETWORKS])}
-      <button type="button" onClick={() => setSketching(true)}>
+      {input(
+        "Network",
+        "network",
+        drawing ? "drawn" : typeof setup.network === "object" ? "from the trace" : "ring:5",
+        [...menu.files, ...NETWORKS],
+      )}
+      <button
+        type="button"
+        onClick={() => sketch({ points: [], links: [], ...drawing, ids: drawnIds })}
+      >
         Draw
       </button>
       {input("Ids", "ids", drawing ? "as drawn" : "default", ["random", "ascending", "descending"])}
@@ -106,15 +140,17 @@ export function SetupForm({
       {input("Requests", "requests", "default", ["1", "2", "forever"])}
       {input("Layers", "layers", "none", menu.layers)}
       {input("Parameters", "params", "NAME=VALUE", offer(setup.algorithm)?.params ?? [])}
-      {isSketching && (
+      {draft && (
         <Sketch
-          from={drawing}
-          onClose={(network) => {
-            setSketching(false);
-            if (network) change({ network, ids: "", initiators: "" });
+          draft={draft}
+          onChange={sketch}
+          onClose={(isUsed) => {
+            sketch(null);
+            if (isUsed) adoptDraft(draft);
           }}
         />
       )}
+      {children}
     </div>
   );
 }

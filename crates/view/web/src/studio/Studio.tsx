@@ -1,82 +1,54 @@
 // The player, on a run that the user makes up move by move.
 
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Event } from "../model/recording";
-import { Run } from "../model/run";
 import { count, shortName } from "../model/values";
 import { download } from "../player/download";
-import { useKeys } from "../player/keys";
+import { isSecondClick, useKeys } from "../player/keys";
+import { Lines } from "../player/Notices";
 import { type Live, Player } from "../player/Player";
-import { ask, type Menu, moveOf, type Position, type Setup } from "./api";
+import type { Checked, Menu } from "./api";
 import { Moves } from "./Moves";
 import { SetupForm } from "./SetupForm";
+import { useSession } from "./session";
 
-function verdictText(
-  { verdict, states, stopped }: NonNullable<Position["check"]>,
-  trace: string,
-): string {
-  const { requests }: { requests: number | null } = JSON.parse(trace.split("\n", 1)[0]);
+function verdictText({ verdict, from, states, requests, stopped, unjudged }: Checked): string {
   const searched = `${count(states)} states${requests ? `; requests per node: ${requests}` : ""}`;
-  if (verdict === "holds")
-    return `Every property holds on every schedule from here, with no further fault (${searched}).`;
+  const start = from === 0 ? "the start" : `step ${count(from)}`;
   if (verdict === "violated")
-    return `Some schedule from here breaks a property, and is now shown (${searched}).`;
-  return `Inconclusive: ${stopped} (${searched}). Make more moves first, or use jeton check.`;
-}
-
-interface Shown {
-  setup: Setup;
-  position: Position;
-  /** The schedules before each move or check, to undo them with. */
-  past: Event[][];
+    return `Some schedule from ${start} breaks a property, and is now shown (${searched}).`;
+  if (stopped)
+    return `Inconclusive: ${stopped} (${searched}). Make more moves first, or use jeton check.`;
+  const scope = `on every schedule from ${start}, with no further fault (${searched})`;
+  return unjudged.length > 0
+    ? `Not judged: ${unjudged.join(", ")}. The other properties hold ${scope}.`
+    : `Every property holds ${scope}.`;
 }
 
 export function Studio({ menu }: { menu: Menu }) {
-  // The form may hold a setup that was refused, while the run shown is of the last one accepted.
-  const [form, setForm] = useState(menu.setup);
-  const [shown, setShown] = useState<Shown>();
-  const [error, setError] = useState("");
-  const [isChecking, setChecking] = useState(false);
-  const requests = useRef({ sent: 0, isPending: false }).current;
-  const run = useMemo(() => shown && new Run(shown.position.recording), [shown]);
+  const session = useSession(menu);
+  const { history, shown, check, error, news, pending } = session;
+  const picker = useRef<HTMLInputElement>(null);
+  useKeys({ u: () => session.undo() });
 
-  /** Without a `past`, the run now shown is added to the present one, if the answer differs from it. */
-  const send = async (action: "step" | "check", setup: Setup, moves: Event[], past?: Event[][]) => {
-    const ticket = ++requests.sent;
-    requests.isPending = true;
-    setChecking(action === "check");
-    const answer = await ask(action, setup, moves).catch((cause: Error) => cause);
-    if (ticket !== requests.sent) return;
-    requests.isPending = false;
-    setChecking(false);
-    setError(answer instanceof Error ? answer.message : "");
-    if (answer instanceof Error) return;
-    const left =
-      run && answer.trace !== shown?.position.trace ? [run.events.first().map(moveOf)] : [];
-    setForm(setup);
-    setShown({ setup, position: answer, past: past ?? [...(shown?.past ?? []), ...left] });
-  };
-  const restart = (setup: Setup) => {
-    setForm(setup);
-    send("step", setup, [], []);
-  };
-  const go = (action: "step" | "check", moves: Event[], past?: Event[][]) => {
-    if (shown && !requests.isPending) send(action, shown.setup, moves, past);
-  };
-  const undo = () => {
-    const moves = shown?.past.at(-1);
-    if (moves) go("step", moves, shown?.past.slice(0, -1));
-  };
-  useEffect(() => restart(menu.setup), []);
-  useKeys({ u: undo });
-
-  const heading = <SetupForm menu={menu} setup={form} onChange={restart} />;
-  const refusal = error && (
-    <p class="notice violated" role="alert">
-      {error}
-    </p>
+  const heading = (
+    <SetupForm
+      menu={menu}
+      setup={history.work.setup}
+      ids={shown?.run.ids}
+      onChange={(setup) => session.configure(setup)}
+    >
+      <button type="button" disabled={history.past.length === 0} onClick={() => session.undo()}>
+        Undo
+      </button>
+    </SetupForm>
   );
-  if (!shown || !run)
+  const refusal = error && (
+    <div class="notice violated" role="alert">
+      <Lines text={error} />
+    </div>
+  );
+  if (!shown)
     return (
       <>
         <header>{heading}</header>
@@ -84,23 +56,31 @@ export function Studio({ menu }: { menu: Menu }) {
       </>
     );
 
-  const { position } = shown;
-  const move = (event: Event) => go("step", [...run.events.first(), event]);
+  const { position, run } = shown;
+  const move = (event: Event) => session.goOnFrom(run.events.length, event);
   const live: Live = {
     heading,
-    notices: (
+    notices: (cursor) => (
       <>
         {refusal}
-        {position.check && (
-          <p class={`notice ${position.check.verdict}`} id="check">
-            {verdictText(position.check, position.trace)}
+        {news && (
+          <p class="notice" role="status" id="news">
+            {news}
+          </p>
+        )}
+        {check && (check.verdict === "violated" || check.from === cursor) && (
+          <p
+            class={`notice ${check.unjudged.length > 0 && check.verdict === "holds" ? "unjudged" : check.verdict}`}
+            id="check"
+          >
+            {verdictText(check)}
           </p>
         )}
       </>
     ),
     prolong() {
       const { enabled } = position;
-      if (enabled.length === 0 || error) return false;
+      if (enabled.length === 0 || error || pending === "check") return false;
       move(enabled[Math.floor(Math.random() * enabled.length)].event);
       return true;
     },
@@ -111,21 +91,27 @@ export function Studio({ menu }: { menu: Menu }) {
       if (found) move(found.event);
     },
     panel: (cursor, node) => (
-      <section aria-label="Moves" aria-busy={isChecking}>
+      <section
+        aria-label="Moves"
+        aria-busy={pending !== undefined}
+        onClickCapture={(event) => isSecondClick(event) && event.stopPropagation()}
+      >
         <h2>You choose what happens next</h2>
         <div class="row">
+          {pending === "check" ? (
+            <button type="button" class="primary" onClick={() => session.cancel()}>
+              Cancel the check
+            </button>
+          ) : (
+            <button type="button" class="primary" onClick={() => session.checkFrom(cursor)}>
+              Check every schedule from here
+            </button>
+          )}
           <button
             type="button"
-            class="primary"
-            disabled={isChecking}
-            onClick={() => go("check", run.events.first(cursor))}
+            disabled={run.events.length === 0}
+            onClick={() => session.goOnFrom(0)}
           >
-            {isChecking ? "Checking…" : "Check every schedule from here"}
-          </button>
-          <button type="button" disabled={shown.past.length === 0} onClick={undo}>
-            Undo
-          </button>
-          <button type="button" disabled={run.events.length === 0} onClick={() => go("step", [])}>
             Restart
           </button>
           <button
@@ -140,9 +126,21 @@ export function Studio({ menu }: { menu: Menu }) {
           >
             Save trace
           </button>
+          <button type="button" onClick={() => picker.current?.click()}>
+            Open trace
+          </button>
+          <input
+            ref={picker}
+            type="file"
+            hidden
+            onChange={async ({ currentTarget: input }) => {
+              if (input.files?.[0]) await session.open(input.files[0]);
+              input.value = "";
+            }}
+          />
         </div>
         {cursor < run.events.length ? (
-          <button type="button" onClick={() => go("step", run.events.first(cursor))}>
+          <button type="button" onClick={() => session.goOnFrom(cursor)}>
             Take over from step {count(cursor)}
           </button>
         ) : (

@@ -1,16 +1,17 @@
-// The studio's server, which keeps nothing: each request holds the whole scenario and schedule.
+// The studio's server, which keeps no run: each request holds the whole scenario and schedule.
 
 import type { Event, Point, Recording, Verdict } from "../model/recording";
 
 export interface Drawing {
   points: Point[];
-  links: [number, number][];
+  /** A link without a weight weighs 1. */
+  links: { ends: [number, number]; weight?: number }[];
 }
 
 export interface Setup {
   algorithm: string;
-  /** A generator's or a file's name, or a drawing. */
-  network: string | Drawing;
+  /** A generator's or a file's name, a drawing, or the first line of a trace. */
+  network: string | Drawing | { header: string };
   ids: string;
   initiators: string;
   channels: string;
@@ -35,6 +36,28 @@ export interface Menu {
   layers: string[];
   files: string[];
   setup: Setup;
+  /** The file of the user's own algorithm, which may change at any time. */
+  watched: string | null;
+  max_moves: number;
+}
+
+/** All that the user has made. */
+export interface Work {
+  setup: Setup;
+  moves: Event[];
+  /** How many moves come before those that repeat for ever. */
+  loop: number | null;
+}
+
+export interface Checked {
+  verdict: Verdict;
+  /** How many moves it started from. */
+  from: number;
+  states: number;
+  requests: number | null;
+  stopped: string | null;
+  /** The properties that it could not judge. */
+  unjudged: string[];
 }
 
 export interface Position {
@@ -45,23 +68,63 @@ export interface Position {
   enabled: { event: Event; due: boolean }[];
   /** A loss for each message in transit. */
   losses: Event[];
-  check?: { verdict: Verdict; states: number; stopped: string | null };
+  /** How many of the moves could be made, and why the next could not, if one could not. */
+  cut: { kept: number; cause: string } | null;
+  /** It changes with the watched file and its modules. */
+  version: string;
+  check: Checked | null;
+}
+
+interface Calls {
+  step: [Work, Position];
+  check: [Work, Position];
+  cancel: [null, null];
+  version: [null, string];
+  /** From the first line of a trace. */
+  setup: [string, Setup];
 }
 
 /** `event` without what it did, which the server works out. */
-export const moveOf = ({ state, sends, indications, ...move }: Event): Event => move;
+export const moveOf = ({
+  state,
+  sends,
+  indications,
+  outputs,
+  halted,
+  time,
+  ...move
+}: Event): Event => move;
 
-export async function ask(
-  action: "step" | "check",
-  setup: Setup,
-  events: Event[],
-): Promise<Position> {
-  const response = await fetch(`/${action}${location.search}`, {
+export async function ask<A extends keyof Calls>(
+  action: A,
+  body: Calls[A][0],
+): Promise<Calls[A][1]> {
+  // The address is relative, since an editor may forward the port under a path of its own.
+  const response = await fetch(`${action}${location.search}`, {
     method: "POST",
-    body: JSON.stringify({ setup, moves: events.map(moveOf) }),
+    body: JSON.stringify(body),
   }).catch(() => {
     throw new Error("the studio does not answer; start it again with jeton studio");
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
+}
+
+/** The run in the text of a trace. */
+export async function readTrace(text: string, { max_moves }: Menu): Promise<Work> {
+  const [header = "", ...lines] = text.split("\n").filter((line) => line.trim());
+  const work: Work = { setup: await ask("setup", header), moves: [], loop: null };
+  for (const [index, text] of lines.entries()) {
+    let line: Event | { loop: number } | { end: unknown };
+    try {
+      line = JSON.parse(text);
+      if ("end" in line) return work;
+    } catch {
+      throw new Error(`line ${index + 2} of the trace is damaged`);
+    }
+    if ("loop" in line) work.loop = line.loop;
+    else if (work.moves.push(moveOf(line)) > max_moves)
+      throw new Error(`the studio takes at most ${max_moves} steps; watch this with jeton view`);
+  }
+  throw new Error("the trace is cut off: its end is missing");
 }
