@@ -103,7 +103,7 @@ fn a_message_is_named_once_and_its_layers_come_after() {
 
 #[test]
 fn a_crashed_node_receives_nothing() {
-    let crashed = trace("echo path:2 --ids 1,2 --crash 2@0");
+    let crashed = trace("echo path:2 --ids 1,2 --crash 2@0").replace(r#""drop""#, r#""deliver""#);
     for window in ["..", "3.."] {
         let diagram = read(&crashed, window).unwrap().mermaid().unwrap();
         assert!(diagram.contains("n0--xn1: Question is lost"), "{diagram}");

@@ -293,6 +293,17 @@ test("a violation marks its nodes, and states its conditions and the broken assu
   );
 });
 
+test("a message that reaches a crashed node is a loss, which advances no clock", async (t) => {
+  // Stored traces, and those of other programs, may call it a delivery.
+  jeton("run echo path:2 --ids 1,2 --crash 2@0 --trace crash.jsonl");
+  const path = join(folder, "crash.jsonl");
+  writeFileSync(path, readFileSync(path, "utf8").replace('"drop"', '"deliver"'));
+  const page = await open(t, "view crash.jsonl");
+  const step = await panel(page, "Last step");
+  assert.match(step, /Question from 1 is lost, since 2 has crashed/);
+  assert.doesNotMatch(step, /Lamport|Vector/);
+});
+
 test("a property that was not judged says why, and has no tick", async (t) => {
   const page = await open(t, "run token-ring ring:2 --requests 1");
   const html = readFileSync(join(folder, "page.html"), "utf8");

@@ -170,14 +170,15 @@ test("a file that changes is loaded again with its modules, and the moves are ma
   await page.getByText("Some schedule from step 2 breaks a property").waitFor();
 });
 
-test("a crashed node receives nothing, and its clocks stop", async (t) => {
+test("a crashed node receives nothing, and messages to it are lost", async (t) => {
   const { page, press, fill } = await open(t, "chang-roberts", "ring:3");
   await fill("ids", "10,20,30");
   await press("10 starts", 1);
   await press("Crash 20", 2);
-  await press("Elect(10) from 10 is lost, since 20 has crashed", 3);
-  assert.doesNotMatch(await panel(page, "Last step"), /receives|Lamport|Vector/);
-  assert.match(await panel(page, "Node"), /crashed · last acted at step 2/);
+  await press("30 starts", 3);
+  assert.deepEqual(await page.locator(".move").allInnerTexts(), ["10 receives Elect(30) from 30"]);
+  await press("10 receives Elect(30) from 30", 4);
+  assert.match(await panel(page, "Counters"), /3 sent, 0 in transit/);
 });
 
 test("a setup that is refused leaves no run to check or save, and can be undone", async (t) => {

@@ -142,9 +142,10 @@ class Diagram {
   }
 
   /** Where the arrow of `message` ends: on its receiver's line only if it gets there. */
-  private tip({ from, to, ends, isDelivered }: Message): Point {
+  private tip({ from, to, cause, ends, isDelivered, isStranded }: Message): Point {
     const { grid } = this;
-    return [grid.x(ends), grid.y(to) - (isDelivered ? 0 : Math.sign(to - from) * 0.3 * grid.row)];
+    const x = isStranded ? Math.max(grid.x(ends), grid.x(cause)) + grid.column / 2 : grid.x(ends);
+    return [x, grid.y(to) - (isDelivered ? 0 : Math.sign(to - from) * 0.3 * grid.row)];
   }
 
   drawMessages() {
@@ -186,6 +187,12 @@ class Diagram {
       pen.line(from, neck, style);
       messageMark(pen, neck, to, size, { colour: stroke, head }, { opacity });
     }
+    if (message.isStranded)
+      cross(pen, to, dot, {
+        stroke: this.scene.theme.danger,
+        width: 3,
+        opacity: this.opacity(ends),
+      });
     if (isCrowded || among > MOST_LABELS || grid.row < LABELLED_ROW || opacity < 1) return;
     const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
     const clear = places.filter(([, y]) => grid.clearance(y) > 9);

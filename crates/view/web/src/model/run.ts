@@ -21,6 +21,8 @@ export interface Message {
   /** The event that delivers or loses it; one past the last if none is shown. */
   ends: number;
   isDelivered: boolean;
+  /** Whether no event ends it, but its receiver has crashed for good. */
+  isStranded: boolean;
   isToken: boolean;
 }
 
@@ -108,6 +110,7 @@ export class Run {
       for (let tree = standing.joined; tree; tree = tree.earlier) roots.add(tree.root);
     }
     this.roots = this.ids.filter((id) => roots.has(id));
+    if (this.reachesEnd) this.strand();
     this.placeToken();
   }
 
@@ -122,6 +125,7 @@ export class Run {
       cause: sent,
       ends: this.events.length,
       isDelivered: false,
+      isStranded: false,
       isToken: isToken(kind),
     });
     if (sent >= 0 && !this.sendings.get(kind)?.push(sent)) this.sendings.set(kind, [sent]);
@@ -132,6 +136,20 @@ export class Run {
     this.traffic[message.from].push(message);
     if (message.to !== message.from) this.traffic[message.to].push(message);
     this.byNumber.set(message.number, message);
+  }
+
+  /** A trace need not say that a message to a node that has crashed for good is lost. */
+  private strand() {
+    const { events } = this;
+    for (const [node, lane] of this.lanes.entries()) {
+      const crash = lane.at(-1) ?? -1;
+      if (crash < 0 ? !this.first[node].crashed : events.sort(crash) !== "crash") continue;
+      for (const message of this.traffic[node]) {
+        if (message.to !== node || message.ends < events.length) continue;
+        message.ends = Math.max(crash, message.sent);
+        message.isStranded = true;
+      }
+    }
   }
 
   /** Whoever first sends the token has held it from the start. Of several, none is followed. */
