@@ -47,7 +47,8 @@ pub struct Transaction {
 impl Transaction {
     fn decide(&mut self, place: &Place, commits: bool) -> Judged {
         let (scenario, verb) = (place.scenario(), if commits { "commits" } else { "aborts" });
-        let but = |fault: &str| format!("{} {verb}, but {fault}", id_at(place, place.position()));
+        let but =
+            |fault: &str| format!("node {} {verb}, but {fault}", id_at(place, place.position()));
         if *self.is_committed.get_or_insert(commits) != commits {
             let fault = if commits { "a node has aborted" } else { "a node has committed" };
             scenario.sift(Err(AGREEMENT.broken(but(fault))))?;
@@ -59,7 +60,9 @@ impl Transaction {
             && self.willing.len() < scenario.nodes()
             && let Some(other) = (0..scenario.nodes()).find(|node| !self.willing.contains(node))
         {
-            return Err(VALIDITY.broken(but(&format!("{} has not voted yes", scenario.ids[other]))));
+            return Err(
+                VALIDITY.broken(but(&format!("node {} has not voted yes", scenario.ids[other])))
+            );
         }
         Ok(())
     }
@@ -82,7 +85,7 @@ impl Problem for AtomicCommit {
             Observation::Indicated(&Indication::Vote(vote)) => {
                 if *node.vote.get_or_insert(vote) != vote {
                     let id = id_at(place, place.position());
-                    return Err(VALIDITY.broken(format!("{id} changes its vote")));
+                    return Err(VALIDITY.broken(format!("node {id} changes its vote")));
                 }
             }
             Observation::Indicated(_) => node.has_decided = true,
@@ -120,7 +123,9 @@ impl Problem for AtomicCommit {
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, node)| !node.has_decided) {
-            debts.owe(TERMINATION, node, || format!("{} never decides", view.scenario.ids[node]));
+            debts.owe(TERMINATION, node, || {
+                format!("node {} never decides", view.scenario.ids[node])
+            });
         }
     }
 

@@ -71,7 +71,7 @@ impl Problem for Consensus {
                 values.proposed.insert(value);
             }
             Observation::Indicated(&Indication::Decide(value)) => {
-                let what = || format!("{} decides {value}", id_at(place, place.position()));
+                let what = || format!("node {} decides {value}", id_at(place, place.position()));
                 let first = *values.decided.get_or_insert(value);
                 if !self.proposed.contains(&value) && !values.proposed.contains(&value) {
                     let detail = format!("{}, which no node has proposed", what());
@@ -100,7 +100,9 @@ impl Problem for Consensus {
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, has_decided)| !**has_decided) {
-            debts.owe(TERMINATION, node, || format!("{} never decides", view.scenario.ids[node]));
+            debts.owe(TERMINATION, node, || {
+                format!("node {} never decides", view.scenario.ids[node])
+            });
         }
     }
 

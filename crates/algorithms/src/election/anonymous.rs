@@ -44,7 +44,9 @@ impl Problem for AnonymousElection {
         let (me, first) = (place.position(), *winner.get_or_insert(place.position()));
         if first != me {
             let [first, me] = [first, me].map(|node| id_at(place, node));
-            return Err(AT_MOST_ONE_WINS.broken(format!("{me} wins, but {first} has won")));
+            return Err(
+                AT_MOST_ONE_WINS.broken(format!("node {me} wins, but node {first} has won"))
+            );
         }
         Ok(())
     }

@@ -56,7 +56,7 @@ impl Problem for RepeatedElection {
             Observation::Indicated(&Elected(id)) if id == place.id() => {
                 if let Some(other) = leader.replace(me).filter(|&other| other != me) {
                     let [other, me] = [other, me].map(|node| id_at(place, node));
-                    let detail = format!("{me} takes the lead while {other} holds it");
+                    let detail = format!("node {me} takes the lead while node {other} holds it");
                     return Err(ONE_AT_A_TIME.broken(detail));
                 }
             }
@@ -84,9 +84,13 @@ impl Problem for RepeatedElection {
         // One debt for all nodes, so that they cannot take turns to disagree.
         let first = first_named(view);
         let dissent = view.survivors().find_map(|(node, &named)| match (named, first) {
-            (Some(named), Some((other, leader))) => (named != leader)
-                .then(|| format!("{} names {named}, but {} names {leader}", ids[node], ids[other])),
-            _ => Some(format!("{} never learns the leader", ids[node])),
+            (Some(named), Some((other, leader))) => (named != leader).then(|| {
+                format!(
+                    "node {} names {named} as leader, but node {} names {leader}",
+                    ids[node], ids[other]
+                )
+            }),
+            _ => Some(format!("node {} never learns the leader", ids[node])),
         });
         if let Some(dissent) = dissent {
             debts.owe(ALL_FOLLOW, 0, || dissent);
@@ -96,7 +100,9 @@ impl Problem for RepeatedElection {
             debts.owe(ALL_FOLLOW, 1, || format!("{leader} is named, but no node has that id"));
         }
         if let Some((node, _)) = view.survivors().find(|it| scenario.visible_id(it.0) > leader) {
-            debts.owe(NONE_OUTRANKS, 0, || format!("{leader} leads, but {} lives", ids[node]));
+            debts.owe(NONE_OUTRANKS, 0, || {
+                format!("node {leader} leads, but node {} lives", ids[node])
+            });
         }
     }
 

@@ -117,7 +117,9 @@ impl Problem for Stabilisation {
         tokens.follow(place, activity);
         if matches!(activity, Activity::Sent(_)) && tokens.was_legitimate && tokens.in_transit > 1 {
             let id = id_at(place, place.position());
-            return Err(CLOSURE.broken(format!("{id} adds a message to the only one in transit")));
+            return Err(
+                CLOSURE.broken(format!("node {id} adds a message to the only one in transit"))
+            );
         }
         Ok(())
     }
@@ -126,12 +128,14 @@ impl Problem for Stabilisation {
         let (ids, tokens) = (&view.scenario.ids, view.monitor);
         if !tokens.is_legitimate() {
             debts.owe(CONVERGENCE, 0, || match tokens.nodes.iter().position(|node| !node.1) {
-                Some(asleep) => format!("{} never takes a step", ids[asleep]),
+                Some(asleep) => format!("node {} never takes a step", ids[asleep]),
                 None => format!("{} messages stay in transit", tokens.in_transit),
             });
         } else if !self.is_served() {
             let awaited = ids[tokens.turn % ids.len()];
-            debts.owe(CIRCULATION, tokens.turn, || format!("the token never reaches {awaited}"));
+            debts.owe(CIRCULATION, tokens.turn, || {
+                format!("the token never reaches node {awaited}")
+            });
         }
     }
 
