@@ -41,6 +41,7 @@ const SUITES: &[(&str, Suite)] = &[
     #[cfg(unix)]
     ("network", network::run),
     ("python", python::run),
+    ("properties", python::properties),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),
     ("commands", commands::run),
@@ -57,7 +58,7 @@ struct Arguments {
     /// The suites to run [default: all]
     #[arg(value_parser = clap::builder::PossibleValuesParser::new(SUITES.iter().map(|(name, _)| name)))]
     suites: Vec<String>,
-    /// The folder with the peers' simulators/run, checkers/run and locks/run
+    /// The folder with the peers' simulators/run, checkers/run, faults/run and locks/run
     #[arg(long, value_name = "DIR")]
     peers: Option<PathBuf>,
     /// The binary to time

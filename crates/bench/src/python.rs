@@ -1,4 +1,4 @@
-//! Elections in Python: checked beside the Rust version, and simulated beside PyDistSim.
+//! Algorithms in Python: checked beside Rust and Stateright, and simulated beside PyDistSim.
 
 use crate::harness::{Bench, Measured, Target, best_of, measure};
 use anyhow::{Context, Result, ensure};
@@ -17,6 +17,31 @@ pub fn run(bench: &Bench) -> Result<()> {
     ] {
         simulate(bench, algorithm, nodes, ids)?;
     }
+    Ok(())
+}
+
+/// A full check of Paxos on one thread, with and without the properties that its file states.
+pub fn properties(bench: &Bench) -> Result<()> {
+    const WORDS: &str = "check crates/bench/paxos.py complete:3 --ids ascending --initiators 1,2 \
+                         --channels unordered --no-reduction --threads 1";
+    let mut counts = Vec::new();
+    let mut seconds = |more: &str| {
+        best_of(3, || {
+            let check = bench.jeton(&format!("{WORDS} {more}"))?;
+            counts.push((check.number("states"), check.number("transitions")));
+            Ok(check.wall_seconds)
+        })
+    };
+    let (without, with) = (seconds("--except agreement --except all_decide")?, seconds("")?);
+    bench.note(&format!("paxos 2x3x3, {} states", counts[0].0), without, "s");
+    bench.note("  with @always and @eventually", with, "s");
+    bench.judge("  against none", with / without, "times as long", Target::AtMost(2.0));
+    if let Some(peer) = bench.peer("faults", "stateright paxos 2x3x3")? {
+        counts.push((peer.number("states"), peer.number("transitions")));
+        let what = format!("  against Stateright, {:.2} s", peer.number("seconds"));
+        bench.judge(&what, peer.number("seconds") / with, "times as fast", Target::AtLeast(4.0));
+    }
+    ensure!(counts.iter().all(|&count| count == counts[0]), "the states differ: {counts:?}");
     Ok(())
 }
 

@@ -21,53 +21,144 @@ DECLARATIONS: dict[str, Any] = {
     "fifo": True,
     "finite": True,
     "params": {"winner": "largest"},
+    "durable": ["term"],
+    "timing": "rounds",
+    "period": 2,
+    "detector": "perfect",
+    "tolerates_crashes": True,
 }
 """An example of each, which gives its type."""
-KEYWORDS = {"halts", "falls-silent", "forever", "any", "one", "first", "none", "ring", "complete"}
+KEYWORDS = {
+    *("halts", "falls-silent", "forever", "any", "one", "first", "none", "ring", "complete"),
+    *("bounded", "rounds", "perfect", "eventually-perfect"),
+}
 """Common values of declarations. An attribute that holds one is likely meant as a declaration."""
 HANDLERS = {"__init__": [], "start": [], "receive": ["port", "message"], "timer": ["name"]}
-REQUESTS: dict[str, dict[str, list[str]]] = {
-    "mutual-exclusion": {"acquire": [], "release": []},
-    "flow-control": {"produce": ["item"], "consume": []},
-    "rendezvous": {"meet": ["partners", "item"]},
-    "order": {"send": ["to", "item"]},
-    "replication": {"update": ["update"]},
-    "termination": {"forward": ["port", "work"], "rest": []},
+ROUND = {"round": ["number", "inbox"]}
+DETECTOR = {"suspect": ["port"], "restore": ["port"]}
+OPTIONAL = ("recover", "restore")
+EVENTS = {
+    *("crash", "crashed", "fail", "failure", "restart", "reboot", "recovery", "recover"),
+    *("timeout", "tick", "step", "run", "main", "init", "setup", "wake", "wakeup", "wake_up"),
+    *("message", "msg", "recv", "deliver", "handle", "request", "stop", "halt", "start", "receive"),
+    *("timer", "round", "suspect", "restore"),
 }
+"""What someone who guesses might call a handler."""
+CLAIMS = ("invariant", "propert", "safety", "liveness", "always", "eventually")
+"""What such a person might put in the name of a property."""
+DISPATCHERS = {"getattr", "methodcaller", "attrgetter", "__getattribute__", "__dict__", "vars"}
+PROPERTY_ADVICE = "write a property beside the class, as a function of world under @always"
+
+Handlers = dict[str, list[str] | None]
+"""The arguments of each between `self` and `ctx`; None for a request that may have a value."""
 
 
 class Unusable(Exception):
     """Says why a file is no algorithm."""
 
 
-def find_class(module: ModuleType, own: list[ModuleType]) -> Any:
-    """The algorithm in `module`. The user has written the modules in `own`."""
+def find_class(module: ModuleType) -> Any:
+    """The algorithm in `module`."""
     defined = {value for value in vars(module).values() if isinstance(value, type)}
     nodes = {cls for cls in defined if issubclass(cls, Node) and cls.__module__ == module.__name__}
     leaves = [cls for cls in nodes if not any(cls in other.__mro__[1:] for other in nodes)]
     if len(leaves) != 1:
         found = " and ".join(sorted(cls.__name__ for cls in leaves)) or "none"
         raise Unusable(f"it must define one class that derives from jeton.Node, and has {found}")
-    check_spelling(leaves[0], own)
-    check_handlers(leaves[0])
     return leaves[0]
 
 
-def handlers_of(cls: Any) -> dict[str, list[str]]:
-    return HANDLERS | REQUESTS.get(str(getattr(cls, "problem", "")), {})
+class Inspection:
+    """Refuses what a class seems to mean and Jeton would ignore."""
 
+    def __init__(self, cls: Any, used: set[str], requests: Handlers) -> None:
+        self.cls, self.used = cls, used
+        self.in_rounds = getattr(cls, "timing", None) == "rounds"
+        self.handlers: Handlers = {"__init__": [], **ROUND} if self.in_rounds else {**HANDLERS}
+        if isinstance(getattr(cls, "detector", None), str):
+            self.handlers |= DETECTOR
+        if "recover" not in used or takes(getattr(cls, "recover", None), 2):
+            self.handlers["recover"] = []
+        self.handlers |= requests
 
-def signature(cls: Any, name: str) -> str:
-    return f"def {name}({', '.join(['self', *handlers_of(cls)[name], 'ctx'])})"
+    def check(self) -> None:
+        spaces = [vars(base) for base in self.cls.__mro__ if base not in (Node, object)]
+        for index, space in enumerate(spaces):
+            # A name may be meant to override a base's, but not one of its own class or a subclass.
+            defined = {name for other in spaces[: index + 1] for name in other}
+            for name, value in space.items():
+                value = getattr(value, "__func__", value)
+                is_special = name.endswith("__") and not isinstance(value, FunctionType)
+                if name not in self.handlers and name not in DECLARATIONS and not is_special:
+                    self.check_spelling(name, value, defined)
+                    self.check_purpose(name, value)
+        for name, arguments in self.handlers.items():
+            self.check_handler(name, arguments)
 
+    def signature(self, name: str) -> str:
+        arguments = self.handlers[name]
+        listed = ["self", *(["value"] if arguments is None else arguments), "ctx"]
+        return f"def {name}({', '.join(listed)})"
 
-def check_handlers(cls: Any) -> None:
-    for name, arguments in handlers_of(cls).items():
-        wanted, handler = signature(cls, name), getattr(cls, name, None)
+    def check_handler(self, name: str, arguments: list[str] | None) -> None:
+        cls, handler = self.cls, getattr(self.cls, name, None)
         if handler in (None, Node.receive):
-            raise Unusable(f"{cls.__name__} lacks the handler {wanted}")
-        if not takes(handler, len(arguments) + 2):
-            raise Unusable(f"{cls.__name__}.{name} must be written {wanted}")
+            is_silent = not getattr(cls, "problem", None) and not {"send", "send_all"} & self.used
+            if name not in OPTIONAL and not (name == "receive" and is_silent):
+                raise Unusable(f"{cls.__name__} lacks the handler {self.signature(name)}")
+            return
+        counts = (2, 3) if arguments is None else (len(arguments) + 2,)
+        if not any(takes(handler, count) for count in counts):
+            raise Unusable(f"{cls.__name__}.{name} must be written {self.signature(name)}")
+
+    def check_spelling(self, name: str, value: object, defined: set[str]) -> None:
+        """A misspelt `ending` would silently promise less, and a misspelt `start` never run."""
+        is_method = isinstance(value, FunctionType)
+        unset = [k for k in (self.handlers if is_method else DECLARATIONS) if k not in defined]
+        # Messages are often dispatched by getattr to methods such as on_release.
+        is_dispatched = "getattr" in self.used and name.lstrip("_").startswith(PREFIXES)
+        is_keyword = isinstance(value, str) and value in KEYWORDS
+        if name in ROUND | DETECTOR:
+            return
+        if self.used & DISPATCHERS and not hasattr(self.cls, "durable"):
+            # So that a method for the message Discover is not taken for it.
+            unset = [known for known in unset if known != "recover"]
+        if meant := nearest(name, value, unset, (name in self.used or is_dispatched) > is_keyword):
+            mistake = "is no handler" if is_method else "declares nothing"
+            advice = f"did you mean {meant}?"
+            if is_method:
+                advice += f" It lacks the handler {self.signature(meant)}"
+            raise Unusable(f"{self.cls.__name__}.{name} {mistake}; {advice}")
+
+    def check_purpose(self, name: str, value: object) -> None:
+        """A member that nothing uses, and that looks like a property or a handler."""
+        member, word = f"{self.cls.__name__}.{name}", name.lower().strip("_")
+        arguments = arguments_of(value)
+        if name == "round" and arguments and (name not in self.used or "inbox" in arguments):
+            raise Unusable(f'{member} is never called, unless the class has timing = "rounds"')
+        if name in self.used or name in EVENTS and name not in DETECTOR and is_empty(value):
+            return
+        if "world" in arguments or any(claim in word for claim in CLAIMS):
+            if "world" in arguments or not (arguments and self.used & DISPATCHERS):
+                raise Unusable(f"{member} is never judged; {PROPERTY_ADVICE}")
+        elif len(arguments) < 2 or self.used & DISPATCHERS:
+            return
+        elif name in DETECTOR:
+            raise Unusable(f'{member} is never called, unless the class has detector = "perfect"')
+        elif word in EVENTS or word.startswith(tuple(prefix + "_" for prefix in PREFIXES)):
+            known = ", ".join(self.handlers)
+            raise Unusable(f"{member} is never called; this class's handlers are {known}")
+
+
+def is_empty(function: object) -> bool:
+    """Whether nothing is lost if it is never called."""
+    blank = (lambda: None).__code__.co_code
+    return isinstance(function, FunctionType) and function.__code__.co_code == blank
+
+
+def arguments_of(function: object) -> tuple[str, ...]:
+    code = getattr(function, "__code__", None)
+    return code.co_varnames[: code.co_argcount] if isinstance(code, CodeType) else ()
 
 
 def takes(handler: Any, count: int) -> bool:
@@ -76,32 +167,6 @@ def takes(handler: Any, count: int) -> bool:
         return callable(handler)
     most, optional = handler.__code__.co_argcount, len(handler.__defaults__ or ())
     return most - optional <= count and (count <= most or handler.__code__.co_flags & VARARGS > 0)
-
-
-def check_spelling(cls: Any, own: list[ModuleType]) -> None:
-    """A misspelt `ending` would silently promise less, and a misspelt `start` would never run."""
-    spaces = [vars(base) for base in cls.__mro__ if base not in (Node, object)]
-    members = [value for module in own for value in vars(module).values()]
-    used = set(names_used([*members, *cls.__mro__[:-1]], {module.__name__ for module in own}))
-    handlers = handlers_of(cls)
-    for index, space in enumerate(spaces):
-        # A name may be meant to override a base's, but not one of its own class or a subclass.
-        defined = {name for other in spaces[: index + 1] for name in other}
-        for name, value in space.items():
-            is_method = isinstance(value, FunctionType)
-            if name in handlers or name in DECLARATIONS or name.endswith("__") and not is_method:
-                continue
-            unset = [k for k in (handlers if is_method else DECLARATIONS) if k not in defined]
-            # Messages are often dispatched by getattr to methods such as on_release.
-            is_used = name in used or "getattr" in used and name.lstrip("_").startswith(PREFIXES)
-            is_keyword = isinstance(value, str) and value in KEYWORDS
-            if not (meant := nearest(name, value, unset, is_used and not is_keyword)):
-                continue
-            mistake = "is no handler" if is_method else "declares nothing"
-            advice = f"did you mean {meant}?"
-            if is_method:
-                advice += f" It lacks the handler {signature(cls, meant)}"
-            raise Unusable(f"{cls.__name__}.{name} {mistake}; {advice}")
 
 
 def nearest(name: str, value: object, unset: list[str], is_used: bool) -> str | None:
@@ -127,9 +192,15 @@ def fits(value: object, known: str) -> bool:
     """Whether `value` could be the declaration or handler `known`."""
     if isinstance(value, FunctionType):
         return value.__code__.co_argcount >= 2
-    if known == "knows":
+    if known in ("knows", "durable"):
         return isinstance(value, (str, list, tuple, set, frozenset))
     return type(value) is type(DECLARATIONS.get(known, ...))
+
+
+def names_in(own: list[ModuleType], more: list[Any]) -> set[str]:
+    """The names that are used in the user's `own` modules, or in `more` functions and classes."""
+    members = [value for module in own for value in vars(module).values()]
+    return set(names_used([*members, *more], {module.__name__ for module in own}))
 
 
 def names_used(values: list[Any], modules: set[str]) -> Iterator[str]:
@@ -148,27 +219,36 @@ def names_used(values: list[Any], modules: set[str]) -> Iterator[str]:
             values.append(value.fget if isinstance(value, property) else value.__func__)
         elif isinstance(value, type) and value.__module__ in modules:
             values += vars(value).values()
-        elif isinstance(value, dict):
+        elif isinstance(value, (dict, list, tuple)):
             # A table of methods, by the kind of message.
-            methods = [item for item in value.values() if isinstance(item, FunctionType)]
+            items = value.values() if isinstance(value, dict) else value
+            methods = [item for item in items if isinstance(item, FunctionType)]
             yield from (method.__name__ for method in methods)
 
 
-def declarations(cls: Any, module: ModuleType) -> dict[str, Any]:
-    declared = {name: getattr(cls, name) for name in DECLARATIONS if hasattr(cls, name)}
-    if "problem" not in declared:
-        raise Unusable(f'{cls.__name__} must say what it solves, as in problem = "election"')
-    if isinstance(knows := declared.get("knows"), (str, tuple, set, frozenset)):
-        declared["knows"] = [knows] if isinstance(knows, str) else sorted(knows)
+def declarations(cls: Any, module: ModuleType, used: set[str]) -> dict[str, Any]:
+    declared = {n: value for n in DECLARATIONS if (value := getattr(cls, n, None)) is not None}
+    for name in ("knows", "durable"):
+        if isinstance(names := declared.get(name), (str, tuple, set, frozenset)):
+            declared[name] = [names] if isinstance(names, str) else sorted(names, key=str)
+    # These are common words, which a class may use for constants of its own.
+    for name in used.intersection(("durable", "timing", "period", "detector"), declared):
+        is_idle = name == "period" and declared.get("timing") != "rounds"
+        if is_idle or not isinstance(declared[name], type(DECLARATIONS[name])):
+            del declared[name]
     for name, value in declared.items():
         if not isinstance(value, type(DECLARATIONS[name])) or not is_json(value):
             example = f"{name} = {DECLARATIONS[name]!r}"
             raise Unusable(
                 f"{cls.__name__}.{name} is a declaration, as in {example}, not {value!r}"
             )
-    if about := (cls.__doc__ or module.__doc__ or "").strip():
-        declared["idea"] = " ".join(about.partition("\n\n")[0].split())
-    return declared
+    if idea := first_paragraph(cls.__doc__ or module.__doc__):
+        declared["idea"] = idea
+    return {"durable": []} | declared
+
+
+def first_paragraph(docstring: str | None) -> str:
+    return " ".join((docstring or "").strip().partition("\n\n")[0].split())
 
 
 def is_json(value: object) -> bool:

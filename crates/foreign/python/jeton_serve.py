@@ -1,4 +1,4 @@
-"""Speaks Jeton's JSON-lines protocol on behalf of one Python class."""
+"""Speaks Jeton's JSON-lines protocol on behalf of one Python file."""
 
 from __future__ import annotations
 
@@ -9,17 +9,20 @@ import os
 import select
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from operator import is_not
 from time import monotonic
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from jeton import Context
-from jeton_class import Unusable, declarations, find_class
+from jeton_class import Handlers, Inspection, Unusable, declarations, find_class, names_in
 from jeton_guards import Abandoned, Guard, callers
+from jeton_properties import Statements
 from jeton_shared import Shared
 from jeton_sources import STANDARD_LIBRARY, Sources
-from jeton_values import BEYOND_LIMITS, Incomparable, Reader, Writer, admit, attributes_of
+from jeton_values import BEYOND_LIMITS, Incomparable, Reader, Writer, admit, attributes_of, quote
+from jeton_world import WorldReader
 
 PROTOCOL = 1
 POLL_SECONDS = 0.001
@@ -31,6 +34,8 @@ RESET = 75
 """The exit code by which a copy of the process asks to be replaced."""
 NO_MESSAGE = object()
 NO_STATE = '"state":{},'
+NO_STEP = ('"event":"property"', '"event":"requests"')
+"""How the questions begin that are for a function beside the class."""
 
 Saved = tuple[dict[str, Any], list[tuple[str, Any]]]
 """A state: its attributes, and the JSON of those that each step must build afresh."""
@@ -66,8 +71,10 @@ class Server:
     MOST_KEPT = 1 << 22
     """Characters of states and events."""
 
-    def __init__(self, path: str, guard: Guard, fingerprint: bool) -> None:
-        self.fingerprint = fingerprint
+    def __init__(
+        self, path: str, guard: Guard, purpose: str, requests: dict[str, Handlers]
+    ) -> None:
+        self.purpose, self.requests = purpose, requests
         self.path, self.guard, self.printed = path, guard, Printed()
         self.folder = os.path.dirname(os.path.abspath(path))
         self.shared, self.reader = Shared([]), Reader()
@@ -78,7 +85,9 @@ class Server:
         self.received, self.received_text = NO_MESSAGE, ""
         self.effects: list[str] = []
         self.choices: list[int] = []
-        self.wanted = 0
+        self.wanted: dict[str, object] | None = None
+        """What the step must be told before it can go on."""
+        self.is_assumed = True
         sys.stdout = sys.stderr = self.printed
 
     def load(self, source: str) -> str:
@@ -91,18 +100,40 @@ class Server:
         self.guard.is_on = False
         sources = self.guard.sources = Sources(self.path, self.guard.read)
         beside = [other for other in list(sys.modules.values()) if self.lies_beside(other)]
-        self.shared = Shared([module, *(other for other in beside if other is not module)])
+        own = [module, *(other for other in beside if other is not module)]
+        self.shared = Shared(own)
         self.writer = Writer(self.shared.labels)
+        world_reader = WorldReader()
         for cls in self.shared.classes:
             admit(cls, self.reader, self.writer)
-        self.cls = find_class(module, [module, *beside])
-        self.attributes = attributes_of(self.cls)
-        self.is_plain = self.attributes is vars and self.cls.__setattr__ is set_attribute
+            admit(cls, world_reader, Writer({}))
+        declared: dict[str, Any] = {"jeton": PROTOCOL, "resets": CAN_FORK}
+        if self.purpose == "fingerprint":
+            return json.dumps(declared | {"fingerprint": sources.digest()})
+        algorithm = find_class(module) if self.purpose == "algorithm" else None
+        self.statements = Statements(module, algorithm, world_reader, self.want)
+        bases = algorithm.__mro__[:-1] if algorithm else ()
+        used = names_in(own, [*self.statements.functions(), *bases])
+        self.statements.check_undecorated(module, used)
+        if algorithm:
+            declared |= self.load_class(algorithm, module, used)
         gc.freeze()
-        declared = {"jeton": PROTOCOL, "resets": CAN_FORK, **declarations(self.cls, module)}
-        return json.dumps(
-            declared | {"fingerprint": sources.digest() if self.fingerprint else None}
-        )
+        return json.dumps(declared | self.statements.declared())
+
+    def load_class(self, cls: Any, module: ModuleType, used: set[str]) -> dict[str, Any]:
+        problem = str(getattr(cls, "problem", None) or "")
+        requests = self.requests.get(problem, {}) | dict.fromkeys(self.statements.requests)
+        inspection = Inspection(cls, used, requests)
+        # Jeton says more about an unknown problem than that its handlers are never called.
+        if problem in self.requests:
+            inspection.check()
+        declared = declarations(cls, module, used)
+        self.cls, self.attributes = cls, attributes_of(cls)
+        self.is_plain = self.attributes is vars and cls.__setattr__ is set_attribute
+        # Handlers are taken from the class, so that an attribute may have a handler's name.
+        self.handlers = {name: getattr(cls, name, ignore) for name in inspection.handlers}
+        self.handlers["new"] = partial(build, cls, declared["durable"])
+        return declared
 
     def lies_beside(self, module: object) -> bool:
         file = getattr(module, "__dict__", {}).get("__file__") or ""
@@ -112,6 +143,8 @@ class Server:
 
     def step(self, question: str) -> str:
         who, state, event = question.split("\t")
+        if event.startswith(NO_STEP):
+            return self.statements.answer(who, state, event)
         ctx = self.contexts.get(who) or self.read_place(who)
         try:
             attributes, mutable = self.states.get(state) or self.read_state(state)
@@ -162,11 +195,16 @@ class Server:
             arguments = (told["port"], reader.read(told["message"]))
         elif name == "timer":
             arguments = (told["timer"],)
+        elif name in ("suspect", "restore"):
+            arguments = (told["port"],)
+        elif name == "round":
+            arguments = (told["number"], [(port, reader.read(it)) for port, it in told["inbox"]])
+            reader.is_frozen = False
         elif name == "request":
             name, data = call_of(told["request"])
+            name = name if name in self.handlers else name.lower()
             arguments = tuple(reader.read_all(data))
-        # Handlers are taken from the class, so that an attribute may have a handler's name.
-        handler = getattr(self.cls, "__init__" if name == "new" else name)
+        handler = self.handlers.get(name, ignore)
         call: Call = (handler, arguments, NO_MESSAGE, "")
         if reader.is_frozen and not self.choices:
             if name == "receive":
@@ -183,21 +221,33 @@ class Server:
         known[text] = meaning
 
     def send(self, port: int, message: object) -> None:
+        text = self.received_text if message is self.received else self.copy("sends", message)
+        self.effects.append(f'{{"send":[{port},{text}]}}')
+
+    def output(self, name: str, value: object) -> None:
+        self.effects.append(f'{{"output":[{quote(name)},{self.copy("outputs", value)}]}}')
+
+    def copy(self, verb: str, value: object) -> str:
         try:
-            text = self.received_text if message is self.received else self.writer.message(message)
+            return self.writer.message(value)
         except Incomparable as cause:
             if sum(1 for _ in callers()) > sys.getrecursionlimit() // 2:
                 raise RecursionError("the handler calls itself too deeply") from None
-            self.guard.abandon(f"sends a message that holds {cause}")
-        self.effects.append(f'{{"send":[{port},{text}]}}')
+            noun = "a message" if verb == "sends" else "something"
+            self.guard.abandon(f"{verb} {noun} that holds {cause}")
 
     def act(self, effect: object) -> None:
         self.effects.append(json.dumps(effect))
 
-    def choose(self, count: int) -> int:
-        if self.choices:
-            return self.choices.pop(0)
-        self.wanted = self.wanted or count
+    def fail_assumption(self) -> None:
+        self.is_assumed = False
+
+    def choose(self, kind: str, count: int) -> int:
+        return self.choices.pop(0) if self.choices else self.want({kind: count})
+
+    def want(self, answer: dict[str, object]) -> NoReturn:
+        """Ends the step with `answer`, even if the user's code catches every exception."""
+        self.wanted = self.wanted or answer
         raise Abandoned
 
     def attempt(self, work: Callable[[str], str], text: str) -> str:
@@ -216,7 +266,9 @@ class Server:
         except BaseException as error:
             answer = json.dumps({"failed": as_unicode(explain(error))})
         is_unusual = guard.offence or self.wanted or self.choices or self.printed.text
-        return self.amend(answer) if is_unusual or self.shared.may_have_changed() else answer
+        if is_unusual or not self.is_assumed or self.shared.may_have_changed():
+            return self.amend(answer)
+        return answer
 
     def amend(self, answer: str) -> str:
         printed = self.printed.text
@@ -230,9 +282,25 @@ class Server:
                 {"refused": f"it changes {changed}, which all nodes share; {advice}"}
             )
         elif self.wanted:
-            answer = json.dumps({"choose": self.wanted})
-        self.guard.offence, self.wanted, self.choices, self.printed.text = None, 0, [], ""
+            answer = json.dumps(self.wanted)
+        elif not self.is_assumed:
+            answer = answer[:-1] + ',"assumed":false}'
+        self.guard.offence, self.wanted, self.choices, self.printed.text = None, None, [], ""
+        self.is_assumed = True
         return f'{answer[:-1]},"printed":{json.dumps(printed)}}}' if printed else answer
+
+
+def ignore(*_: object) -> None:
+    """Stands for a handler that the class leaves out."""
+
+
+def build(cls: Any, durable: list[str], node: Any, ctx: Context) -> object:
+    result = cls.__init__(node, ctx)
+    # Jeton saves only what is in the state, where a default that the class gives is not.
+    for name in durable:
+        if hasattr(node, name) and not hasattr(getattr(cls, name, None), "__get__"):
+            set_attribute(node, name, getattr(node, name))
+    return result
 
 
 def as_unicode(text: str) -> str:
@@ -242,9 +310,9 @@ def as_unicode(text: str) -> str:
 
 def call_of(request: Any) -> tuple[str, list[object]]:
     if isinstance(request, str):
-        return request.lower(), []
+        return request, []
     ((name, content),) = request.items()
-    return name.lower(), list(content.values()) if isinstance(content, dict) else [content]
+    return name, list(content.values()) if isinstance(content, dict) else [content]
 
 
 def explain(error: BaseException) -> str:
@@ -297,7 +365,11 @@ def reset(guard: Guard, is_copy: bool) -> None:
         guard.start_timers()
 
 
-def main(path: str, source: str, seconds: float, fingerprint: bool) -> None:
+def main(
+    path: str, source: str, seconds: float, purpose: str, requests: dict[str, Handlers]
+) -> None:
+    """Serves the file as an algorithm or as properties, or gives its fingerprint. `requests` has
+    the handlers of each problem, and under "" those of a class that names none."""
     # The protocol keeps the real streams, so that nothing the user's code does can disturb it.
     questions, replies = os.dup(0), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -307,7 +379,7 @@ def main(path: str, source: str, seconds: float, fingerprint: bool) -> None:
     guard = Guard(seconds)
     guard.install()
     guard.start_timers()
-    server, is_copy = Server(path, guard, fingerprint), False
+    server, is_copy = Server(path, guard, purpose, requests), False
     attempt, step = server.attempt, server.step
     answers, unfinished = [attempt(server.load, source)], b""
 

@@ -139,8 +139,8 @@ impl Shape {
     fn of((question, first): &Step) -> Self {
         let word = match &question.event {
             Event::Receive(_, text) | Event::Request(text) => text.first_word(),
-            Event::Timer(name) => Some(*name),
-            Event::New | Event::Start => None,
+            Event::Timer(name) | Event::Property(name) => Some(*name),
+            _ => None,
         };
         let (changes_state, mut effects) = match &first.answer.outcome {
             Outcome::Done(state, effects) => {
@@ -155,11 +155,22 @@ impl Shape {
 }
 
 fn agree(question: &Question, first: &Answer, second: &Answer) -> Result<()> {
+    let is_assumed_alike = first.is_assumed == second.is_assumed;
+    let is_step = !matches!(question.event, Event::Property(_) | Event::Requests);
     match (&first.outcome, &second.outcome) {
         // The text of a failure may hold an address.
-        (Outcome::Failed(_), Outcome::Failed(_)) => Ok(()),
-        (first, second) if first == second => Ok(()),
+        (Outcome::Failed(_), Outcome::Failed(_)) if is_assumed_alike => Ok(()),
+        (first, second) if first == second && is_assumed_alike => Ok(()),
         (_, Outcome::Refused(cause)) => refuse!("when {} again, {cause}", describe(question)),
+        (first, second) if !is_step => refuse!(
+            "{} gives two answers for one state, so it is not a pure function\n  \
+             at first: {}\n  in another process, after other states: {}\n\
+             It may read only its arguments. Look for a cache, a global or an iterator that \
+             remembers earlier states.",
+            question.event,
+            shortened(first.to_string()),
+            shortened(second.to_string()),
+        ),
         (first, second) => refuse!(
             "when {}, it gives two answers, so the handler is not a pure function\n  \
              at first: {}\n  in another process, after other steps: {}\n\
@@ -177,6 +188,7 @@ fn describe(Question { place, state, event, .. }: &Question) -> String {
     let place: Json = serde_json::from_str(place.as_str()).expect("Jeton wrote it");
     let id = &place["id"];
     match state {
+        _ if id.is_null() => format!("{event} is asked for"),
         None => format!("{id} is built"),
         Some(state) => {
             let (event, state) = (shortened(event.to_string()), shortened(format!("{state:?}")));

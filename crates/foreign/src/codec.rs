@@ -2,7 +2,7 @@
 //!
 //! Handlers call nodes by rank, as in Rust. The JSON that a problem writes for reports has ids.
 
-use jeton_core::{AnyValue, Error, Json, Problem, Result, refuse};
+use jeton_core::{AnyValue, Error, Json, NoProblem, Problem, Result, refuse};
 use serde::Deserialize;
 
 /// The fields of indications that name a node.
@@ -27,7 +27,10 @@ impl Codec {
     /// The indication that a handler wrote as `json`, on a network of so many `nodes`.
     pub fn read_indication(&self, json: &Json, nodes: usize) -> Result<AnyValue> {
         let indication = (self.parse_indication)(json).map_err(|cause| {
-            Error(format!("that is no indication of {}: {cause}", self.problem))
+            Error(match self.problem {
+                NoProblem::NAME => "it names no problem".to_owned(),
+                problem => format!("that is no indication of {problem}: {cause}"),
+            })
         })?;
         let fields = json.as_object().into_iter().flat_map(|variant| variant.values());
         for (name, rank) in fields.filter_map(Json::as_object).flatten() {

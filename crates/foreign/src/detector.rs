@@ -40,6 +40,9 @@ impl Detector {
     }
 
     pub fn parts(instance: Instance, scenario: &Scenario) -> Result<Parts> {
+        if instance.has_first_choices() {
+            refuse!("a termination detector cannot choose its first state");
+        }
         Ok(Parts::new::<Watched>((instance, Budget::read(scenario)?), Self::layered()))
     }
 

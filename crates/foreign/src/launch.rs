@@ -1,6 +1,6 @@
 //! How a file becomes a process.
 
-use jeton_core::{Error, Result, Topology, refuse};
+use jeton_core::{Error, Json, Result, Topology, refuse};
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
@@ -12,13 +12,15 @@ use std::time::{Duration, Instant};
 pub const PYTHON_API: &str = include_str!("../python/jeton/node.py");
 
 /// The Python modules that speak the protocol for a user's class. Each imports only those before it.
-const SHIM: [(&str, &str); 7] = [
+const SHIM: [(&str, &str); 9] = [
     ("jeton", PYTHON_API),
     ("jeton_class", include_str!("../python/jeton_class.py")),
     ("jeton_values", include_str!("../python/jeton_values.py")),
     ("jeton_sources", include_str!("../python/jeton_sources.py")),
     ("jeton_guards", include_str!("../python/jeton_guards.py")),
     ("jeton_shared", include_str!("../python/jeton_shared.py")),
+    ("jeton_world", include_str!("../python/jeton_world.py")),
+    ("jeton_properties", include_str!("../python/jeton_properties.py")),
     ("jeton_serve", include_str!("../python/jeton_serve.py")),
 ];
 
@@ -38,6 +40,8 @@ pub struct Options {
     pub deadline: Option<Instant>,
     /// Replaces the topology that the file declares.
     pub topology: Option<Topology>,
+    /// Whether the properties and requests that stand beside the algorithm count.
+    pub heeds_own_properties: bool,
 }
 
 impl Default for Options {
@@ -47,6 +51,7 @@ impl Default for Options {
             shows_prints: true,
             deadline: None,
             topology: None,
+            heeds_own_properties: true,
         }
     }
 }
@@ -77,7 +82,15 @@ pub(crate) enum Role {
     Worker,
     /// To answer the same questions again.
     Auditor,
-    /// To declare a digest of its sources.
+}
+
+/// What a Python file is loaded as.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Purpose {
+    Algorithm,
+    Properties,
+    /// Only to declare a digest of its sources.
     Fingerprint,
 }
 
@@ -85,26 +98,35 @@ pub(crate) enum Role {
 pub(crate) struct Launch {
     pub path: String,
     pub options: Options,
+    purpose: Purpose,
+    /// The handlers that a class needs for each problem, with their arguments.
+    requests: Json,
     /// A Python file as it was when first loaded, with one character for each byte. Decoding is
     /// left to Python's `compile`, which follows PEP 263.
     source: Option<String>,
 }
 
 impl Launch {
-    pub fn new(path: &str, options: Options) -> Result<Arc<Self>> {
+    pub fn new(
+        path: &str,
+        options: Options,
+        purpose: Purpose,
+        requests: Json,
+    ) -> Result<Arc<Self>> {
         let source = is_python(path).then(|| read_source(path)).transpose()?;
-        Ok(Arc::new(Self { path: path.to_owned(), options, source }))
+        Ok(Arc::new(Self { path: path.to_owned(), options, purpose, requests, source }))
     }
 
     /// What the process reads before any question: for Python, the shim and the user's file.
-    pub fn preamble(&self, role: Role) -> String {
+    pub fn preamble(&self) -> String {
         let Some(source) = &self.source else { return String::new() };
         let given = serde_json::json!({
             "modules": SHIM,
             "path": self.path,
             "source": source,
             "seconds": self.options.patience.as_secs_f64(),
-            "fingerprint": role == Role::Fingerprint,
+            "purpose": self.purpose,
+            "requests": self.requests,
         });
         format!("{given}\n")
     }

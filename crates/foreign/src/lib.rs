@@ -9,15 +9,19 @@
 //! | modules | job |
 //! |---|---|
 //! | `program`, `problems` | from a file's declaration to a [`Program`] |
-//! | `detector`, `node`, `codec`, `prefetch` | the node whose handlers ask questions |
+//! | `detector`, `node`, `durable`, `codec`, `prefetch` | the node whose handlers ask questions |
+//! | `properties`, `formula`, `application` | the properties and requests that a file states |
 //! | `oracle`, `audit`, `cache` | answers: remembered, and verified in a second process |
 //! | `process`, `link`, `launch` | one child process |
 //! | `protocol`, `text` | the lines that it reads and writes |
 
+mod application;
 mod audit;
 mod cache;
 mod codec;
 mod detector;
+mod durable;
+mod formula;
 mod launch;
 mod link;
 mod node;
@@ -26,15 +30,17 @@ mod prefetch;
 mod problems;
 mod process;
 mod program;
+mod properties;
 mod protocol;
 mod text;
 
 pub use launch::{Options, PYTHON_API, has_package, is_python};
 pub use problems::{PROBLEMS, ProblemSpec};
 pub use program::fact;
+pub use properties::Properties;
 
-use jeton_core::{Error, Program, Result};
-use launch::{Launch, Role};
+use jeton_core::{Error, Json, Program, Result};
+use launch::{Launch, Purpose, Role};
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 
 /// Whether `name` stands for a file: it ends in `.py` or has a folder, as no catalogue name does.
@@ -45,9 +51,16 @@ pub fn is_file_name(name: &str) -> bool {
 /// Starts the Python file or executable at `path`, with the user's rights, and gives the
 /// algorithm that it declares. Its processes end when the last copy of the program is dropped.
 pub fn load(path: &str, options: Options) -> Result<Program> {
+    load_with(path, options, None)
+}
+
+/// [`load`], with a file of `properties` to judge the algorithm, and perhaps to make its requests.
+pub fn load_with(path: &str, options: Options, properties: Option<&Properties>) -> Result<Program> {
     let started = || {
-        let (oracle, declaration) = oracle::Oracle::start(Launch::new(path, options)?)?;
-        program::declared(&declaration, oracle)
+        let launch =
+            Launch::new(path, options, Purpose::Algorithm, problems::handlers(properties))?;
+        let (oracle, declaration) = oracle::Oracle::start(launch)?;
+        program::declared(&declaration, oracle, properties)
     };
     started().map_err(|Error(cause)| Error(format!("{path}: {cause}")))
 }
@@ -67,8 +80,8 @@ pub fn explain_divergence(program: &Program, cause: Error) -> Error {
 /// also covers the interpreter, every module that the file can import and every file that it reads.
 pub fn fingerprint(path: &str) -> u64 {
     let contents = match is_python(path) {
-        true => Launch::new(path, Options::default())
-            .and_then(|launch| process::Process::spawn(&launch, Role::Fingerprint)?.declaration())
+        true => Launch::new(path, Options::default(), Purpose::Fingerprint, Json::Null)
+            .and_then(|launch| process::Process::spawn(&launch, Role::Auditor)?.declaration())
             .ok()
             .and_then(|declaration| Some(declaration.fingerprint?.into_bytes())),
         false => std::fs::read(path).ok(),

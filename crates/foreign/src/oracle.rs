@@ -56,8 +56,13 @@ impl Oracle {
         Ok((oracle, declaration))
     }
 
+    /// [`audit`](Self::audit), with the file's name in any error.
+    pub fn verify(&self) -> Result<()> {
+        self.audit().map_err(|cause| Error(format!("{}: {cause}", self.launch.path)))
+    }
+
     /// Verifies every answer given so far. If another thread is doing so, this waits for it.
-    pub fn audit(&self) -> Result<()> {
+    fn audit(&self) -> Result<()> {
         let mut auditor = lock(&self.auditor);
         let steps = lock(&self.cache).take_unaudited();
         auditor.audit(&steps)
@@ -143,7 +148,8 @@ impl Oracle {
         }
     }
 
-    fn print(&self, prefix: &str, printed: &str) {
+    /// Shows `printed`, with `prefix` before each line.
+    pub fn print(&self, prefix: &str, printed: &str) {
         if self.launch.options.shows_prints {
             let lines: String = printed.lines().map(|line| format!("{prefix}{line}\n")).collect();
             // With standard error closed, there is nobody to tell.

@@ -5,7 +5,7 @@
 
 use crate::protocol::{Event, Question};
 use crate::text::Text;
-use jeton_core::{Place, Port, Scenario};
+use jeton_core::{Place, Port, Scenario, Timing};
 use std::collections::VecDeque;
 
 pub(crate) struct Prefetcher {
@@ -35,7 +35,8 @@ impl Prefetcher {
     const MOST_COMING: usize = 1 << 8;
 
     pub fn new(scenario: &Scenario, nodes: &[(Text, Text)]) -> Option<Self> {
-        if nodes.len() < Self::FEWEST_NODES {
+        // In rounds no message is an event of its own.
+        if nodes.len() < Self::FEWEST_NODES || scenario.timing() == Timing::Rounds {
             return None;
         }
         let forecast = |(place, state): (Text, Text)| {

@@ -1,13 +1,17 @@
 //! The problems that can be named, each set up for an algorithm that Jeton has never seen.
 
+use crate::application::Application;
 use crate::codec::Codec;
 use crate::detector::Detector;
+use crate::properties::Properties;
 use jeton_algorithms::election::{Election, Winner};
-use jeton_algorithms::termination::{Termination, chatter::Chatter};
+use jeton_algorithms::reduction::{Broadcast, Extremum, Query};
+use jeton_algorithms::termination::{ShortestPaths, Termination, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
 use jeton_algorithms::{flow::FlowControl, mutex::MutualExclusion, order::Order};
 use jeton_algorithms::{rendezvous::Rendezvous, replication::Replication};
 use jeton_core::{Algorithm, AnyProblem, Ending, Entry, Error, Initiators, Knows};
+use jeton_core::{Json, NoProblem, refuse};
 use jeton_core::{Needs, Param, Parts, Problem, Program, Result, Scenario, Topology};
 
 type Build = Box<dyn Fn(&Scenario) -> Result<Parts> + Send + Sync>;
@@ -21,6 +25,10 @@ pub struct ProblemSpec {
     pub entry: Entry,
     /// The problem in a scenario that [`System::new`](jeton_core::System::new) has completed.
     pub problem: fn(&Scenario) -> Result<AnyProblem>,
+    /// What each node must do, in Python's terms.
+    pub duty: &'static str,
+    /// The Python handler of each request, with its typed arguments between `self` and `ctx`.
+    pub handlers: &'static [(&'static str, &'static [&'static str])],
     program: fn(Entry, Build) -> Program,
     pub(crate) codec: Codec,
 }
@@ -34,6 +42,45 @@ impl ProblemSpec {
         let likely = names.filter(|known| within.is_none_or(|within| within == *known));
         let found = PROBLEMS.iter().find(|spec| spec.name == name);
         found.ok_or_else(|| Error::unknown("problem", name, likely))
+    }
+
+    /// The problem called `name` or, without one, what `files` of properties leave or define.
+    pub fn of(name: Option<&str>, files: &[Properties]) -> Result<&'static Self> {
+        const NONE: ProblemSpec = ProblemSpec::new::<NoProblem>(ONE_SHOT, no_problem);
+        // `program_with` replaces the problem by the one that the file defines.
+        const REQUESTS: ProblemSpec =
+            ProblemSpec::new::<Application>(service(Topology::Any, "complete:3"), no_problem);
+        let mut defining = files.iter().filter(|file| file.application().is_some());
+        match (name, defining.next(), defining.next()) {
+            (None, None, _) => Ok(&NONE),
+            (Some(name), None, _) => Self::named(name),
+            (None, Some(_), None) => Ok(&REQUESTS),
+            (Some(name), Some(file), _) => Err(file.cannot_drive(name)),
+            (None, Some(first), Some(second)) => {
+                refuse!(
+                    "{} and {} both define requests; keep them in one",
+                    first.path(),
+                    second.path()
+                )
+            }
+        }
+    }
+
+    /// [`program`](Self::program), with the properties and requests of these `files`.
+    pub fn program_with(
+        &self,
+        entry: Entry,
+        files: &[Properties],
+        build: impl Fn(&Scenario, AnyProblem) -> Result<Parts> + Send + Sync + 'static,
+    ) -> Program {
+        let requests = files.iter().find_map(Properties::application).cloned();
+        let program = self.program(entry, move |scenario, usual| match &requests {
+            Some(requests) => {
+                build(scenario, AnyProblem::new(Application::new(requests, scenario)))
+            }
+            None => build(scenario, usual),
+        });
+        files.iter().fold(program, |program, file| file.add_to(program))
     }
 
     /// Whether its algorithms are layers that watch a computation.
@@ -52,8 +99,34 @@ impl ProblemSpec {
     }
 
     const fn new<P: Problem>(entry: Entry, problem: fn(&Scenario) -> Result<AnyProblem>) -> Self {
-        Self { name: P::NAME, entry, problem, program: Program::new::<P>, codec: Codec::of::<P>() }
+        let (program, codec) = (Program::new::<P>, Codec::of::<P>());
+        Self { name: P::NAME, entry, problem, duty: "", handlers: &[], program, codec }
     }
+
+    const fn python(
+        self,
+        handlers: &'static [(&'static str, &'static [&'static str])],
+        duty: &'static str,
+    ) -> Self {
+        Self { handlers, duty, ..self }
+    }
+}
+
+fn no_problem(_: &Scenario) -> Result<AnyProblem> {
+    Ok(AnyProblem::new(NoProblem))
+}
+
+/// For the Python shim: the names of the arguments of each problem's handlers. A class that names
+/// no problem, under the empty name, handles the requests of `properties`.
+pub(crate) fn handlers(properties: Option<&Properties>) -> Json {
+    let untyped = |argument: &&'static str| argument.split(':').next();
+    let of_problem = |spec: &ProblemSpec| -> Json {
+        let each = spec.handlers.iter();
+        each.map(|&(name, typed)| (name, typed.iter().map(untyped).collect::<Json>())).collect()
+    };
+    let stated = properties.and_then(Properties::application).into_iter().flat_map(|it| &it.stated);
+    let own: Json = stated.map(|request| (&request.name, Json::Null)).collect();
+    PROBLEMS.iter().map(|spec| (spec.name, of_problem(spec))).chain([("", own)]).collect()
 }
 
 /// Nodes need not halt unless they promise to.
@@ -65,50 +138,99 @@ const fn service(topology: Topology, example: &'static str) -> Entry {
     Entry { needs: Needs { topology, initiators, knows, ..Needs::NOTHING }, example, ..ONE_SHOT }
 }
 
+const fn from_one(knows: Knows) -> Entry {
+    Entry { needs: Needs { initiators: Initiators::One, knows, ..Needs::NOTHING }, ..ONE_SHOT }
+}
+
+const JOIN: &str = "call ctx.joined(parent, children) once, with ports; the root's parent is None";
+
 /// Every problem that an algorithm in another language can solve.
 pub const PROBLEMS: &[ProblemSpec] = &[
     ProblemSpec::new::<Election>(
         Entry { params: &[Param::new("winner", "any", WINNER)], ..ONE_SHOT },
         election,
-    ),
-    ProblemSpec::new::<SpanningTree>(
-        Entry { needs: Needs { initiators: Initiators::One, ..Needs::NOTHING }, ..ONE_SHOT },
-        |_| Ok(AnyProblem::new(SpanningTree)),
-    ),
+    )
+    .python(&[], "call ctx.elected(leader), with the same id as the others"),
+    ProblemSpec::new::<SpanningTree>(from_one(Knows::empty()), |_| {
+        Ok(AnyProblem::new(SpanningTree))
+    })
+    .python(&[], JOIN),
     ProblemSpec::new::<MinimumTree>(
         Entry {
             needs: Needs { knows: Knows::WEIGHTS.union(Knows::NEIGHBOURS), ..Needs::NOTHING },
             ..ONE_SHOT
         },
         |_| Ok(AnyProblem::new(MinimumTree::default())),
-    ),
+    )
+    .python(&[], JOIN),
+    ProblemSpec::new::<ShortestPaths>(from_one(Knows::WEIGHTS), |scenario| {
+        ShortestPaths::new(scenario).map(AnyProblem::new)
+    })
+    .python(&[], "call ctx.reached(distance, parent) each time it finds a shorter path"),
+    ProblemSpec::new::<Broadcast>(from_one(Knows::empty()), |scenario| {
+        if scenario.initiators.is_empty() {
+            refuse!("a broadcast needs an initiator");
+        }
+        Ok(AnyProblem::new(Broadcast::new(scenario)))
+    })
+    .python(&[], "call ctx.learnt(value), with the initiator's id"),
+    ProblemSpec::new::<Extremum>(
+        Entry { params: Query::PARAMS, ..from_one(Knows::empty()) },
+        |scenario| Extremum::new(scenario).map(AnyProblem::new),
+    )
+    .python(&[], "call ctx.learnt(value), with the extremum that ctx.params asks for"),
     ProblemSpec::new::<MutualExclusion>(service(Topology::Any, "complete:3"), |scenario| {
         MutualExclusion::new(scenario).map(AnyProblem::new)
-    }),
+    })
+    .python(
+        &[("acquire", &[]), ("release", &[])],
+        "answer acquire with ctx.enter(); release follows",
+    ),
     ProblemSpec::new::<FlowControl>(service(Topology::Star, "star:3"), |scenario| {
         FlowControl::new(scenario).map(AnyProblem::new)
-    }),
+    })
+    .python(
+        &[("produce", &["item: int"]), ("consume", &[])],
+        "answer produce with ctx.accepted(). The one of rank 0 calls ctx.stored() for\n\
+         each item, and answers consume with ctx.item(producer, item)",
+    ),
     ProblemSpec::new::<Rendezvous>(service(Topology::Complete, "complete:3"), |scenario| {
         Rendezvous::new(scenario).map(AnyProblem::new)
-    }),
+    })
+    .python(
+        &[("meet", &["partners: list[int]", "item: int"])],
+        "answer meet with ctx.met(partner, item). Nodes are named by rank",
+    ),
     ProblemSpec::new::<Order>(
         Entry {
             params: &[Param::new("order", "causal", "the order promised: fifo or causal")],
             ..service(Topology::Complete, "complete:3")
         },
         |scenario| Order::new(scenario).map(AnyProblem::new),
+    )
+    .python(
+        &[("send", &["to: int", "item: int"])],
+        "call ctx.deliver(sender, item) for each send to it. Nodes are named by rank",
     ),
     ProblemSpec::new::<Replication>(service(Topology::Any, "complete:3"), |scenario| {
         Replication::new(scenario).map(AnyProblem::new)
-    }),
+    })
+    .python(
+        &[("update", &["update: int"])],
+        "call ctx.apply(author, update) for every node's update. Nodes are named by rank",
+    ),
     ProblemSpec::new::<Termination>(
         Entry {
-            needs: Needs { initiators: Initiators::One, ..Needs::NOTHING },
             params: <Chatter as Algorithm>::ENTRY.params,
             example: "path:2",
-            ..ONE_SHOT
+            ..from_one(Knows::empty())
         },
         |_| Ok(Detector::problem()),
+    )
+    .python(
+        &[("forward", &["port: int", "work: int"]), ("rest", &[])],
+        "send on what it is told to forward, call ctx.work(work) when that arrives,\n\
+         and call ctx.terminated() once every node is at rest and no work is in transit",
     ),
 ];
 

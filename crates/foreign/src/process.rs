@@ -57,7 +57,7 @@ impl Process {
         // It holds the child's end of the link, which would hide the child's exit.
         drop(command);
         // If this fails, so does the first read, which finds out why.
-        let _ = link.write_all(launch.preamble(role).as_bytes());
+        let _ = link.write_all(launch.preamble().as_bytes());
         Ok(Self {
             launch: launch.clone(),
             role,

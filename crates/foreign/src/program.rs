@@ -1,13 +1,16 @@
 //! From a file's declaration to its catalogue entry and its program.
 
+use crate::application::Application;
 use crate::detector::Detector;
-use crate::node::{Foreign, Instance};
+use crate::durable::Durable;
+use crate::node::{Algorithm, Foreign, Instance};
 use crate::oracle::Oracle;
 use crate::problems::{ProblemSpec, pick};
+use crate::properties::Properties;
 use crate::protocol::Declaration;
 use crate::text::intern;
-use jeton_core::{Ending, Entry, Error, Initiators, Knows, Param, Parts, Program, Result};
-use jeton_core::{Topology, refuse};
+use jeton_core::{Ending, Entry, Initiators, Knows, Param, Parts, Problem, Program, Result};
+use jeton_core::{Rounds, Timing, Topology, refuse};
 use std::sync::Arc;
 
 const TOPOLOGIES: &[(&str, Topology)] = &[
@@ -31,6 +34,15 @@ const ENDINGS: &[(&str, Ending)] = &[
     ("falls-silent", Ending::FallsSilent),
     ("forever", Ending::Forever),
 ];
+const TIMINGS: &[(&str, Timing)] = &[
+    ("asynchronous", Timing::Asynchronous),
+    ("bounded", Timing::Bounded),
+    ("rounds", Timing::Rounds),
+];
+const DETECTORS: &[(&str, Option<jeton_core::Detector>)] = &[
+    ("perfect", Some(jeton_core::Detector::Perfect)),
+    ("eventually-perfect", Some(jeton_core::Detector::EventuallyPerfect)),
+];
 const FACTS: &[(&str, Knows)] = &[
     ("n", Knows::SIZE),
     ("rank", Knows::RANK),
@@ -45,26 +57,42 @@ pub fn fact(name: &str) -> Result<Knows> {
     pick("fact to know", name, FACTS)
 }
 
-/// The program that `declaration` describes, whose steps `oracle` answers.
-pub(crate) fn declared(declaration: &Declaration, oracle: Oracle) -> Result<Program> {
-    let spec = ProblemSpec::named(&declaration.problem)?;
+/// The program that `declaration` describes, whose steps `oracle` answers, under `properties`.
+pub(crate) fn declared(
+    declaration: &Declaration,
+    oracle: Oracle,
+    properties: Option<&Properties>,
+) -> Result<Program> {
+    let oracle = Arc::new(oracle);
+    let own = oracle.launch.options.heeds_own_properties;
+    let own = own.then(|| Properties::beside(&oracle, declaration)).transpose()?;
+    let files: Vec<_> = own.into_iter().chain(properties.cloned()).collect();
+    let spec = ProblemSpec::of(declaration.problem.as_deref(), &files)?;
     let entry = entry(declaration, spec, &oracle)?;
-    let (oracle, is_one_way) = (Arc::new(oracle), entry.needs.topology == Topology::OneWayRing);
-    let audited = oracle.clone();
-    let mut program = spec.program(entry, move |scenario, problem| {
-        let instance = Instance::new(&oracle, scenario, spec.codec, is_one_way)?;
+    let in_rounds = entry.timing == Timing::Rounds;
+    let algorithm = Arc::new(Algorithm {
+        oracle: oracle.clone(),
+        codec: spec.codec,
+        is_one_way: entry.needs.topology == Topology::OneWayRing,
+        durable: declaration.durable.clone().map(Durable),
+        requests: files.iter().find_map(Properties::application).cloned(),
+    });
+    let is_durable = declaration.durable.iter().flatten().next().is_some();
+    if spec.is_detection() && (in_rounds || is_durable || entry.detector.is_some()) {
+        refuse!("a termination detector takes no rounds, durable state or failure detector");
+    }
+    let mut program = spec.program_with(entry, &files, move |scenario, problem| {
+        let instance = Instance::new(&algorithm, scenario)?;
+        let any_first_state = instance.has_first_choices();
         if spec.is_detection() {
             return Detector::parts(instance, scenario);
         }
-        let mut parts = Parts::new::<Foreign>(instance, problem.clone());
-        // `Parts::new` has wrapped the erased problem a second time, which would slow each call.
-        parts.problem = problem;
-        Ok(parts)
+        let new = if in_rounds { Parts::new::<Rounds<Foreign>> } else { Parts::new::<Foreign> };
+        // `Parts::new` wraps the erased problem a second time, which would slow each call.
+        Ok(Parts { problem: problem.clone(), any_first_state, ..new(instance, problem) })
     });
     add_params(declaration, &mut program.params)?;
-    Ok(program.audited_by(move || {
-        audited.audit().map_err(|cause| Error(format!("{}: {cause}", audited.launch.path)))
-    }))
+    Ok(program.audited_by(move || oracle.verify()))
 }
 
 /// Adds the declared settings to those of the problem, or gives these other defaults.
@@ -101,6 +129,12 @@ fn entry(declaration: &Declaration, spec: &ProblemSpec, oracle: &Oracle) -> Resu
     for name in &declaration.knows {
         needs.knows |= fact(name)?;
     }
+    let timing = or("timing", &declaration.timing, TIMINGS, Timing::Asynchronous)?;
+    let period = match declaration.period {
+        Some(_) if timing != Timing::Rounds => refuse!("a period needs timing = \"rounds\""),
+        Some(period @ ..=0) => refuse!("its period must be 1 or more, not {period}"),
+        period => period.map(i64::cast_unsigned),
+    };
     let idea = declaration.idea.as_deref().unwrap_or("An algorithm that a file defines.");
     Ok(Entry {
         // Not interned: one submission that exhausts the names must not keep the next from loading.
@@ -109,7 +143,12 @@ fn entry(declaration: &Declaration, spec: &ProblemSpec, oracle: &Oracle) -> Resu
         source: "a file",
         needs,
         ending: or("ending", &declaration.ending, ENDINGS, ending)?,
-        check_requests: (!declaration.finite).then_some(1),
+        timing,
+        period,
+        detector: or("detector", &declaration.detector, DETECTORS, None)?,
+        tolerates_crashes: declaration.tolerates_crashes,
+        // An application that a file defines counts its requests, so its states are never finite.
+        check_requests: (!declaration.finite || spec.name == Application::NAME).then_some(1),
         // Small enough to check.
         example: match needs.topology {
             Topology::Any => spec.entry.example,

@@ -1,8 +1,9 @@
 //! The lines of the protocol: a declaration, then Jeton's questions and the process's answers.
 
 use crate::text::Text;
-use jeton_core::{Error, Json, Knows, Place, Port, Result, refuse};
-use serde::Deserialize;
+use jeton_core::temporal::{Form, Truth};
+use jeton_core::{Error, Json, Knows, Place, Port, Result, Scenario, refuse};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
@@ -14,7 +15,7 @@ const PROTOCOL: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Declaration {
     jeton: u32,
-    pub problem: String,
+    pub problem: Option<String>,
     pub topology: Option<String>,
     pub initiators: Option<String>,
     pub ending: Option<String>,
@@ -26,6 +27,17 @@ pub(crate) struct Declaration {
     pub finite: bool,
     #[serde(default)]
     pub params: BTreeMap<String, Json>,
+    /// If it is given, even empty, the process is told of restarts.
+    pub durable: Option<Vec<String>>,
+    pub timing: Option<String>,
+    pub period: Option<i64>,
+    pub detector: Option<String>,
+    #[serde(default)]
+    pub tolerates_crashes: bool,
+    #[serde(default)]
+    pub properties: Vec<StatedProperty>,
+    #[serde(default)]
+    pub requests: Vec<StatedRequest>,
     pub idea: Option<String>,
     pub printed: Option<String>,
     /// Whether an empty line returns the process to the state that it had just after loading. It
@@ -34,6 +46,29 @@ pub(crate) struct Declaration {
     pub resets: bool,
     /// A digest of a Python file's sources, if that was asked for.
     pub fingerprint: Option<String>,
+}
+
+/// A property that the process judges.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StatedProperty {
+    pub name: String,
+    pub form: Form,
+    #[serde(default)]
+    pub statement: String,
+    /// Where its file has it.
+    pub line: Option<u32>,
+}
+
+/// A request that the process may offer on behalf of a node's application.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StatedRequest {
+    pub name: String,
+    /// The output that the application then waits for.
+    pub answer: Option<String>,
+    #[serde(default)]
+    pub due: bool,
 }
 
 impl Declaration {
@@ -55,7 +90,7 @@ impl Declaration {
     }
 }
 
-/// What happens to a node.
+/// What happens to a node, or what is asked about the world.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Event {
     New,
@@ -63,6 +98,15 @@ pub(crate) enum Event {
     Receive(Port, Text),
     Request(Text),
     Timer(&'static str),
+    /// Its number, and the list of ports and messages.
+    Round(u64, Text),
+    Recover,
+    Suspect(Port),
+    Restore(Port),
+    /// Whether the property of this name is true, given some facts as the state.
+    Property(&'static str),
+    /// What an application may ask, given its own state.
+    Requests,
 }
 
 impl fmt::Display for Event {
@@ -72,6 +116,12 @@ impl fmt::Display for Event {
             Event::Receive(port, message) => write!(f, "{message:?} on port {port}"),
             Event::Request(request) => write!(f, "the request {request:?}"),
             Event::Timer(name) => write!(f, "its timer {name}"),
+            Event::Round(number, inbox) => write!(f, "round {number} with the inbox {inbox:?}"),
+            Event::Recover => write!(f, "its restart"),
+            Event::Suspect(port) => write!(f, "suspecting the node on port {port}"),
+            Event::Restore(port) => write!(f, "restoring the node on port {port}"),
+            Event::Property(name) => write!(f, "the property {name}"),
+            Event::Requests => write!(f, "the choice of requests"),
         }
     }
 }
@@ -117,26 +167,40 @@ impl Question {
                 write!(line, r#""event":"request","request":{}"#, call.as_str())
             }
             Event::Timer(name) => write!(line, r#""event":"timer","timer":{}"#, json!(name)),
+            Event::Round(number, inbox) => {
+                write!(line, r#""event":"round","number":{number},"inbox":{}"#, inbox.as_str())
+            }
+            Event::Recover => write!(line, r#""event":"recover""#),
+            Event::Suspect(port) => write!(line, r#""event":"suspect","port":{port}"#),
+            Event::Restore(port) => write!(line, r#""event":"restore","port":{port}"#),
+            Event::Property(name) => {
+                write!(line, r#""event":"property","property":{}"#, json!(name))
+            }
+            Event::Requests => write!(line, r#""event":"requests""#),
         }?;
         line.write_str("}\n")
     }
 }
 
-/// All that the node at `place` is allowed to know.
-pub(crate) fn describe(place: &Place, knows: Knows) -> Text {
+/// The settings of `scenario`, with numbers and truth values as such.
+pub(crate) fn params(scenario: &Scenario) -> Json {
     let typed = |text: &str| match serde_json::from_str(text) {
         Ok(plain @ (Json::Number(_) | Json::Bool(_))) => plain,
         _ => text.into(),
     };
-    let params = place.scenario().params.iter();
+    scenario.params.iter().map(|(name, text)| (name, typed(text))).collect()
+}
+
+/// All that the node at `place` is allowed to know.
+pub(crate) fn describe(place: &Place, knows: Knows) -> Text {
     let mut known = json!({
         "id": place.id(),
         "degree": place.degree(),
         "initiator": place.is_initiator(),
-        "params": params.map(|(name, text)| (name, typed(text))).collect::<Json>(),
+        "params": params(place.scenario()),
     });
-    type Fact = fn(&Place) -> Json;
-    let facts: [(_, _, Fact); 7] = [
+    type Read = fn(&Place) -> Json;
+    let facts: [(_, _, Read); 7] = [
         (Knows::SIZE, "n", |place| place.n().into()),
         (Knows::RANK, "rank", |place| place.rank().into()),
         (Knows::RANK, "ranks", |place| place.ports().map(|p| place.neighbour_rank(p)).collect()),
@@ -157,22 +221,92 @@ pub(crate) fn describe(place: &Place, knows: Knows) -> Text {
 pub(crate) enum Effect {
     Send(usize, Text),
     Indicate(Json),
+    Output(String, Text),
     SetTimer(String, f64),
     CancelTimer(String),
     Halt,
 }
 
-/// How a step ends.
+/// A part of the world that a property can read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fact {
+    Ids,
+    Neighbours,
+    Alive,
+    Nodes,
+    Attribute(String),
+    Outputs(String),
+    History(Vec<String>),
+    InTransit,
+}
+
+/// A condition's value, or the reason why it is false.
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "a truth is true, false, or the reason why it is false")]
+pub(crate) enum Judgement {
+    Plain(bool),
+    Reason(String),
+}
+
+impl Judgement {
+    pub fn truth(&self) -> Truth {
+        match self {
+            Judgement::Plain(true) => Ok(()),
+            Judgement::Plain(false) => Err(String::new()),
+            Judgement::Reason(reason) => Err(reason.clone()),
+        }
+    }
+}
+
+/// A reason may hold an address, so it is no part of the answer.
+impl PartialEq for Judgement {
+    fn eq(&self, other: &Self) -> bool {
+        self.truth().is_ok() == other.truth().is_ok()
+    }
+}
+
+/// A request's name, and its value if it has one.
+#[derive(Debug, PartialEq, Deserialize)]
+pub(crate) struct Offer(
+    pub String,
+    #[serde(default, deserialize_with = "even_if_null")] pub Option<Text>,
+);
+
+fn even_if_null<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Text>, D::Error> {
+    Text::deserialize(from).map(Some)
+}
+
+/// How a step ends, or what is found of the world.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Outcome {
     /// In this state, having done these things.
     Done(Text, Vec<Effect>),
     /// It must be asked again, with one more choice among so many.
     Choose(usize),
+    /// The same, with a fair draw.
+    Coin(usize),
+    /// The property must be asked again, with this fact too.
+    Read(Fact),
+    Truth(Judgement),
+    /// Each living node whose goal is false, with whether its premise is true.
+    Unmet(Vec<(usize, Judgement, bool)>),
+    Requests(Vec<Offer>),
     /// The handler failed, which is a fault of the algorithm.
     Failed(String),
     /// Nothing can be said of such a handler.
     Refused(String),
+}
+
+impl Outcome {
+    /// Why this is not the kind of answer that was asked for.
+    pub fn unexpected(&self) -> String {
+        match self {
+            Outcome::Failed(cause) => format!("it raises {cause}"),
+            Outcome::Refused(cause) => cause.clone(),
+            other => format!("its answer is to another kind of question: {other}"),
+        }
+    }
 }
 
 impl fmt::Display for Outcome {
@@ -180,6 +314,15 @@ impl fmt::Display for Outcome {
         let (state, effects) = match self {
             Outcome::Done(state, effects) => (state, effects),
             Outcome::Choose(count) => return write!(f, "it chooses among {count}"),
+            Outcome::Coin(count) => return write!(f, "it draws among {count}"),
+            Outcome::Read(fact) => return write!(f, "it reads {}", json!(fact)),
+            Outcome::Truth(found) => return write!(f, "it is {}", found.truth().is_ok()),
+            Outcome::Unmet(unmet) => {
+                let ranks: Vec<_> =
+                    unmet.iter().map(|(rank, _, premise)| (rank, premise)).collect();
+                return write!(f, "it is false for these ranks and premises: {ranks:?}");
+            }
+            Outcome::Requests(offers) => return write!(f, "it offers {offers:?}"),
             Outcome::Failed(cause) | Outcome::Refused(cause) => {
                 return write!(f, "it fails with {}", cause.lines().next().unwrap_or_default());
             }
@@ -189,6 +332,7 @@ impl fmt::Display for Outcome {
             match effect {
                 Effect::Send(port, message) => write!(f, "sends {message:?} on port {port}, "),
                 Effect::Indicate(indication) => write!(f, "indicates {indication}, "),
+                Effect::Output(name, value) => write!(f, "outputs {name} {value:?}, "),
                 Effect::SetTimer(name, delays) => write!(f, "sets {name} to {delays}, "),
                 Effect::CancelTimer(name) => write!(f, "cancels {name}, "),
                 Effect::Halt => write!(f, "halts, "),
@@ -202,6 +346,8 @@ impl fmt::Display for Outcome {
 #[derive(Debug)]
 pub(crate) struct Answer {
     pub outcome: Outcome,
+    /// Whether the handler met all its assumptions.
+    pub is_assumed: bool,
     pub printed: Option<String>,
     /// The length of its line.
     pub bytes: usize,
@@ -217,25 +363,38 @@ impl Answer {
             #[serde(default)]
             effects: Vec<Effect>,
             choose: Option<std::num::NonZeroUsize>,
+            coin: Option<std::num::NonZeroUsize>,
+            read: Option<Fact>,
+            truth: Option<Judgement>,
+            unmet: Option<Vec<(usize, Judgement, bool)>>,
+            requests: Option<Vec<Offer>>,
             failed: Option<String>,
             refused: Option<String>,
+            assumed: Option<bool>,
             printed: Option<String>,
         }
-        fn even_if_null<'de, D: serde::Deserializer<'de>>(
-            from: D,
-        ) -> Result<Option<Text>, D::Error> {
-            Text::deserialize(from).map(Some)
-        }
-        let Line { state, effects, choose, failed, refused, printed } =
+        let told: Line =
             serde_json::from_str(line).map_err(|cause| misread("its answer", line, &cause))?;
-        let outcome = match (state, choose, failed, refused) {
-            (Some(state), None, None, None) => Outcome::Done(state, effects),
-            (None, Some(count), None, None) => Outcome::Choose(count.get()),
-            (None, None, Some(cause), None) => Outcome::Failed(cause),
-            (None, None, None, Some(cause)) => Outcome::Refused(cause),
-            _ => refuse!("its answer needs exactly one of state, choose, failed and refused"),
+        let outcomes = [
+            told.state.map(|state| Outcome::Done(state, told.effects)),
+            told.choose.map(|count| Outcome::Choose(count.get())),
+            told.coin.map(|count| Outcome::Coin(count.get())),
+            told.read.map(Outcome::Read),
+            told.truth.map(Outcome::Truth),
+            told.unmet.map(Outcome::Unmet),
+            told.requests.map(Outcome::Requests),
+            told.failed.map(Outcome::Failed),
+            told.refused.map(Outcome::Refused),
+        ];
+        let mut given = outcomes.into_iter().flatten();
+        let (Some(outcome), None) = (given.next(), given.next()) else {
+            refuse!(
+                "its answer needs exactly one of state, choose, coin, read, truth, unmet, \
+                 requests, failed and refused"
+            );
         };
-        Ok(Self { outcome, printed, bytes: line.len() })
+        let is_assumed = told.assumed.unwrap_or(true);
+        Ok(Self { outcome, is_assumed, printed: told.printed, bytes: line.len() })
     }
 
     pub fn is_refusal(&self) -> bool {
@@ -243,7 +402,7 @@ impl Answer {
     }
 
     pub fn refusal(cause: impl Into<String>) -> Self {
-        Self { outcome: Outcome::Refused(cause.into()), printed: None, bytes: 0 }
+        Self { outcome: Outcome::Refused(cause.into()), is_assumed: true, printed: None, bytes: 0 }
     }
 }
 

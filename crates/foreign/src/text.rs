@@ -1,5 +1,6 @@
 //! JSON that Jeton holds without reading it: states, messages and places.
 
+use indexmap::IndexMap;
 use jeton_core::{Json, Result, refuse};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -22,6 +23,11 @@ impl Text {
 
     pub fn as_str(&self) -> &str {
         &self.json
+    }
+
+    /// The members of an object, in order.
+    pub fn members(&self) -> Option<IndexMap<String, &RawValue>> {
+        serde_json::from_str(&self.json).ok()
     }
 
     /// The word that a message begins with, past any tags and a key `type` or `kind`.
@@ -134,7 +140,7 @@ impl<'de> Deserialize<'de> for Text {
     }
 }
 
-/// The one static copy of `name`, which timers and kinds of message need.
+/// The one static copy of `name`, which timers, outputs and kinds of message need.
 pub(crate) fn intern(name: &str) -> Result<&'static str> {
     /// Far above what an algorithm with a timer for each neighbour needs.
     const MOST: usize = 1 << 20;
@@ -145,7 +151,7 @@ pub(crate) fn intern(name: &str) -> Result<&'static str> {
     }
     if kept.len() >= MOST {
         refuse!(
-            "it uses over {MOST} names for timers, which is Jeton's limit; use the same few again"
+            "it uses over {MOST} names for timers and outputs, which is Jeton's limit; use the same few again"
         );
     }
     let name = &*name.to_owned().leak();

@@ -14,6 +14,11 @@ impl TypedOptions {
         Self::augment_args(Command::new("run"))
     }
 
+    /// The file that `--properties` names.
+    pub fn properties(&self) -> Option<&str> {
+        self.0.iter().find(|(option, _)| option == "properties")?.1.as_deref()
+    }
+
     /// Whether the option or parameter called `name` is given.
     pub(crate) fn has(&self, name: &str) -> bool {
         self.0.iter().any(|(option, value)| {

@@ -92,7 +92,7 @@ impl<'a> Plan<'a> {
         varied.iter().for_each(|(name, value)| options.set(name, value));
         let subject = || [algorithm.to_owned(), name.clone()].into_iter();
         let run: RunSpec = parse_words(subject().chain(options.words()))?;
-        let program = self.workbench.resolve(algorithm, &run.setup.layers)?;
+        let program = self.workbench.program_for(algorithm, &run.setup)?;
         let source = self.source(&run, &program, sources)?;
         let first = run.setup.scenario_on(&program, &source.network, &source.own_ids);
         let first = first.and_then(|scenario| System::new(&program, scenario));

@@ -53,6 +53,13 @@ impl SweepSpec {
         items(&self.algorithms, &[','])
     }
 
+    /// Those, and every file of properties that judges them.
+    pub fn programs(&self) -> Vec<&str> {
+        let varied = self.vary.iter().filter(|varied| varied.name == "properties");
+        let files = varied.flat_map(|varied| varied.values.iter().map(String::as_str));
+        self.algorithm_names().into_iter().chain(self.options.properties()).chain(files).collect()
+    }
+
     /// The command that makes this sweep.
     pub fn command(&self) -> String {
         let mut words = vec!["jeton".to_owned(), "sweep".to_owned(), self.algorithms.clone()];

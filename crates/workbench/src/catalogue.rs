@@ -1,6 +1,7 @@
 //! From names to programs.
 
-use crate::foreign::{self, is_file_name};
+use crate::Setup;
+use crate::foreign::{self, Properties, is_file_name};
 use jeton_catalogue::Compiled;
 use jeton_core::report::Run;
 use jeton_core::trace::Header;
@@ -11,7 +12,7 @@ use jeton_sim::{Options, Watchers};
 /// A catalogue, with the engines to run it. Add to it through [`Catalogue`]: a later entry replaces
 /// an earlier one of the same name.
 #[derive(Clone)]
-pub struct Workbench(Compiled);
+pub struct Workbench(Compiled, Option<Properties>);
 
 impl Catalogue for Workbench {
     fn algorithm<A: Algorithm>(&mut self) {
@@ -36,7 +37,7 @@ impl Default for Workbench {
 impl Workbench {
     /// Jeton's own catalogue.
     pub fn new() -> Self {
-        Self(Compiled::standard())
+        Self(Compiled::standard(), None)
     }
 
     /// Every algorithm, the wrong ones included.
@@ -58,6 +59,33 @@ impl Workbench {
             .map_or("", |layer| layer.problem)
     }
 
+    /// This catalogue with every algorithm also judged by the `file` of properties, if the user has
+    /// named one. That runs the file. Call this before [`with_file`](Self::with_file).
+    pub fn with_properties(&self, file: Option<&str>) -> Result<Self> {
+        let mut workbench = self.clone();
+        if let Some(file) = file.filter(|&file| Some(file) != self.properties_file()) {
+            let properties = Properties::load(file, Default::default())?;
+            for program in &mut workbench.0.programs {
+                *program = properties.add_to(program.clone());
+            }
+            workbench.1 = Some(properties);
+        }
+        Ok(workbench)
+    }
+
+    /// The file given to [`with_properties`](Self::with_properties).
+    pub fn properties_file(&self) -> Option<&str> {
+        self.1.as_ref().map(Properties::path)
+    }
+
+    /// The algorithm called `name`, with the layers and the properties of `setup`.
+    pub fn program_for(&self, name: &str, setup: &Setup) -> Result<Program> {
+        match setup.properties.as_deref() {
+            None => self.resolve(name, &setup.layers),
+            file => self.with_properties(file)?.resolve(name, &setup.layers),
+        }
+    }
+
     /// This catalogue and, if the user has named a file as the `algorithm`, the one in that file.
     /// Only then may a trace or the studio run it.
     pub fn with_file(&self, algorithm: Option<&str>) -> Result<Self> {
@@ -74,7 +102,8 @@ impl Workbench {
         let Some(program) = self.0.programs.iter().find(|program| program.entry.name == name)
         else {
             if is_file_name(name) {
-                return self.stack(foreign::load(name, Default::default())?, layers);
+                return self
+                    .stack(foreign::load_with(name, Default::default(), self.1.as_ref())?, layers);
             }
             if self.0.left_out.contains(&name) {
                 return Err(Error::left_out(name, "catalogue"));
@@ -121,6 +150,11 @@ impl Workbench {
 
     /// The system that a trace with `header` is a run of. It starts no file that the trace names.
     pub fn system_of(&self, header: &Header) -> Result<System> {
+        if let (Some(file), None) = (&header.properties, &self.1) {
+            refuse!(
+                "it was judged by the file {file:?}, which is run only if you name it with --properties"
+            );
+        }
         let scenario =
             header.scenario().map_err(|cause| Error(format!("the trace is damaged: {cause}")))?;
         System::new(&self.resolve_stored(&header.algorithm, &header.layers)?, scenario)

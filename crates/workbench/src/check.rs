@@ -131,7 +131,7 @@ impl Workbench {
 
     /// Builds the family of `spec`, or says what is wrong with it.
     pub fn prepare_check(&self, spec: &CheckSpec) -> Result<PreparedCheck> {
-        spec.prepare(&self.resolve(&spec.algorithm, &spec.setup.layers)?)
+        spec.prepare(&self.program_for(&spec.algorithm, &spec.setup)?)
     }
 }
 
@@ -141,7 +141,10 @@ impl CheckSpec {
         let mut notes = Vec::new();
         let (one, varying) = self.split();
         let mut scenarios = match self.network.strip_prefix("all:") {
-            Some(nodes) => every_graph(program, &one, nodes)?,
+            Some(nodes) => {
+                notes.extend(crate::setup::general_only(program));
+                every_graph(program, &one, nodes)?
+            }
             None => {
                 let mut loaded = one.load(program, &self.network, false)?;
                 if varying.weights && !loaded.generated {

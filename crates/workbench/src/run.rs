@@ -94,7 +94,7 @@ impl Workbench {
 
     /// Builds the network and the system of `spec`, or says what is wrong with it.
     pub fn prepare(&self, spec: &RunSpec) -> Result<Prepared> {
-        spec.prepare(&self.resolve(&spec.algorithm, &spec.setup.layers)?)
+        spec.prepare(&self.program_for(&spec.algorithm, &spec.setup)?)
     }
 
     /// Simulates and judges a prepared run, writing its trace to `trace` if there is one.

@@ -4,6 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jeton_core::{
     Channels, Error, Id, Initiators, Knows, Network, Program, Result, Rng, Scenario, Timing, refuse,
 };
+use jeton_core::{NoProblem, Problem};
 use jeton_topology::Loaded;
 use std::{collections::HashMap, str::FromStr, sync::Arc};
 
@@ -98,6 +99,9 @@ pub struct Setup {
     /// What is assumed of time [default: what the algorithm declares]
     #[arg(long, value_parser = timing())]
     pub timing: Option<Timing>,
+    /// Also judge the properties in this Python file
+    #[arg(long, value_name = "FILE.py")]
+    pub properties: Option<String>,
     /// Judge only this property; may be repeated
     #[arg(long, value_name = "NAME")]
     pub only: Vec<String>,
@@ -138,7 +142,9 @@ impl Setup {
             largest_component: self.largest_component,
             computes_links: self.computes_links,
         };
-        jeton_topology::load(network, &options)
+        let mut loaded = jeton_topology::load(network, &options)?;
+        loaded.notes.extend(general_only(program));
+        Ok(loaded)
     }
 
     /// The one scenario of `program` that these options give on a `loaded` network.
@@ -238,6 +244,14 @@ impl Setup {
             }
         }
     }
+}
+
+/// The note for a file that says nothing of what must be true.
+pub(crate) fn general_only(program: &Program) -> Option<String> {
+    let is_bare = program.problem == NoProblem::NAME && !program.has_formulas;
+    (is_bare && crate::foreign::is_file_name(program.entry.name)).then(|| {
+        "it names no problem and states no property, so only the general ones are judged".to_owned()
+    })
 }
 
 fn timing() -> impl TypedValueParser<Value = Timing> {

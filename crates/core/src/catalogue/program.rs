@@ -29,6 +29,8 @@ pub struct Program {
     pub params: Vec<Param>,
     /// Whether it has temporal properties, which can tell the nodes apart by rank.
     pub has_formulas: bool,
+    /// The file that `--properties` has added to it.
+    pub properties_file: Option<String>,
     pub(crate) added_formulas: Vec<Arc<MakeFormulas>>,
     pub(crate) node: Option<TypeId>,
     pub(crate) build: Arc<Build>,
@@ -71,6 +73,7 @@ impl Program {
             check_requests: entry.check_requests,
             params: [entry.params, problem_params].concat(),
             has_formulas: false,
+            properties_file: None,
             added_formulas: Vec::new(),
             node: None,
             build,

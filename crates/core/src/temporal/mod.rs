@@ -46,6 +46,7 @@ pub enum Atom {
 pub type Truth = std::result::Result<(), String>;
 
 type Condition = dyn Fn(&State, Atom) -> Result<Truth> + Send + Sync;
+type Goals = dyn Fn(&State) -> Result<Vec<Goal>> + Send + Sync;
 
 /// A temporal property, for nodes of any type.
 #[derive(Clone)]
@@ -55,6 +56,7 @@ pub struct Formula {
     /// When its condition must be true.
     pub form: Form,
     condition: Arc<Condition>,
+    goals: Option<Arc<Goals>>,
 }
 
 impl Formula {
@@ -67,7 +69,15 @@ impl Formula {
     ) -> Self {
         let property =
             Property { name, statement, is_safety: matches!(form, Form::Always | Form::Reachable) };
-        Self { property, form, condition: Arc::new(condition) }
+        Self { property, form, condition: Arc::new(condition), goals: None }
+    }
+
+    /// This formula with a quicker way to find its [`goals`](Self::goals) than one at a time.
+    pub fn with_goals(
+        self,
+        all: impl Fn(&State) -> Result<Vec<Goal>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { goals: Some(Arc::new(all)), ..self }
     }
 
     /// Whether `atom` is true in `state`. A panic, like a failed assertion, means that it is not.
@@ -79,6 +89,9 @@ impl Formula {
 
     /// What each of its goals is in `state`: one, or one for each node of a [`Form::LeadsTo`].
     pub fn goals(&self, state: &State) -> std::result::Result<Vec<Goal>, Violation> {
+        if let Some(all) = &self.goals {
+            return all(state).map_err(|cause| JUDGEABLE.broken(cause.0));
+        }
         let goal = |rank| {
             if state.status(rank).is_crashed() {
                 return Ok(Goal { truth: Ok(()), is_triggered: false });

@@ -112,6 +112,9 @@ pub struct Header {
     /// Which properties were judged.
     #[serde(default, skip_serializing_if = "Selection::is_empty")]
     pub selection: Selection,
+    /// See [`Program::properties_file`](crate::Program).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub properties: Option<String>,
     /// The network.
     pub network: Wiring,
 }
@@ -142,6 +145,7 @@ impl Header {
             initiators: scenario.initiators.clone(),
             timing: scenario.timing.filter(|&it| (it, program.entry.timing) != Default::default()),
             selection: scenario.selection.clone(),
+            properties: program.properties_file.clone(),
             network: Wiring::of(&scenario.network),
         }
     }

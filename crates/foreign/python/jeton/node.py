@@ -2,27 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
 
-__all__ = ["NEXT", "PREVIOUS", "Context", "Node"]
+__all__ = [
+    "NEXT",
+    "PREVIOUS",
+    "Client",
+    "Context",
+    "Node",
+    "World",
+    "always",
+    "always_eventually",
+    "eventually",
+    "eventually_always",
+    "leads_to",
+    "reachable",
+    "request",
+]
 
 NEXT = 0
 """On an oriented ring, the port to the successor."""
 PREVIOUS = 1
 """On an oriented ring, the port to the predecessor."""
+_OWN_PORT = 2**32 - 2
 
 
 class Node:
     """One node. Its attributes are its state, and `__init__(self, ctx)` sets them first.
 
     A handler is a pure function of that state, its arguments and `ctx`. Each request of the
-    problem has a handler too, such as `acquire(self, ctx)`.
+    problem has a handler too, such as `acquire(self, ctx)`. So have a restart, a round and a
+    failure detector: `recover(self, ctx)`, `round(self, number, inbox, ctx)`,
+    `suspect(self, port, ctx)` and `restore(self, port, ctx)`.
     """
 
     problem: ClassVar[str]
-    """What it solves, such as "election". The declarations below default to what suits that."""
+    """What it solves, if anything, such as "election". The other defaults suit that."""
     topology: ClassVar[str]
     """any, tree, grid, ring, oriented-ring, one-way-ring, star or complete."""
     initiators: ClassVar[str]
@@ -37,9 +54,19 @@ class Node:
     """Whether its states stay finite however many requests are made."""
     params: ClassVar[Mapping[str, str | float | bool]]
     """Its settings and their defaults, which `--param` changes."""
+    durable: ClassVar[Collection[str]]
+    """The attributes that survive a restart."""
+    timing: ClassVar[str]
+    """What it assumes of time: asynchronous, bounded or rounds."""
+    period: ClassVar[int]
+    """The numbers of rounds count modulo this."""
+    detector: ClassVar[str]
+    """Its failure detector: perfect or eventually-perfect."""
+    tolerates_crashes: ClassVar[bool]
+    """Whether `jeton node` goes on when a neighbour is lost."""
 
     def __init__(self, ctx: Context) -> None:
-        """Set the state before any event. Only what never changes can be asked of `ctx`."""
+        """Set the state before any event. It may read `ctx`, choose and assume, but not act."""
 
     def start(self, ctx: Context) -> None:
         """An initiator wakes up by itself. A message may have arrived first."""
@@ -54,7 +81,9 @@ class Node:
 class _Host(Protocol):
     def send(self, port: int, message: object) -> None: ...
     def act(self, effect: object) -> None: ...
-    def choose(self, count: int) -> int: ...
+    def choose(self, kind: str, count: int) -> int: ...
+    def output(self, name: str, value: object) -> None: ...
+    def fail_assumption(self) -> None: ...
 
 
 class Context:
@@ -103,16 +132,27 @@ class Context:
         """Whether this is the first initiator listed. Needs "designated"."""
         return bool(self._known("designated", "designated"))
 
+    @property
+    def own_port(self) -> int:
+        """The link from this node to itself, which is not among its `ports`."""
+        return _OWN_PORT
+
     def neighbour_id(self, port: int) -> int:
         """The id of the node behind `port`. Needs "neighbours"."""
+        if port == _OWN_PORT:
+            return self.id
         return int(self._known("neighbours", "neighbours")[self._own(port)])
 
     def neighbour_rank(self, port: int) -> int:
         """The rank of the node behind `port`. Needs "rank"."""
+        if port == _OWN_PORT:
+            return self.rank
         return int(self._known("ranks", "rank")[self._own(port)])
 
     def port_to(self, rank: int) -> int:
-        """The port that leads to the neighbour of this rank. Needs "rank"."""
+        """The port that leads to the neighbour of this rank, or to itself. Needs "rank"."""
+        if rank == self.rank:
+            return _OWN_PORT
         ranks: list[int] = self._known("ranks", "rank")
         if rank not in ranks:
             raise ValueError(f"no neighbour of this node has the rank {rank!r}")
@@ -124,7 +164,7 @@ class Context:
 
     def send(self, port: int, message: object) -> None:
         """Put a copy of `message` on the link at `port`."""
-        self._host.send(self._own(port), message)
+        self._host.send(_OWN_PORT if port == _OWN_PORT else self._own(port), message)
 
     def send_all(self, message: object, but: int | None = None) -> None:
         """Send `message` on every port other than `but`."""
@@ -133,7 +173,7 @@ class Context:
                 self.send(port, message)
 
     def set_timer(self, name: str, delays: float) -> None:
-        """Call `timer` once, after so many largest delays. A check fires it at any moment."""
+        """Call `timer` once, after so many largest delays; at any moment if asynchronous."""
         if not 0 <= delays < float("inf"):
             raise ValueError(f"a timer cannot wait for {delays!r}")
         self._host.act({"set_timer": (str(name), float(delays))})
@@ -148,9 +188,22 @@ class Context:
 
     def choose(self, count: int) -> int:
         """One of `range(count)`: seeded in a run, every one in a check."""
-        if type(count) is not int or not 0 < count < 2**63:
-            raise ValueError(f"choose({count!r}) needs a positive whole number of 63 bits")
-        return self._host.choose(count)
+        return self._draw("choose", count)
+
+    def coin(self, count: int) -> int:
+        """A fair draw from `range(count)`. A check judges liveness with probability 1."""
+        return self._draw("coin", count)
+
+    def output(self, name: str, value: object = None) -> None:
+        """Give a copy of `value` to the properties that read `world.outputs(name)`."""
+        if not isinstance(name, str):
+            raise TypeError(f'an output has a name, as in ctx.output("decide", {name!r})')
+        self._host.output(name, value)
+
+    def assume(self, condition: object) -> None:
+        """Bound a model: a check does not take this step unless `condition` is true."""
+        if not condition:
+            self._host.fail_assumption()
 
     def elected(self, leader: int) -> None:
         """election: the node with this id is the leader."""
@@ -197,6 +250,20 @@ class Context:
         """termination: announces that the computation is over at every node."""
         self._indicate("Terminated")
 
+    def reached(self, distance: float, parent: int | None) -> None:
+        """shortest-paths: the best distance so far, and its port; None at the initiator."""
+        parent = None if parent is None else self._own(parent)
+        self._indicate({"distance": _finite(distance), "parent": parent})
+
+    def learnt(self, value: int) -> None:
+        """broadcast, extremum: the initiator's id, or the extremum."""
+        self._indicate({"Value": _whole(value)})
+
+    def _draw(self, kind: str, count: int) -> int:
+        if type(count) is not int or not 0 < count < 2**63:
+            raise ValueError(f"{kind}({count!r}) needs a positive whole number of 63 bits")
+        return self._host.choose(kind, count)
+
     def _indicate(self, indication: object) -> None:
         self._host.act({"indicate": indication})
 
@@ -211,6 +278,133 @@ class Context:
         if key not in self._place:
             raise LookupError(f'a node does not know this unless its class has knows = ["{fact}"]')
         return self._place[key]
+
+
+class World(Protocol):
+    """A global state, which a property reads and must not change. Lists are by rank."""
+
+    @property
+    def n(self) -> int:
+        """The number of nodes."""
+
+    @property
+    def ids(self) -> Sequence[int]:
+        """Each node's id."""
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        """The settings of the algorithm and its problem."""
+
+    @property
+    def nodes(self) -> Sequence[Any]:
+        """Each node's attributes, as in `world.nodes[0].term`. A dead node shows its last state."""
+
+    @property
+    def alive(self) -> Sequence[int]:
+        """The ranks of the nodes that are up, halted ones included."""
+
+    @property
+    def in_transit(self) -> Sequence[tuple[int, int, Any]]:
+        """The sender, the receiver and the contents of each message on its way."""
+
+    def neighbours(self, rank: int) -> Sequence[int]:
+        """The ranks of this node's neighbours, in port order."""
+
+    def outputs(self, name: str) -> Sequence[Sequence[Any]]:
+        """For each node, the values that it gave to `ctx.output(name, ..)`."""
+
+    def history(self, name: str) -> Sequence[tuple[int, Any]]:
+        """Those outputs with their ranks, in the order made. It multiplies a check's states."""
+
+    def timeline(self, *names: str) -> Sequence[tuple[int, str, Any]]:
+        """The same for several names at once: the rank, the name and the value of each."""
+
+
+class Client(NamedTuple):
+    """The application at one node, as a `@request` sees it."""
+
+    rank: int
+    n: int
+    params: Mapping[str, Any]
+    number: int
+    """How many requests it has made, apart from those that were due."""
+    last: str | None
+    """The name of its latest request, unless its node has crashed since."""
+
+
+_Condition = TypeVar("_Condition", bound=Callable[[World], object])
+_NodeCondition = TypeVar("_NodeCondition", bound=Callable[[World, int], object])
+_Offer = TypeVar("_Offer", bound=Callable[[Client], object])
+
+
+class _Decorator:
+    """One use of a decorator. Each is listed, so that none is lost to a later one of its name."""
+
+    uses: ClassVar[list[_Decorator]] = []
+
+    def __init__(self, form: str, **settings: Any) -> None:
+        self.form, self.settings = form, settings
+        self.function: Any = None
+        self.uses.append(self)
+
+    def __call__(self, function: Any) -> Any:
+        use = self if self.function is None else _Decorator(self.form, **self.settings)
+        use.function = function
+        # A copy of the function, as a notebook sends to Jeton, keeps this.
+        function.__jeton__ = (*getattr(function, "__jeton__", ()), (self.form, self.settings))
+        return function
+
+
+def always(condition: _Condition) -> _Condition:
+    """A property: `condition(world)` is true in every state."""
+    _Decorator("always")(condition)
+    return condition
+
+
+def eventually(condition: _Condition) -> _Condition:
+    """A property: `condition(world)` is true at some point of every fair run."""
+    _Decorator("eventually")(condition)
+    return condition
+
+
+def always_eventually(condition: _Condition) -> _Condition:
+    """A property: `condition(world)` is true again and again in every fair run."""
+    _Decorator("always_eventually")(condition)
+    return condition
+
+
+def eventually_always(condition: _Condition) -> _Condition:
+    """A property: `condition(world)` is true from some point on in every fair run."""
+    _Decorator("eventually_always")(condition)
+    return condition
+
+
+def reachable(condition: _Condition) -> _Condition:
+    """A property: `condition(world)` is true in some state of some run."""
+    _Decorator("reachable")(condition)
+    return condition
+
+
+def leads_to(premise: Callable[[World, int], object]) -> Callable[[_NodeCondition], _NodeCondition]:
+    """A property of each node: once `premise(world, rank)` is true, the function below is true
+    then or later, unless the node crashes."""
+    return _Decorator("leads_to", premise=premise)
+
+
+def request(*, answer: str | None = None, due: bool = False) -> Callable[[_Offer], _Offer]:
+    """A request that each node's application may make. The function below takes a `Client`, and
+    lists the values that it may pass now, or says whether it may ask now if there is no value.
+
+    The application then waits until its node outputs `answer`. A request that is `due` must be
+    made in the end, and does not count against `--requests`.
+    """
+    return _Decorator("request", answer=answer, due=due)
+
+
+def _finite(number: float) -> float:
+    if not abs(number) < float("inf"):
+        raise ValueError(f"{number!r} is not a finite number")
+    return float(number)
 
 
 def _whole(number: int) -> int:

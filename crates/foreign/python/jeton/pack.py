@@ -50,7 +50,7 @@ def pack(cls: type[node.Node] | None, properties: list[Any]) -> bytes:
 
 
 def is_property(value: object) -> bool:
-    return False
+    return isinstance(value, FunctionType) and hasattr(value, "__jeton__")
 
 
 def properties_beside(cls: type) -> list[Any]:

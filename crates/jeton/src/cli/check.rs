@@ -33,14 +33,17 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
-        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        let properties = self.spec.setup.properties.as_deref();
+        let mut guard =
+            Guard::new([&*self.spec.algorithm], [&self.spec.network]).reading(properties);
         // The other ranks write nothing, and may not see the folder.
         let mut files = RunFiles::default();
         if ranks.is_none_or(Ranks::leads) {
             files = self.outputs.claim(&mut guard)?;
             guard.claim_journal(self.journal.as_deref())?;
         }
-        let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
+        let workbench =
+            &workbench.with_properties(properties)?.with_file(Some(&self.spec.algorithm))?;
         let mut prepared = workbench.prepare_check(&self.spec)?;
         #[cfg(feature = "journal")]
         if let Some(ranks) = ranks {
@@ -78,7 +81,9 @@ impl Check {
         #[cfg(feature = "journal")]
         let keeping = crate::check::Keeping {
             journal: self.journal.as_deref(),
-            build: &build([&*self.spec.algorithm]),
+            build: &build(
+                [&*self.spec.algorithm].into_iter().chain(self.spec.setup.properties.as_deref()),
+            ),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
         };
         #[cfg(feature = "journal")]

@@ -35,8 +35,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let files = self.outputs.claim(&mut Guard::new([&*self.algorithm], [&self.network]))?;
-        let workbench = &workbench.with_file(Some(&self.algorithm))?;
+        let properties = self.setup.properties.as_deref();
+        let files = self
+            .outputs
+            .claim(&mut Guard::new([&*self.algorithm], [&self.network]).reading(properties))?;
+        let workbench = &workbench.with_properties(properties)?.with_file(Some(&self.algorithm))?;
         let program = workbench.resolve(&self.algorithm, &self.setup.layers)?;
         let mut loaded = self.setup.load(&program, &self.network, false)?;
         let notes = std::mem::take(&mut loaded.notes);
@@ -68,7 +71,12 @@ impl Cluster {
 
 pub fn work(workbench: &Workbench) -> Exit {
     // The header comes from the command that started this process, where the user named any file.
-    local::work(&|header| workbench.with_file(Some(&header.algorithm))?.system_of(header))?;
+    local::work(&|header| {
+        workbench
+            .with_properties(header.properties.as_deref())?
+            .with_file(Some(&header.algorithm))?
+            .system_of(header)
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -49,6 +49,12 @@ impl Guard {
         Self { inputs: inputs.collect(), outputs: HashSet::new() }
     }
 
+    /// The same, for a command that also reads `file`, if there is one.
+    pub fn reading(mut self, file: Option<&str>) -> Self {
+        self.inputs.extend(Self::new([], file).inputs);
+        self
+    }
+
     /// Refuses `path` if writing it would fail, or would lose an input or another output.
     pub fn claim(&mut self, path: &Path) -> Result<Output> {
         let target = self.target(path).with_context(|| cannot_write(path))?;

@@ -59,10 +59,12 @@ impl Grading {
         let name = self.exercise.display().to_string();
         let text = jeton_core::text::read(std::fs::File::open(&self.exercise))
             .with_context(|| format!("cannot read {name}"))?;
-        let exercise: Arc<Exercise> = Arc::new(text.parse().context(name)?);
+        let folder = self.exercise.parent().unwrap_or(Path::new(""));
+        let exercise = Arc::new(Exercise::parse(&text, folder).context(name)?);
         let class = self.class()?;
         let inputs = class.iter().map(|submission| &*submission.path).chain([&*self.exercise]);
-        let mut guard = Guard::new([], inputs.chain(exercise.networks().map(Path::new)));
+        let mut guard = Guard::new([], inputs.chain(exercise.networks().map(Path::new)))
+            .reading(exercise.properties_file());
         let pages = self.claim_pages(&class, &mut guard)?;
         let (csv_file, junit_file) = (guard.claim_if(&self.csv)?, guard.claim_if(&self.junit)?);
 

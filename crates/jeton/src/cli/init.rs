@@ -20,7 +20,8 @@ use std::{fs, process::ExitCode, time::Duration};
     mut_arg("requests", |requests| requests.help(
         "Let each node's own application ask so often, in place of serving `jeton lock`"
     )),
-    mut_arg("channels", |channels| channels.hide(true))
+    mut_arg("channels", |channels| channels.hide(true)),
+    mut_arg("properties", |properties| properties.hide(true))
 )]
 pub struct Init {
     /// An algorithm from `jeton list`
@@ -66,6 +67,10 @@ impl Init {
 
     fn describe(&self, workbench: &Workbench, key_file: PathBuf) -> Result<ClusterFile> {
         ensure!(self.setup.channels == Channels::Fifo, "real links are FIFO; leave out --channels");
+        ensure!(
+            self.setup.properties.is_none(),
+            "no node sees the whole run; give --properties to `jeton cluster`"
+        );
         let program = workbench.resolve(&self.algorithm, &self.setup.layers)?;
         let complete = format!("complete:{}", self.addresses.len());
         let loaded =

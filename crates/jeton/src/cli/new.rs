@@ -18,7 +18,7 @@ pub struct New {
     /// The crate's folder, or a file whose name ends in .py
     name: PathBuf,
     /// election, spanning-tree, minimum-tree, mutual-exclusion, flow-control, rendezvous, order,
-    /// replication or, in Python, termination
+    /// replication or, in Python, any other that `jeton list` shows
     #[arg(long)]
     problem: String,
     /// The copy of Jeton's source that a crate builds on [default: the one this was built from]
@@ -26,141 +26,103 @@ pub struct New {
     library: Option<PathBuf>,
 }
 
-/// What a blank algorithm for one problem is made of.
-struct Outline {
-    problem: &'static str,
-    /// The problem's module and type in Rust, how it is made, and what a node must do.
-    rust: Option<[&'static str; 4]>,
-    /// What a node must do in Python.
-    duty: &'static str,
-    /// The Python handlers of its requests.
-    requests: &'static [&'static str],
-}
-
 const JOINED: &str = "indicate tree::Joined { parent, children } once, in ports";
-const JOIN: &str = "call ctx.joined(parent, children) once, with ports; the root's parent is None";
 
-const OUTLINES: &[Outline] = &[
-    Outline {
-        problem: "election",
-        rust: Some([
+/// For each problem that has a blank crate: its module and type, how it is made, and what a node
+/// must do.
+const OUTLINES: &[(&str, [&str; 4])] = &[
+    (
+        "election",
+        [
             "election",
             "Election",
             "Ok(election::Election::of_largest(scenario))",
             "indicate election::Elected(id), with the largest id",
-        ]),
-        duty: "call ctx.elected(leader), with the same id as the others",
-        requests: &[],
-    },
-    Outline {
-        problem: "spanning-tree",
-        rust: Some(["tree", "SpanningTree", "Ok(tree::SpanningTree)", JOINED]),
-        duty: JOIN,
-        requests: &[],
-    },
-    Outline {
-        problem: "minimum-tree",
-        rust: Some(["tree", "MinimumTree", "Ok(tree::MinimumTree::default())", JOINED]),
-        duty: JOIN,
-        requests: &[],
-    },
-    Outline {
-        problem: "mutual-exclusion",
-        rust: Some([
+        ],
+    ),
+    ("spanning-tree", ["tree", "SpanningTree", "Ok(tree::SpanningTree)", JOINED]),
+    ("minimum-tree", ["tree", "MinimumTree", "Ok(tree::MinimumTree::default())", JOINED]),
+    (
+        "mutual-exclusion",
+        [
             "mutex",
             "MutualExclusion",
             "mutex::MutualExclusion::new(scenario)",
             "answer mutex::Request::Acquire by indicating mutex::Enter. Release follows",
-        ]),
-        duty: "answer acquire with ctx.enter(); release follows",
-        requests: &["acquire(self", "release(self"],
-    },
-    Outline {
-        problem: "flow-control",
-        rust: Some([
+        ],
+    ),
+    (
+        "flow-control",
+        [
             "flow",
             "FlowControl",
             "flow::FlowControl::new(scenario)",
             "answer flow::Request::Produce(item) with flow::Indication::Accepted.\n//! Rank 0 \
              indicates Stored for each item, and answers Consume with Item { producer, item }",
-        ]),
-        duty: "answer produce with ctx.accepted(). The one of rank 0 calls ctx.stored() for\n\
-               each item, and answers consume with ctx.item(producer, item)",
-        requests: &["produce(self, item: int", "consume(self"],
-    },
-    Outline {
-        problem: "rendezvous",
-        rust: Some([
+        ],
+    ),
+    (
+        "rendezvous",
+        [
             "rendezvous",
             "Rendezvous",
             "rendezvous::Rendezvous::new(scenario)",
             "answer rendezvous::Request::Meet { partners, item } with\n//! \
              rendezvous::Indication::Met { partner, item }. Nodes are named by rank",
-        ]),
-        duty: "answer meet with ctx.met(partner, item). Nodes are named by rank",
-        requests: &["meet(self, partners: list[int], item: int"],
-    },
-    Outline {
-        problem: "order",
-        rust: Some([
+        ],
+    ),
+    (
+        "order",
+        [
             "order",
             "Order",
             "order::Order::new(scenario)",
             "indicate order::Indication::Deliver { from, item } for each\n//! \
              order::Request::Send { to, item } that names it. Nodes are named by rank",
-        ]),
-        duty: "call ctx.deliver(sender, item) for each send to it. Nodes are named by rank",
-        requests: &["send(self, to: int, item: int"],
-    },
-    Outline {
-        problem: "replication",
-        rust: Some([
+        ],
+    ),
+    (
+        "replication",
+        [
             "replication",
             "Replication",
             "replication::Replication::new(scenario)",
             "indicate replication::Indication::Apply { author, update } for every node's\n//! \
              replication::Request::Update(update). Nodes are named by rank",
-        ]),
-        duty: "call ctx.apply(author, update) for every node's update. Nodes are named by rank",
-        requests: &["update(self, update: int"],
-    },
-    Outline {
-        problem: "termination",
-        rust: None,
-        duty: "send on what it is told to forward, call ctx.work(work) when that arrives,\n\
-               and call ctx.terminated() once every node is at rest and no work is in transit",
-        requests: &["forward(self, port: int, work: int", "rest(self"],
-    },
+        ],
+    ),
 ];
 
 impl New {
     pub fn execute(self) -> Exit {
         let posed = ProblemSpec::named(&self.problem)?;
-        let outline = OUTLINES.iter().find(|outline| outline.problem == posed.name);
-        let outline = outline.expect("every problem has an outline");
         let (path, example) = (self.name.display(), posed.entry.example);
         ensure!(!self.name.exists(), "{path} exists already; choose another name");
         let next = if self.name.extension().is_some_and(|extension| extension == "py") {
-            self.write_python(posed, outline)?;
+            self.write_python(posed)?;
             format!("jeton check {path} {example}")
         } else {
-            let name = self.write_crate(posed, outline)?;
+            let name = self.write_crate(posed)?;
             format!("cd {path} && cargo run -- check {name} {example}")
         };
         print(&format!("Made {path}. Its handlers are blank; to see what they owe:\n  {next}\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn write_python(&self, posed: &ProblemSpec, outline: &Outline) -> Result<()> {
-        let starts = (posed.entry.needs.initiators != Initiators::None).then_some("start(self");
-        let handlers: String = (starts.iter().chain(outline.requests))
-            .map(|opening| format!("\n    def {opening}, ctx: Context) -> None:\n        pass\n"))
+    fn write_python(&self, posed: &ProblemSpec) -> Result<()> {
+        let starts =
+            (posed.entry.needs.initiators != Initiators::None).then_some(("start", &[][..]));
+        let handlers: String = (starts.iter().chain(posed.handlers))
+            .map(|&(name, arguments)| {
+                let arguments = [&["self"], arguments, &["ctx: Context"]].concat().join(", ");
+                format!("\n    def {name}({arguments}) -> None:\n        pass\n")
+            })
             .collect();
         let text = include_str!("../../templates/algorithm.py.in")
             .replace("@PROBLEM@", posed.name)
             .replace("@TOPOLOGY@", &format!("{:?}", posed.entry.needs.topology).to_lowercase())
             .replace("@INITIATORS@", &format!("{:?}", posed.entry.needs.initiators).to_lowercase())
-            .replace("@DUTY@", outline.duty)
+            .replace("@DUTY@", posed.duty)
             .replace("@HANDLERS@", &handlers);
         create(&self.name, &text)?;
         // For editors and type checkers only: Jeton supplies the module itself.
@@ -173,10 +135,11 @@ impl New {
         }
     }
 
-    fn write_crate(&self, posed: &ProblemSpec, outline: &Outline) -> Result<&str> {
-        let [module, problem, made, duty] = outline.rust.context(
-            "in Rust a detector is a Layer, which has no template; for Python, end the name in .py",
-        )?;
+    fn write_crate(&self, posed: &ProblemSpec) -> Result<&str> {
+        let outline = OUTLINES.iter().find(|(problem, _)| *problem == posed.name);
+        let &(_, [module, problem, made, duty]) = outline.with_context(|| {
+            format!("{} has no template in Rust; for Python, end the name in .py", posed.name)
+        })?;
         let name = self.name.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
         ensure!(

@@ -17,6 +17,9 @@ pub struct Replay {
     /// Run this file for a trace of an algorithm in Python or another language
     #[arg(long, value_name = "FILE")]
     algorithm: Option<String>,
+    /// Run this file of properties, which judges the run
+    #[arg(long, value_name = "FILE.py")]
+    properties: Option<String>,
     /// Print one JSON object and nothing else
     #[arg(long)]
     json: bool,
@@ -27,9 +30,12 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace]);
+        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace])
+            .reading(self.properties.as_deref());
         let page = super::output::claim_page(&mut guard, &self.html)?;
-        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
+        let workbench = &workbench
+            .with_properties(self.properties.as_deref())?
+            .with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let open = || {
             File::open(&self.trace)

@@ -30,7 +30,9 @@ impl Run {
             ranks.is_none() || (self.outputs.trace.is_none() && self.outputs.html.is_none()),
             "a run over ranks keeps no trace; use --trace and --html without mpirun"
         );
-        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        let properties = self.spec.setup.properties.as_deref();
+        let mut guard =
+            Guard::new([&*self.spec.algorithm], [&self.spec.network]).reading(properties);
         let files = self.outputs.claim(&mut guard)?;
         // The other ranks write nothing, and may not see the folder.
         let tree = guard.claim_if(&self.tree.clone().filter(|_| ranks.is_none_or(Ranks::leads)))?;
@@ -39,7 +41,8 @@ impl Run {
             tree.map(|tree| super::network_file::NetworkFile::new(tree, None)).transpose()?;
         #[cfg(not(feature = "files"))]
         anyhow::ensure!(tree.is_none(), crate::Error::left_out("--tree", "files"));
-        let workbench = &workbench.with_file(Some(&self.spec.algorithm))?;
+        let workbench =
+            &workbench.with_properties(properties)?.with_file(Some(&self.spec.algorithm))?;
         self.spec.setup.lists_parents = self.tree.is_some();
         self.spec.setup.computes_links = ranks.is_some();
         let line = ProgressLine::new();

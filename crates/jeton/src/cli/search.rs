@@ -49,8 +49,11 @@ struct Answer<'a> {
 
 impl Search {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let mut guard = Guard::new([&*self.spec.algorithm], [&self.spec.network]);
+        let properties = self.spec.options.properties();
+        let mut guard =
+            Guard::new([&*self.spec.algorithm], [&self.spec.network]).reading(properties);
         let files = self.outputs.claim(&mut guard)?;
+        let workbench = &workbench.with_properties(properties)?;
         let (line, started) = (ProgressLine::new(), Instant::now());
         let threads = self.threads.unwrap_or_else(every_core);
         let searched = search(workbench, &self.spec, threads, &mut |progress| {

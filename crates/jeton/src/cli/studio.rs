@@ -14,6 +14,9 @@ pub struct Studio {
     algorithm: Option<String>,
     /// The network to open with, then any other files to choose from
     networks: Vec<String>,
+    /// Also judge the properties in this Python file
+    #[arg(long, value_name = "FILE.py")]
+    properties: Option<String>,
     /// The port to listen on, on this machine only [default: any free one]
     #[arg(long)]
     port: Option<u16>,
@@ -24,7 +27,8 @@ pub struct Studio {
 
 impl Studio {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let Self { algorithm, networks, port, no_browser } = self;
+        let workbench = &workbench.with_properties(self.properties.as_deref())?;
+        let Self { algorithm, networks, port, no_browser, .. } = self;
         let options = Options { algorithm, networks, port: port.unwrap_or(0) };
         let studio = studio::Studio::bind(workbench, &options)?;
         print(&format!("{}\nThe studio runs until you press Ctrl-C.\n", studio.url()))?;

@@ -72,6 +72,7 @@ struct Files {
 impl Sweep {
     pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
         let Self { spec, outputs, threads } = self;
+        let workbench = &workbench.with_properties(spec.options.properties())?;
         let threads = threads.or(ranks.and(Some(NonZeroUsize::MIN))).unwrap_or_else(every_core);
         ranks.inspect(|ranks| super::ranks::mind_binding(ranks, threads.get()));
         if let Some(ranks) = ranks.filter(|ranks| !ranks.leads()) {
@@ -116,7 +117,7 @@ struct Coordinator<'a> {
 impl<'a> Coordinator<'a> {
     fn new(plan: &'a Plan, spec: &SweepSpec, files: &'a Files) -> Result<Self> {
         let mut merger = Merger::new(plan);
-        let open = |path| Journal::open(path, plan, &build(spec.algorithm_names()), &mut merger);
+        let open = |path| Journal::open(path, plan, &build(spec.programs()), &mut merger);
         let journal = files.journal.as_deref().map(open);
         Ok(Self {
             plan,
@@ -157,7 +158,7 @@ impl Outputs {
     /// Refuses before the work what would fail after it.
     fn claim(&self, spec: &SweepSpec) -> Result<Files> {
         self.check(spec)?;
-        let mut guard = Guard::new(spec.algorithm_names(), &spec.networks);
+        let mut guard = Guard::new(spec.programs(), &spec.networks);
         let [csv, plot, html] = [&self.csv, &self.plot, &self.html].map(|it| guard.claim_if(it));
         let (csv, plot, html) = (csv?, plot?, html?);
         let first = [&csv, &plot, &html].into_iter().flatten().find(|output| output.is_file());

@@ -20,6 +20,9 @@ pub struct View {
     /// Run this file for a trace of an algorithm in Python or another language
     #[arg(long, value_name = "FILE")]
     algorithm: Option<String>,
+    /// Run this file of properties, which judges the run
+    #[arg(long, value_name = "FILE.py")]
+    properties: Option<String>,
     /// Take only these steps, counted from 1, such as 5000..9000
     #[arg(long, value_name = "FROM..TO")]
     window: Option<Window>,
@@ -36,14 +39,17 @@ pub struct View {
 
 impl View {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace]);
+        let mut guard = Guard::new(self.algorithm.as_deref(), [&self.trace])
+            .reading(self.properties.as_deref());
         type Export = fn(&Recording) -> crate::Result<String>;
         let exports: [(_, Export); 3] = [
             (guard.claim_if(&self.html)?, |recording| Ok(recording.page())),
             (guard.claim_if(&self.shiviz)?, Recording::shiviz),
             (guard.claim_if(&self.mermaid)?, Recording::mermaid),
         ];
-        let workbench = &workbench.with_file(self.algorithm.as_deref())?;
+        let workbench = &workbench
+            .with_properties(self.properties.as_deref())?
+            .with_file(self.algorithm.as_deref())?;
         let name = self.trace.display().to_string();
         let file = File::open(&self.trace).with_context(|| format!("cannot open {name}"))?;
         let window = self.window.unwrap_or(Window::ALL);

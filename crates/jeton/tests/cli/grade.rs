@@ -160,7 +160,7 @@ fn an_interruption_keeps_the_marks_so_far() {
 }
 
 /// Each exercise, the example that solves it, an edit that breaks that, and what then fails.
-const SOLUTIONS: [[&str; 5]; 9] = [
+const SOLUTIONS: [[&str; 5]; 10] = [
     ["election", "chang_roberts", "self.start(ctx)", "self.status = 'beaten'", "nobody is elected"],
     ["spanning-tree", "echo", "self.children.add(port)", "pass", "both ends agree"],
     ["minimum-tree", "ghs", "return ctx.weight(port)", "return -ctx.weight(port)", "is left out"],
@@ -176,12 +176,14 @@ const SOLUTIONS: [[&str; 5]; 9] = [
         "replicas agree",
     ],
     ["termination", "dijkstra_scholten", "self.active or ", "", "never announced early"],
+    ["tickets", "ticket_server", "ctx.port_to(0)", "ctx.own_port", "distinct"],
 ];
 
 #[test]
 fn every_shipped_exercise_passes_a_right_solution_and_fails_a_wrong_one() {
     let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    assert_eq!(fs::read_dir(examples.join("exercises")).unwrap().count(), SOLUTIONS.len());
+    let files = fs::read_dir(examples.join("exercises")).unwrap().map(|it| it.unwrap().path());
+    assert_eq!(files.filter(|it| it.extension().unwrap() == "toml").count(), SOLUTIONS.len());
     for [exercise, solution, from, to, failure] in SOLUTIONS {
         let folder = tempfile::tempdir().unwrap();
         let right = fs::read_to_string(examples.join(format!("python/{solution}.py"))).unwrap();
@@ -189,8 +191,8 @@ fn every_shipped_exercise_passes_a_right_solution_and_fails_a_wrong_one() {
         fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
         fs::write(folder.path().join("right.py"), right).unwrap();
         let text = examples.join(format!("exercises/{exercise}.toml"));
-        fs::copy(text, folder.path().join("exercise")).unwrap();
-        let marks = jeton_in(folder.path(), "grade exercise . --json --pages pages").json();
+        let mut command = crate::command_in(folder.path(), "grade --json --pages pages");
+        let marks = crate::ran(command.arg(text).arg(".")).json();
         let [right, wrong] = [0, 1].map(|index| &marks["submissions"][index]);
         assert_eq!(right["standing"], "passed", "{right}");
         assert!(wrong["standing"] == "failed" && wrong["page"].is_string(), "{wrong}");

@@ -17,6 +17,10 @@ mod processes;
 #[cfg(unix)]
 mod python;
 #[cfg(unix)]
+mod python_faults;
+#[cfg(unix)]
+mod python_properties;
+#[cfg(unix)]
 mod python_state;
 #[cfg(unix)]
 mod refutations;

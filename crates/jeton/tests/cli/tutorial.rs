@@ -3,16 +3,20 @@
 use crate::jeton_in;
 use std::fs;
 
-/// A `python` block is the file, a `diff` block edits it, and a `console` block has commands,
+/// A `python` block is the next file, a `diff` block edits it, and a `console` block has commands,
 /// each followed by lines that its output must hold.
 #[test]
 fn the_tutorial_does_what_it_says() {
     let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("election.py");
+    let mut files = ["election.py", "vote.py"].map(|name| folder.path().join(name)).into_iter();
+    let mut file = std::path::PathBuf::new();
     let mut commands = 0;
     for block in include_str!("../../../../docs/tutorial.md").split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {
-            ("python", text) => fs::write(&file, text).unwrap(),
+            ("python", text) => {
+                file = files.next().unwrap();
+                fs::write(&file, text).unwrap();
+            }
             ("diff", text) => {
                 let without = |sign: char| -> String {
                     let kept = text.split_inclusive('\n').filter(|line| !line.starts_with(sign));
@@ -37,5 +41,5 @@ fn the_tutorial_does_what_it_says() {
             (other, _) => panic!("a {other} block is not tested"),
         }
     }
-    assert!(commands >= 8);
+    assert!(commands >= 11);
 }

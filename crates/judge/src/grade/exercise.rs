@@ -1,19 +1,26 @@
 //! An exercise file: what a submission may assume, and the tests that it must pass.
 
 use crate::log::script::Script;
+use jeton_core::{Detector, NoProblem, Param, Problem, System, Timing};
 use jeton_core::{
     Ending, Entry, Error, Initiators, Knows, Needs, Program, Result, Topology, refuse,
 };
-use jeton_foreign::ProblemSpec;
+use jeton_foreign::{ProblemSpec, Properties};
 use jeton_workbench::{CheckSpec, RunSpec, parse_words};
 use serde::Deserialize;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
     title: String,
-    problem: String,
+    problem: Option<String>,
+    properties: Option<String>,
+    timing: Option<Timing>,
+    detector: Option<Detector>,
+    #[serde(default)]
+    assume: bool,
     topology: Option<Topology>,
     initiators: Option<Initiators>,
     ending: Option<Ending>,
@@ -48,6 +55,8 @@ pub(super) struct Test {
     pub trial: Trial,
     pub budget: Option<u64>,
     pub points: f64,
+    /// The properties that must be judged: all but those that its own options leave out.
+    pub required: Vec<&'static str>,
 }
 
 /// An exercise, read and found to be sound.
@@ -58,6 +67,9 @@ pub struct Exercise {
     pub(super) tests: Vec<Test>,
     /// A program that does nothing, with the assumptions and settings of the exercise.
     pub(super) model: Program,
+    /// Their process never loads a submission.
+    pub(super) properties: Option<Properties>,
+    pub(super) allows_assume: bool,
 }
 
 impl Exercise {
@@ -73,15 +85,36 @@ impl Exercise {
         })
     }
 
+    /// Its file of properties.
+    pub fn properties_file(&self) -> Option<&str> {
+        self.properties.as_ref().map(Properties::path)
+    }
+
     /// `program` with no more to rely on than the exercise gives, whatever it declared.
     pub(super) fn constrain(&self, mut program: Program) -> Result<Program> {
         let model = &self.model;
         if program.problem != model.problem {
-            refuse!(
-                "it declares the problem {}, but the exercise is {}",
-                program.problem,
-                model.problem
-            );
+            match (program.problem, model.problem) {
+                (NoProblem::NAME, set) => refuse!("it names no problem, but the exercise is {set}"),
+                (own, NoProblem::NAME) => {
+                    refuse!("it declares the problem {own}, but the exercise has none")
+                }
+                (own, set) => refuse!("it declares the problem {own}, but the exercise is {set}"),
+            }
+        }
+        let (own, set) = (&mut program.entry, &model.entry);
+        match (own.timing, set.timing) {
+            (Timing::Rounds, Timing::Rounds) => {}
+            (Timing::Rounds, _) => refuse!("it works in rounds, which the exercise does not give"),
+            (_, Timing::Rounds) => {
+                refuse!("the exercise is in rounds, and needs timing = \"rounds\"")
+            }
+            (_, given) => own.timing = given,
+        }
+        if own.detector.is_some() {
+            let missing =
+                || Error("it uses a failure detector, which the exercise does not give".into());
+            own.detector = Some(set.detector.ok_or_else(missing)?);
         }
         if let [fact, ..] = (program.needs.knows - model.needs.knows).describe()[..] {
             refuse!("it declares that it knows {fact}, which the exercise does not give");
@@ -98,22 +131,32 @@ impl std::str::FromStr for Exercise {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text, Path::new(""))
+    }
+}
+
+impl Exercise {
+    /// The exercise whose file has this `text` and lies in `folder`. It runs its file of properties.
+    pub fn parse(text: &str, folder: &Path) -> Result<Self> {
         let file: File = toml::from_str(text).map_err(|cause| {
             let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             Error(format!("line {}: {}", before.matches('\n').count() + 1, cause.message()))
         })?;
-        let model = file.model()?;
+        let load =
+            |name| Properties::load(&folder.join(name).to_string_lossy(), Default::default());
+        let properties = file.properties.as_ref().map(load).transpose()?;
+        let model = file.model(properties.as_slice())?;
         let checks = file.check.iter().map(|listed| ("check", listed));
         let test = |(command, listed): (&str, &Listed)| {
             let name = format!("{command} {}", listed.on);
-            let trial = file
+            let (trial, required) = file
                 .trial(&model, command, listed)
                 .map_err(|cause| Error(format!("{name}: {cause}")))?;
             let points = listed.points.unwrap_or(1.0);
             if !(0.0..=Self::MOST_POINTS).contains(&points) {
                 refuse!("{name}: points must be a number from 0 to {}", Self::MOST_POINTS);
             }
-            Ok(Test { name, trial, budget: listed.messages, points })
+            Ok(Test { name, trial, budget: listed.messages, points, required })
         };
         let tests: Vec<Test> = checks
             .chain(file.run.iter().map(|listed| ("run", listed)))
@@ -125,13 +168,23 @@ impl std::str::FromStr for Exercise {
         } else if !(seconds > 0.0 && seconds < 1e9) {
             refuse!("seconds must be a positive number");
         }
-        Ok(Self { title: file.title, seconds, tests, model })
+        Ok(Self {
+            title: file.title,
+            seconds,
+            tests,
+            model,
+            properties,
+            allows_assume: file.assume,
+        })
     }
 }
 
 impl File {
-    fn model(&self) -> Result<Program> {
-        let posed = ProblemSpec::named(&self.problem)?;
+    fn model(&self, properties: &[Properties]) -> Result<Program> {
+        if self.problem.is_none() && properties.is_empty() {
+            refuse!("an exercise needs a problem, a file of properties, or both");
+        }
+        let posed = ProblemSpec::of(self.problem.as_deref(), properties)?;
         let usual = posed.entry;
         let given: Result<Knows> =
             self.knows.iter().map(|fact| jeton_foreign::fact(fact)).collect();
@@ -145,14 +198,31 @@ impl File {
             name: "the exercise",
             needs,
             ending: self.ending.unwrap_or(usual.ending),
+            timing: self.timing.unwrap_or_default(),
+            detector: self.detector,
             ..usual
         };
-        Ok(posed.program(entry, |_, problem| Ok(Script::default().parts(problem))))
+        let mut model = posed
+            .program_with(entry, properties, |_, problem| Ok(Script::default().parts(problem)));
+        // A file of properties may read settings that no problem has.
+        for name in self.params.keys().filter(|_| !properties.is_empty()) {
+            if model.params.iter().all(|known| known.name != name) {
+                model
+                    .params
+                    .push(Param::optional(name.clone().leak(), "a setting of the exercise"));
+            }
+        }
+        Ok(model)
     }
 
-    /// The trial that `listed` describes. Setting it up for `model` blames a mistake on the
-    /// exercise, not on the class.
-    fn trial(&self, model: &Program, command: &str, listed: &Listed) -> Result<Trial> {
+    /// The trial that `listed` describes, and the properties that it requires. Setting it up for
+    /// `model` blames a mistake on the exercise, not on the class.
+    fn trial(
+        &self,
+        model: &Program,
+        command: &str,
+        listed: &Listed,
+    ) -> Result<(Trial, Vec<&'static str>)> {
         let mut words = vec!["submission".to_owned()];
         words.extend(self.params.iter().map(|(name, value)| {
             format!(
@@ -170,19 +240,31 @@ impl File {
         if listed.on.contains("--with") {
             refuse!("a submission is graded without layers");
         }
+        if listed.on.contains("--properties") {
+            refuse!("name the file with properties = \"FILE.py\", above the tests");
+        }
         if command == "run" {
             let spec: RunSpec = parse_words(words)?;
-            spec.prepare(model)?;
-            return Ok(Trial::Runs(spec, listed.seeds.map_or(Exercise::DEFAULT_SEEDS, u64::from)));
+            let required = selected(&spec.prepare(model)?.system, false);
+            let seeds = listed.seeds.map_or(Exercise::DEFAULT_SEEDS, u64::from);
+            return Ok((Trial::Runs(spec, seeds), required));
         }
         if listed.seeds.is_some() {
             refuse!("a check tries every schedule, so it takes no seeds");
         }
         let mut spec: CheckSpec = parse_words(words)?;
         spec.options.costs |= listed.messages.is_some();
+        let mut required = Vec::new();
         for scenario in &spec.prepare(model)?.family.scenarios {
-            jeton_core::System::new(model, scenario.clone())?;
+            let system = System::new(model, scenario.clone())?;
+            required = selected(&system, spec.options.safety_only);
         }
-        Ok(Trial::Check(spec))
+        Ok((Trial::Check(spec), required))
     }
+}
+
+/// The properties of `system` that `--only`, `--except` and `--safety-only` leave in.
+fn selected(system: &System, safety_only: bool) -> Vec<&'static str> {
+    let kept = system.properties().into_iter().filter(|it| it.is_safety || !safety_only);
+    kept.map(|it| it.name).filter(|name| system.scenario.judges(name)).collect()
 }

@@ -24,7 +24,7 @@ const LONGEST_KEPT: u64 = 20_000;
 pub enum Standing {
     /// Every property holds, within the budget.
     Passed,
-    /// The time ran out first.
+    /// The time ran out first, or a property could not be judged.
     Inconclusive,
     /// It breaks a property or the budget.
     Failed,
@@ -124,8 +124,14 @@ impl Finding {
         properties: &[PropertyReport],
         stopped: Option<&str>,
         messages: Option<u64>,
-        budget: Option<u64>,
+        test: &Test,
     ) -> Self {
+        let (budget, required) = (test.budget, &test.required);
+        let unjudged = properties.iter().find_map(|property| {
+            let reason =
+                property.reason.as_ref().filter(|_| required.contains(&&*property.name))?;
+            Some(format!("{} was not judged: {reason}", property.name))
+        });
         let broken = properties
             .iter()
             .find_map(|property| Some(format!("{}: {}", property.name, property.detail.as_ref()?)));
@@ -135,8 +141,9 @@ impl Finding {
                 (Standing::Failed, Some(format!("{sent} messages, over the budget of {budget}")))
             }
             (Verdict::Inconclusive | Verdict::Unjudged, ..) => {
-                (Standing::Inconclusive, stopped.map(str::to_owned))
+                (Standing::Inconclusive, stopped.map(str::to_owned).or(unjudged))
             }
+            (Verdict::Holds, ..) if unjudged.is_some() => (Standing::Inconclusive, unjudged),
             (Verdict::Holds, None, Some(budget)) => (
                 Standing::Failed,
                 Some(format!("messages without bound, over the budget of {budget}")),
@@ -161,19 +168,22 @@ impl Exercise {
             shows_prints: false,
             deadline: Some(deadline),
             topology: Some(self.model.needs.topology),
+            heeds_own_properties: false,
             ..Default::default()
         };
-        let mut program =
-            jeton_foreign::load(submission, options).and_then(|program| self.constrain(program));
+        let mut program = jeton_foreign::load_with(submission, options, self.properties.as_ref())
+            .and_then(|program| self.constrain(program));
         let (mut marks, mut shortest) = (Vec::new(), None);
         let seconds_left = || deadline.saturating_duration_since(Instant::now()).as_secs_f64();
-        for test @ Test { trial, budget, .. } in &self.tests {
+        for test @ Test { trial, .. } in &self.tests {
             let began = Instant::now();
             let found = program.clone().and_then(|program| match trial {
                 _ if seconds_left() == 0.0 => Ok(self.out_of_time()),
-                Trial::Check(spec) => check(&program, spec, *budget, seconds_left()),
+                Trial::Check(spec) => {
+                    check(&program, spec, test, self.allows_assume, seconds_left())
+                }
                 Trial::Runs(spec, seeds) => {
-                    runs(workbench, &program, spec, *seeds, *budget, &seconds_left)
+                    runs(workbench, &program, spec, *seeds, test, &seconds_left)
                 }
             });
             let is_late = program.is_ok() && seconds_left() == 0.0;
@@ -218,15 +228,17 @@ impl Exercise {
 fn check(
     program: &Program,
     spec: &CheckSpec,
-    budget: Option<u64>,
+    test: &Test,
+    allows_assume: bool,
     seconds: f64,
 ) -> Result<Finding> {
     let mut prepared = spec.prepare(program)?;
     prepared.options.limits.seconds = Some(seconds);
+    prepared.options.ignores_assumptions = !allows_assume;
     let report = prepared.family.judge(&prepared.options)?;
     let most = report.costs.as_ref().and_then(|costs| costs.messages.max);
     let mut finding =
-        Finding::new(report.verdict, &report.properties, report.stopped.as_deref(), most, budget);
+        Finding::new(report.verdict, &report.properties, report.stopped.as_deref(), most, test);
     let dearest = report.costs.as_ref().and_then(|costs| costs.dearest.as_ref());
     let failing = report.counterexample.as_ref().map(|run| &run.schedule).or(dearest);
     if let Some(schedule) = failing.filter(|_| finding.standing == Standing::Failed) {
@@ -243,7 +255,7 @@ fn runs(
     program: &Program,
     spec: &RunSpec,
     seeds: u64,
-    budget: Option<u64>,
+    test: &Test,
     seconds_left: &dyn Fn() -> f64,
 ) -> Result<Finding> {
     let mut most = None;
@@ -254,13 +266,8 @@ fn runs(
         prepared.options.limits.seconds = seconds_left();
         let report = workbench.run_prepared(&prepared, None, &mut |_| {})?;
         most = most.max(Some(report.messages));
-        let mut finding = Finding::new(
-            report.verdict,
-            &report.properties,
-            report.stopped.as_deref(),
-            most,
-            budget,
-        );
+        let mut finding =
+            Finding::new(report.verdict, &report.properties, report.stopped.as_deref(), most, test);
         if finding.standing == Standing::Failed && report.events <= LONGEST_KEPT {
             let mut trace = Vec::new();
             let repeated = workbench.run_prepared(&prepared, Some(&mut trace), &mut |_| {});
