@@ -4,10 +4,11 @@ use crate::application::Application;
 use crate::codec::Codec;
 use crate::detector::Detector;
 use crate::properties::Properties;
-use jeton_algorithms::election::{Election, Winner};
+use jeton_algorithms::election::{AnonymousElection, Election, RepeatedElection, Winner};
 use jeton_algorithms::reduction::{Broadcast, Extremum, Query};
 use jeton_algorithms::termination::{ShortestPaths, Termination, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
+use jeton_algorithms::{commit::AtomicCommit, consensus::Consensus, stabilisation::Stabilisation};
 use jeton_algorithms::{flow::FlowControl, mutex::MutualExclusion, order::Order};
 use jeton_algorithms::{rendezvous::Rendezvous, replication::Replication};
 use jeton_core::{Algorithm, AnyProblem, Ending, Entry, Error, Initiators, Knows};
@@ -142,6 +143,13 @@ const fn from_one(knows: Knows) -> Entry {
     Entry { needs: Needs { initiators: Initiators::One, knows, ..Needs::NOTHING }, ..ONE_SHOT }
 }
 
+/// Every node starts, and can count a majority.
+const PEERS: Entry = Entry {
+    needs: Needs { initiators: Initiators::Any, ..service(Topology::Complete, "").needs },
+    example: "complete:3",
+    ..ONE_SHOT
+};
+
 const JOIN: &str = "call ctx.joined(parent, children) once, with ports; the root's parent is None";
 
 /// Every problem that an algorithm in another language can solve.
@@ -151,6 +159,31 @@ pub const PROBLEMS: &[ProblemSpec] = &[
         election,
     )
     .python(&[], "call ctx.elected(leader), with the same id as the others"),
+    ProblemSpec::new::<RepeatedElection>(ONE_SHOT, |_| Ok(AnyProblem::new(RepeatedElection)))
+        .python(
+            &[],
+            "call ctx.elected(leader) with the largest living id, as often as that changes",
+        ),
+    ProblemSpec::new::<AnonymousElection>(ONE_SHOT, |_| Ok(AnyProblem::new(AnonymousElection)))
+        .python(&[], "help to single out one node, which calls ctx.won()"),
+    ProblemSpec::new::<Consensus>(PEERS, |_| Ok(AnyProblem::new(Consensus::default()))).python(
+        &[],
+        "call ctx.decide(value), with the one value that some node gave to ctx.propose",
+    ),
+    ProblemSpec::new::<AtomicCommit>(PEERS, |_| Ok(AnyProblem::new(AtomicCommit)))
+        .python(&[], "call ctx.vote(yes), and then ctx.commit() or ctx.abort() as all others do"),
+    ProblemSpec::new::<Stabilisation>(
+        Entry {
+            needs: Needs { knows: Knows::RANK.union(Knows::SIZE), ..Needs::NOTHING },
+            ending: Ending::Forever,
+            ..ONE_SHOT
+        },
+        |scenario| Stabilisation::new(scenario).map(AnyProblem::new),
+    )
+    .python(
+        &[],
+        "pass on the only message that is left, whatever state ctx.choose gives it in __init__",
+    ),
     ProblemSpec::new::<SpanningTree>(from_one(Knows::empty()), |_| {
         Ok(AnyProblem::new(SpanningTree))
     })

@@ -206,8 +206,32 @@ class Context:
             self._host.fail_assumption()
 
     def elected(self, leader: int) -> None:
-        """election: the node with this id is the leader."""
+        """election, repeated-election: the node with this id is the leader."""
         self._indicate({"Elected": _whole(leader)})
+
+    def won(self) -> None:
+        """anonymous-election: this node is the leader."""
+        self._indicate("Won")
+
+    def propose(self, value: int) -> None:
+        """consensus: this value, from 0 up, may be decided."""
+        self._indicate({"Propose": _whole(value)})
+
+    def decide(self, value: int) -> None:
+        """consensus: this node decides. It may repeat itself, as after a restart."""
+        self._indicate({"Decide": _whole(value)})
+
+    def vote(self, yes: bool) -> None:
+        """atomic-commit: whether this node is able to commit."""
+        self._indicate({"Vote": yes == 1 if yes in (0, 1) else repr(yes)})
+
+    def commit(self) -> None:
+        """atomic-commit: this node decides to commit."""
+        self._indicate("Commit")
+
+    def abort(self) -> None:
+        """atomic-commit: this node decides to abort."""
+        self._indicate("Abort")
 
     def joined(self, parent: int | None, children: Iterable[int]) -> None:
         """spanning-tree, minimum-tree: the ports to the parent (None at the root) and children."""

@@ -122,6 +122,7 @@ impl New {
             .replace("@PROBLEM@", posed.name)
             .replace("@TOPOLOGY@", &format!("{:?}", posed.entry.needs.topology).to_lowercase())
             .replace("@INITIATORS@", &format!("{:?}", posed.entry.needs.initiators).to_lowercase())
+            .replace("\"@ENDING@\"", &serde_json::json!(posed.entry.ending).to_string())
             .replace("@DUTY@", posed.duty)
             .replace("@HANDLERS@", &handlers);
         create(&self.name, &text)?;

@@ -168,3 +168,32 @@ fn a_class_may_use_those_words_for_its_own_ends() {
     ];
     expect(&with(&file(&members, ""), "check a.py path:2 --restarts 1"), 0, "holds");
 }
+
+#[test]
+fn the_problems_that_outlive_crashes_judge_a_class() {
+    let commit = "def start(self, ctx): ctx.vote(False); ctx.ANSWER()";
+    let anonymous = "def start(self, ctx): ANSWER and ctx.won()";
+    let repeated = "def start(self, ctx): ctx.elected(ANSWER)";
+    let ring = "topology, initiators = 'one-way-ring', 'any'\n  \
+        def __init__(self, ctx): self.x, self.is_awake = ctx.choose(ANSWER), False\n  \
+        def start(self, ctx):\n    \
+          if not self.is_awake: self.is_awake = True; ctx.send(NEXT, self.x)\n  \
+        def receive(self, port, x, ctx):\n    self.start(ctx)\n    \
+          if (x == self.x) == (ctx.rank == 0):\n      \
+            self.x = x if ctx.rank else (x + 1) % ANSWER; ctx.send(NEXT, self.x)";
+    let consensus = "def start(self, ctx): ctx.propose(ctx.rank); ctx.rank or ctx.send_all(0); ctx.rank or ctx.decide(0)\n  \
+        def receive(self, port, value, ctx): ctx.decide(ANSWER)";
+    for (problem, members, right, wrong, broken) in [
+        ("consensus", consensus, "value", "ctx.rank", "VIOLATED"),
+        ("atomic-commit", commit, "abort", "commit", "VIOLATED  validity"),
+        ("anonymous-election", anonymous, "ctx.id == 1", "True", "VIOLATED  at most one wins"),
+        ("repeated-election", repeated, "3", "2", "VIOLATED  none outranks"),
+        ("self-stabilisation", ring, "3", "2", "VIOLATED  convergence"),
+    ] {
+        let problem = format!("problem = '{problem}'\n  def receive(self, port, m, ctx): pass");
+        for (answer, code, words) in [(right, 0, "holds"), (wrong, 1, broken)] {
+            let source = file(&[&problem, &members.replace("ANSWER", answer)], "");
+            expect(&with(&source, "check a.py ring:3"), code, words);
+        }
+    }
+}
