@@ -96,14 +96,18 @@ impl Workbench {
         Ok(workbench)
     }
 
+    /// Runs the algorithm's `file` as it is now, under this catalogue's file of properties.
+    pub fn load_file(&self, file: &str) -> Result<Program> {
+        foreign::load_with(file, Default::default(), self.1.as_ref())
+    }
+
     /// The algorithm called `name` under these layers, innermost first. The name of a Python file
     /// or of an executable runs that file, so it must come from the user.
     pub fn resolve(&self, name: &str, layers: &[String]) -> Result<Program> {
         let Some(program) = self.0.programs.iter().find(|program| program.entry.name == name)
         else {
             if is_file_name(name) {
-                return self
-                    .stack(foreign::load_with(name, Default::default(), self.1.as_ref())?, layers);
+                return self.stack(self.load_file(name)?, layers);
             }
             if self.0.left_out.contains(&name) {
                 return Err(Error::left_out(name, "catalogue"));

@@ -55,7 +55,7 @@ impl<'a> Watch<'a> {
         let mut code = self.held();
         if code.fingerprint != fingerprint || code.failure.is_some() {
             let mut workbench = self.catalogue.clone();
-            let loaded = jeton_foreign::load(file, Default::default());
+            let loaded = workbench.load_file(file);
             let failure = loaded.map(|program| workbench.program(program)).err();
             let failure = failure.map(|cause| (file.clone(), cause));
             *code = Arc::new(Code { workbench, failure, fingerprint });
