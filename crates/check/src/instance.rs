@@ -134,8 +134,10 @@ impl Attempt<'_> {
     fn decide(&mut self) -> Flow {
         let explored = explore(&mut self.search);
         let recurrent = match explored {
-            // A reduced search ends only if it has no cycle.
-            Ok(()) if !self.search.is_reduced() => recurrent_steps(&self.search.shared.table()),
+            // Persistent sets are used only where there is no cycle.
+            Ok(()) if !self.search.follows_persistent_sets() => {
+                recurrent_steps(&self.search.shared.table())
+            }
             _ => Vec::new(),
         };
         // Records that disagree stay so, and those of every state at rest have been compared.

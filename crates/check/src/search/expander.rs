@@ -11,6 +11,8 @@ pub struct Successor<'a> {
     pub cache: &'a SuccessorCache<'a>,
     /// One move, and those that the reduction made after it.
     pub transitions: &'a [Transition],
+    /// The deliveries of dead messages after those.
+    pub purged: &'a [Transition],
     pub target: &'a [u32],
 }
 
@@ -30,13 +32,14 @@ pub struct Expander<'a> {
     /// The moves made since the state being expanded. They end at the violation, if there is one.
     pub trail: Vec<Transition>,
     transitions: Vec<Transition>,
+    purged: Vec<Transition>,
     next: Vec<u32>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
-        let (trail, transitions, next) = Default::default();
-        Self { cache: SuccessorCache::new(shared), reducer: None, trail, transitions, next }
+        let (trail, transitions, purged, next) = Default::default();
+        Self { cache: SuccessorCache::new(shared), reducer: None, trail, transitions, purged, next }
     }
 
     /// Judges `state` if it is at rest, and shows `visit` each successor.
@@ -45,7 +48,7 @@ impl<'a> Expander<'a> {
         state: &[u32],
         mut visit: impl FnMut(Successor) -> Flow,
     ) -> Flow<Expanded> {
-        let Self { cache, reducer, trail, transitions, next } = self;
+        let Self { cache, reducer, trail, transitions, purged, next } = self;
         transitions.clear();
         trail.clear();
         let is_reduced = match reducer {
@@ -75,10 +78,31 @@ impl<'a> Expander<'a> {
             if let Some(reducer) = reducer {
                 reducer.settle(cache, next, trail)?;
             }
-            visit(Successor { cache, transitions: trail, target: next })?;
+            purged.clear();
+            if cache.purges() {
+                purge(cache, state, next, purged)?;
+            }
+            visit(Successor { cache, transitions: trail, purged, target: next })?;
         }
         Ok(expanded)
     }
+}
+
+/// Purges each link that has changed since `before`, or whose receiver has.
+fn purge(
+    cache: &mut SuccessorCache,
+    before: &[u32],
+    state: &mut [u32],
+    made: &mut Vec<Transition>,
+) -> Flow {
+    let fields = &cache.shared.fields;
+    for link in fields.links() {
+        let node = fields.link(link).receiver;
+        if (state[link], state[node]) != (before[link], before[node]) {
+            state[link] = cache.purged(state[node], (link, state[link]), made)?;
+        }
+    }
+    Ok(())
 }
 
 /// Stops if `state` owes something however it was reached. Tells whether it may on some path.

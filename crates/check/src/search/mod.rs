@@ -25,6 +25,8 @@ type Batch = Range<u32>;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Pruning<'a> {
     None,
+    /// None, but a dead message is delivered at once.
+    DeadMessages,
     /// All but those of a node that has a message on every link. The hot loop can do this.
     Persistent,
     /// All that the [`Reducer`] allows.
@@ -82,7 +84,9 @@ impl<'a> Search<'a> {
             && self.shared.table().is_fifo()
             && self.shared.fields.closed == 0
             && self.workers[0].expander.cache.is_settled(&first);
-        self.workers.iter_mut().for_each(|worker| worker.start(prunes));
+        self.workers
+            .iter_mut()
+            .for_each(|worker| worker.start(prunes, pruning == Pruning::DeadMessages));
         if let Pruning::Commuting { used_links, counts_receives } = pruning {
             for expander in self.workers.iter_mut().map(|worker| &mut worker.expander) {
                 expander.reducer =
@@ -113,6 +117,10 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_reduced(&self) -> bool {
+        self.follows_persistent_sets() || self.workers[0].expander.cache.purges()
+    }
+
+    pub fn follows_persistent_sets(&self) -> bool {
         self.workers[0].expander.reducer.is_some() || self.workers[0].prunes
     }
 
@@ -187,10 +195,10 @@ impl<'a> Search<'a> {
             (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
+            worker.start(self.workers[0].prunes, self.workers[0].expander.cache.purges());
             let reducer = self.workers[0].expander.reducer.as_ref();
             worker.expander.reducer =
                 reducer.map(|reducer| reducer.for_another_thread(self.shared));
-            worker.prunes = self.workers[0].prunes;
             self.workers.push(worker);
         }
         let (shared, layout, store) = (self.shared, &self.layout, &self.store);

@@ -120,7 +120,7 @@ impl<const W: usize> Packed<W> {
         let sources = state.and(self.tables.masks[self.tables.masks.len() - 1]);
         let mut waiting = persistent.map_or(sources, |(_, around)| sources.and(around));
         while let Some(place) = waiting.lowest() {
-            let Source { shown_by, reads } = self.tables.sources[place];
+            let Source { shown_by, reads, .. } = self.tables.sources[place];
             self.keys.push((state.and(reads), self.attempts.len() as u32, place as u32));
             waiting = waiting.with(shown_by, |bits, done| bits & !done);
         }
@@ -208,6 +208,41 @@ impl<const W: usize> Packed<W> {
             keep_without_branches(&mut self.successors, |next| {
                 self.attempts[next.attempt as usize].succeeds()
             });
+        }
+        if workspace.cache.purges() { self.purge(workspace) } else { Ok(()) }
+    }
+
+    /// In each successor, purges the links that have changed, or whose receiver has.
+    fn purge(&mut self, workspace: &mut Workspace) -> Flow {
+        let Self { tables, attempts, keys, successors, .. } = self;
+        let environment = tables.masks[workspace.cache.shared.fields.environment];
+        let without = |bits: Bits<W>, other| bits.with(other, |bits, other| bits & !other);
+        for (index, next) in successors.iter().enumerate() {
+            let mut changed = next.state.xor(attempts[next.attempt as usize].state);
+            let mut waiting = Bits::NONE;
+            while let Some(place) = changed.lowest() {
+                waiting = waiting.with(tables.sources[place].affects, |bits, more| bits | more);
+                changed =
+                    without(changed, tables.masks[workspace.layout.holders[place].0 as usize]);
+            }
+            waiting = waiting.and(next.state);
+            while let Some(place) = waiting.lowest() {
+                let Source { shown_by, reads, .. } = tables.sources[place];
+                keys.push((
+                    without(next.state.and(reads), environment),
+                    index as u32,
+                    place as u32,
+                ));
+                waiting = without(waiting, shown_by);
+            }
+        }
+        for &(key, index, place) in keys.iter() {
+            let flips = match tables.purges.find(key.hash(0), |it| it.0.equals(key)) {
+                Some(&(_, flips)) => flips,
+                None => tables.learn_purge(workspace, place as usize, key)?,
+            };
+            let state = &mut successors[index as usize].state;
+            *state = state.xor(flips);
         }
         Ok(())
     }

@@ -28,6 +28,8 @@ pub struct Source<const W: usize> {
     pub shown_by: Bits<W>,
     /// The bits that its moves depend on.
     pub reads: Bits<W>,
+    /// The links that may come to hold a dead message when its field changes.
+    pub affects: Bits<W>,
 }
 
 /// One move of a source.
@@ -77,6 +79,8 @@ pub struct Tables<const W: usize> {
     /// The moves that are not the first of their source, numbered from 1.
     pub others: Vec<PackedStep<W>>,
     pub changes: HashTable<Change<W>>,
+    /// The bits of a link and its receiver, and what purging the link flips.
+    pub purges: HashTable<(Bits<W>, Bits<W>)>,
 }
 
 impl<const W: usize> Tables<W> {
@@ -98,9 +102,12 @@ impl<const W: usize> Tables<W> {
             let (field, own) = (field as usize, self.masks[field as usize]);
             let reads = own.xor(self.masks[fields.environment]);
             if fields.links().contains(&field) {
-                Source { shown_by: own, reads: reads.xor(self.masks[fields.link(field).receiver]) }
+                let reads = reads.xor(self.masks[fields.link(field).receiver]);
+                Source { shown_by: own, reads, affects: own }
             } else {
-                Source { shown_by: single(place), reads }
+                let inbound = if field < fields.nodes { fields.inbound(field) } else { 0..0 };
+                let affects = inbound.fold(Bits::NONE, |bits, link| bits.xor(self.masks[link]));
+                Source { shown_by: single(place), reads, affects }
             }
         };
         self.sources = layout.holders.iter().enumerate().map(source).collect();
@@ -153,6 +160,25 @@ impl<const W: usize> Tables<W> {
             Moves { key, first: first.unwrap_or(none), has_any: first.is_some(), traits, left_out };
         self.moves.insert_unique(key.hash(0), moves, |moves| moves.key.hash(0));
         Ok(())
+    }
+
+    #[cold]
+    pub fn learn_purge(
+        &mut self,
+        Workspace { cache, layout, wanted, .. }: &mut Workspace,
+        place: usize,
+        key: Bits<W>,
+    ) -> Flow<Bits<W>> {
+        let link = layout.holders[place].0 as usize;
+        let local = layout.get(&key.0, cache.shared.fields.link(link).receiver);
+        let (before, mut flips) = (layout.get(&key.0, link), Bits::NONE);
+        let after = cache.purged(local, (link, before), &mut Vec::new())?;
+        layout.flip(&mut flips.0, link, before ^ after, wanted);
+        if !wanted.is_empty() {
+            return Err(Stop::Narrow);
+        }
+        self.purges.insert_unique(key.hash(0), (key, flips), |it| it.0.hash(0));
+        Ok(flips)
     }
 
     #[cold]

@@ -51,18 +51,64 @@ pub fn explore(search: &mut Search) -> Flow {
     let never_settles = shared.is_timed
         || [faults.losses, faults.duplicates, faults.restarts].contains(&Faults::FOREVER)
         || shared.table().system.program.entry.detector.is_some();
-    if reduction && !shared.has_formulas && link_capacity.is_none() && !never_settles {
-        if shared.budget.is_one_of_many {
-            explore_fully(search, SMALL_STATES)?;
-            if search.is_complete() {
-                return Ok(());
-            }
-        }
-        if explore_reduced(search)? {
-            return shared.learn(|table| table.verify_hastened(&shared.budget));
+    let may_commute = !shared.has_formulas && link_capacity.is_none() && !never_settles;
+    if !reduction || shared.is_timed {
+        return explore_fully(search, u64::MAX);
+    }
+    if may_commute && shared.budget.is_one_of_many {
+        explore_fully(search, SMALL_STATES)?;
+        if search.is_complete() {
+            return Ok(());
         }
     }
+    // Persistent sets wait until no fault is left, so with faults dead messages save more.
+    if may_commute
+        && !(faults.any() && finds_ignored_message(search, TRIAL_MOVES)?)
+        && explore_reduced(search)?
+    {
+        return shared.learn(|table| table.verify_hastened(&shared.budget));
+    }
+    if !finds_ignored_message(search, u64::MAX)? || explore_purging(search)? {
+        return Ok(());
+    }
     explore_fully(search, u64::MAX)
+}
+
+/// Explores every state, until some message is ignored or so many `moves` have been made.
+fn finds_ignored_message(search: &mut Search, moves: u64) -> Flow<bool> {
+    search.start(Pruning::None)?;
+    let mut next_look = 0;
+    while !search.is_complete() && search.transitions() < moves {
+        search.advance()?;
+        if search.transitions() >= next_look {
+            let table = search.shared.table();
+            if table.may_purge() && table.has_ignored_message() {
+                return Ok(true);
+            }
+            next_look = 2 * search.transitions();
+        }
+    }
+    Ok(false)
+}
+
+/// Searches without dead messages, in passes until one keeps its assumptions. False if that does
+/// not apply.
+fn explore_purging(search: &mut Search) -> Flow<bool> {
+    let shared = search.shared;
+    let mut patience = 1000;
+    search.start(Pruning::DeadMessages)?;
+    loop {
+        advance_to(search, patience)?;
+        patience = patience.max(2 * search.transitions());
+        let allows = || Ok(shared.budget.allows(0)?);
+        let stands = shared.learn(|table| table.dead_messages_stand(allows))?;
+        if !shared.table().may_purge() || stands && search.is_complete() {
+            return Ok(shared.table().may_purge());
+        }
+        if !stands {
+            search.start(Pruning::DeadMessages)?;
+        }
+    }
 }
 
 /// Explores every state, level by level, until `most` are stored.
@@ -119,7 +165,7 @@ fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
 
 fn is_reducible(search: &Search) -> bool {
     let table = search.shared.table();
-    !table.is_irreducible && !recurrent_steps(&table).contains(&true)
+    !table.waits_for_silence && !table.leaves_out && !recurrent_steps(&table).contains(&true)
 }
 
 /// Advances to the end, or until at least `moves` have been made.

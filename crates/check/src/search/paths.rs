@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
             let expanded = self.workers[0].expander.expand(&source, |next| {
                 let fits = |labels| label(next.cache, next.transitions, labels) == edge.label;
                 if !is_found && next.target == target && labels.is_none_or(fits) {
-                    next.cache.to_moves(next.transitions, &mut moves);
+                    next.cache.to_moves(&[next.transitions, next.purged].concat(), &mut moves);
                     is_found = true;
                 }
                 Ok(())

@@ -73,7 +73,8 @@ impl<'a> Worker<'a> {
     }
 
     /// Forgets the states of an earlier pass.
-    pub fn start(&mut self, prunes: bool) {
+    pub fn start(&mut self, prunes: bool, purges: bool) {
+        self.expander.cache.start(purges);
         (self.ids, self.transitions, self.chained, self.hot_loop) =
             (IdAllocator::default(), 0, 0, None);
         (self.prunes, self.expander.reducer, self.left_out) = (prunes, None, 0);

@@ -76,6 +76,9 @@ pub struct SuccessorCache<'a> {
     pub writes: Vec<Write>,
     /// By field, then by value and letter.
     written: Vec<Map<u64, Option<u32>>>,
+    /// By delivery and local state, the step that purges it, if any. `None` in a search that keeps
+    /// dead messages.
+    purges: Option<Map<u64, Option<u32>>>,
 }
 
 #[inline]
@@ -99,7 +102,51 @@ impl<'a> SuccessorCache<'a> {
             steps: Vec::new(),
             writes: Vec::new(),
             written: vec![Map::default(); shared.fields.count()],
+            purges: None,
         }
+    }
+
+    /// Begins a pass, which `purges` dead messages or keeps them.
+    pub fn start(&mut self, purges: bool) {
+        self.purges = purges.then(Map::default);
+    }
+
+    pub fn purges(&self) -> bool {
+        self.purges.is_some()
+    }
+
+    /// What `link` holds once it has delivered the [dead messages](super::dead_messages) of `queue`
+    /// to a node in `local`. Those deliveries are added to `made`.
+    pub fn purged(
+        &mut self,
+        local: u32,
+        (link, mut queue): (usize, u32),
+        made: &mut Vec<Transition>,
+    ) -> Flow<u32> {
+        let mut index = 0;
+        while self.shared.fields.is_busy(queue)
+            && let Some((input, rest)) = self.head(link, queue, index)
+        {
+            match self.purging_step(input, local)? {
+                Some(step) => {
+                    made.push(Transition::new(step, link, rest, true));
+                    queue = rest;
+                }
+                None => index += 1,
+            }
+        }
+        Ok(queue)
+    }
+
+    fn purging_step(&mut self, input: u32, local: u32) -> Flow<Option<u32>> {
+        if let Some(&known) = self.purges.as_ref().and_then(|it| it.get(&pair(input, local))) {
+            return Ok(known);
+        }
+        self.shared.allows(0)?;
+        let is_dead = self.shared.learn(|table| table.may_be_purged(input, local))?;
+        let step = if is_dead { Some(self.outcomes(input, local)?.start) } else { None };
+        self.purges.as_mut().map(|it| it.insert(pair(input, local), step));
+        Ok(step)
     }
 
     #[inline]

@@ -58,7 +58,7 @@ impl Table {
 impl Shared<'_> {
     /// Puts a `question` on `state` to each formula that is `wanted`, given its index and form.
     /// Tells whether any read the links. The search begins again if one reads an output that is not
-    /// kept, or what cannot be seen.
+    /// kept, the links for the first time, or what cannot be seen.
     fn ask<T>(
         &self,
         state: &[u32],
@@ -78,7 +78,8 @@ impl Shared<'_> {
                     let is_new = |(name, is_ordered): &(String, bool)| {
                         kept.order_of(name) < Some(*is_ordered)
                     };
-                    if view.hides(&reads) || reads.outputs.iter().any(is_new) {
+                    let first_reads_links = reads.in_transit && !kept.in_transit;
+                    if view.hides(&reads) || first_reads_links || reads.outputs.iter().any(is_new) {
                         return Ok(Some((view.hides(&reads).then_some(index), reads)));
                     }
                     reads_links |= reads.in_transit;

@@ -2,6 +2,7 @@
 //! a small number, and every local step taken so far. Only this module calls the algorithm.
 
 mod cache;
+mod dead_messages;
 mod fields;
 mod formulas;
 mod judge;
@@ -41,7 +42,7 @@ pub struct Cautions {
     distrusted: Vec<monitor::Class>,
     /// Some node sends to itself.
     pub own_links: bool,
-    /// The outputs that formulas read. No others are kept.
+    /// What formulas read. No other outputs are kept.
     reads: Reads,
     /// The formulas, by index, that read what cannot be seen.
     pub hidden: Vec<usize>,
@@ -122,8 +123,10 @@ pub struct Table {
     pub possible: Vec<u32>,
     /// Those that the search has met.
     pub met: Vec<u32>,
-    /// Whether any timer waits for silence or any step is left out, which the reduction cannot bear.
-    pub is_irreducible: bool,
+    dead: dead_messages::DeadMessages,
+    /// Whether any timer waits for silence, and whether any step is left out.
+    pub waits_for_silence: bool,
+    pub leaves_out: bool,
     /// Whether any step tosses a coin.
     pub has_coins: bool,
     /// An estimate of the memory held, with the threads' copies.
@@ -156,7 +159,9 @@ impl Table {
             memo: Map::default(),
             possible: Vec::new(),
             met: Vec::new(),
-            is_irreducible: false,
+            dead: Default::default(),
+            waits_for_silence: false,
+            leaves_out: false,
             has_coins: false,
             bytes: 0,
             fields,
@@ -219,7 +224,7 @@ impl Table {
         let offers = environment.at_node(&self.system, &self.system.place(node), local);
         let possible = |offer: Offer| {
             let silence = offer.awaited_silence.map(|port| self.fields.arriving(node, port) as u32);
-            self.is_irreducible |= silence.is_some();
+            self.waits_for_silence |= silence.is_some();
             let input = self.number_input(node, offer.own_action());
             Possible { input, rest: 0, due: offer.due, urgent: offer.urgent, silence }
         };

@@ -151,7 +151,7 @@ impl Table {
         let fails = stepped.violation.is_some() && !is_left_out;
         let (timers_set, choices) = (stepped.timers_set().collect(), stepped.choices.clone());
         let (writes, interest) = self.writes(place, input, stepped)?;
-        self.is_irreducible |= is_left_out;
+        self.leaves_out |= is_left_out;
         self.has_coins |= choices.iter().any(|choice| choice.is_coin);
         let may_absorb = !fails && !is_left_out && !Environment::heeds(&action);
         let absorbs_start = may_absorb && self.absorb_start(place, &mut after)?;

@@ -42,7 +42,14 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
         // Where states never end, the reduced search may spend its limit elsewhere.
         return count("undecided");
     }
+    if link_capacity.is_some() && full == Answer::Bounded && part.left_out == 0 {
+        // Only dead messages fill the links, so the reduced search covers links of any capacity.
+        return count("undecided");
+    }
     assert_eq!(reduced.as_ref(), Some(&full), "seed {seed}");
+    if part.reduced && (case.claim.is_some() || faults.restarts > 0) && part.states < whole.states {
+        count("purged");
+    }
     if full != Answer::Violated {
         assert_eq!(rests, all_rests, "seed {seed}: the states at rest differ");
         (2 * part.states < whole.states).then(|| count("reduced"));
@@ -128,6 +135,7 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
     assert!(
         seen("referenced") > count / 2
             && seen("reduced") > count / 50
+            && seen("purged") > count / 100
             && seen("undecided") < count / 100
     );
     let both_ways = "Asynchronous,Bounded,Rounds,Perfect,EventuallyPerfect,Always,Reachable,Eventually,\
