@@ -123,6 +123,9 @@ pub trait Problem: Clone + Send + Sync + 'static {
     const PARAMS: &'static [Param] = &[];
     /// Whether an application makes requests.
     const HAS_APPLICATION: bool = false;
+    /// Whether [`cross_check`](Self::cross_check) reads the records of a node's neighbours, which a
+    /// large run then fetches ahead.
+    const READS_NEIGHBOURS: bool = false;
 
     /// What the application asks, or [`NoRequest`].
     type Request: Wire;

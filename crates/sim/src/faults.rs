@@ -5,6 +5,7 @@ use crate::simulation::{Going, Simulation};
 use jeton_core::network::End;
 use jeton_core::{Channels, Port, Status, detection};
 use std::collections::HashSet;
+use std::ops::Range;
 
 impl Simulation<'_, '_, '_> {
     /// Queues the crashes and restarts of the plan, and crashes the nodes that never start.
@@ -23,21 +24,50 @@ impl Simulation<'_, '_, '_> {
         Ok(())
     }
 
-    /// Delivers this message of the batch, unless a fault befalls it.
-    pub fn deliver(&mut self, message: usize) -> Going {
-        let End { node, port } = self.nodes.arrival(message);
-        let (node, faults) = (node as usize, &self.options.faults);
-        let (from, scheduler) = (self.scenario.network.far_end(node, port), self.nodes.scheduler());
+    /// Delivers the messages due now, but for faults. Unless the run `is_watched`, the hot loop takes
+    /// each stretch of messages that no fault befalls.
+    pub fn deliver_batch(&mut self, is_watched: bool) -> Going {
+        let (count, faults) = (self.nodes.open_batch(), &self.options.faults);
+        let scheduler = self.nodes.scheduler();
         let time = scheduler.time_of(scheduler.now);
         scheduler.last_delivery = scheduler.now;
-        self.arriving.start = message + 1;
-        if self.nodes.status(node).is_crashed()
-            || faults.is_cut(from.node as usize, node, time)
-            || self.fault_stream.rng().chance(faults.loss)
-        {
+        let (has_cut, mut delivered) = (faults.has_cut(time), 0);
+        for message in 0..count {
+            let is_cut = has_cut && {
+                let End { node, port } = self.nodes.arrival(message);
+                let from = self.scenario.network.far_end(node as usize, port);
+                faults.is_cut(from.node as usize, node as usize, time)
+            };
+            let rng = self.fault_stream.rng();
+            let is_lost = is_cut || rng.chance(faults.loss);
+            let is_doubled = !is_lost && rng.chance(faults.duplicate);
+            if is_lost || is_doubled || is_watched {
+                self.deliver_plainly(delivered..message)?;
+                self.arriving = message + 1..count;
+                self.deliver(message, is_lost, is_doubled)?;
+                delivered = message + 1;
+            }
+        }
+        self.arriving = 0..0;
+        self.deliver_plainly(delivered..count)
+    }
+
+    fn deliver_plainly(&mut self, part: Range<usize>) -> Going {
+        if part.is_empty() {
+            return Ok(());
+        }
+        self.nodes.deliver_part(part);
+        self.goes_on()
+    }
+
+    fn deliver(&mut self, message: usize, is_lost: bool, is_doubled: bool) -> Going {
+        let End { node, port } = self.nodes.arrival(message);
+        let node = node as usize;
+        if is_lost || self.nodes.status(node).is_crashed() {
             return self.handle(node, Pending::Drop { port, message });
         }
-        if self.fault_stream.rng().chance(faults.duplicate) {
+        if is_doubled {
+            let from = self.scenario.network.far_end(node, port);
             (self.arriving.start, self.doubled) = (message, Some(message));
             self.handle(node, Pending::Duplicate { port, message })?;
             self.doubled = None;

@@ -3,7 +3,7 @@
 use crate::calendar::Bucket;
 use crate::world::World;
 use jeton_core::step::step_unguarded;
-use jeton_core::{Input, Node, Record, Status, Transit};
+use jeton_core::{Input, Node, Problem, Record, Status, Transit};
 
 /// Whether `nodes`, with their records and links, outgrow a core's cache and are worth fetching.
 #[inline(always)]
@@ -13,12 +13,22 @@ fn outgrow_the_cache<N: Node>(nodes: &[N]) -> bool {
     nodes.len() > CACHE_BYTES / (size_of::<N>() + size_of::<Record<N>>() + LINK_BYTES)
 }
 
-/// How many messages ahead a node is fetched, and how many its links.
+/// How many messages ahead a node is fetched, how many its links, and how many its neighbours' records.
 const FAR: usize = 48;
 const NEAR: usize = 24;
+const NEXT: usize = 10;
 
-/// Delivers `batch` and those that [`take_next`] gives, until a property breaks. `begun` counts a
-/// message of the batch before its handler runs, so that it names the one that panicked.
+/// How much the loop is to deliver.
+#[derive(Clone, Copy)]
+pub(crate) enum Until {
+    /// The batch up to this message.
+    Message(usize),
+    /// The batch, and those that [`take_next`] gives before so many events.
+    Events(u64),
+}
+
+/// Delivers `batch` from the message `begun` on, unless a property breaks. `begun` counts a message
+/// before its handler runs, so that it names the one that panicked.
 #[inline(never)]
 pub(crate) fn deliver<N: Node>(
     batch: &mut Bucket<N::Message>,
@@ -26,18 +36,21 @@ pub(crate) fn deliver<N: Node>(
     nodes: &mut [N],
     statuses: &mut [Status],
     world: &mut World<N>,
-    events: u64,
+    until: Until,
 ) {
     let statuses = &mut statuses[..nodes.len()];
     loop {
         let mut fetched = 0;
         if outgrow_the_cache(nodes) && batch.len() > 1 {
-            fetch_first(batch, nodes, statuses, world);
+            if *begun == 0 {
+                fetch_first(batch, nodes, statuses, world);
+            }
             fetched = batch.len().saturating_sub(NEAR);
         }
-        for (index, arriving) in batch.iter().enumerate() {
+        let end = if let Until::Message(end) = until { end } else { batch.len() };
+        for (index, arriving) in (*begun..).zip(&batch[*begun..end]) {
             if index < fetched {
-                fetch(batch.get(index + FAR), batch.get(index + NEAR), nodes, statuses, world);
+                fetch(&batch[index..], nodes, statuses, world);
             }
             let Transit { to, message } = arriving.clone();
             let (node, input) = (to.node as usize, Input::Receive(to.port, message));
@@ -51,6 +64,7 @@ pub(crate) fn deliver<N: Node>(
                 }
             }
         }
+        let Until::Events(events) = until else { return };
         world.scheduler.events += batch.len() as u64;
         *begun = 0;
         batch.clear();
@@ -90,23 +104,25 @@ pub(crate) fn fetch_ahead<N: Node>(
     world: &World<N>,
 ) {
     if outgrow_the_cache(nodes) {
-        fetch(coming.get(FAR), coming.get(NEAR), nodes, statuses, world);
+        fetch(coming, nodes, statuses, world);
     }
 }
 
 #[inline(always)]
 fn fetch<N: Node>(
-    far: Option<&Transit<N::Message>>,
-    near: Option<&Transit<N::Message>>,
+    coming: &[Transit<N::Message>],
     nodes: &[N],
     statuses: &[Status],
     world: &World<N>,
 ) {
-    if let Some(far) = far {
+    if let Some(far) = coming.get(FAR) {
         fetch_node(far.to.node as usize, nodes, statuses, world);
     }
-    if let Some(near) = near {
+    if let Some(near) = coming.get(NEAR) {
         fetch_links(near.to.node as usize, world);
+    }
+    if let Some(next) = coming.get(NEXT).filter(|_| <N::Problem as Problem>::READS_NEIGHBOURS) {
+        fetch_neighbours(next.to.node as usize, world);
     }
 }
 
@@ -142,6 +158,16 @@ fn fetch_links<N: Node>(node: usize, world: &World<N>) {
         prefetch(world.scheduler.ends, slots.clone());
         if !world.scheduler.delays.last_arrivals.is_empty() {
             prefetch(&world.scheduler.delays.last_arrivals, slots);
+        }
+    }
+}
+
+#[inline(always)]
+fn fetch_neighbours<N: Node>(node: usize, world: &World<N>) {
+    const MOST: usize = 8;
+    if let Some(&[first, end]) = world.scheduler.offsets.get(node..node + 2) {
+        for far in world.scheduler.ends[first as usize..end as usize].iter().take(MOST) {
+            prefetch(&world.records, far.node as usize..far.node as usize + 1);
         }
     }
 }

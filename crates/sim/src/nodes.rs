@@ -1,7 +1,7 @@
 //! The nodes of a run. This and the hot loop are all that is compiled for each algorithm.
 
 use crate::calendar::{Bucket, Calendar};
-use crate::hot::{self, fetch_ahead};
+use crate::hot::{self, Until, fetch_ahead};
 use crate::queue::Pending;
 use crate::scheduler::Scheduler;
 use crate::world::World;
@@ -10,6 +10,7 @@ use jeton_core::step::{failure, guarded, happen, step};
 use jeton_core::temporal::State;
 use jeton_core::{Action, AnyValue, Application, Debt, EventKind, Input, Judged, Monitor, Node};
 use jeton_core::{Data, Outcome, Problem, Status, System, Transit};
+use std::ops::Range;
 
 /// What the event loop asks of nodes of any type. A broken property is left on the scheduler.
 pub(crate) trait AnyNodes<'a> {
@@ -30,6 +31,8 @@ pub(crate) trait AnyNodes<'a> {
     fn deliver(&mut self, events: u64);
     /// Makes the messages due now the batch, and counts them.
     fn open_batch(&mut self) -> usize;
+    /// Delivers these messages of the batch, for when nobody watches.
+    fn deliver_part(&mut self, part: Range<usize>);
     /// Where this message of the batch arrives.
     fn arrival(&self, index: usize) -> End;
     /// Sends this message of the batch once more.
@@ -127,14 +130,12 @@ impl<'a, N: Node> Nodes<'a, N> {
         }
     }
 
-    fn deliver_by_copying(&mut self, events: u64) {
+    fn deliver_by_copying(&mut self, first: usize, until: Until) {
         let Self { batch, nodes, statuses, world, .. } = self;
-        batch.clear();
-        world.calendar.take(world.scheduler.now, batch);
-        let mut begun = 0;
+        let mut begun = first;
         // One guard for them all: one for each message would cost as much as its handler.
-        let going = guarded(|| hot::deliver(batch, &mut begun, nodes, statuses, world, events));
-        world.scheduler.events += begun as u64;
+        let going = guarded(|| hot::deliver(batch, &mut begun, nodes, statuses, world, until));
+        world.scheduler.events += (begun - first) as u64;
         if let Err(panic) = going {
             let Transit { to, message } = &batch[begun - 1];
             let kind =
@@ -197,7 +198,23 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         if const { std::mem::needs_drop::<N::Message>() } {
             self.deliver_by_moving(events);
         } else {
-            self.deliver_by_copying(events);
+            self.open_batch();
+            self.deliver_by_copying(0, Until::Events(events));
+        }
+    }
+
+    fn deliver_part(&mut self, part: Range<usize>) {
+        if const { !std::mem::needs_drop::<N::Message>() } {
+            return self.deliver_by_copying(part.start, Until::Message(part.end));
+        }
+        for message in part {
+            let End { node, port } = self.arrival(message);
+            let input = Input::Receive(port, self.batch[message].message.clone());
+            if self.step(node as usize, input)
+                && !self.world.follow_up(node as usize, self.statuses[node as usize])
+            {
+                return;
+            }
         }
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
     is_observable: bool,
     rounds: Option<u64>,
     pub fault_stream: Stream,
-    /// Apart from the other, which is drawn from only when messages are taken one by one.
+    /// Apart from the other, which a plain run does not draw from.
     pub crash_stream: Stream,
     /// The messages of the batch that are still in transit, and one that is there twice.
     pub arriving: Range<usize>,
@@ -161,7 +161,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
     }
 
     fn run(&mut self) -> Going {
-        let is_plain = self.watchers.moves.is_none() && !self.options.faults.affects_links();
+        let is_plain = !self.options.faults.affects_links();
         loop {
             if self.nodes.has_overflowed() {
                 return Err(Interruption::Limit(OUT_OF_MEMORY.to_owned()).into());
@@ -177,12 +177,13 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             match (self.nodes.next_arrival(), pending_tick) {
                 (Some(tick), _) if pending_tick.is_none_or(|later| tick <= later) => {
                     self.advance(tick)?;
-                    if is_plain && !self.tracker.wants_every_state() {
+                    let is_watched =
+                        self.watchers.moves.is_some() || self.tracker.wants_every_state();
+                    if is_plain && !is_watched {
                         self.nodes.deliver(self.limiter.next_inspection.min(self.tracker.next));
                         self.goes_on()?;
                     } else {
-                        self.arriving = 0..self.nodes.open_batch();
-                        self.arriving.clone().try_for_each(|index| self.deliver(index))?;
+                        self.deliver_batch(is_watched)?;
                     }
                 }
                 (_, Some(tick)) => {
@@ -212,7 +213,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         Ok(())
     }
 
-    fn goes_on(&mut self) -> Going {
+    pub fn goes_on(&mut self) -> Going {
         self.nodes
             .scheduler()
             .violation

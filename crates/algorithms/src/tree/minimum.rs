@@ -48,6 +48,7 @@ fn as_spanning<'a>(view: &View<'a, MinimumTree>) -> View<'a, SpanningTree> {
 
 impl Problem for MinimumTree {
     const NAME: &'static str = "minimum-tree";
+    const READS_NEIGHBOURS: bool = true;
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;

@@ -52,6 +52,7 @@ pub struct SpanningTree;
 
 impl Problem for SpanningTree {
     const NAME: &'static str = "spanning-tree";
+    const READS_NEIGHBOURS: bool = true;
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;

@@ -161,6 +161,12 @@ impl FaultPlan {
         Ok(())
     }
 
+    /// Whether some link is cut at this `time`.
+    pub fn has_cut(&self, time: f64) -> bool {
+        let periods = self.cuts.iter().map(|it| &it.during);
+        periods.chain(self.partitions.iter().map(|it| &it.during)).any(|it| it.contains(&time))
+    }
+
     /// Whether a message `from` one node `to` another is lost if it arrives at this `time`.
     pub fn is_cut(&self, from: usize, to: usize, time: f64) -> bool {
         let parts = |it: &Partition| {
