@@ -26,4 +26,12 @@ if sys.version_info < OLDEST:
 for name, text in given.pop("modules"):
     sys.modules[name] = ModuleType(name)
     exec(compile(text, "<" + name + ">", "exec"), vars(sys.modules[name]))
+
+
+def command(*arguments, **options):  # type: (object, object) -> None
+    raise RuntimeError("Jeton is loading this file; put the call under if __name__ == '__main__'")
+
+
+# A script that checks itself imports these from the wheel's package.
+vars(sys.modules["jeton"]).update(dict.fromkeys(["check", "run", "search", "sweep"], command))
 sys.modules["jeton_serve"].main(**given)

@@ -11,6 +11,8 @@ from typing import Any, Protocol
 from .binary import Error, Files
 from .node import Node
 
+__tracebackhide__ = True
+
 
 class Graph(Protocol):
     """What is used of a networkx graph."""

@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+__tracebackhide__ = True
+
 FOLDER = "\0"
 """Stands in an argument for the temporary folder. No real argument can hold it."""
 VERDICT_CODES = (0, 1, 3)

@@ -13,6 +13,8 @@ from .arguments import Algorithm, Network, Properties
 from .binary import FOLDER, Error, Files
 from .reports import CheckReport, RunReport, SearchReport, SweepReport
 
+__tracebackhide__ = True
+
 MOST_STEPS_DRAWN = 250_000
 NOTHING_SAVED = "no file was written: there is no counterexample and no run that costs most"
 
@@ -21,7 +23,6 @@ def check(
     algorithm: Algorithm, network: Network, *, properties: Properties | None = None, **options: Any
 ) -> CheckReport:
     """Judge every schedule, as in `check(Mine, "ring:4", ids="all", crashes=1)`."""
-    __tracebackhide__ = True
     command = Command("check", [algorithm], [network], properties)
     answer, trace = command.answer(options, saving="trace")
     if not options.get("trace") and not options.get("html") and NOTHING_SAVED in answer["notes"]:
@@ -34,7 +35,6 @@ def run(
     algorithm: Algorithm, network: Network, *, properties: Properties | None = None, **options: Any
 ) -> RunReport:
     """Simulate one schedule and judge it, as in `run("ghs", graph, seed=7)`."""
-    __tracebackhide__ = True
     command = Command("run", [algorithm], [network], properties)
     answer, _ = command.answer(options)
     return RunReport(answer, partial(command.repeat, answer))
@@ -48,7 +48,6 @@ def sweep(
     **options: Any,
 ) -> SweepReport:
     """Measure cost over many runs, as in `sweep([Mine, "franklin"], "ring", sizes=[8, 64])`."""
-    __tracebackhide__ = True
     algorithms, networks = arguments.several(algorithms), arguments.several(networks)
     command = Command("sweep", algorithms, networks, properties)
     answer, plot = command.answer(options, saving="plot")
@@ -59,7 +58,6 @@ def search(
     algorithm: Algorithm, network: Network, *, properties: Properties | None = None, **options: Any
 ) -> SearchReport:
     """Seek the costliest run or a violation, as in `search(Mine, "ring:20", for_="time")`."""
-    __tracebackhide__ = True
     command = Command("search", [algorithm], [network], properties)
     answer, trace = command.answer(options, saving="trace")
     return SearchReport(answer, partial(command.view, trace))
@@ -82,7 +80,6 @@ class Command:
 
     def answer(self, options: dict[str, Any], saving: str = "") -> tuple[Any, bytes | None]:
         """The JSON, and what the option `saving` wrote, whether or not the user gave that too."""
-        __tracebackhide__ = True
         self.flags = list(arguments.flags(options))
         output, extra = str(options.get(saving) or ""), []
         if saving and not output:
@@ -102,7 +99,12 @@ class Command:
             return None
         files = Files()
         files.contents = self.files.contents.copy()
-        words = ["view", f"--html={FOLDER}page", files.add("run", ".jsonl", trace)]
+        words = [
+            "view",
+            *self.properties,
+            f"--html={FOLDER}page",
+            files.add("run", ".jsonl", trace),
+        ]
         if self.algorithm.endswith(".py") or "/" in self.algorithm:
             words.append(f"--algorithm={self.algorithm}")
         return (files.call(words, FOLDER + "page")[2] or b"").decode()

@@ -13,71 +13,36 @@ import io
 import linecache
 import marshal
 import os
-import re
 import sys
 from collections import deque
 from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
-from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar
 
 import cloudpickle  # type: ignore[import-untyped]
 
 from . import node
 from .binary import Error
+from .stated import stated
+
+__tracebackhide__ = True
 
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 CACHED_FUNCTION = type(functools.cache(len))
-OUTPUT_HISTORY = re.compile(r"_+|_\d+")
-"""The names under which IPython keeps what earlier cells showed."""
+DISPATCHER = functools.singledispatch(len).__code__  # type: ignore[attr-defined]
 
 
 def pack(cls: type[node.Node] | None, properties: list[Any]) -> bytes:
     """A Python file that defines `cls`, the properties beside it, and `properties`."""
-    for given in properties:
-        if not is_property(given):
-            raise TypeError(f"a property needs a decorator such as @always, and {given!r} has none")
-    beside = properties_beside(cls) if cls else []
-    members = [*([cls] if cls else []), *{id(it): it for it in beside + properties}.values()]
     stream = io.BytesIO()
-    Packer(stream, cls).write(members)
+    Packer(stream, cls).write([*([cls] if cls else []), *stated(cls, properties)])
     loader = Path(__file__).with_name("unpack.py").read_text(encoding="utf-8")
     about = sys.modules.get(cls.__module__).__doc__ if cls else None
     path = [os.path.abspath(folder) for folder in sys.path]
     call = f"globals().pop('unpack')(globals(), {path!a}, {stream.getvalue()!a})"
     return f"{loader}\n__doc__ = {about!a}\n{call}\n".encode()
-
-
-def is_property(value: object) -> bool:
-    return isinstance(value, FunctionType) and hasattr(value, "__jeton__")
-
-
-def properties_beside(cls: type) -> list[Any]:
-    """Those of the module, notebook or running function that defines `cls` or one of its bases."""
-    found: dict[str, Any] = {}
-    for base in reversed(cls.__mro__):
-        if issubclass(base, node.Node) and base is not node.Node:
-            for space in scopes_of(base):
-                found |= {name: value for name, value in space.items() if is_property(value)}
-    return [value for name, value in found.items() if not OUTPUT_HISTORY.fullmatch(name)]
-
-
-def scopes_of(cls: type) -> Iterator[dict[str, Any]]:
-    """The variables around the definition of `cls`, outermost first."""
-    methods = [value for value in vars(cls).values() if isinstance(value, FunctionType)]
-    spaces = [method.__globals__ for method in methods]
-    spaces.append(getattr(sys.modules.get(cls.__module__), "__dict__", {}))
-    module = next((space for space in spaces if space.get("__name__") == cls.__module__), {})
-    yield module
-    functions = re.findall(r"(\w+)\.<locals>", cls.__qualname__)
-    frames = []
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        if frame.f_globals is module and frame.f_code.co_name in functions:
-            frames.append(frame)
-        frame = frame.f_back
-    yield from (dict(frame.f_locals) for frame in reversed(frames))
 
 
 class Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -132,10 +97,8 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, FunctionType) and self.is_own(value.__globals__.get("__name__")):
             return super().reducer_override(self.without_globals(value))
-        if isinstance(value, CACHED_FUNCTION) and self.is_own(value.__module__):
-            return functools.lru_cache(**value.cache_parameters()), (value.__wrapped__,)
-        if isinstance(value, functools.cached_property):
-            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if recipe := self.remade(value):
+            return recipe
         if isinstance(value, ModuleType) and self.is_own(value.__name__):
             names = [it for it in vars(value) if it.isidentifier() and not it.startswith("__")]
             self.waiting += [(value, name, getattr(value, name)) for name in names]
@@ -154,6 +117,26 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         finally:
             cloudpickle.unregister_pickle_by_value(module)
 
+    def remade(self, value: Any) -> Any:
+        """How to make anew what holds a cache or a lock, or would be looked up in its module."""
+        if isinstance(value, TypeVar):
+            return TypeVar, (value.__name__,)
+        if isinstance(value, functools.cached_property):
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        if isinstance(value, functools.singledispatchmethod):
+            return functools.singledispatchmethod, (value.func,), {"dispatcher": value.dispatcher}
+        if isinstance(value, CACHED_FUNCTION) and self.is_own(value.__module__):
+            return functools.lru_cache(**value.cache_parameters()), (value.__wrapped__,)
+        if getattr(value, "__code__", None) is DISPATCHER and self.is_own(value.__module__):
+
+            def register(function: Any, cases: dict[type, Any]) -> None:
+                for kind, case in cases.items():
+                    function.register(kind, case)
+
+            cases = dict(value.registry)
+            return functools.singledispatch, (cases[object],), cases, None, None, register
+        return None
+
     def note_class(self, cls: type) -> None:
         self.classes.append(cls)
         if issubclass(cls, Enum):
@@ -164,7 +147,7 @@ class Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
     def without_globals(self, function: FunctionType) -> FunctionType:
         code, original = without_pytest(function.__code__), function.__globals__
-        header = {"__name__": "algorithm", "__package__": original.get("__package__")}
+        header = {"__name__": "packed", "__package__": original.get("__package__")}
         space = self.spaces.setdefault(id(original), header)
         for name in dict.fromkeys(globals_read(code)):
             if name in original:

@@ -154,6 +154,8 @@ class Growth(Record):
     measure: str
     rate: str
     factor: float
+    lower_term: str
+    lower_factor: float
     error: float
     exponent: float
 
@@ -336,6 +338,7 @@ class SearchReport(Drawn):
     command: str | None
     shrunk_from: int | None
     run: RunReport | None
+    counterexample: Counterexample | None
 
 
 class SweepReport(Report):

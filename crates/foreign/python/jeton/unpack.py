@@ -31,6 +31,7 @@ def unpack(module: dict[str, object], path: list[str], pickles: bytes) -> None:
     module["the classes"] = tuple(classes)
     folder = os.path.dirname(os.path.abspath(str(module["__file__"])))
     for function in functions:
+        function.__module__ = function.__globals__["__name__"] = module["__name__"]
         holder = type("Module", (), {"__name__": module["__name__"]})()
         holder.__dict__ = function.__globals__
         holder.__file__ = os.path.join(folder, f"{module['__name__']}.py")

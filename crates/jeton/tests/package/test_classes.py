@@ -3,6 +3,9 @@
 import dataclasses
 import enum
 import functools
+import importlib
+import json
+import subprocess
 import threading
 from random import choice
 from typing import NamedTuple
@@ -10,7 +13,7 @@ from typing import NamedTuple
 import pytest
 
 import jeton
-from jeton import NEXT, Node
+from jeton import NEXT, Node, binary
 
 
 class Claim(NamedTuple):
@@ -142,3 +145,33 @@ def test_a_script_is_not_run_again_and_its_modules_are_copied(python, examples):
     """
     ring = (examples / "python/chang_roberts.py").read_text()
     assert python("mine.py", mine=script, ring=ring, settings="word = ''") == "9\n"
+
+
+def test_each_example_runs_as_its_file_does(examples, monkeypatch):
+    monkeypatch.syspath_prepend(examples / "python")
+    paths = sorted((examples / "python").glob("*.py"))
+    assert len(paths) > 10
+    for path in paths:
+        members = vars(importlib.import_module(path.stem)).values()
+        *_, cls = (it for it in members if isinstance(it, type) and Node in it.__mro__[1:])
+        explained = subprocess.check_output([binary.find(), "explain", "--json", path])
+        network = json.loads(explained)["example"].split()[-1]
+        copied, loaded = (jeton.run(it, network).json for it in (cls, path))
+        for key in ("verdict", "properties", "messages_by_kind", "time", "events", "outcome"):
+            assert copied[key] == loaded[key], path
+
+
+def test_messages_may_be_dispatched_by_type():
+    class Dispatching(Largest):
+        def receive(self, port, message, ctx):
+            self.handle(message, ctx)
+
+        @functools.singledispatchmethod
+        def handle(self, message, ctx):
+            super().receive(0, message, ctx)
+
+        @handle.register(Winner)
+        def _(self, message, ctx):
+            ctx.elected(-1)
+
+    assert "-1" in jeton.check(Dispatching, "ring:3").counterexample.detail

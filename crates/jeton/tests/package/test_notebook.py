@@ -4,6 +4,10 @@ import nbclient
 import nbformat
 
 REDEFINED = """
+@always
+def only_the_largest_wins(world):
+    return True
+
 def beats(claim, ctx):
     return 1 / 0
 
@@ -22,6 +26,8 @@ def test_the_notebook_shows_pages_a_plot_and_a_table(examples, tmp_path):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     refuted, held, run, plot, table, redefined = (it.data for it in outputs if "data" in it)
     assert "A counterexample" in refuted["text/plain"] and "<iframe" in refuted["text/html"]
+    assert "VIOLATED  only_the_largest_wins" in refuted["text/plain"]
+    assert "only_the_largest_wins" in held["text/html"]
     assert "holds: on every schedule" in held["text/html"]
     assert "<iframe" in run["text/html"] and "Claim" in run["text/html"]
     assert "Patient.py" in plot["image/svg+xml"] and "franklin" in table["text/html"]
