@@ -237,3 +237,22 @@ pub(crate) fn nodes_param(scenario: &Scenario, name: &str) -> Result<usize> {
     }
     Ok(count)
 }
+
+/// Refuses endless requests, for a problem in which no two calls carry the same item.
+pub(crate) fn need_bounded_requests(scenario: &Scenario, what: &str) -> Result<()> {
+    if scenario.requests.is_none() {
+        refuse!("{what} needs a fresh item for each request, so give --requests a number");
+    }
+    Ok(())
+}
+
+/// An item for the call after so many `made` at `place`. No other call has it, and it is not 0.
+pub(crate) fn fresh_item(place: &Place, made: u64) -> u64 {
+    made * place.scenario().nodes() as u64 + place.position() as u64 + 1
+}
+
+/// The position of the node whose call had this [`fresh_item`], and how many it had made before.
+pub(crate) fn origin_of(place: &Place, item: u64) -> Option<(usize, u64)> {
+    let (index, nodes) = (item.checked_sub(1)?, place.scenario().nodes() as u64);
+    Some(((index % nodes) as usize, index / nodes))
+}

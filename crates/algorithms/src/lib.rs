@@ -2,6 +2,7 @@
 
 mod application;
 pub mod both;
+pub mod broadcast;
 pub mod clock;
 pub mod commit;
 pub mod consensus;
@@ -9,12 +10,15 @@ pub mod election;
 pub mod errata;
 pub mod flow;
 pub mod link;
+pub mod log;
 pub mod mutex;
 pub mod order;
 mod quorum;
 pub mod reduction;
+pub mod register;
 pub mod rendezvous;
 pub mod replication;
+pub mod snapshot;
 pub mod stabilisation;
 pub mod termination;
 pub mod tree;
@@ -35,8 +39,12 @@ pub fn register(catalogue: &mut impl Catalogue) {
     link::register(catalogue);
     clock::register(catalogue);
     mutex::register(catalogue);
+    snapshot::register(catalogue);
+    broadcast::register(catalogue);
     consensus::register(catalogue);
     commit::register(catalogue);
+    register::register(catalogue);
+    log::register(catalogue);
     stabilisation::register(catalogue);
     errata::register(catalogue);
 }

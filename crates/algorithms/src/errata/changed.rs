@@ -1,7 +1,7 @@
 //! An algorithm with some of its handlers replaced.
 
 use jeton_core::{Algorithm, Context, Entry, Lent, Node, Place, Port, Request, Result, Scenario};
-use jeton_core::{Durable, Input, Timer, Value};
+use jeton_core::{Data, Durable, Input, Parts, Program, Timer, Value};
 use serde::Serialize;
 use std::{fmt, marker::PhantomData};
 
@@ -71,6 +71,11 @@ impl<C: Change> fmt::Debug for Changed<C> {
 }
 
 impl<C: Change> Changed<C> {
+    /// Its program, judged by the right algorithm's own invariants and properties too.
+    pub fn with_formulas() -> Program {
+        Program::of::<Self>().with_formulas(|scenario| Ok(Parts::of::<C::Of>(scenario)?.formulas))
+    }
+
     fn pass(&mut self, input: Input<C::Of>, ctx: &mut impl Context<Self>) {
         input.dispatch(&mut self.0, &mut Lent::new(ctx));
     }
@@ -116,6 +121,10 @@ impl<C: Change> Node for Changed<C> {
 
     fn recover(&mut self, ctx: &mut impl Context<Self>) {
         C::recover(&mut self.0, &mut Lent::new(ctx));
+    }
+
+    fn innermost(&self, params: &Self::Params) -> &dyn Data {
+        self.0.innermost(params)
     }
 
     jeton_core::pass_on_handlers!(Self::pass; init() Init suspect(port) Suspect restore(port) Restore);

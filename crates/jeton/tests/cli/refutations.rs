@@ -7,6 +7,7 @@ use jeton::algorithms::commit::{Abort, Commit, Vote, two_phase::TwoPhaseCommit};
 use jeton::algorithms::consensus::{Decide, paxos::Paxos};
 use jeton::algorithms::election::{Elected, Won, bully::Bully, itai_rodeh::ItaiRodeh};
 use jeton::algorithms::errata::{Change, Changed, Flaw, Flawed};
+use jeton::algorithms::log::{self, raft::Raft};
 use jeton::algorithms::reduction::{Learnt, flood::Flood};
 use jeton::algorithms::stabilisation::dijkstra::{self, DijkstraRing};
 use jeton::algorithms::termination::{Reached, bellman_ford::BellmanFord};
@@ -264,6 +265,43 @@ const OTHERS: &[(&str, &str, Register)] = &[
         }),
     ),
     ("circulation", "dijkstra-stabilising ring:2 --losses 1 --only circulation", |_| {}),
+    ("integrity", "reliable-broadcast complete:3 --restarts 1 --only integrity", |_| {}),
+    ("validity", "uniform-broadcast complete:2 --crashes 1 --only validity", |_| {}),
+    ("agreement", "best-effort-broadcast complete:3 --crashes 1", |_| {}),
+    ("uniform agreement", "reliable-broadcast complete:2 --crashes 1 --param uniform=true", |_| {}),
+    (
+        "linearizable",
+        "abd-no-write-back complete:3 --channels unordered --param clients=3 --param operations=one-writer",
+        |_| {},
+    ),
+    ("operations return", "abd complete:2 --crashes 1", |_| {}),
+    (
+        "same order",
+        "wrong complete:2 --only same-order",
+        starting_with!(Raft, |ctx| [log::Commit { index: 1, command: ctx.rank() as u64 }]),
+    ),
+    (
+        "only submitted commands",
+        PAIR,
+        starting_with!(Raft, |ctx| [log::Commit { index: 1, command: 1 }]),
+    ),
+    ("no gaps", PAIR, starting_with!(Raft, |ctx| [log::Commit { index: 2, command: 1 }])),
+    ("one leader a term", PAIR, starting_with!(Raft, |ctx| [log::Lead(1)])),
+    (
+        "no orphan",
+        "chatter path:2 --with chandy-lamport --channels unordered --only no-orphan",
+        |_| {},
+    ),
+    (
+        "links recorded exactly",
+        "chatter path:2 --with chandy-lamport --channels unordered --except no-orphan",
+        |_| {},
+    ),
+    (
+        "recording ends",
+        "chatter path:2 --with chandy-lamport --losses 1 --only recording-ends",
+        |_| {},
+    ),
 ];
 
 fn at(distance: f64) -> Reached {

@@ -138,3 +138,82 @@ fn older_problems_see_restarts() {
         echo path:2 --restarts 1 --only every-node-joins => breaks every node joins",
     );
 }
+
+#[test]
+fn broadcasts() {
+    verdicts(
+        "best-effort-broadcast complete:3 --crashes 1 => breaks agreement
+        best-effort-broadcast complete:2 --crashes 1 => holds
+        best-effort-broadcast complete:3 => holds
+        reliable-broadcast complete:4 --crashes 3 --channels unordered => holds
+        reliable-broadcast complete:3 --crashes 1 --param senders=2 => holds
+        reliable-broadcast complete:2 --crashes 1 --param uniform=true => breaks uniform agreement
+        uniform-broadcast complete:3 --crashes 1 => holds
+        uniform-broadcast complete:4 --crashes 1 => holds
+        uniform-broadcast complete:2 --crashes 1 --only validity => breaks validity
+        uniform-broadcast complete:2 --crashes 1 --only uniform-agreement => breaks uniform agreement",
+    );
+    assert_eq!(costs("best-effort-broadcast complete:4").1, 3);
+    assert_eq!(costs("reliable-broadcast complete:4").1, 9);
+    assert_eq!(costs("uniform-broadcast complete:4").1, 12);
+}
+
+#[test]
+fn abd() {
+    verdicts(
+        &"abd complete:3 --channels unordered => holds
+        abd complete:3 --crashes 1 --param operations=one-writer => holds
+        abd complete:3 --restarts 1 --param operations=one-writer => holds
+        abd complete:3 TWO_READS --channels unordered => holds
+        abd-no-write-back complete:3 --channels unordered => holds
+        abd-no-write-back complete:3 TWO_READS --channels unordered => breaks linearizable
+        abd-no-write-back complete:3 --requests 2 --channels unordered => breaks linearizable
+        abd-no-write-back complete:3 TWO_READS => holds
+        abd-no-write-back complete:3 TWO_READS --losses 1 --only linearizable => breaks linearizable"
+            .replace("TWO_READS", "--param clients=3 --param operations=one-writer"),
+    );
+    assert_eq!(costs("abd complete:3 --param clients=1").1, 8);
+}
+
+#[test]
+fn raft() {
+    verdicts(
+        "raft complete:1 --param entries=2 => holds
+        raft complete:3 --channels unordered => holds
+        raft complete:3 --channels unordered --restarts 1 => holds
+        raft complete:3 --param heartbeats=true => holds
+        raft complete:3 --param terms=2 --param entries=2 => holds
+        raft complete:3 --param terms=2 --param entries=2 --param submitters=1 => holds
+        raft-commits-old-term complete:3 --param terms=3 --param entries=2 --param candidates=2 => holds
+        raft-forgets-vote complete:3 --param entries=0 => holds
+        raft-forgets-vote complete:3 --param entries=0 --restarts 1 => breaks one leader a term",
+    );
+    // An election, and then an entry.
+    assert_eq!(costs("raft complete:3 --initiators one --param entries=0").1, 8);
+    assert_eq!(costs("raft complete:3 --initiators one").1, 12);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn larger_logs_and_registers() {
+    verdicts(
+        "raft complete:3 --param terms=2 --param entries=2 --channels unordered => holds
+        raft complete:3 --param terms=4 --param entries=2 --param candidates=2 => holds
+        raft-commits-old-term complete:3 --param terms=3 --param entries=2 => holds
+        raft-commits-old-term complete:3 --param terms=4 --param entries=1 --param candidates=2 => holds
+        raft-commits-old-term complete:3 --param terms=4 --param entries=2 --param candidates=2 => breaks leader completeness
+        abd-no-write-back complete:4 --param clients=3 --param operations=one-writer => holds",
+    );
+}
+
+#[test]
+fn chandy_lamport() {
+    verdicts(
+        &"chatter complete:3 --param messages=2 SNAPSHOT => holds
+        chatter path:2 --param messages=4 SNAPSHOT => holds
+        chatter path:2 --param messages=1 SNAPSHOT --channels unordered --except links-recorded-exactly => breaks no orphan
+        chatter path:2 --param messages=1 SNAPSHOT --channels unordered --except no-orphan => breaks links recorded exactly"
+            .replace("SNAPSHOT", "--initiators one --with chandy-lamport"),
+    );
+    assert_eq!(costs("chatter complete:3 --param messages=0 --with chandy-lamport"), (6, 6));
+}

@@ -57,3 +57,28 @@ fn a_leader_or_a_token_is_left() {
     );
     assert_eq!(run("bully complete:9 --crash 9,8").outcome["leader"], 7);
 }
+
+#[test]
+fn broadcasts_registers_and_snapshots_hold() {
+    verdicts(
+        "reliable-broadcast complete:9 --crash 1@0.5,2@1,3@2,4@3,5@4,6@5,7@6 => holds
+        uniform-broadcast complete:9 --crash 1@0.5,2@1,3@2,4@3 --channels unordered => holds
+        abd complete:15 => holds
+        abd complete:7 --requests 50 --crash 1@3,2@9,3@4..20 --channels unordered => holds
+        chatter random:40,100 --with chandy-lamport => holds
+        ricart-agrawala complete:6 --with chandy-lamport --param after=5 => holds",
+    );
+}
+
+#[test]
+fn raft_commits_once_a_majority_is_up() {
+    verdicts(
+        "raft complete:15 => holds
+        raft complete:5 --requests 100 --crash 1@9,2@30 => holds
+        raft complete:5 --requests 100 --crash 1@10..30,2@20..45,3@25..60,4@50..70,5@65..90 => holds
+        raft complete:5 --requests 2000 --param clients=64 --partition 1,2@15..40 => holds
+        raft complete:5 --requests 300 --param clients=8 --loss 0.2 --duplicate 0.1 --channels unordered => holds
+        raft complete:3 --initiators 1 --crash 1 => breaks progress",
+    );
+    assert_eq!(run("raft complete:5 --param entries=1000").outcome["committed"], 1000);
+}

@@ -1,0 +1,176 @@
+//! The problem: the recorded states form a consistent cut, with the messages that cross it.
+//!
+//! It counts each link's messages. That is exact on FIFO links; on others, two messages that swap
+//! places across the cut hide each other.
+
+use crate::application::{id_at, outcome};
+use jeton_core::Observation::{Indicated, WrappedDid};
+use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
+use jeton_core::{Problem, Property, Scenario, View};
+use serde::{Deserialize, Serialize};
+
+/// The cut is consistent.
+pub const NO_ORPHAN: Property = Property::safety(
+    "no orphan",
+    "A node records its state once, and what it received before that was sent before the cut.",
+);
+/// Nothing is missed.
+pub const EXACT_LINKS: Property = Property::safety(
+    "links recorded exactly",
+    "A link's record is what was sent before the cut and is received after it.",
+);
+/// Liveness.
+pub const RECORDING_ENDS: Property =
+    Property::new("recording ends", "In the end every node has recorded its state and its links.");
+
+/// What a layer tells its application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Recorded {
+    /// It records the wrapped node's state now.
+    State,
+    /// Its record of the link that arrives at `port` is complete.
+    Link {
+        /// The port.
+        port: Port,
+        /// How many messages the record holds.
+        messages: usize,
+    },
+}
+
+/// Taking one snapshot of the wrapped algorithm.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    recorded_messages: usize,
+}
+
+/// The cut so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Cut {
+    /// By position, whether the node has recorded its state.
+    has_recorded: Vec<bool>,
+    /// By the slot of the port where it arrives.
+    links: Vec<Link>,
+}
+
+/// The messages on a link that were sent before the cut.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+struct Link {
+    in_transit: usize,
+    received_after: usize,
+    is_recorded: bool,
+}
+
+impl Cut {
+    fn arriving(&mut self, place: &Place, node: usize, port: Port) -> &mut Link {
+        &mut self.links[place.scenario().network.slot(node, port)]
+    }
+
+    fn record_link(&mut self, place: &Place, port: Port, messages: usize) -> Judged {
+        let (me, id) = (place.position(), id_at(place, place.position()));
+        if port.index() >= place.degree() {
+            return Err(
+                EXACT_LINKS.broken(format!("{id} names port {port}, which it does not have"))
+            );
+        }
+        let sender = place.scenario().network.far_end(me, port).node as usize;
+        let is_cut = self.has_recorded[me] && self.has_recorded[sender];
+        let link = self.arriving(place, me, port);
+        link.is_recorded = true;
+        let fault = match link.in_transit + link.received_after {
+            _ if !is_cut => "before both have recorded their states".to_owned(),
+            crossing if crossing != messages => {
+                format!(
+                    "as holding {messages}, but the messages that cross the cut number {crossing}"
+                )
+            }
+            _ => return Ok(()),
+        };
+        let sender = id_at(place, sender);
+        Err(EXACT_LINKS.broken(format!("{id} records the link from {sender} {fault}")))
+    }
+}
+
+impl Problem for Snapshot {
+    const NAME: &'static str = "snapshot";
+    type Request = NoRequest;
+    type Indication = Recorded;
+    type Record = ();
+    type Monitor = Cut;
+
+    fn properties(&self) -> Vec<Property> {
+        vec![NO_ORPHAN, EXACT_LINKS, RECORDING_ENDS]
+    }
+
+    fn new_monitor(&self, scenario: &Scenario) -> Cut {
+        let links = vec![Link::default(); scenario.network.slots() as usize];
+        Cut { has_recorded: vec![false; scenario.nodes()], links }
+    }
+
+    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
+        Ok(())
+    }
+
+    #[inline]
+    fn watch(&self, place: &Place, seen: Observation<Self>, cut: &mut Cut) -> Judged {
+        let (me, network) = (place.position(), &place.scenario().network);
+        let is_after = cut.has_recorded[me];
+        match seen {
+            WrappedDid(Activity::Sent(port)) if !is_after => {
+                let far = network.far_end(me, port);
+                cut.arriving(place, far.node as usize, far.port).in_transit += 1;
+            }
+            WrappedDid(Activity::Delivered(port)) => {
+                let link = cut.arriving(place, me, port);
+                if link.in_transit > 0 {
+                    link.in_transit -= 1;
+                    link.received_after += usize::from(is_after);
+                } else if !is_after {
+                    let ends = [me, network.far_end(me, port).node as usize];
+                    let [me, sender] = ends.map(|node| id_at(place, node));
+                    let detail =
+                        format!("{me} receives before the cut what {sender} sent after it");
+                    return Err(NO_ORPHAN.broken(detail));
+                }
+            }
+            Indicated(Recorded::State) if is_after => {
+                return Err(NO_ORPHAN.broken(format!("{} records twice", id_at(place, me))));
+            }
+            Indicated(Recorded::State) => cut.has_recorded[me] = true,
+            Indicated(&Recorded::Link { port, messages }) => {
+                cut.record_link(place, port, messages)?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn interest(&self, seen: Observation<Self>) -> Interest {
+        match seen {
+            WrappedDid(Activity::Sent(_) | Activity::Delivered(_)) | Indicated(_) => {
+                Interest::Ordered
+            }
+            _ => Interest::None,
+        }
+    }
+
+    fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        let (network, cut) = (&view.scenario.network, view.monitor);
+        for (node, ()) in view.survivors() {
+            let is_recorded = |port| cut.links[network.slot(node, port)].is_recorded;
+            if !cut.has_recorded[node] || !network.ports(node).all(is_recorded) {
+                let id = view.scenario.ids[node];
+                debts.owe(RECORDING_ENDS, node, || format!("{id} never completes its record"));
+            }
+        }
+    }
+
+    fn outcome(&self, _: &View<Self>) -> Outcome {
+        outcome([("recorded_in_transit", self.recorded_messages.into())])
+    }
+
+    fn measure(&mut self, _: f64, _: &Place, seen: Observation<Self>) {
+        if let Indicated(Recorded::Link { messages, .. }) = seen {
+            self.recorded_messages += messages;
+        }
+    }
+}
