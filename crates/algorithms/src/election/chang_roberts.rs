@@ -77,7 +77,7 @@ impl Algorithm for ChangRoberts {
         idea: "Ids travel round a one-way ring, and only the largest comes home. A node passes on \
                an id larger than its own and swallows a smaller one, which wakes it if it was \
                passive. The node that gets its own id back has won, and sends the news once round.",
-        source: "Chang and Roberts, CACM 22(5), 1979",
+        source: "Chang and Roberts, CACM 22(5), 1979 [CR79]",
         needs: Needs { topology: Topology::OneWayRing, fifo: true, ..Needs::NOTHING },
         bounds: &[
             Bound::messages(AtMost, "n(n+1)/2 + n", |f| Some(f.n * (f.n + 1.0) / 2.0 + f.n)),

@@ -104,7 +104,7 @@ impl Algorithm for Franklin {
         idea: "In each round, only candidates smaller than both nearest candidates stay in. That \
                at least halves them, for 2n messages a round. Beaten nodes relay, and the smallest \
                id that really started wins when it comes home from both sides.",
-        source: "Franklin, CACM 25(5), 1982",
+        source: "Franklin, CACM 25(5), 1982 [F82]",
         needs: Needs { topology: Topology::Ring, fifo: true, ..Needs::NOTHING },
         bounds: &[
             Bound::messages(AtMost, "n(2⌊log₂k⌋ + 3)", |f| {

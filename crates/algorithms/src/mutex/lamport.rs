@@ -108,7 +108,7 @@ impl Algorithm for Lamport {
         idea: "Every node keeps a copy of one queue of requests, ordered by logical time. A node \
                enters when its request heads its copy and all have replied: on FIFO links no \
                earlier request can then be on its way. On leaving it tells everyone.",
-        source: "Lamport, CACM 21(7), 1978",
+        source: "Lamport, CACM 21(7), 1978 [L78]",
         needs: Needs { fifo: true, ..PERMISSION_NEEDS },
         ending: Ending::FallsSilent,
         bounds: &[Bound::messages(Exactly, "3(n-1) per entry", |f| {

@@ -19,7 +19,7 @@ pub use elect::Crown;
 pub use entries::{BroadcastToTree, ElectionToTree, ExtremumToElection};
 pub use entries::{TreeToBroadcast, TreeToElection, TreeToExtremum};
 pub use problem::{
-    Broadcast, Extremum, LEARNT_BY_ALL, Learning, Learnt, Query, RIGHT_VALUE, Topic,
+    Broadcast, Census, Extremum, LEARNT_BY_ALL, Learning, Learnt, Query, RIGHT_VALUE, Topic,
 };
 pub use then::{Sequel, Then};
 

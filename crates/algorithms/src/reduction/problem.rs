@@ -1,4 +1,4 @@
-//! The problems in which every node must learn one value: broadcast and extremum.
+//! The problems in which every node must learn one value: broadcast, census and extremum.
 
 use jeton_core::{Debts, Error, Judged, NoRequest, Observation, Outcome, Param, Params, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
@@ -46,6 +46,23 @@ impl Broadcast {
     /// The broadcast from the first initiator of `scenario`.
     pub fn new(scenario: &Scenario) -> Self {
         Self { expected: scenario.visible_id(scenario.initiators[0] as usize), topic: PhantomData }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Size;
+
+impl Topic for Size {
+    const NAME: &'static str = "count";
+}
+
+/// Every node learns the number of nodes.
+pub type Census = Learning<Size>;
+
+impl Census {
+    /// The census of `scenario`.
+    pub fn new(scenario: &Scenario) -> Self {
+        Self { expected: scenario.nodes() as i64, topic: PhantomData }
     }
 }
 

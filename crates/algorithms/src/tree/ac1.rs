@@ -83,7 +83,7 @@ impl Algorithm for Ac1 {
         idea: "A question floods out, and each copy is answered yes or no. A node says yes to \
                whoever asks first, asks its other neighbours in turn, and halts once they have all \
                answered. The root may halt while the tree still grows.",
-        source: "Butelle, Algorithmes distribués, 2022",
+        source: "Butelle, Algorithmes distribués, 2022 [AC1]",
         needs: Needs { initiators: Initiators::One, fifo: true, ids: false, ..Needs::NOTHING },
         bounds: &[
             Bound::messages(Exactly, "4m - 2n + 2", |f| Some(4.0 * f.m - 2.0 * f.n + 2.0)),

@@ -186,7 +186,7 @@ impl Algorithm for Acx {
                asks, on one link at a time, and it is absorbed if its name is the larger. The \
                root's role moves as a token to where links are untried, and its last holder is \
                the leader, so the schedule decides who wins.",
-        source: "Butelle, Algorithmes distribués, 2022",
+        source: "Butelle, Algorithmes distribués, 2022 [ACx]",
         needs: Needs { fifo: true, ..Needs::NOTHING },
         bounds: &[
             Bound::kind("Ok", Exactly, "n - 1", |f| Some(f.n - 1.0)),

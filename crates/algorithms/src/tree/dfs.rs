@@ -80,7 +80,7 @@ impl Algorithm for Dfs {
         idea: "One token tries every link, depth first. A node sends it down its lowest unused \
                port, and back to its parent when none is left. A node that was visited before \
                returns it at once. Every schedule gives the tree of the sequential search.",
-        source: "Butelle, Algorithmes distribués, 2022",
+        source: "Butelle, Algorithmes distribués, 2022 [DFS1]",
         needs: Needs { initiators: Initiators::One, ids: false, ..Needs::NOTHING },
         bounds: &[
             Bound::messages(Exactly, "2m", |f| Some(2.0 * f.m)),

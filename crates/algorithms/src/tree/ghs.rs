@@ -268,7 +268,7 @@ impl Algorithm for Ghs {
                is absorbed by one of a higher level; two of one level that choose the same link \
                go up a level, so there are at most log₂n. Equal weights are ordered by the ids at \
                the two ends. The larger end of the last core link is the root and the leader.",
-        source: "Gallager, Humblet and Spira, ACM TOPLAS 5(1), 1983",
+        source: "Gallager, Humblet and Spira, ACM TOPLAS 5(1), 1983 [GaHS83]",
         needs: Needs {
             fifo: true,
             knows: Knows::WEIGHTS.union(Knows::NEIGHBOURS),

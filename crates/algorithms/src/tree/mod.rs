@@ -3,6 +3,7 @@
 pub mod ac1;
 pub mod ac1_lean;
 pub mod acx;
+pub mod awerbuch;
 pub mod dfs;
 pub mod echo;
 mod elected;
@@ -26,5 +27,6 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<parallel_trees::ParallelTrees>();
     catalogue.algorithm::<extinction::Extinction>();
     catalogue.algorithm::<acx::Acx>();
+    catalogue.algorithm::<awerbuch::Awerbuch>();
     catalogue.algorithm::<ghs::Ghs>();
 }

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  jeton explain franklin")]
 pub struct Explain {
-    /// An algorithm or layer from `jeton list`
+    /// An algorithm or layer from `jeton list`, or a lecture's label such as CR79
     algorithm: String,
     /// Print one JSON object and nothing else
     #[arg(long)]
@@ -48,6 +48,16 @@ impl Description {
             .layers()
             .map(|entry| Self::new(entry, workbench.layer_problem(entry.name), true, entry.params));
         workbench.programs().iter().map(Self::of).chain(layers).collect()
+    }
+
+    /// The lecture's label for it, which ends its source in brackets.
+    pub fn label(&self) -> Option<&'static str> {
+        Some(self.source.strip_suffix(']')?.rsplit_once('[')?.1).filter(|_| self.fault.is_none())
+    }
+
+    /// Whether `word` is its name or its label.
+    pub fn is_called(&self, word: &str) -> bool {
+        self.name == word || self.label().is_some_and(|label| label.eq_ignore_ascii_case(word))
     }
 
     fn of(program: &Program) -> Self {
@@ -132,7 +142,7 @@ impl Explain {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         let description = match Description::all(workbench)
             .into_iter()
-            .find(|entry| entry.name == self.algorithm)
+            .find(|entry| entry.is_called(&self.algorithm))
         {
             Some(description) => description,
             None => Description::of(&workbench.resolve(&self.algorithm, &[])?),

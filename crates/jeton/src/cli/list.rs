@@ -4,14 +4,19 @@ use super::Exit;
 use super::explain::Description;
 use super::output::{print, print_json};
 use crate::{Error, Workbench};
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 /// List the algorithms and layers
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  jeton list election")]
 pub struct List {
-    /// List only the algorithms for this problem, such as election or mutual-exclusion
+    /// List only the algorithms for this problem, such as election, or the one with this name or
+    /// lecture's label, such as CR79
     problem: Option<String>,
+    /// List the versions that are wrong on purpose, each with its fault
+    #[arg(long)]
+    wrong: bool,
     /// Print one JSON object and nothing else
     #[arg(long)]
     json: bool,
@@ -20,20 +25,28 @@ pub struct List {
 impl List {
     pub fn execute(self, workbench: &Workbench) -> Exit {
         let mut all = Description::all(workbench);
-        if let Some(problem) = &self.problem {
-            if all.iter().all(|entry| entry.problem != problem) {
-                let mut known: Vec<_> = all.iter().map(|entry| entry.problem).collect();
-                known.dedup();
-                return Err(Error::unknown("problem", problem, known).into());
+        if let Some(word) = &self.problem {
+            if all.iter().any(|entry| entry.problem == word) {
+                all.retain(|entry| entry.problem == word);
+            } else if let Some(found) = all.iter().find(|entry| entry.is_called(word)) {
+                let (name, prefix) = (found.name, format!("{}-", found.name));
+                let is_version =
+                    |it: &Description| it.fault.is_some() && it.name.starts_with(&prefix);
+                all.retain(|entry| entry.name == name || is_version(entry));
+            } else {
+                let known = BTreeSet::from_iter(all.iter().map(|entry| entry.problem));
+                return Err(Error::unknown("problem", word, known).into());
             }
-            all.retain(|entry| entry.problem == problem);
         }
+        let wrong = all.iter().filter(|entry| entry.fault.is_some()).count();
+        let is_wrong_wanted = self.wrong || wrong == all.len();
+        // Scripts get the whole catalogue, in which `fault` tells the two kinds apart.
+        all.retain(|entry| entry.fault.is_some() == is_wrong_wanted || self.json && !self.wrong);
         if self.json {
             print_json(&serde_json::json!({ "algorithms": all }))?;
             return Ok(ExitCode::SUCCESS);
         }
         let heading = |entry: &Description| match entry {
-            Description { fault: Some(_), .. } => (2, "wrong on purpose (check refutes each)"),
             Description { layer: true, .. } => (1, "layers (add with --with)"),
             Description { problem, .. } => (0, *problem),
         };
@@ -50,9 +63,14 @@ impl List {
             let width = members().map(|entry| entry.name.len()).max().unwrap_or(0);
             text += &format!("{}\n", wanted.1);
             text.extend(members().map(|entry| {
-                super::explain::wrap(&format!("  {:width$}  ", entry.name), entry.summary)
+                let label = entry.label().map(|label| format!(" [{label}]")).unwrap_or_default();
+                let about = format!("{}{label}", entry.fault.unwrap_or(entry.summary));
+                super::explain::wrap(&format!("  {:width$}  ", entry.name), &about)
             }));
             text.push('\n');
+        }
+        if wrong > 0 && !is_wrong_wanted {
+            text += &format!("--wrong lists the versions that are wrong on purpose ({wrong}).\n");
         }
         print(&(text + "`jeton explain NAME` gives the idea, assumptions, cost and source.\n"))?;
         Ok(ExitCode::SUCCESS)

@@ -48,6 +48,25 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+fn the_lectures_labels_find_their_algorithms() {
+    let labels =
+        [("CR79", "chang-roberts"), ("f82", "franklin"), ("GaHS83", "ghs"), ("L78", "lamport")];
+    for (label, name) in labels.into_iter().chain([("AC1", "ac1"), ("ACx", "acx"), ("DFS1", "dfs")])
+    {
+        assert_eq!(jeton(&format!("explain {label} --json")).json()["name"], name);
+        assert_eq!(jeton(&format!("list {label} --json")).json()["algorithms"][0]["name"], name);
+    }
+}
+
+#[test]
+fn wrong_versions_are_listed_apart_with_their_faults() {
+    assert!(!jeton("list").stdout.contains("paxos-forgets"));
+    let wrong = jeton("list consensus --wrong").stdout;
+    assert!(wrong.contains("paxos-forgets") && wrong.contains("A node that restarts forgets"));
+    assert!(!wrong.contains("ben-or"), "{wrong}");
+}
+
+#[test]
 fn a_problem_leads_to_its_algorithms() {
     let listed = jeton("list mutual-exclusion").stdout;
     assert!(listed.contains("naimi-trehel") && !listed.contains("franklin"), "{listed}");

@@ -87,7 +87,7 @@ fn a_trace_replays_and_a_failed_run_leaves_the_old_one() {
 #[test]
 fn everything_listed_is_explained() {
     let listed = jeton("list --json").json();
-    let text = jeton("list").stdout;
+    let text = jeton("list").stdout + &jeton("list --wrong").stdout;
     for entry in listed["algorithms"].as_array().unwrap() {
         let name = entry["name"].as_str().unwrap();
         assert!(entry["problem"].is_string() && text.contains(name));

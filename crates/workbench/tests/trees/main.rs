@@ -1,5 +1,6 @@
 //! Trees, termination detection and the reductions, against formulas and sequential algorithms.
 
+mod awerbuch;
 mod detectors;
 mod every_schedule;
 mod five_nodes;
