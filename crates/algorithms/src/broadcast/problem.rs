@@ -79,8 +79,9 @@ impl Broadcast {
 }
 
 fn delivers(place: &Place, from: usize, item: u64) -> String {
-    let sender = place.scenario().ids.get(from).map_or("no node".to_owned(), |id| id.to_string());
-    format!("{} delivers item {item} of {sender}", id_at(place, place.position()))
+    let sender =
+        place.scenario().ids.get(from).map_or("no node".to_owned(), |id| format!("node {id}"));
+    format!("node {} delivers item {item} of {sender}", id_at(place, place.position()))
 }
 
 impl Problem for Broadcast {
@@ -152,9 +153,14 @@ impl Problem for Broadcast {
             let has = |node: &usize| view.record(*node).delivered.contains(&(from, item));
             let living = || view.survivors().map(|(node, _)| node);
             let Some(lacking) = living().find(|node| !has(node)) else { continue };
-            let never = |node: usize| format!("{} never delivers item {item}", ids[node]);
+            let never = |node: usize| format!("node {} never delivers item {item}", ids[node]);
             let though = |other: usize, how: &str| {
-                format!("{} of {}, though {} {how}", never(lacking), ids[from], ids[other])
+                format!(
+                    "{} of node {}, though node {} {how}",
+                    never(lacking),
+                    ids[from],
+                    ids[other]
+                )
             };
             if !view.status(from).is_crashed() && !has(&from) {
                 debts.owe(VALIDITY, key, || never(from) + ", which it broadcast");

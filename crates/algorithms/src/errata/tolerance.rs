@@ -30,7 +30,7 @@ const fn mistaken(
     fault: &'static str,
     example: &'static str,
 ) -> Entry {
-    Entry { source: "", ..super::wrong(right, name, idea, fault, example) }
+    Entry { source: right.source, ..super::wrong(right, name, idea, fault, example) }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]

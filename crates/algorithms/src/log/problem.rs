@@ -85,8 +85,9 @@ pub struct Agreed {
 
 impl Agreed {
     fn commit(&mut self, place: &Place, index: usize, command: u64) -> Judged {
-        let what =
-            || format!("{} commits {command} at index {index}", id_at(place, place.position()));
+        let what = || {
+            format!("node {} commits {command} at index {index}", id_at(place, place.position()))
+        };
         if index == self.log.len() + 1 {
             self.log.push(command);
             if !self.uncommitted.remove(&command) {
@@ -191,7 +192,7 @@ impl Problem for ReplicatedLog {
                 }
                 if !(1..=next).contains(&index) {
                     let id = id_at(place, me);
-                    let detail = format!("{id} commits index {index}, but its next is {next}");
+                    let detail = format!("node {id} commits index {index}, but its next is {next}");
                     return Err(NO_GAPS.broken(detail));
                 }
             }
@@ -210,7 +211,7 @@ impl Problem for ReplicatedLog {
                 let first = *agreed.leaders.entry(term).or_insert(place.position());
                 if first != place.position() {
                     let [first, me] = [first, place.position()].map(|node| id_at(place, node));
-                    let detail = format!("{me} leads term {term}, and so did {first}");
+                    let detail = format!("node {me} leads term {term}, and so did node {first}");
                     return Err(ONE_LEADER_A_TERM.broken(detail));
                 }
             }
@@ -236,7 +237,8 @@ impl Problem for ReplicatedLog {
         let owes = |it: &(usize, &Clients)| self.owes_progress && it.1.committed < self.entries;
         for (node, Clients { committed, .. }) in view.survivors().filter(owes) {
             let id = view.scenario.ids[node];
-            debts.owe(PROGRESS, node, || format!("{id} never commits index {}", committed + 1));
+            debts
+                .owe(PROGRESS, node, || format!("node {id} never commits index {}", committed + 1));
         }
     }
 

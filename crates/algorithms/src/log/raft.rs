@@ -336,7 +336,7 @@ fn leaders_are_complete(world: &World<Raft>) -> bool {
             let index = other.commit;
             assert!(
                 leader.at(index) == other.at(index),
-                "{id} leads term {term} without the entry that {other_id} committed at index {index}"
+                "node {id} leads term {term} without the entry that node {other_id} committed at index {index}"
             );
         }
     }

@@ -82,7 +82,7 @@ impl Calls {
             }
             _ => "gives an answer that no call awaits".to_owned(),
         };
-        Err(LINEARIZABLE.broken(format!("{} {fault}", id_at(place, me))))
+        Err(LINEARIZABLE.broken(format!("node {} {fault}", id_at(place, me))))
     }
 }
 
@@ -185,7 +185,7 @@ impl Problem for Register {
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         for (node, _) in view.survivors().filter(|(_, client)| client.is_waiting) {
             let id = view.scenario.ids[node];
-            debts.owe(ALL_RETURN, node, || format!("the operation of {id} never returns"));
+            debts.owe(ALL_RETURN, node, || format!("the operation of node {id} never returns"));
         }
     }
 

@@ -69,7 +69,7 @@ impl Cut {
         let (me, id) = (place.position(), id_at(place, place.position()));
         if port.index() >= place.degree() {
             return Err(
-                EXACT_LINKS.broken(format!("{id} names port {port}, which it does not have"))
+                EXACT_LINKS.broken(format!("node {id} names port {port}, which it does not have"))
             );
         }
         let sender = place.scenario().network.far_end(me, port).node as usize;
@@ -79,14 +79,12 @@ impl Cut {
         let fault = match link.in_transit + link.received_after {
             _ if !is_cut => "before both have recorded their states".to_owned(),
             crossing if crossing != messages => {
-                format!(
-                    "as holding {messages}, but the messages that cross the cut number {crossing}"
-                )
+                format!("with {messages} in transit, but it has {crossing} at the cut")
             }
             _ => return Ok(()),
         };
         let sender = id_at(place, sender);
-        Err(EXACT_LINKS.broken(format!("{id} records the link from {sender} {fault}")))
+        Err(EXACT_LINKS.broken(format!("node {id} records the link from node {sender} {fault}")))
     }
 }
 
@@ -127,13 +125,14 @@ impl Problem for Snapshot {
                 } else if !is_after {
                     let ends = [me, network.far_end(me, port).node as usize];
                     let [me, sender] = ends.map(|node| id_at(place, node));
-                    let detail =
-                        format!("{me} receives before the cut what {sender} sent after it");
+                    let detail = format!(
+                        "node {me} receives before the cut what node {sender} sent after it"
+                    );
                     return Err(NO_ORPHAN.broken(detail));
                 }
             }
             Indicated(Recorded::State) if is_after => {
-                return Err(NO_ORPHAN.broken(format!("{} records twice", id_at(place, me))));
+                return Err(NO_ORPHAN.broken(format!("node {} records twice", id_at(place, me))));
             }
             Indicated(Recorded::State) => cut.has_recorded[me] = true,
             Indicated(&Recorded::Link { port, messages }) => {
@@ -159,7 +158,7 @@ impl Problem for Snapshot {
             let is_recorded = |port| cut.links[network.slot(node, port)].is_recorded;
             if !cut.has_recorded[node] || !network.ports(node).all(is_recorded) {
                 let id = view.scenario.ids[node];
-                debts.owe(RECORDING_ENDS, node, || format!("{id} never completes its record"));
+                debts.owe(RECORDING_ENDS, node, || format!("node {id} never completes its record"));
             }
         }
     }
