@@ -83,7 +83,8 @@ impl Problem for AtomicCommit {
     fn note(&self, place: &Place, seen: Observation<Self>, node: &mut Participant) -> Judged {
         match seen {
             Observation::Indicated(&Indication::Vote(vote)) => {
-                if *node.vote.get_or_insert(vote) != vote {
+                let first = *node.vote.get_or_insert(vote);
+                if first != vote {
                     let id = id_at(place, place.position());
                     return Err(VALIDITY.broken(format!("node {id} changes its vote")));
                 }
