@@ -86,7 +86,10 @@ impl<'a> Registry<'a> {
             Source::Saved { header: line } => {
                 let saved = header(line)?.scenario()?;
                 setup.anonymous = saved.anonymous;
-                setup.scenario_on(&program, &saved.network, &Ids::List(saved.ids))?
+                let mut scenario =
+                    setup.scenario_on(&program, &saved.network, &Ids::List(saved.ids))?;
+                (scenario.timing, scenario.selection) = (saved.timing, saved.selection);
+                scenario
             }
         };
         if program.has_application {

@@ -208,6 +208,8 @@ test("the work outlives a reload and a change of settings, and a saved trace ope
   for (const words of [
     "run ghs random:5,7 --ports random --seed 3 --ids 9007199254740993,4,3,2,1",
     "run static-credits star:3 --requests 5",
+    "run floodset complete:3",
+    "run echo path:3 --except terminates",
     "check credit-ring-as-printed complete:3",
   ]) {
     jeton(`${words} --trace saved.jsonl`);

@@ -2,7 +2,7 @@
 
 import { neighbour, type Point } from "../model/recording";
 import type { Message } from "../model/run";
-import { parentIn } from "../model/standing";
+import { parentIn, type Standing } from "../model/standing";
 import { Captions, type Placed } from "./captions";
 import type { Layout, Link } from "./layout";
 import type { Area, Pen, Revision } from "./pen";
@@ -131,7 +131,9 @@ class NetworkPicture {
   /** An arrow to each parent: solid once the node has indicated it, dashed while only its state does. */
   drawTree(pen: Pen, within?: Area) {
     const { points, radius, scene } = this;
+    const reach = this.projection.longest + radius + 4;
     for (let node = 0; node < points.length; node++) {
+      if (!touches(within, points[node], points[node], reach)) continue;
       const parent = this.parent(node);
       if (parent === undefined) continue;
       const to = this.projection.heading(node, parent);
@@ -153,16 +155,16 @@ class NetworkPicture {
         if (touches(within, points[node], points[node], radius + 4)) this.drawNode(pen, node);
       }
     };
-    for (const node of shown) this.drawHalos(node);
+    const standings = shown.map((node) => this.standing(node));
+    for (let rank = 0; rank < shown.length; rank++) this.drawHalos(shown[rank], standings[rank]);
     this.layer("nodes", draw);
-    for (const node of shown) this.drawEmblems(node);
+    for (let rank = 0; rank < shown.length; rank++) this.drawEmblems(shown[rank], standings[rank]);
   }
 
-  private drawHalos(node: number) {
+  private drawHalos(node: number, standing: Standing) {
     const { pen, radius } = this;
     const { run, theme, node: picked } = this.scene;
     const at = this.points[node];
-    const standing = this.standing(node);
     if (node === run.events.nodes[this.cursor - 1] && !run.events.isOnLink(this.cursor - 1))
       pen.circle(at, radius + 12, { fill: theme.past, opacity: 0.25 });
     if (standing.section === "inside")
@@ -185,19 +187,19 @@ class NetworkPicture {
     };
     if (radius < PIXEL) pen.box([at[0] - 1.5, at[1] - 1.5], [3, 3], 0, style);
     else pen.circle(at, radius, style);
+    if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
     if (radius >= LEGIBLE) {
       const id = run.ids[node];
       if (standing.halted) pen.circle(at, radius - 3, { stroke: BLACK });
       const size = Math.min(radius * 0.95, (radius * 2.6) / id.length);
-      pen.text(at, id, { fill: BLACK, size, bold: true });
+      const paint = standing.crashed ? { fill: theme.ink, halo: theme.paper } : { fill: BLACK };
+      pen.text(at, id, { ...paint, size, bold: true });
     }
-    if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
   }
 
-  private drawEmblems(node: number) {
+  private drawEmblems(node: number, standing: Standing) {
     const { pen, radius } = this;
     const { run, theme, tree, inViolation } = this.scene;
-    const standing = this.standing(node);
     const isNamed = standing.leader === run.ids[node];
     const isRoot = parentIn(standing, tree) === null && standing.leader === undefined;
     if (!isNamed && !isRoot && !standing.hasToken && !inViolation.has(node)) return;

@@ -15,6 +15,8 @@ export interface Projection {
   points: Point[];
   /** Of a node. */
   radius: number;
+  /** No link reaches further from its node. */
+  longest: number;
   /** The nodes in view, and where they can be clicked. */
   shown: number[];
   spots: Spot[];
@@ -49,6 +51,11 @@ export function project(size: Point, camera: Camera, layout: Layout): Projection
   const projection: Projection = {
     points,
     radius,
+    longest: layout.links.reduce(
+      (most, { a, b, wraps }) =>
+        Math.max(most, wraps ? radius + 26 : distance(points[a], points[b])),
+      layout.links.length > 0 ? 0 : Infinity,
+    ),
     shown,
     spots: shown.map((node) => ({ at: points[node], radius: radius + 3, target: { node } })),
     heading: (a, b) =>
