@@ -1,8 +1,9 @@
 //! A cluster, and one node's seat in it.
 
 use crate::Key;
+use crate::transport::{Incarnation, Membership};
 use jeton_core::{Algorithm, AnyNode, Catalogue, Error, Id, Layer, Network, Program, Result};
-use jeton_core::{Scenario, System, refuse};
+use jeton_core::{Detector, Rng, Scenario, System, refuse};
 use serde::{Deserialize, Serialize};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::{sync::Arc, time::Duration};
@@ -10,7 +11,7 @@ use std::{sync::Arc, time::Duration};
 /// How long nodes wait. All nodes of a cluster must agree on `timeout`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timing {
-    /// A neighbour that is silent for this long is lost, and the cluster stops.
+    /// A neighbour that is silent for this long is lost.
     pub timeout: Duration,
     /// How long a node waits for a neighbour that it has never heard from.
     pub join_timeout: Duration,
@@ -39,6 +40,13 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Whether its nodes can go on when one is lost. Rounds cannot: they need to know for sure
+    /// that a silent neighbour is dead.
+    pub fn tolerates_crashes(&self) -> bool {
+        self.system.program.entry.tolerates_crashes
+            && self.system.scenario.timing() != jeton_core::Timing::Rounds
+    }
+
     /// The seat of the node `id`, listening at its address. If this machine takes that host name
     /// for a loopback address while other machines must reach it, it listens on every interface.
     pub fn seat(&self, id: Id) -> Result<Seat> {
@@ -122,13 +130,36 @@ pub struct Seat {
     pub(crate) position: usize,
     pub(crate) listener: TcpListener,
     pub(crate) notices: Notices,
+    pub(crate) membership: Membership,
+    pub(crate) incarnation: Incarnation,
 }
 
 impl Seat {
     /// The seat at `position`, whose neighbours reach it through `listener`.
     pub fn new(cluster: Cluster, position: usize, listener: TcpListener) -> Self {
         let seed = u64::from_le_bytes(crate::key::random());
-        Self { cluster, seed, position, listener, notices: Arc::new(|_| {}) }
+        let (membership, incarnation) = (Membership::FailStop, Incarnation::first());
+        let notices = Arc::new(|_: &str| {});
+        Self { cluster, seed, position, listener, notices, membership, incarnation }
+    }
+
+    /// The generator for one `purpose` of this node, in this life.
+    pub(crate) fn rng(&self, purpose: &str) -> Rng {
+        let seed = self.seed ^ self.incarnation.life.rotate_right(24);
+        Rng::new(seed, &format!("{purpose} at {}", self.position))
+    }
+
+    /// Refuses a perfect detector, unless the node is told of every crash by whoever makes it.
+    pub(crate) fn ensure_detectable(&self) -> Result<()> {
+        let program = &self.cluster.system.program;
+        let is_perfect = program.entry.detector == Some(Detector::Perfect);
+        if is_perfect && self.membership != Membership::Supervised {
+            refuse!(
+                "{} needs a perfect detector, and heartbeats cannot tell a dead node from a slow one; `jeton cluster` can run it",
+                program.name()
+            );
+        }
+        Ok(())
     }
 
     /// The node's id.

@@ -1,9 +1,9 @@
 //! Jeton's algorithms between processes and machines. It knows no other engine.
 //!
 //! A [`Cluster`] gives each node a [`Seat`], and a service takes the seat to join. Links are
-//! encrypted, FIFO and exactly-once across broken connections. The cluster is **fail-stop**: when
-//! one node is lost, every call at every node fails, and nothing is ever granted twice. Where
-//! nodes may crash and work must go on, use a consensus service.
+//! encrypted, FIFO and exactly-once across broken connections. The services are **fail-stop**:
+//! when one node is lost, every call at every node fails, and nothing is ever granted twice. An
+//! algorithm that tolerates crashes goes on under [`Workload::start_durable`].
 //!
 //! | service | algorithm |
 //! |---|---|
@@ -16,6 +16,7 @@
 //!
 //! The nodes run as tasks of the caller's tokio runtime, which needs its I/O and time drivers.
 
+mod clock;
 mod cluster;
 mod error;
 mod file;
@@ -26,6 +27,7 @@ pub mod local;
 pub mod lock;
 mod runtime;
 mod services;
+mod store;
 mod transport;
 mod workload;
 

@@ -1,43 +1,89 @@
 //! Any algorithm, driven by its problem's own application as in a simulated run.
 
-use crate::runtime::{Application, Member, after};
-use crate::transport::Mesh;
-use crate::{Result, Seat};
-use jeton_core::{AnyNode, AnyProblem, AnyValue, Input, Json, Judged, Observation, Place};
-use jeton_core::{EventKind, Problem, Rng, Status};
+use crate::clock::wall_time;
+use crate::runtime::{Application, Engine, Event, Member};
+use crate::store::Store;
+use crate::transport::{Handler, Membership, Mesh};
+use crate::{Error, Result, Seat};
+use jeton_core::{Activity, AnyNode, AnyProblem, AnyValue, Json, Judged, Observation, Place};
+use jeton_core::{EventKind, Problem, Rng, Status, refuse};
 use serde::{Deserialize, Serialize};
-use std::time::{Duration, SystemTime};
-use tokio::time::Instant;
+use serde_json::json;
+use std::path::Path;
+use std::time::Duration;
 
-/// Steps kept until they are fetched. A node that gets this far ahead of its reader stops.
-const MOST_STEPS: usize = 1 << 20;
+/// Lines kept until they are fetched. A node that gets this far ahead of its reader stops.
+const MOST_UNREAD: usize = 1 << 20;
+/// Steps that send nothing wait for a later commit, but no more than so many.
+const MOST_UNCOMMITTED: usize = 1 << 20;
 
 /// One node of any program, whose requests come from its problem's own application.
 pub struct Workload(pub(crate) Member<AnyNode, Script>);
 
 impl Workload {
-    /// Starts the node in `seat`. It runs once every node is present.
+    /// Starts the node in `seat`. It runs once every node is present, and stops if one is lost.
     pub fn start(seat: Seat) -> Result<Self> {
+        Self::launch(seat, None, None)
+    }
+
+    /// Starts the node in `seat`, whose algorithm must
+    /// [tolerate crashes](crate::Cluster::tolerates_crashes). It runs with or without the others,
+    /// and keeps its durable state in the file `store`. If that exists, this is a restart.
+    pub fn start_durable(mut seat: Seat, store: &Path) -> Result<Self> {
+        if !seat.cluster.tolerates_crashes() {
+            refuse!("{} cannot go on after a crash", seat.cluster.system.program.name());
+        }
+        seat.membership = Membership::Heartbeats;
+        seat.ensure_detectable()?;
+        Self::launch(seat, Some(store), None)
+    }
+
+    pub(crate) fn launch(
+        mut seat: Seat,
+        store: Option<&Path>,
+        journal: Option<Journal>,
+    ) -> Result<Self> {
+        let store = store.map(|path| Store::open(path, &seat)).transpose()?;
+        seat.incarnation = store.as_ref().map_or(seat.incarnation, Store::incarnation);
         let system = seat.cluster.system.clone();
+        let place = system.place(seat.position);
         let script = Script {
-            record: system.problem.new_record(&system.place(seat.position)),
+            record: system.problem.new_record(&place),
             problem: system.problem.clone(),
             has_application: system.program.has_application,
-            rng: Rng::new(seat.seed, &format!("application at {}", seat.position)),
-            delay: seat.cluster.timing.delay,
+            rng: seat.rng("application"),
             application: Default::default(),
             call_time: None,
             may_plan: true,
             steps: Vec::new(),
+            history: store.is_some().then(Vec::new),
+            store: None,
+            journal,
+            unread: Vec::new(),
         };
-        Member::start(seat, &system, "workload", script).map(Self)
+        let mut engine = Engine::new(&seat, &system, script)?;
+        if let Some(store) = store.as_ref().filter(|_| seat.incarnation.life > 0) {
+            let recalled = engine.app.recall(store, &place);
+            if let Err(cause) = recalled.and_then(|()| engine.take_down(store.state(), &place)) {
+                let (path, name) = (store.path().display(), system.program.name());
+                refuse!("the store {path} is from another version of {name}: {cause}");
+            }
+        }
+        engine.app.store = store;
+        let is_fail_stop = seat.membership == Membership::FailStop;
+        let service = if is_fail_stop { "workload" } else { "workload with restarts" };
+        Member::start_engine(seat, service, engine).map(Self)
     }
 
-    /// What the node has told its application since the last call, as a trace would show it.
-    /// `None` once the node has halted, and all the others too.
+    /// What the node has told its application since the last call, as a trace would show it, and
+    /// its outputs as `{"output": name, "value": value}`. `None` once the node has halted and,
+    /// unless it is durable, all the others too.
     pub async fn indications(&self) -> Result<Option<Vec<Json>>> {
-        let next = self.0.until(|engine, _| {
-            let told: Vec<_> = engine.app.steps.drain(..).flat_map(|step| step.told).collect();
+        let next = self.0.until(|engine, mesh| {
+            if mesh.is_uncommitted {
+                engine.commit(mesh)?;
+            }
+            let told = std::mem::take(&mut engine.app.unread);
             Ok(if told.is_empty() { engine.has_halted().then_some(None) } else { Some(Some(told)) })
         });
         let told = self.0.or_leave(next.await).await?;
@@ -47,7 +93,7 @@ impl Workload {
         Ok(told)
     }
 
-    /// Stops the whole cluster, giving the other nodes `cause`.
+    /// Stops this node. Unless it is durable, that stops the others too, who are given `cause`.
     pub async fn stop(&self, cause: &str) {
         self.0.stop(cause).await;
     }
@@ -56,17 +102,32 @@ impl Workload {
 /// One step of a node, with enough to repeat it.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
-    /// By [`clock`].
+    /// By [`wall_time`].
     pub at: u64,
     pub kind: EventKind,
     pub choices: Vec<usize>,
     /// What the node indicated.
     pub told: Vec<Json>,
+    pub outputs: Vec<(String, Json)>,
 }
 
-/// A time that the processes of one machine share, in nanoseconds.
-pub(crate) fn clock() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+impl Step {
+    /// An event of this `kind` that happens now, and has done nothing yet.
+    pub fn now(kind: EventKind) -> Self {
+        Self { at: wall_time(), kind, choices: Vec::new(), told: Vec::new(), outputs: Vec::new() }
+    }
+}
+
+/// Is given steps before they are saved, with the count of [saves](Store::saves) that includes them.
+pub(crate) type Journal = Box<dyn FnMut(Vec<Step>, u64) -> std::io::Result<()> + Send>;
+
+/// An entry of the application's history. In the model an application outlives its node's crash,
+/// so a restarted one reads back what it has asked and been told.
+#[derive(Serialize, Deserialize)]
+enum Memory {
+    Requested(AnyValue),
+    Indicated(AnyValue),
+    Did(Activity),
 }
 
 pub(crate) struct Script {
@@ -74,39 +135,94 @@ pub(crate) struct Script {
     record: AnyValue,
     has_application: bool,
     rng: Rng,
-    delay: Duration,
     application: jeton_core::Application<AnyProblem>,
     /// When its planned call is to be made.
-    call_time: Option<Instant>,
+    call_time: Option<Duration>,
     /// Whether there has been a request or an indication since the application was last asked.
     may_plan: bool,
-    pub steps: Vec<Step>,
+    /// The steps since the last commit, and what they add to the history if that is kept.
+    steps: Vec<Step>,
+    history: Option<Vec<Vec<u8>>>,
+    pub store: Option<Store>,
+    journal: Option<Journal>,
+    /// What committed steps have told, unless the journal has taken them.
+    unread: Vec<Json>,
+}
+
+impl Script {
+    /// Brings the application to where it stood just after its node crashed.
+    fn recall(&mut self, store: &Store, place: &Place) -> jeton_core::Result<()> {
+        let Self { problem, record, application, .. } = self;
+        for entry in store.history()? {
+            let recalled = jeton_core::step::guarded(|| {
+                let memory = postcard::from_bytes(&entry).map_err(|cause| cause.to_string())?;
+                let seen = match &memory {
+                    Memory::Requested(request) => {
+                        application.planned = Some(request.clone());
+                        application.confirm(problem, place, record);
+                        application.planned = None;
+                        Observation::Requested(request)
+                    }
+                    Memory::Indicated(indication) => Observation::Indicated(indication),
+                    Memory::Did(activity) => Observation::Did(*activity),
+                };
+                problem.note(place, seen, record).map_err(|broken| broken.detail.to_string())
+            });
+            recalled.flatten().map_err(jeton_core::Error)?;
+        }
+        let crashed = self.observe(place, Observation::Did(Activity::Crashed));
+        crashed.map_err(|broken| jeton_core::Error(broken.detail.to_string()))
+    }
+
+    fn step(&mut self) -> &mut Step {
+        self.steps.last_mut().expect("a step has begun")
+    }
 }
 
 impl Application<AnyNode> for Script {
-    fn begin(&mut self, input: &Input<AnyNode>) {
-        let kind = input.logged(&self.problem);
-        self.steps.push(Step { at: clock(), kind, choices: Vec::new(), told: Vec::new() });
+    const COMMITS: bool = true;
+
+    fn begin(&mut self, event: &Event<AnyNode>) {
+        let request = |request| self.problem.show_request(&request);
+        let kind = event.clone().map(|message| message.digest(), request, |it| it.to_string());
+        self.steps.push(Step::now(kind));
     }
 
     fn chose(&mut self, picked: usize) {
-        self.steps.last_mut().expect("a step has begun").choices.push(picked);
+        self.step().choices.push(picked);
+    }
+
+    fn output(&mut self, name: &'static str, value: &AnyValue) {
+        let value = serde_json::to_value(value).unwrap_or_else(|_| format!("{value:?}").into());
+        self.step().outputs.push((name.to_owned(), value));
     }
 
     fn observe(&mut self, place: &Place, seen: Observation<AnyProblem>) -> Judged {
+        use Activity::{Crashed, Halted, Restarted, Started};
         if let Observation::Indicated(indication) = seen {
-            let step = self.steps.last_mut().expect("a step has begun");
-            step.told.extend(self.problem.show_indication(indication));
+            let shown = self.problem.show_indication(indication);
+            self.step().told.extend(shown);
+        }
+        if let Some(history) = &mut self.history {
+            let memory = match seen {
+                Observation::Requested(request) => Some(Memory::Requested(request.clone())),
+                Observation::Indicated(told) => Some(Memory::Indicated(told.clone())),
+                Observation::Did(it @ (Started | Halted | Crashed | Restarted)) => {
+                    Some(Memory::Did(it))
+                }
+                _ => None,
+            };
+            history.extend(memory.map(|it| postcard::to_stdvec(&it).expect("it can be encoded")));
         }
         self.may_plan |= matches!(seen, Observation::Indicated(_) | Observation::Requested(_));
         self.problem.note(place, seen, &mut self.record)
     }
 
     fn settle(&mut self, mesh: &mut Mesh) -> Result<Option<AnyValue>> {
-        if self.steps.len() > MOST_STEPS {
-            return Err(crate::Error::Stopped("it makes steps faster than they are read".into()));
+        if self.unread.len() > MOST_UNREAD || self.steps.len() > MOST_UNCOMMITTED {
+            return Err(Error::Stopped("it makes steps faster than they are read".into()));
         }
-        if self.call_time.take_if(|due| *due <= Instant::now()).is_some() {
+        if self.call_time.take_if(|due| *due <= mesh.clock.now()).is_some() {
             if self.application.confirm(&self.problem, &mesh.place, &self.record) {
                 return Ok(self.application.planned.take());
             }
@@ -117,12 +233,40 @@ impl Application<AnyNode> for Script {
             && self.has_application
             && let Some(wait) = self.application.plan(&self.problem, caller, &mut self.rng)
         {
-            self.call_time = Some(after(wait, self.delay));
+            self.call_time = Some(mesh.clock.after(wait));
         }
         Ok(None)
     }
 
-    fn alarm(&self) -> Option<Instant> {
+    fn alarm(&self) -> Option<Duration> {
         self.call_time
+    }
+
+    /// The journal hears of the steps first. If the process is then killed, its store tells whether
+    /// they happened.
+    fn commit(&mut self, save: &mut dyn FnMut() -> Result<Option<Vec<u8>>>) -> Result<()> {
+        let steps = std::mem::take(&mut self.steps);
+        let history = self.history.as_mut().map(std::mem::take).unwrap_or_default();
+        let saves = self.store.as_ref().map_or(0, Store::saves);
+        let change: Result<_> = self.store.as_ref().map_or(Ok(None), |store| {
+            let state = save()?;
+            Ok((state.as_deref() != store.state() || !history.is_empty()).then_some(state))
+        });
+        let mut told = Vec::new();
+        match &mut self.journal {
+            Some(journal) => journal(steps, saves + u64::from(matches!(change, Ok(Some(_)))))
+                .map_err(|cause| Error::Stopped(format!("its parent is gone: {cause}")))?,
+            None => {
+                for step in steps {
+                    let output = |(name, value)| json!({"output": name, "value": value});
+                    told.extend(step.told.into_iter().chain(step.outputs.into_iter().map(output)));
+                }
+            }
+        }
+        if let (Some(store), Some(state)) = (&mut self.store, change?) {
+            store.save(state, &history).map_err(|cause| Error::Stopped(cause.0))?;
+        }
+        self.unread.append(&mut told);
+        Ok(())
     }
 }

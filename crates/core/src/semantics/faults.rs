@@ -2,10 +2,11 @@
 //! times are in largest delays.
 
 use crate::{Result, Scenario, refuse};
+use serde::{Deserialize, Serialize};
 
 /// The most faults of each kind that one run may have, anywhere. Each count may be
 /// [`FOREVER`](Self::FOREVER).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Faults {
     /// Messages lost, beyond those that a crash loses.
     #[serde(serialize_with = "count")]
@@ -50,7 +51,7 @@ fn count<S: serde::Serializer>(count: &u32, serializer: S) -> Result<S::Ok, S::E
 }
 
 /// A node stops.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Crash {
     /// Which.
     pub node: usize,
@@ -61,7 +62,7 @@ pub struct Crash {
 }
 
 /// Messages from one node to another are lost if they would arrive in some period.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cut {
     /// The sender.
     pub from: usize,
@@ -72,7 +73,7 @@ pub struct Cut {
 }
 
 /// Messages between nodes of different groups are lost if they would arrive in some period.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Partition {
     /// The group of each node that is named. The others form one more.
     pub groups: std::collections::BTreeMap<usize, usize>,
@@ -81,7 +82,7 @@ pub struct Partition {
 }
 
 /// The faults of one run; none by default.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FaultPlan {
     /// The probability that a message is lost.
     pub loss: f64,

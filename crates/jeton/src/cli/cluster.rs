@@ -5,7 +5,7 @@ use super::files::Guard;
 use super::output::{Outputs, ProgressLine, counted};
 use crate::net::{Timing, local};
 use crate::report::Report;
-use crate::{Setup, System, Workbench};
+use crate::{FaultOptions, Setup, System, Workbench};
 use anyhow::Context;
 use std::process::{Command, ExitCode};
 use std::time::{Duration, Instant};
@@ -14,14 +14,15 @@ use std::time::{Duration, Instant};
 #[derive(clap::Args)]
 #[command(
     about = "Run one process for each node over TCP on this machine, and judge the run",
-    after_help = "Example:\n  jeton cluster ricart-agrawala complete:4 --requests 20 --trace run.jsonl"
+    after_help = "Examples:\n  jeton cluster ricart-agrawala complete:4 --requests 20 --trace run.jsonl\n  \
+    jeton cluster paxos complete:5 --crash 2@1.5..4"
 )]
 pub struct Cluster {
     /// An algorithm from `jeton list`
     algorithm: String,
     /// A file, or ring:8, path:5, star:6, tree:20, complete:5, grid:4x3, ...
     network: String,
-    /// How long one largest delay lasts, for timers and the application's pauses [default: 0.01]
+    /// How long one largest delay lasts, for timers, faults and the application's pauses [default: 0.01]
     #[arg(long, value_name = "S", value_parser = seconds)]
     delay_seconds: Option<Duration>,
     /// Stop as inconclusive after so many seconds
@@ -29,6 +30,8 @@ pub struct Cluster {
     max_seconds: Duration,
     #[command(flatten)]
     setup: Setup,
+    #[command(flatten)]
+    faults: FaultOptions,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -56,6 +59,7 @@ impl Cluster {
             seed: self.setup.seed,
             delay: self.delay_seconds.unwrap_or(Timing::default().delay),
             limit: self.max_seconds,
+            faults: &self.faults.faults(&system.scenario)?,
         };
         let (line, started) = (ProgressLine::new(), Instant::now());
         let mut progress = |events| line.show(|| counted(events, "event"));

@@ -35,7 +35,7 @@ pub struct Init {
     /// Which nodes are linked: a file, or ring:4, star:4, ... [default: all]
     #[arg(long)]
     network: Option<String>,
-    /// A node that is silent for so many seconds is lost, and the cluster stops [default: 10]
+    /// A node that is silent for so many seconds is lost [default: 10]
     #[arg(long, value_name = "S", value_parser = seconds)]
     timeout: Option<Duration>,
     /// How many seconds a node waits for the others to start [default: 120]

@@ -19,7 +19,7 @@ const INTERRUPTED: &str = "it was told to end";
 #[command(
     about = "Run one node of a cluster file",
     after_help = "Example:\n  jeton node 2 --cluster cluster.toml\n\n\
-    A node for mutual exclusion serves `jeton lock`. Any other prints its indications as JSON lines.\n\
+    A node for mutual exclusion serves `jeton lock`. Any other prints its indications and outputs as JSON lines.\n\
     Exit codes: 0 all have halted or it was told to end, 1 a property is violated, 2 bad input,\n\
     3 the cluster stopped or never formed."
 )]
@@ -39,6 +39,9 @@ pub struct Node {
     /// Where to serve `jeton lock` [default: beside the cluster file]
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
+    /// Where an algorithm that tolerates crashes keeps its state [default: beside the cluster file]
+    #[arg(long, value_name = "FILE")]
+    store: Option<PathBuf>,
 }
 
 impl Node {
@@ -52,6 +55,13 @@ impl Node {
             serves_lock || self.socket.is_none(),
             "--socket is for a node that serves the lock"
         );
+        let is_durable = cluster.tolerates_crashes() && !serves_lock;
+        ensure!(
+            is_durable || self.store.is_none(),
+            "--store is for a node that goes on after a crash, and this one stops"
+        );
+        let beside = || self.cluster.with_extension(format!("{}.store", self.id));
+        let store = is_durable.then(|| self.store.clone().unwrap_or_else(beside));
         let seat = match &self.listen {
             Some(address) => cluster.seat_at(self.id, address)?,
             None => cluster.seat(self.id)?,
@@ -59,7 +69,11 @@ impl Node {
         let seat = seat.with_notices(log);
         let socket = self.socket.unwrap_or_else(|| socket_path(&self.cluster, self.id));
         let ended = net::block_on(async {
-            if serves_lock { serve_lock(seat, &socket).await } else { run_workload(seat).await }
+            if serves_lock {
+                serve_lock(seat, &socket).await
+            } else {
+                run_workload(seat, store).await
+            }
         });
         let Err(error) = ended? else { return Ok(ExitCode::SUCCESS) };
         let code = match error.downcast_ref() {
@@ -98,9 +112,12 @@ async fn serve_lock(seat: Seat, socket: &Path) -> Result<()> {
     Ok(())
 }
 
-async fn run_workload(seat: Seat) -> Result<()> {
+async fn run_workload(seat: Seat, store: Option<PathBuf>) -> Result<()> {
     let interruption = interruption()?;
-    let workload = Workload::start(seat)?;
+    let workload = match store {
+        Some(store) => Workload::start_durable(seat, &store)?,
+        None => Workload::start(seat)?,
+    };
     let printed = async {
         while let Some(indications) = workload.indications().await? {
             print(&indications.iter().map(|told| format!("{told}\n")).collect::<String>())?;

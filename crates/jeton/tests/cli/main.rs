@@ -22,6 +22,8 @@ mod python_faults;
 mod python_properties;
 #[cfg(unix)]
 mod python_state;
+#[cfg(target_os = "linux")]
+mod real_faults;
 #[cfg(unix)]
 mod refutations;
 mod run;

@@ -3,40 +3,67 @@
 
 use crate::workload::Step;
 use crate::{Key, Timing};
+use jeton_core::Json;
 use jeton_core::trace::Header;
-use jeton_core::{Error, Id, Json};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::os::{fd::OwnedFd, unix::net::UnixStream};
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::io::{self, BufRead, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
 
-/// A worker says where it listens, and is then given its position and this.
+/// A worker says where it listens, and is then given its position, its store and this.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Plan {
     pub header: Header,
-    pub addresses: Vec<String>,
+    /// None for a node that is down.
+    pub addresses: Vec<Option<String>>,
     pub key: Key,
     pub timing: Timing,
     pub seed: u64,
+    /// The `FaultPlan` in postcard's format, since JSON has no infinity.
+    pub faults: Vec<u8>,
+    /// The time of the nodes' clocks, if the parent holds them.
+    pub held: Option<Duration>,
 }
+
+pub(super) type Assignment<P = Plan> = (usize, Option<PathBuf>, P);
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Order {
+    /// Start or recover, in a run that began at this wall time.
+    Open(u64),
     /// Answer with a [`Report`].
     Report,
+    /// The same, and then do nothing but obey orders until [`Order::Resume`].
+    Pause,
+    /// Go on, with the clock at this time if it is held.
+    Resume(Option<Duration>),
     /// Make this request.
     Call(Json),
+    /// This node is dead, or its next life listens at this address.
+    Relocate { node: usize, life: u64, address: Option<String> },
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Line {
+    /// Steps whose messages have not left yet. They stand once the store has so many saves.
+    Steps(Vec<Step>, u64),
+    Report(Report),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Report {
-    /// The steps since the last report.
-    pub steps: Vec<Step>,
-    /// Every later step comes after this time.
+    /// Every later step comes after this wall time.
     pub at: u64,
-    /// Whether only a message can make the node act again.
+    pub is_connected: bool,
+    /// Whether the node acts again only if another does.
     pub is_idle: bool,
+    /// When it next acts by itself, by its clock.
+    pub alarm: Option<Duration>,
+    /// How many messages have reached it and wait for their time.
+    pub waiting: usize,
+    /// How many saves its store has.
+    pub saves: u64,
     pub failure: Option<String>,
 }
 
@@ -50,59 +77,4 @@ pub(super) fn receive<T: DeserializeOwned>(socket: &mut impl BufRead) -> io::Res
     let mut line = String::new();
     socket.read_line(&mut line)?;
     Ok(serde_json::from_str(&line)?)
-}
-
-/// A worker's process, which ends when this is dropped.
-pub(super) struct Child {
-    id: Id,
-    process: std::process::Child,
-    socket: BufReader<UnixStream>,
-    deadline: Instant,
-}
-
-impl Child {
-    pub fn spawn(mut command: Command, id: Id, deadline: Instant) -> Result<Self, Error> {
-        let spawned = UnixStream::pair().and_then(|(ours, theirs)| {
-            let process = command.stdin(OwnedFd::from(theirs)).stdout(io::stderr()).spawn()?;
-            Ok(Self { id, process, socket: BufReader::new(ours), deadline })
-        });
-        spawned.map_err(|cause| Error(format!("cannot start the process of node {id}: {cause}")))
-    }
-
-    pub fn send(&mut self, value: &impl Serialize) -> Result<(), String> {
-        let socket = self.socket.get_ref();
-        let timed = self.time_left().and_then(|left| socket.set_write_timeout(Some(left)));
-        timed.and_then(|()| send(socket, value)).map_err(|_| self.lost())
-    }
-
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, String> {
-        let socket = self.socket.get_ref();
-        let timed = self.time_left().and_then(|left| socket.set_read_timeout(Some(left)));
-        timed.and_then(|()| receive(&mut self.socket)).map_err(|_| self.lost())
-    }
-
-    fn time_left(&self) -> io::Result<Duration> {
-        // The margin keeps a timeout from coming just before the deadline.
-        let left = self.deadline.checked_duration_since(Instant::now());
-        Ok(left.ok_or(ErrorKind::TimedOut)? + Duration::from_millis(20))
-    }
-
-    fn lost(&mut self) -> String {
-        self.kill();
-        let status =
-            self.process.wait().map_or_else(|cause| cause.to_string(), |it| it.to_string());
-        format!("the process of node {} ended ({status})", self.id)
-    }
-
-    pub fn kill(&mut self) {
-        // It fails only if the process has ended already.
-        self.process.kill().ok();
-    }
-}
-
-impl Drop for Child {
-    fn drop(&mut self) {
-        self.kill();
-        self.process.wait().ok();
-    }
 }

@@ -1,37 +1,51 @@
 //! One node, stepped by its links, its timers and its application.
 
-use crate::transport::{Handler, Mesh, Tag};
+use super::effects::{Effects, Surroundings};
+use super::synchroniser::{Piece, Synchroniser};
+use crate::transport::{Handler, Membership, Mesh, Tag};
 use crate::{Error, Result, Seat};
-use jeton_core::step::{Host, step};
-use jeton_core::{Activity, Indication, Input, Judged, Node, Observation, Place, Port, Request};
-use jeton_core::{Rng, Status, System, Timer, Violation};
-use std::collections::BTreeMap;
+use jeton_core::step::{guarded, happen};
+use jeton_core::{AnyValue, EventKind, Judged, Node, Observation, Place, Port, PortSet};
+use jeton_core::{Request, Status, System, Timer, Timing, detection};
 use std::time::Duration;
-use tokio::time::Instant;
+
+/// An event at a node `N`, with its message or request.
+pub(crate) type Event<N> = EventKind<<N as Node>::Message, Request<N>, Timer>;
 
 /// What sits on top of a node `N`. It runs under the node's lock, so it never waits.
 #[allow(unused_variables)]
 pub(crate) trait Application<N: Node>: Send + 'static {
-    /// The node is about to handle `input`.
+    /// Whether it must [`commit`](Self::commit) each step before that step's messages leave.
+    const COMMITS: bool = false;
+
+    /// `event` is about to happen.
     #[inline]
-    fn begin(&mut self, input: &Input<N>) {}
+    fn begin(&mut self, event: &Event<N>) {}
 
     /// The node's handler was given this answer to a choice.
     fn chose(&mut self, picked: usize) {}
 
+    /// The node's handler made an output.
+    fn output(&mut self, name: &'static str, value: &AnyValue) {}
+
     /// The node did something.
     fn observe(&mut self, place: &Place, seen: Observation<N::Problem>) -> Judged;
 
-    /// A call to make now. Asked on opening, after every step and when the alarm rings.
+    /// A call to make now. Asked on opening, after every step and at the alarm.
     #[inline]
     fn settle(&mut self, mesh: &mut Mesh) -> Result<Option<Request<N>>> {
         Ok(None)
     }
 
-    /// When it wants to be asked again.
+    /// When it wants to be asked again, by the node's clock.
     #[inline]
-    fn alarm(&self) -> Option<Instant> {
+    fn alarm(&self) -> Option<Duration> {
         None
+    }
+
+    /// Records the steps since the last commit. `save` gives the durable state that they left.
+    fn commit(&mut self, save: &mut dyn FnMut() -> Result<Option<Vec<u8>>>) -> Result<()> {
+        Ok(())
     }
 
     /// A neighbour's application sent a record.
@@ -44,24 +58,43 @@ pub(crate) struct Engine<N: Node, A> {
     pub app: A,
     node: N,
     status: Status,
-    params: N::Params,
-    timers: BTreeMap<Timer, Instant>,
-    delay: Duration,
-    rng: Rng,
+    around: Surroundings<N>,
+    /// Whether it has yet to choose its first state.
+    awaits_init: bool,
+    /// The neighbours that its detector suspects, if it has one.
+    suspected: Option<PortSet>,
+    rounds: Option<Synchroniser<N::Message>>,
 }
 
 impl<N: Node, A: Application<N>> Engine<N, A> {
     pub fn new(seat: &Seat, system: &System<N>, app: A) -> Result<Self> {
+        seat.ensure_detectable()?;
         let place = system.place(seat.position);
+        let in_rounds = system.scenario.timing() == Timing::Rounds;
         Ok(Self {
             app,
             node: system.new_node(&place).map_err(Error::Broken)?,
             status: Status::initial(&place),
-            params: system.params.clone(),
-            timers: BTreeMap::new(),
-            delay: seat.cluster.timing.delay,
-            rng: Rng::new(seat.seed, &format!("choices at {}", seat.position)),
+            around: Surroundings {
+                params: system.params.clone(),
+                timers: Default::default(),
+                waiting: Default::default(),
+                arrivals: 0,
+                injector: None,
+                silenced: PortSet::default(),
+                rng: seat.rng("choices"),
+            },
+            awaits_init: system.any_first_state,
+            suspected: system.program.entry.detector.map(|_| PortSet::default()),
+            rounds: in_rounds.then(|| Synchroniser::new(place.degree())),
         })
+    }
+
+    /// Makes it a node that is down, and restarts on opening with the state that it has `saved`.
+    pub fn take_down(&mut self, saved: Option<&[u8]>, place: &Place) -> jeton_core::Result<()> {
+        (self.status, self.awaits_init) = (Status::Down, false);
+        let load = || saved.map_or(Ok(()), |it| self.node.load(it, place, &self.around.params));
+        guarded(load).map_err(jeton_core::Error)?
     }
 
     pub fn node(&self) -> &N {
@@ -72,153 +105,230 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
         self.status == Status::Halted
     }
 
-    /// Whether only a message can make the node act again.
-    #[cfg(unix)]
-    pub fn is_idle(&self) -> bool {
-        self.status != Status::StartDue && self.alarm().is_none()
-    }
-
     /// Makes a call for the application. If the node has failed or fails now, so does the call.
     #[inline]
     pub fn call(&mut self, request: Request<N>, mesh: &mut Mesh) -> Result<()> {
         if mesh.is_over() {
             return Err(mesh.failure().cloned().unwrap_or(Error::Closed));
         }
-        let handled = self.handle(Input::Request(request), mesh);
+        let handled = self.step(EventKind::Request { request }, mesh);
+        let handled = handled.and_then(|()| self.settle(mesh));
         mesh.wake();
         handled.inspect_err(|error| mesh.fail(error.clone()))
     }
 
-    #[inline]
-    fn handle(&mut self, input: Input<N>, mesh: &mut Mesh) -> Result<()> {
-        self.step(input, mesh)?;
-        self.settle(mesh)
+    /// Lets the node choose its first state, if it has that to do.
+    pub fn initialise(&mut self, mesh: &mut Mesh) -> Result<()> {
+        if std::mem::take(&mut self.awaits_init) {
+            self.step(EventKind::Init, mesh)
+        } else {
+            Ok(())
+        }
     }
 
+    /// Makes the application's calls that are due, and sets the alarm.
     #[inline]
-    fn settle(&mut self, mesh: &mut Mesh) -> Result<()> {
-        while let Some(request) = self.app.settle(mesh)? {
-            self.step(Input::Request(request), mesh)?;
+    pub fn settle(&mut self, mesh: &mut Mesh) -> Result<()> {
+        if !self.is_in_rounds() {
+            self.take_calls(mesh)?;
         }
         if !self.status.is_live() {
-            self.timers.clear();
+            self.around.timers.clear();
         }
-        mesh.set_alarm(self.alarm());
+        mesh.set_alarm(self.alarm(&mesh.place));
         Ok(())
     }
 
     #[inline]
-    fn alarm(&self) -> Option<Instant> {
-        self.timers.values().copied().chain(self.app.alarm()).min()
+    fn take_calls(&mut self, mesh: &mut Mesh) -> Result<()> {
+        while let Some(request) = self.app.settle(mesh)? {
+            self.step(EventKind::Request { request }, mesh)?;
+        }
+        Ok(())
     }
 
-    fn step(&mut self, input: Input<N>, mesh: &mut Mesh) -> Result<()> {
-        let Self { app, node, status, params, timers, delay, rng } = self;
-        app.begin(&input);
-        let mut host = Effects { app, mesh, params, timers, delay: *delay, rng, failure: None };
-        step(node, status, input, &mut host);
+    /// When it next acts by itself.
+    #[inline]
+    pub fn alarm(&self, place: &Place) -> Option<Duration> {
+        let message = self.around.waiting.first_key_value().map(|(&(due, _), _)| due);
+        if self.is_in_rounds() {
+            return message.or(self.may_compute(place).then_some(Duration::ZERO));
+        }
+        self.around.timers.values().copied().chain(message).chain(self.app.alarm()).min()
+    }
+
+    fn step(&mut self, event: Event<N>, mesh: &mut Mesh) -> Result<()> {
+        let Self { app, node, status, around, .. } = self;
+        app.begin(&event);
+        mesh.is_uncommitted |= A::COMMITS;
+        let mut host = Effects { app, mesh, around, failure: None };
+        happen(node, status, event, &mut host);
         host.failure.map_or(Ok(()), Err)
+    }
+
+    /// Delivers `message`, unless the injector loses it, and twice if that doubles it.
+    #[inline]
+    fn deliver(&mut self, port: Port, message: N::Message, mesh: &mut Mesh) -> Result<()> {
+        if self.rounds.is_some() && self.has_halted() {
+            return Ok(());
+        }
+        if let Some(injector) = &mut self.around.injector {
+            let round = self.rounds.as_ref().map(|rounds| rounds.computed as f64);
+            let time = round.unwrap_or_else(|| injector.time(&mesh.clock));
+            match injector.copies(&mesh.place, port, time) {
+                0 => return self.step(EventKind::Drop { port, message }, mesh),
+                1 => {}
+                _ => {
+                    self.step(EventKind::Duplicate { port, message: message.clone() }, mesh)?;
+                    self.step(EventKind::Deliver { port, message: message.clone() }, mesh)?;
+                }
+            }
+        }
+        self.step(EventKind::Deliver { port, message }, mesh)
+    }
+
+    /// Tells the node if its detector has changed its mind about the neighbour at `port`.
+    fn detect(&mut self, port: Port, mesh: &mut Mesh) -> Result<()> {
+        let Some(suspected) = self.suspected.as_mut().filter(|_| self.status.is_live()) else {
+            return Ok(());
+        };
+        let neighbour = if mesh.is_lost(port) { Status::Down } else { Status::Running };
+        if detection(port, suspected.contains(port), neighbour, false).is_none() {
+            return Ok(());
+        }
+        if suspected.insert(port) {
+            return self.step(EventKind::Suspect { port }, mesh);
+        }
+        suspected.remove(port);
+        self.step(EventKind::Restore { port }, mesh)
+    }
+
+    /// Whether it has rounds still to compute.
+    #[inline]
+    fn is_in_rounds(&self) -> bool {
+        self.rounds.is_some() && self.status.is_live()
+    }
+
+    fn may_compute(&self, place: &Place) -> bool {
+        self.rounds.as_ref().is_some_and(|rounds| {
+            let mut injector = self.around.injector.iter();
+            rounds.is_ready() && !injector.any(|it| it.dies_before(place, rounds.computed))
+        })
+    }
+
+    fn compute_round(&mut self, mesh: &mut Mesh) -> Result<()> {
+        let Some(rounds) = &mut self.rounds else { return Ok(()) };
+        if let Some(injector) = &mut self.around.injector {
+            self.around.silenced = injector.silenced(&mesh.place, rounds.computed);
+        }
+        let early = rounds.advance();
+        self.step(EventKind::Round, mesh)?;
+        // Only here, so that what a call sends comes before the round's marker.
+        self.take_calls(mesh)?;
+        for port in mesh.place.ports() {
+            mesh.post(port, Tag::Marker, &self.has_halted())?;
+        }
+        early.into_iter().try_for_each(|(port, piece)| self.take_piece(port, piece, mesh))
+    }
+
+    fn take_piece(&mut self, port: Port, piece: Piece<N::Message>, mesh: &mut Mesh) -> Result<()> {
+        // A node that has halted has no next round to keep anything for.
+        let piece = match self.rounds.as_mut().filter(|_| self.status.is_live()) {
+            Some(rounds) => rounds.admit(port, piece),
+            None => Some(piece),
+        };
+        match piece {
+            Some(Piece::Message(message)) => self.deliver(port, message, mesh),
+            Some(Piece::Marker(_)) => mesh.post(port, Tag::MarkerSeen, &()).map(drop),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What the parent of a node in `jeton cluster` needs.
+#[cfg(unix)]
+impl<N: Node, A: Application<N>> Engine<N, A> {
+    pub fn injector(&mut self) -> &mut Option<super::Injector> {
+        &mut self.around.injector
+    }
+
+    /// How many messages are here, and wait for their time.
+    pub fn waiting(&self) -> usize {
+        self.around.waiting.len()
+    }
+
+    /// Whether the node acts again only if a neighbour does.
+    pub fn is_idle(&self, place: &Place) -> bool {
+        self.alarm(place).is_none() && self.rounds.iter().all(Synchroniser::is_acknowledged)
     }
 }
 
 impl<N: Node, A: Application<N>> Handler for Engine<N, A> {
     fn open(&mut self, mesh: &mut Mesh) -> Result<()> {
-        if self.status == Status::StartDue {
-            self.step(Input::Start, mesh)?;
+        self.initialise(mesh)?;
+        match self.status {
+            Status::StartDue => self.step(EventKind::Start, mesh)?,
+            Status::Down => self.step(EventKind::Restart, mesh)?,
+            _ => {}
+        }
+        for port in mesh.place.ports() {
+            self.on_presence(port, mesh)?;
         }
         self.settle(mesh)
     }
 
     fn receive(&mut self, port: Port, tag: Tag, body: &[u8], mesh: &mut Mesh) -> Result<()> {
-        match tag {
-            Tag::Message => self.handle(Input::Receive(port, mesh.decode(port, body)?), mesh),
-            _ => self.app.receive(port, tag, body, mesh),
+        match (tag, &mut self.rounds) {
+            (Tag::Message, None) if self.around.injector.is_some() => {
+                self.around.enqueue(port, mesh.decode(port, body)?, &mesh.clock, true)
+            }
+            (Tag::Message, None) => self.deliver(port, mesh.decode(port, body)?, mesh)?,
+            (Tag::Message, Some(_)) => {
+                self.take_piece(port, Piece::Message(mesh.decode(port, body)?), mesh)?
+            }
+            (Tag::Marker, Some(_)) => {
+                self.take_piece(port, Piece::Marker(mesh.decode(port, body)?), mesh)?
+            }
+            (Tag::MarkerSeen, Some(rounds)) => rounds.acknowledge(port),
+            _ => return self.app.receive(port, tag, body, mesh),
         }
+        self.settle(mesh)
     }
 
     fn on_alarm(&mut self, mesh: &mut Mesh) -> Result<()> {
-        let first = self.timers.iter().min_by_key(|&(_, due)| due);
-        if let Some((&timer, _)) = first.filter(|&(_, &due)| due <= Instant::now()) {
-            self.step(Input::Timer(timer), mesh)?;
+        let now = mesh.clock.now();
+        let timers = self.around.timers.iter().map(|(&timer, &due)| (due, timer));
+        let timer = timers.min().filter(|&(due, _)| due <= now);
+        let first = self.around.waiting.first_entry();
+        if let Some(first) = first.filter(|it| it.key().0 <= timer.map_or(now, |(due, _)| due)) {
+            let (port, message) = first.remove();
+            self.deliver(port, message, mesh)?;
+        } else if let Some((_, timer)) = timer {
+            self.step(EventKind::Timer { timer }, mesh)?;
+        } else if self.is_in_rounds() && self.may_compute(&mesh.place) {
+            self.compute_round(mesh)?;
         }
         mesh.wake();
         self.settle(mesh)
     }
-}
 
-/// The instant `delays` largest delays from now.
-pub(crate) fn after(delays: f64, delay: Duration) -> Instant {
-    const NEVER: f64 = 1e9;
-    Instant::now() + Duration::from_secs_f64((delay.as_secs_f64() * delays).clamp(0.0, NEVER))
-}
-
-struct Effects<'a, N: Node, A> {
-    app: &'a mut A,
-    mesh: &'a mut Mesh,
-    params: &'a N::Params,
-    timers: &'a mut BTreeMap<Timer, Instant>,
-    delay: Duration,
-    rng: &'a mut Rng,
-    failure: Option<Error>,
-}
-
-impl<N: Node, A: Application<N>> Effects<'_, N, A> {
-    #[inline]
-    fn observe(&mut self, seen: Observation<N::Problem>) {
-        if let Err(violation) = self.app.observe(&self.mesh.place, seen) {
-            self.violate(violation);
+    fn on_presence(&mut self, port: Port, mesh: &mut Mesh) -> Result<()> {
+        if mesh.membership == Membership::Supervised && mesh.is_lost(port) {
+            self.around.waiting.retain(|_, (from, _)| *from != port);
+            self.rounds.iter_mut().for_each(|rounds| rounds.lose(port));
         }
-    }
-}
-
-impl<N: Node, A: Application<N>> Host<N> for Effects<'_, N, A> {
-    #[inline]
-    fn place(&self) -> &Place {
-        &self.mesh.place
+        self.detect(port, mesh)?;
+        self.settle(mesh)
     }
 
-    #[inline]
-    fn params(&self) -> &N::Params {
-        self.params
-    }
-
-    #[inline]
-    fn send(&mut self, port: Port, message: N::Message) {
-        if let Err(error) = self.mesh.post(port, Tag::Message, &message) {
-            self.failure.get_or_insert(Error::Stopped(error.to_string()));
-        }
-    }
-
-    #[inline]
-    fn requested(&mut self, request: &Request<N>) {
-        self.observe(Observation::Requested(request));
-    }
-
-    #[inline]
-    fn indicated(&mut self, indication: Indication<N>) {
-        self.observe(Observation::Indicated(&indication));
-    }
-
-    #[inline]
-    fn did(&mut self, activity: Activity) {
-        self.observe(Observation::Did(activity));
-    }
-
-    fn arm(&mut self, timer: Timer, delays: f64) -> bool {
-        self.timers.insert(timer, after(delays, self.delay)).is_none()
-    }
-
-    fn disarm(&mut self, timer: Timer) -> bool {
-        self.timers.remove(&timer).is_some()
-    }
-
-    fn choose(&mut self, count: usize) -> usize {
-        let picked = self.rng.below(count as u64) as usize;
-        self.app.chose(picked);
-        picked
-    }
-
-    fn violate(&mut self, violation: Violation) {
-        self.failure.get_or_insert(Error::Broken(violation));
+    fn commit(&mut self, mesh: &mut Mesh) -> Result<()> {
+        mesh.is_uncommitted = false;
+        let Self { app, node, around, .. } = self;
+        app.commit(&mut || match mesh.failure() {
+            // A step that failed may have left any state.
+            Some(failure) => Err(failure.clone()),
+            None => guarded(|| node.save(&mesh.place, &around.params))
+                .map_err(|panic| Error::Stopped(format!("its state cannot be saved: {panic}"))),
+        })
     }
 }

@@ -13,7 +13,21 @@ impl<N: Node, A: Application<N>> Member<N, A> {
     /// Starts the node of `system` in `seat`, under `app`, without waiting for the others.
     pub fn start(seat: Seat, system: &System<N>, service: &str, app: A) -> Result<Self> {
         let engine = Engine::new(&seat, system, app)?;
+        Self::start_engine(seat, service, engine)
+    }
+
+    /// The same with an `engine` that is made already.
+    pub fn start_engine(seat: Seat, service: &str, engine: Engine<N, A>) -> Result<Self> {
         Ok(Self(Hub::start(seat, service, engine)?))
+    }
+
+    /// Acts on the node as its links do.
+    #[cfg(unix)]
+    pub fn as_transport(
+        &self,
+        action: impl FnOnce(&mut crate::transport::State<dyn crate::transport::Handler>),
+    ) {
+        action(&mut *self.0.lock());
     }
 
     /// Starts the node, and waits until every node of the cluster is present.

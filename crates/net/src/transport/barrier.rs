@@ -24,6 +24,11 @@ impl Barrier {
         self.heard[port.index()] += 1;
     }
 
+    /// The neighbour behind `port` has restarted.
+    pub fn forget(&mut self, port: Port) {
+        self.heard[port.index()] = 0;
+    }
+
     /// Starts the next round, if it is due.
     pub fn advance(&mut self) -> bool {
         let due = self.arrived && !self.has_sent_all() && self.all_reached(self.sent);

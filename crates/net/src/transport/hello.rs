@@ -10,7 +10,24 @@ use serde::{Deserialize, Serialize};
 use std::io;
 
 /// Distinguishes a restarted node from its earlier process.
-pub(super) type Incarnation = [u8; 16];
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Incarnation {
+    /// Drawn with the node's store, or with its process if it has none.
+    identity: [u8; 16],
+    /// How often it has restarted from that store.
+    pub life: u64,
+}
+
+impl Incarnation {
+    pub fn first() -> Self {
+        Self { identity: crate::key::random(), life: 0 }
+    }
+
+    /// Whether it is `earlier`, or has restarted from the same store since.
+    pub(super) fn continues(self, earlier: Self) -> bool {
+        self.identity == earlier.identity && self.life >= earlier.life
+    }
+}
 
 /// What all nodes must agree on. Addresses are left out, since each may reach the others its own way.
 #[derive(Clone, Serialize, Deserialize)]

@@ -1,10 +1,9 @@
 //! The state that a node shares with its links' tasks under one mutex, and those tasks' supervisor.
 
-use super::hello::Terms;
 use super::link::Tag;
 use super::listener::listen;
-use super::mesh::Mesh;
-use super::reconnect::keep_connected;
+use super::mesh::{Membership, Mesh};
+use super::reconnect::{HEARTBEATS, keep_connected};
 use crate::cluster::Notices;
 use crate::{Cluster, Result, Seat};
 use jeton_core::Port;
@@ -15,19 +14,23 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 /// How long a failed node tries to tell its neighbours, who otherwise learn it by its silence.
 const ABORT_GRACE: Duration = Duration::from_millis(250);
 
-/// The layer above the transport, which is called for each event. An error stops the cluster.
+/// The layer above the transport, which is called for each event. An error stops the node.
 pub(crate) trait Handler: Send + 'static {
-    /// All nodes are present. Nothing else is called before this.
+    /// The node may run. Nothing but a commit is called before this.
     fn open(&mut self, mesh: &mut Mesh) -> Result<()>;
     /// A record arrives.
     fn receive(&mut self, port: Port, tag: Tag, body: &[u8], mesh: &mut Mesh) -> Result<()>;
     /// The instant in [`Mesh::alarm`] has come.
     fn on_alarm(&mut self, mesh: &mut Mesh) -> Result<()>;
+    /// The neighbour at `port` [is lost](Mesh::is_lost), or is back.
+    fn on_presence(&mut self, port: Port, mesh: &mut Mesh) -> Result<()>;
+    /// Makes all steps so far survive a crash, so that what they sent may leave.
+    fn commit(&mut self, mesh: &mut Mesh) -> Result<()>;
 }
 
 pub(crate) struct State<S: ?Sized> {
@@ -45,7 +48,7 @@ pub(crate) struct Hub<S: ?Sized = dyn Handler> {
 impl<S: Handler> Hub<S> {
     /// Starts to connect the node in `seat`, which only meets nodes that give the same `service`.
     pub fn start(seat: Seat, service: &str, handler: S) -> Result<Arc<Self>> {
-        let Seat { cluster, position, listener, notices, .. } = seat;
+        let cluster = &seat.cluster;
         let nodes = cluster.system.scenario.nodes();
         if cluster.addresses.len() != nodes {
             jeton_core::refuse!(
@@ -53,11 +56,12 @@ impl<S: Handler> Hub<S> {
                 cluster.addresses.len()
             );
         }
+        let mesh = Mesh::new(&seat, service);
+        let Seat { cluster, listener, notices, .. } = seat;
         let listener = listener
             .set_nonblocking(true)
             .and_then(|()| TcpListener::from_std(listener))
             .map_err(|cause| jeton_core::Error(format!("cannot listen: {cause}")))?;
-        let mesh = Mesh::new(cluster.system.place(position), Terms::new(&cluster, service));
         let (running, ended) = watch::channel(());
         let state = Mutex::new(State { mesh, handler });
         let hub = Arc::new(Self { cluster, notices, ended, state });
@@ -106,9 +110,50 @@ impl State<dyn Handler> {
     /// Takes in a frame from the link at `port`.
     pub(super) fn accept(&mut self, port: Port, frame: &[u8]) {
         self.mesh.links[port.index()].accept(frame);
+        if self.mesh.membership == Membership::Heartbeats {
+            self.set_lost(port, false);
+        }
         self.drain(port);
         self.open();
         self.mesh.wake();
+    }
+
+    /// Notes whether the neighbour at `port` is lost, and tells the handler if that is news.
+    pub(super) fn set_lost(&mut self, port: Port, is_lost: bool) {
+        let was_lost = std::mem::replace(&mut self.mesh.links[port.index()].is_lost, is_lost);
+        if was_lost != is_lost && self.mesh.is_open() {
+            self.act(|handler, mesh| handler.on_presence(port, mesh));
+            self.mesh.wake();
+        }
+    }
+
+    /// The parent says that `node` is dead, or that its next `life` listens at an `address`.
+    #[cfg(unix)]
+    pub fn relocate(&mut self, node: usize, life: u64, address: Option<&str>) {
+        let place = self.mesh.place.clone();
+        let ports = place.ports().zip(place.scenario().network.neighbours(place.position()));
+        for (port, _) in ports.filter(|&(_, neighbour)| neighbour == node) {
+            let link = &mut self.mesh.links[port.index()];
+            if address.is_none() {
+                link.reset();
+                link.discard_unsent();
+            }
+            link.earliest_life = life;
+            link.address.send_replace(address.map(Into::into));
+            self.set_lost(port, address.is_none());
+        }
+    }
+
+    /// Opens without waiting any longer for absent neighbours.
+    pub fn release(&mut self) {
+        self.mesh.is_released = true;
+        self.open();
+    }
+
+    pub fn commit(&mut self) {
+        if let Err(error) = self.handler.commit(&mut self.mesh) {
+            self.mesh.fail(error);
+        }
     }
 
     fn open(&mut self) {
@@ -183,7 +228,18 @@ impl Supervisor {
         tokio::select! {
             () = life => {}
             () = listen(hub, listener, &handoffs) => {}
+            () = self.open_in_time() => {}
         }
+    }
+
+    /// A node that can run without its neighbours gives them one heartbeat to connect. It never
+    /// returns.
+    async fn open_in_time(&self) {
+        if self.hub.lock().mesh.membership == Membership::Heartbeats {
+            sleep(self.hub.cluster.timing.timeout / HEARTBEATS).await;
+            self.hub.lock().release();
+        }
+        std::future::pending().await
     }
 
     /// Returns when the algorithm is over.

@@ -5,6 +5,7 @@ use super::noise::MAX_FRAME;
 use jeton_algorithms::link::{Incoming, Outgoing};
 use serde::Serialize;
 use std::task::Waker;
+use tokio::sync::watch;
 use tokio::time::Instant;
 
 /// The most bytes that one message or one value of a service may take, once encoded.
@@ -38,16 +39,34 @@ pub(crate) enum Tag {
     Closing,
     /// Why the cluster stops.
     Abort,
+    /// The end of the sender's round.
+    Marker,
+    /// The sender has handled a marker, and so all of that round.
+    MarkerSeen,
 }
 
 impl Tag {
-    const ALL: [Tag; 6] =
-        [Tag::Message, Tag::Payload, Tag::Taken, Tag::Opening, Tag::Closing, Tag::Abort];
+    const ALL: [Tag; 8] = [
+        Tag::Message,
+        Tag::Payload,
+        Tag::Taken,
+        Tag::Opening,
+        Tag::Closing,
+        Tag::Abort,
+        Tag::Marker,
+        Tag::MarkerSeen,
+    ];
 }
 
 pub(super) struct Link {
-    /// The neighbour's process, once met. No other is ever accepted.
+    /// The neighbour's process, once met. Only its later lives can take its place.
     pub peer: Option<Incarnation>,
+    /// The neighbour's lives before this one are known to have ended.
+    pub earliest_life: u64,
+    /// Where the neighbour listens, unless it is known to be dead.
+    pub address: watch::Sender<Option<String>>,
+    /// Whether the neighbour is dead, or has been silent for the timeout.
+    pub is_lost: bool,
     /// When the neighbour last gave a sign of life.
     pub heard: Instant,
     /// What last went wrong, for the message if the neighbour is lost.
@@ -68,9 +87,12 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub fn new() -> Self {
+    pub fn new(address: String) -> Self {
         Self {
             peer: None,
+            earliest_life: 0,
+            address: watch::Sender::new(Some(address)),
+            is_lost: false,
             heard: Instant::now(),
             last_error: None,
             inbox: Inbox::default(),
@@ -88,6 +110,10 @@ impl Link {
     /// Queues a record and returns the size of its body, or queues nothing and says why.
     #[inline]
     pub fn post(&mut self, tag: Tag, body: &impl Serialize) -> Result<usize, String> {
+        // A crash may lose what is sent to a node, and a lost node may never come back.
+        if self.is_lost && (self.is_congested() || self.address.borrow().is_none()) {
+            return Ok(0);
+        }
         self.scratch.clear();
         let encoded = postcard::to_extend(body, std::mem::take(&mut self.scratch));
         self.scratch = encoded.map_err(|cause| format!("the value cannot be encoded: {cause}"))?;
@@ -132,6 +158,28 @@ impl Link {
         if let Some(writer) = self.writer.take() {
             writer.wake();
         }
+    }
+
+    /// Whether a connection to this life of the neighbour may still be used.
+    pub fn leads_to(&self, peer: Incarnation) -> bool {
+        self.peer == Some(peer) && peer.life >= self.earliest_life
+    }
+
+    /// Forgets the neighbour's last life. What was on its way there is lost: it may have been
+    /// handled, and must not be handled twice. What has not left yet goes to the next life.
+    pub fn reset(&mut self) {
+        (self.inbox, self.outgoing, self.incoming) = Default::default();
+        (self.kept, self.next, self.unacknowledged) = Default::default();
+        self.wake_writer();
+    }
+
+    pub fn has_unsent(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    pub fn discard_unsent(&mut self) {
+        self.unsent.clear();
+        self.wake_writer();
     }
 
     /// A new connection starts again from the oldest frame that is not acknowledged.

@@ -3,7 +3,7 @@
 use super::Hub;
 use super::hello::Hello;
 use super::noise::Secured;
-use super::reconnect::dials;
+use super::reconnect::{Connection, dials};
 use std::collections::VecDeque;
 use std::io::{Error, Result};
 use std::sync::Arc;
@@ -23,7 +23,7 @@ const NOTICE_GAP: Duration = Duration::from_secs(1);
 pub(super) async fn listen(
     hub: &Arc<Hub>,
     listener: TcpListener,
-    handoffs: &[mpsc::Sender<Secured>],
+    handoffs: &[mpsc::Sender<Connection>],
 ) {
     let (mut handshakes, mut oldest_first) = (JoinSet::new(), VecDeque::<AbortHandle>::new());
     let mut quiet_until = Instant::now();
@@ -61,7 +61,7 @@ pub(super) async fn in_time<T>(hub: &Hub, handshake: impl Future<Output = Result
     ended.unwrap_or_else(|_| Err(Error::other("it did not answer in time")))
 }
 
-async fn greet(hub: &Hub, stream: TcpStream) -> Result<(usize, Secured)> {
+async fn greet(hub: &Hub, stream: TcpStream) -> Result<(usize, Connection)> {
     let mut connection = Secured::new(stream, &hub.cluster.key, false).await?;
     // A handshake's first message can be replayed. Only this frame proves that the caller has the key.
     let theirs = Hello::receive(&mut connection).await?;
@@ -77,7 +77,7 @@ async fn greet(hub: &Hub, stream: TcpStream) -> Result<(usize, Secured)> {
     // Sent even with a refusal, so that the caller can see the cause too.
     ours.send(&mut connection).await?;
     match (port, refusal) {
-        (Some(port), None) => Ok((port.index(), connection)),
+        (Some(port), None) => Ok((port.index(), (connection, theirs.incarnation))),
         (_, refusal) => Err(Error::other(refusal.unwrap_or_default())),
     }
 }

@@ -3,25 +3,43 @@
 use super::barrier::Barrier;
 use super::hello::{Hello, Incarnation, Terms};
 use super::link::{Link, Tag};
-use crate::{Error, Result};
+use crate::clock::{Clock, wall_time};
+use crate::{Error, Result, Seat};
 use jeton_core::{Id, Place, Port, refuse};
 use serde::Serialize;
 use std::task::Waker;
-use std::time::SystemTime;
+use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
+/// What the loss of a neighbour means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Membership {
+    /// The whole cluster stops.
+    FailStop,
+    /// The node goes on, and takes it back when it is heard again.
+    Heartbeats,
+    /// The same, but the parent that kills and restarts the nodes says who is there.
+    Supervised,
+}
+
 pub(crate) struct Mesh {
     pub place: Place,
+    pub membership: Membership,
+    pub clock: Clock,
+    /// Whether there are steps whose messages must wait for a [commit](super::Handler::commit).
+    pub is_uncommitted: bool,
     pub(super) links: Vec<Link>,
     terms: Terms,
     incarnation: Incarnation,
-    /// No node runs before all are present. Otherwise restarted nodes that see only each other
+    /// No fail-stop node runs before all are present. Otherwise restarted nodes that see only each other
     /// could make a second token.
     opening: Barrier,
     /// Every node serves the algorithm until all have closed. This barrier runs one extra round,
     /// which tells each neighbour that the sender has passed it.
     closing: Barrier,
+    /// Whether only the opening barrier keeps the node from opening.
+    pub(super) is_released: bool,
     is_open: bool,
     /// When the last node started, in nanoseconds since 1970. All agree on it once open.
     pub epoch: u64,
@@ -36,18 +54,26 @@ pub(crate) struct Mesh {
 }
 
 impl Mesh {
-    pub(super) fn new(place: Place, terms: Terms) -> Self {
+    pub(super) fn new(seat: &Seat, service: &str) -> Self {
+        let Seat { cluster, position, membership, incarnation, .. } = seat;
+        let place = cluster.system.place(*position);
         let (diameter, degree) = (place.scenario().diameter().max(1), place.degree());
-        let started = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let is_fail_stop = *membership == Membership::FailStop;
+        let neighbours = place.scenario().network.neighbours(*position);
         let mut mesh = Self {
-            links: place.ports().map(|_| Link::new()).collect(),
+            links: neighbours.map(|node| Link::new(cluster.addresses[node].clone())).collect(),
             place,
-            terms,
-            incarnation: crate::key::random(),
-            opening: Barrier::new(diameter, degree),
-            closing: Barrier::new(diameter + 1, degree),
+            membership: *membership,
+            clock: Clock::new(cluster.timing.delay),
+            is_uncommitted: false,
+            terms: Terms::new(cluster, service),
+            incarnation: *incarnation,
+            opening: Barrier::new(if is_fail_stop { diameter } else { 0 }, degree),
+            // Where nodes may crash, one that closes only tells its neighbours.
+            closing: Barrier::new(if is_fail_stop { diameter + 1 } else { 1 }, degree),
+            is_released: is_fail_stop,
             is_open: false,
-            epoch: started.as_nanos() as u64,
+            epoch: wall_time(),
             failure: None,
             alarm: None,
             waiters: Vec::new(),
@@ -91,7 +117,20 @@ impl Mesh {
         self.links[port.index()].is_congested()
     }
 
-    pub fn set_alarm(&mut self, alarm: Option<Instant>) {
+    /// Whether the neighbour behind `port` is dead, or has been silent for the timeout.
+    pub fn is_lost(&self, port: Port) -> bool {
+        self.links[port.index()].is_lost
+    }
+
+    /// Whether every neighbour has been met.
+    pub fn is_connected(&self) -> bool {
+        self.links.iter().all(|link| link.peer.is_some())
+    }
+
+    /// Has the handler called at the time `due` of the clock.
+    #[inline]
+    pub fn set_alarm(&mut self, due: Option<Duration>) {
+        let alarm = due.and_then(|due| self.clock.alarm(due));
         if self.alarm != alarm {
             self.alarm = alarm;
             self.wake_supervisor();
@@ -128,7 +167,9 @@ impl Mesh {
                 let cause: String = self.decode(port, body)?;
                 self.stop(Error::Stopped(cause.clone()), &cause);
             }
-            Tag::Message | Tag::Payload | Tag::Taken => unreachable!("these are the handler's"),
+            Tag::Message | Tag::Payload | Tag::Taken | Tag::Marker | Tag::MarkerSeen => {
+                unreachable!("these are the handler's")
+            }
         }
         self.links[port.index()].acknowledge_soon();
         self.advance();
@@ -161,9 +202,13 @@ impl Mesh {
         self.wake_supervisor();
     }
 
-    /// Opens, if all nodes are present and it has not yet.
+    /// Opens, if it may and has not yet.
     pub(super) fn open(&mut self) -> bool {
-        let opens = !self.is_open && self.failure.is_none() && self.opening.is_passed();
+        if self.is_open || self.failure.is_some() {
+            return false;
+        }
+        self.is_released |= self.membership == Membership::Heartbeats && self.is_connected();
+        let opens = self.is_released && self.opening.is_passed();
         self.is_open |= opens;
         opens
     }
@@ -220,6 +265,10 @@ impl Mesh {
 
     /// Whether nothing more needs to cross the link at `port`, either way.
     pub(super) fn is_finished(&self, port: Port) -> bool {
+        if self.membership != Membership::FailStop {
+            let is_unwanted = self.failure.is_some() || self.closing.has_heard(port);
+            return self.is_over() && (is_unwanted || self.links[port.index()].is_drained());
+        }
         let has_said_all = self.closing.has_sent_all() && self.closing.has_heard_all(port);
         (has_said_all || self.failure.is_some()) && self.links[port.index()].is_drained()
     }
@@ -229,7 +278,7 @@ impl Mesh {
         self.failure.as_ref()
     }
 
-    /// Stops this node for good, and tells its neighbours why.
+    /// Stops this node for good. If that stops the cluster, it tells its neighbours why.
     pub fn fail(&mut self, error: Error) {
         let told = format!("node {} stopped: {error}", self.id());
         self.stop(error, &told);
@@ -238,7 +287,13 @@ impl Mesh {
     fn stop(&mut self, error: Error, told: &str) {
         if !self.is_over() {
             self.failure = Some(error);
-            self.announce(Tag::Abort, &told);
+            match self.membership {
+                Membership::FailStop => self.announce(Tag::Abort, &told),
+                // As in a crash. The steps that sent them may never be committed.
+                Membership::Heartbeats => self.links.iter_mut().for_each(Link::discard_unsent),
+                // The parent ends the run, once the others have caught up with the failed step.
+                Membership::Supervised => {}
+            }
             self.advance();
             self.wake();
         }
@@ -275,16 +330,29 @@ impl Mesh {
         }
         // Only before the link is in use: a survivor of an earlier cluster must not stop this one.
         let is_new = self.links[port.index()].peer.is_none();
-        if is_new && hello.expects.is_some_and(|expected| expected != self.incarnation) {
-            let cause = format!(
-                "node {} knows an earlier node {}: a node cannot rejoin, so restart them all",
-                self.neighbour(port),
-                self.id()
-            );
+        let (rule, verdict) = match self.membership {
+            Membership::FailStop => {
+                ("a node cannot rejoin, so restart them all", "it was restarted, and cannot rejoin")
+            }
+            _ => (
+                "this node's store is new or out of date, and it would break what it has promised",
+                "its store is new or out of date",
+            ),
+        };
+        if is_new && hello.expects.is_some_and(|expected| !self.incarnation.continues(expected)) {
+            let (neighbour, id) = (self.neighbour(port), self.id());
+            let cause = format!("node {neighbour} knows an earlier node {id}: {rule}");
             self.fail(Error::Stopped(cause.clone()));
             return Some(cause);
         }
-        let peer = self.links[port.index()].peer.get_or_insert(hello.incarnation);
-        (*peer != hello.incarnation).then(|| "it was restarted, and cannot rejoin".to_owned())
+        let link = &mut self.links[port.index()];
+        if link.peer.is_some_and(|known| !hello.incarnation.continues(known)) {
+            return Some(verdict.to_owned());
+        }
+        if link.peer.replace(hello.incarnation).is_some_and(|known| known != hello.incarnation) {
+            link.reset();
+            self.closing.forget(port);
+        }
+        None
     }
 }

@@ -14,7 +14,10 @@ mod mesh;
 mod noise;
 mod reconnect;
 
+pub(crate) use hello::Incarnation;
+#[cfg(unix)]
+pub(crate) use hub::State;
 pub(crate) use hub::{Handler, Hub};
 pub use link::MAX_MESSAGE;
 pub(crate) use link::Tag;
-pub(crate) use mesh::Mesh;
+pub(crate) use mesh::{Membership, Mesh};

@@ -11,7 +11,7 @@ use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 /// Both ends prove that they hold the key, and each connection gets fresh keys of its own.
 const PATTERN: &str = "Noise_NNpsk0_25519_ChaChaPoly_BLAKE2s";
 /// Names the wire format. Ends that differ on it fail the handshake.
-const PROLOGUE: &[u8] = b"jeton 1";
+const PROLOGUE: &[u8] = b"jeton 2";
 const SEAL: usize = 16;
 /// An ephemeral public key and an authentication tag: the most that is read from an unknown caller.
 const HANDSHAKE: usize = 32 + SEAL;

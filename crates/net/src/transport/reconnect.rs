@@ -1,9 +1,9 @@
 //! The task that keeps one link connected.
 
-use super::Hub;
-use super::hello::Hello;
+use super::hello::{Hello, Incarnation};
 use super::listener::in_time;
 use super::noise::{Reader, Secured, Writer};
+use super::{Hub, Membership};
 use jeton_core::{Place, Port};
 use std::future::{pending, poll_fn};
 use std::io::{Error, Result};
@@ -15,11 +15,15 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 /// How many heartbeats an end sends in one timeout.
-const HEARTBEATS: u32 = 10;
+pub(super) const HEARTBEATS: u32 = 10;
 /// A connection that misses so many is replaced, since TCP can take minutes to notice.
 const MISSED_HEARTBEATS: u32 = 3;
 const FIRST_RETRY: Duration = Duration::from_millis(2);
 const SLOWEST_RETRY: Duration = Duration::from_millis(250);
+const SUPERSEDED: &str = "its process has ended";
+
+/// A connection, with the life of the neighbour that is at its other end.
+pub(super) type Connection = (Secured, Incarnation);
 
 /// Whether this end of the link at `port` makes the connection: the node listed later does.
 pub(super) fn dials(place: &Place, port: Port) -> bool {
@@ -28,12 +32,16 @@ pub(super) fn dials(place: &Place, port: Port) -> bool {
 }
 
 /// Keeps the link at `port` going until it is finished or its neighbour is lost.
-pub(super) async fn keep_connected(hub: Arc<Hub>, port: Port, arrivals: mpsc::Receiver<Secured>) {
+pub(super) async fn keep_connected(
+    hub: Arc<Hub>,
+    port: Port,
+    arrivals: mpsc::Receiver<Connection>,
+) {
     let place = hub.lock().mesh.place.clone();
     let far = place.scenario().network.far_end(place.position(), port).node as usize;
     let address = &hub.cluster.addresses[far];
     let name = format!("node {} at {address}", place.scenario().ids[far]);
-    let task = ReconnectTask { hub: &hub, port, address, name };
+    let task = ReconnectTask { hub: &hub, port, name };
     let connections = async {
         if dials(&place, port) { task.keep_dialling().await } else { task.serve(arrivals).await }
     };
@@ -48,7 +56,6 @@ pub(super) async fn keep_connected(hub: Arc<Hub>, port: Port, arrivals: mpsc::Re
 struct ReconnectTask<'a> {
     hub: &'a Hub,
     port: Port,
-    address: &'a str,
     name: String,
 }
 
@@ -61,8 +68,36 @@ impl ReconnectTask<'_> {
         self.hub.lock().mesh.is_finished(self.port)
     }
 
-    /// Returns once the neighbour has been silent for too long.
+    /// Returns once the link is given up.
     async fn watch(&self) {
+        let membership = self.hub.lock().mesh.membership;
+        match membership {
+            Membership::FailStop => self.stop_on_silence().await,
+            Membership::Heartbeats => self.suspect_on_silence().await,
+            Membership::Supervised => pending().await,
+        }
+    }
+
+    /// Counts a silent neighbour as lost. Returns once the node has closed, and either the link is
+    /// finished or the neighbour has stayed away.
+    async fn suspect_on_silence(&self) {
+        let timing = self.hub.cluster.timing;
+        loop {
+            sleep(timing.timeout / HEARTBEATS).await;
+            let (silence, is_met, was_lost) =
+                self.with_link(|link| (link.heard.elapsed(), link.peer.is_some(), link.is_lost));
+            let patience = if is_met { timing.timeout } else { timing.join_timeout };
+            if self.is_finished() || silence >= patience && self.hub.lock().mesh.is_over() {
+                return;
+            }
+            if silence >= timing.timeout && !was_lost {
+                (self.hub.notices)(&format!("going on without {}, which is silent", self.name));
+                self.hub.lock().set_lost(self.port, true);
+            }
+        }
+    }
+
+    async fn stop_on_silence(&self) {
         let timing = self.hub.cluster.timing;
         loop {
             let (heard, is_met) = self.with_link(|link| (link.heard, link.peer.is_some()));
@@ -94,8 +129,11 @@ impl ReconnectTask<'_> {
 
     async fn keep_dialling(&self) {
         let mut retry = FIRST_RETRY;
+        let mut addresses = self.with_link(|link| link.address.subscribe());
         loop {
-            match in_time(self.hub, self.dial()).await {
+            let known = addresses.wait_for(Option::is_some).await.ok().and_then(|it| it.clone());
+            let Some(address) = known else { return };
+            match in_time(self.hub, self.dial(&address)).await {
                 Ok(connection) => {
                     self.pump(connection).await;
                     retry = FIRST_RETRY;
@@ -111,18 +149,18 @@ impl ReconnectTask<'_> {
         }
     }
 
-    async fn dial(&self) -> Result<Secured> {
-        let stream = TcpStream::connect(self.address).await?;
+    async fn dial(&self, address: &str) -> Result<Connection> {
+        let stream = TcpStream::connect(address).await?;
         let mut connection = Secured::new(stream, &self.hub.cluster.key, true).await?;
         let ours = self.hub.lock().mesh.hello(Some(self.port));
         ours.send(&mut connection).await?;
         let theirs = Hello::receive(&mut connection).await?;
         let refusal = self.hub.lock().mesh.refusal(Some(self.port), &theirs);
-        refusal.map_or(Ok(connection), |refusal| Err(Error::other(refusal)))
+        refusal.map_or(Ok((connection, theirs.incarnation)), |refusal| Err(Error::other(refusal)))
     }
 
     /// Uses the neighbour's latest connection: it dials again only when it has given one up.
-    async fn serve(&self, mut arrivals: mpsc::Receiver<Secured>) {
+    async fn serve(&self, mut arrivals: mpsc::Receiver<Connection>) {
         let mut next = arrivals.recv().await;
         while let Some(connection) = next {
             next = tokio::select! {
@@ -136,39 +174,68 @@ impl ReconnectTask<'_> {
     }
 
     /// Moves frames both ways until the connection ends.
-    async fn pump(&self, Secured { reader, writer }: Secured) {
+    async fn pump(&self, (Secured { reader, writer }, peer): Connection) {
+        if !self.with_link(|link| link.leads_to(peer)) {
+            return;
+        }
         self.with_link(|link| link.reconnect());
         let Err(error) = tokio::select! {
             // Reading first lets the answers leave in the same turn.
             biased;
-            ended = self.read(reader) => ended,
-            ended = self.write(writer) => ended,
+            ended = self.read(reader, peer) => ended,
+            ended = self.write(writer, peer) => ended,
             ended = self.heartbeat() => ended,
         };
         self.note(error);
     }
 
-    async fn read(&self, mut reader: Reader) -> Result<std::convert::Infallible> {
+    async fn read(
+        &self,
+        mut reader: Reader,
+        peer: Incarnation,
+    ) -> Result<std::convert::Infallible> {
         loop {
             let frame = reader.receive().await?;
-            self.hub.lock().accept(self.port, frame);
+            let mut state = self.hub.lock();
+            if !state.mesh.links[self.port.index()].leads_to(peer) {
+                return Err(Error::other(SUPERSEDED));
+            }
+            state.accept(self.port, frame);
         }
     }
 
-    async fn write(&self, mut writer: Writer) -> Result<std::convert::Infallible> {
+    async fn write(
+        &self,
+        mut writer: Writer,
+        peer: Incarnation,
+    ) -> Result<std::convert::Infallible> {
         let mut frame = Vec::new();
         loop {
+            let mut has_yielded = false;
             let has_frame = poll_fn(|cx| {
-                let mesh = &mut self.hub.lock().mesh;
+                let mut state = self.hub.lock();
+                let link = &state.mesh.links[self.port.index()];
+                if !link.leads_to(peer) {
+                    return Poll::Ready(Err(Error::other(SUPERSEDED)));
+                }
+                if state.mesh.is_uncommitted && link.has_unsent() {
+                    // The other links first hand over what they have, so that one sync serves all.
+                    if !std::mem::replace(&mut has_yielded, true) {
+                        cx.waker().wake_by_ref();
+                        return Poll::Pending;
+                    }
+                    state.commit();
+                }
+                let mesh = &mut state.mesh;
                 if mesh.links[self.port.index()].next_frame(&mut frame, cx.waker()) {
-                    Poll::Ready(true)
+                    Poll::Ready(Ok(true))
                 } else if mesh.is_finished(self.port) {
-                    Poll::Ready(false)
+                    Poll::Ready(Ok(false))
                 } else {
                     Poll::Pending
                 }
             });
-            if !has_frame.await {
+            if !has_frame.await? {
                 // The reader goes on until the neighbour hangs up too: closing a socket with
                 // unread bytes resets it, which could destroy the last acknowledgement.
                 writer.finish().await?;

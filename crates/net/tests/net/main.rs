@@ -4,6 +4,7 @@ mod authentication;
 mod fail_stop;
 mod files;
 mod link_faults;
+mod model;
 mod proxy;
 mod services;
 

@@ -1,0 +1,203 @@
+//! Faults between real processes: `jeton cluster` makes them, and `jeton node` survives them.
+
+use super::processes::Running;
+use super::{Ran, jeton, jeton_in};
+use jeton::Rng;
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+/// Runs a cluster, whose trace must replay to the same report. Gives that and the trace's events.
+fn cluster(words: &str) -> (Value, Vec<Value>) {
+    let folder = tempfile::tempdir().unwrap();
+    let report = jeton_in(folder.path(), &format!("cluster {words} --trace t --json")).json();
+    let replayed = jeton_in(folder.path(), "replay t --json").json();
+    for key in ["verdict", "messages", "events", "outcome", "rounds"] {
+        assert_eq!(report[key], replayed[key], "{key} of {words}");
+    }
+    let trace = std::fs::read_to_string(folder.path().join("t")).unwrap();
+    (report, trace.lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+}
+
+fn count(events: &[Value], kind: &str) -> usize {
+    events.iter().filter(|event| event["event"] == kind).count()
+}
+
+fn broken(report: &Value) -> Vec<&str> {
+    let properties = report["properties"].as_array().unwrap().iter();
+    let broken = properties.filter(|property| property["verdict"] == "violated");
+    broken.map(|property| property["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn algorithms_hold_under_the_faults_that_they_tolerate() {
+    for (words, kinds) in [
+        ("paxos complete:5 --crash 2@1.5..4 --crash 3@1", "outage restart crash"),
+        ("paxos complete:3 --crash 1@0..2,2@0..3,3@0..1,1@5..6", "outage restart"),
+        ("paxos complete:5 --partition 1,2/3,4,5@0..20", "drop"),
+        ("paxos complete:4 --loss 0.3 --duplicate 0.5", "drop duplicate"),
+        ("ben-or complete:4 --crash 2@1.5", "init crash"),
+        ("floodset complete:4 --param faults=2 --crash 1@0.5,3@1.5", "init round tick crash"),
+        ("two-phase-commit complete:3 --ids ascending --crash 1@0..30", "suspect restore"),
+        ("two-phase-commit complete:3 --param unanimous=true --crash 2@1..5,3@1.5..2", "restart"),
+        ("bully complete:4 --crash 4@0,3@2.5", "crash timer"),
+        ("echo complete:4 --with reliable --loss 0.3 --cut 1-2@0..5", "drop timer"),
+    ] {
+        let (report, events) = cluster(words);
+        assert_eq!(report["verdict"], "holds", "{words}: {report}");
+        for kind in kinds.split(' ') {
+            assert!(count(&events, kind) > 0, "{words} has no {kind}");
+        }
+    }
+}
+
+#[test]
+fn faults_that_an_algorithm_does_not_tolerate_refute_it() {
+    for words in ["echo complete:3 --ids ascending --crash 3", "echo ring:3 --cut 1-2"] {
+        assert_eq!(cluster(words).0["verdict"], "violated", "{words}");
+    }
+}
+
+#[test]
+fn rounds_count_only_the_algorithm_s_messages() {
+    let (report, _) = cluster("floodset complete:4 --param faults=2");
+    assert_eq!((&report["rounds"], &report["messages"]), (&json!(3), &json!(3 * 4 * 3)));
+}
+
+#[test]
+fn a_crash_in_a_round_reaches_some_neighbours_only() {
+    let is_caught = |seed| {
+        let words = format!("floodset-one-round-short complete:4 --crash 1@0.5 --seed {seed}");
+        broken(&cluster(&format!("{words} --param values=4")).0) == ["agreement"]
+    };
+    assert!((0..100).any(is_caught));
+}
+
+#[test]
+fn under_bounded_timing_no_message_is_late_however_slow_the_machine() {
+    let (report, events) = cluster("bully complete:5 --crash 5@1 --delay-seconds 0");
+    assert_eq!(report["verdict"], "holds", "{report}");
+    let mut sent_at = Vec::new();
+    for event in events.iter().filter(|event| event["event"].is_string()) {
+        let time = event["time"].as_f64().unwrap();
+        if event["event"] == "deliver" {
+            let sent: f64 = sent_at[event["message"].as_u64().unwrap() as usize];
+            assert!((0.0..=1.0).contains(&(time - sent)), "{event} was sent at {sent}");
+        }
+        sent_at.extend(event["sends"].as_array().into_iter().flatten().map(|_| time));
+    }
+    assert!(sent_at.len() >= 20);
+}
+
+#[test]
+fn impossible_faults_are_refused() {
+    for (words, cause) in [
+        ("paxos complete:3 --partition 1,2/2,3", "names 2 twice"),
+        ("floodset complete:3 --crash 1@1..2", "cannot restart in rounds"),
+        ("paxos complete:3 --crash 1@1 --delay-seconds 0", "must be above 0"),
+    ] {
+        assert_refused(&jeton(&format!("cluster {words}")), cause);
+    }
+}
+
+fn assert_refused(Ran { code, stderr, .. }: &Ran, cause: &str) {
+    assert!(*code == 2 && stderr.contains(cause) && stderr.lines().count() == 1, "{stderr}");
+}
+
+/// Has five processes make so many `decisions`. In each, one to five of them get a `kill -9` at a
+/// random moment and restart. Gives the count of kills, or the first run that breaks agreement.
+fn decide_under_fire(algorithm: &str, decisions: u64) -> Result<usize, String> {
+    let (mut rng, mut kills) = (Rng::new(0, "kills"), 0);
+    for seed in 0..decisions {
+        let (mut words, mut victims) =
+            (format!("{algorithm} complete:5 --seed {seed}"), [1, 2, 3, 4, 5]);
+        rng.shuffle(&mut victims);
+        for victim in &victims[rng.below(5) as usize..] {
+            let time = 4.0 * rng.fraction();
+            words += &format!(" --crash {victim}@{time}..{}", time + 0.1 + 4.0 * rng.fraction());
+        }
+        let (report, events) = cluster(&words);
+        if broken(&report) == ["agreement"] {
+            return Err(words);
+        }
+        let has_decided = report["outcome"]["decision"].is_number();
+        assert!(report["verdict"] == "holds" && has_decided, "{words}: {report}");
+        kills += count(&events, "outage");
+    }
+    Ok(kills)
+}
+
+#[test]
+fn paxos_keeps_agreement_through_kills() {
+    assert!(decide_under_fire("paxos", 10).unwrap() >= 10);
+    decide_under_fire("paxos-forgets", 1000).unwrap_err();
+}
+
+#[test]
+#[ignore = "takes minutes; .ci/slow runs it"]
+fn paxos_keeps_agreement_through_a_thousand_kills() {
+    let kills = decide_under_fire("paxos", 1000).unwrap();
+    assert!(kills >= 1000);
+    let caught = decide_under_fire("paxos-forgets", 1000).unwrap_err();
+    println!("paxos holds through {kills} kills; caught: {caught}");
+}
+
+/// Writes the cluster file of three nodes on free ports.
+fn init(folder: &Path, algorithm: &str) {
+    let listeners = [0; 3].map(|_| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let addresses = listeners.map(|it| it.local_addr().unwrap().to_string()).join(",");
+    assert_eq!(jeton_in(folder, &format!("init {algorithm} {addresses} --timeout 2")).code, 0);
+}
+
+fn first_line(node: &mut Running) -> String {
+    let line = BufReader::new(node.0.stdout.as_mut().unwrap()).lines().next();
+    line.unwrap_or_else(|| panic!("{}", node.end().stderr)).unwrap()
+}
+
+#[test]
+fn nodes_decide_without_one_and_remember_through_kills() {
+    let folder = tempfile::tempdir().unwrap();
+    init(folder.path(), "paxos");
+    let start = |id| Running::start(folder.path(), &["node", id]);
+    let (mut one, mut two) = (start("1"), start("2"));
+    let decision = first_line(&mut one);
+    assert!(decision.contains("Decide") && first_line(&mut two) == decision, "{decision}");
+    assert_refused(&jeton_in(folder.path(), "node 1 --listen 127.0.0.1:0"), "is in use");
+    drop((one, two));
+    // Alone it has no majority, so it can only have read this from its disk.
+    let mut two = start("2");
+    assert_eq!(first_line(&mut two), decision);
+    assert_eq!(first_line(&mut start("3")), decision);
+    two.signal("TERM");
+    assert_eq!(two.end().code, 0);
+
+    assert_refused(&jeton_in(folder.path(), "node 1 --store cluster.2.store"), "another node");
+    let store = folder.path().join("cluster.1.store");
+    let whole = std::fs::read(&store).unwrap();
+    for damaged in [&[], &whole[..5000]] {
+        std::fs::write(&store, damaged).unwrap();
+        assert_refused(&jeton_in(folder.path(), "node 1"), "cluster.1.store is damaged");
+    }
+}
+
+#[test]
+fn nodes_in_rounds_decide_alike_and_end() {
+    let folder = tempfile::tempdir().unwrap();
+    init(folder.path(), "floodset");
+    let nodes = ["1", "2", "3"].map(|id| Running::start(folder.path(), &["node", id]));
+    let told = nodes.map(|mut node| {
+        let ran = node.end();
+        assert_eq!(ran.code, 0, "{}", ran.stderr);
+        Vec::from_iter(ran.stdout.lines().map(|line| line.parse::<Value>().unwrap()))
+    });
+    let least = told.iter().map(|lines| lines[0]["Propose"].as_u64().unwrap()).min();
+    assert!(told.iter().all(|lines| lines[1..] == [json!({"Decide": least})]), "{told:?}");
+}
+
+#[test]
+fn a_node_refuses_a_perfect_detector() {
+    let folder = tempfile::tempdir().unwrap();
+    init(folder.path(), "two-phase-commit");
+    assert_refused(&jeton_in(folder.path(), "node 1"), "perfect detector");
+    assert!(!folder.path().join("cluster.1.store").exists());
+}
