@@ -1,4 +1,4 @@
-//! Sweeps, checks and runs, shared among the ranks of an MPI job. It prints no result.
+//! Sweeps, searches, checks and runs, shared among the ranks of an MPI job. It prints no result.
 //!
 //! Every rank prepares the same work and calls the same function. Rank 0 *leads*: it hands out
 //! jobs, works like the others, and alone gets the result. Only `library.rs` knows MPI, and only
@@ -17,6 +17,8 @@ mod library;
 mod ranks;
 #[cfg(feature = "engines")]
 pub mod run;
+#[cfg(feature = "sweep")]
+mod search;
 #[cfg(feature = "sweep")]
 pub mod sweep;
 

@@ -5,7 +5,7 @@ use jeton_core::network::Weights;
 use jeton_core::{Channels, Error, Network, Place, Port, Result, Rng, Scenario, refuse};
 
 /// How long messages take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Delay {
     /// Each takes 1.
     Unit,

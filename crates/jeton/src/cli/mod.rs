@@ -139,7 +139,7 @@ fn execute(command: Command, workbench: &Workbench) -> Exit {
         #[cfg(feature = "sweep")]
         Command::Sweep(sweep) => sweep.execute(workbench, None),
         #[cfg(feature = "sweep")]
-        Command::Search(search) => search.execute(workbench),
+        Command::Search(search) => search.execute(workbench, None),
         #[cfg(feature = "files")]
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),

@@ -18,6 +18,10 @@ pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCo
             Break(together(launch, |ranks| check.execute(workbench, ranks)))
         }
         #[cfg(feature = "sweep")]
+        Ok(Command::Search(search)) => {
+            Break(together(launch, |ranks| search.execute(workbench, ranks)))
+        }
+        #[cfg(feature = "sweep")]
         Ok(Command::Sweep(sweep)) => {
             Break(together(launch, |ranks| sweep.execute(workbench, ranks)))
         }

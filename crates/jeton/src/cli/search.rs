@@ -3,8 +3,9 @@
 use super::files::Guard;
 use super::output::{Outputs, ProgressLine, counted, figure, print_answer};
 use super::{Exit, exit_code};
+use crate::mpi::Ranks;
 use crate::report::Report;
-use crate::sweep::search::{Progress, SearchSpec, Searched, search};
+use crate::sweep::search::{Progress, SearchSpec, Searched, Team, search_with};
 use crate::sweep::{every_core, show};
 use crate::{Id, Verdict, Workbench};
 use std::num::NonZeroUsize;
@@ -24,7 +25,7 @@ pub struct Search {
     spec: SearchSpec,
     #[command(flatten)]
     outputs: Outputs,
-    /// How many threads to use [default: one for each core]
+    /// How many threads to use [default: one for each core, or one for each rank of mpirun]
     #[arg(long, value_name = "N", help_heading = "Output")]
     threads: Option<NonZeroUsize>,
 }
@@ -48,15 +49,23 @@ struct Answer<'a> {
 }
 
 impl Search {
-    pub fn execute(self, workbench: &Workbench) -> Exit {
+    pub fn execute(self, workbench: &Workbench, ranks: Option<&Ranks>) -> Exit {
+        let threads =
+            self.threads.or(ranks.and(Some(NonZeroUsize::MIN))).unwrap_or_else(every_core);
         let properties = self.spec.options.properties();
+        let team = ranks.map(|ranks| ranks as &dyn Team);
+        ranks.inspect(|ranks| super::ranks::mind_binding(ranks, threads.get()));
+        if ranks.is_some_and(|ranks| !ranks.leads()) {
+            let workbench = &workbench.with_properties(properties)?;
+            search_with(team, workbench, &self.spec, threads, &mut |_| {})?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let mut guard =
             Guard::new([&*self.spec.algorithm], [&self.spec.network]).reading(properties);
         let files = self.outputs.claim(&mut guard)?;
         let workbench = &workbench.with_properties(properties)?;
         let (line, started) = (ProgressLine::new(), Instant::now());
-        let threads = self.threads.unwrap_or_else(every_core);
-        let searched = search(workbench, &self.spec, threads, &mut |progress| {
+        let searched = search_with(team, workbench, &self.spec, threads, &mut |progress| {
             let best = progress.greatest.map(|cost| format!(", greatest {}", figure(cost)));
             line.show(|| counted(progress.tries, "run") + &best.unwrap_or_default())
         })?;

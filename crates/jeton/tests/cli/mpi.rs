@@ -3,7 +3,9 @@
 #[cfg(not(feature = "mpi"))]
 #[test]
 fn a_build_without_mpi_says_so_once_and_does_no_work() {
-    for words in ["run echo ring:5", "sweep echo ring --sizes 4", "check echo ring:3"] {
+    for words in
+        ["run echo ring:5", "sweep echo ring --sizes 4", "check echo ring:3", "search echo ring:3"]
+    {
         let rank = |rank| {
             let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_jeton"));
             command.args(words.split(' ')).env("OMPI_COMM_WORLD_RANK", rank).output().unwrap()
@@ -122,6 +124,34 @@ mod with_the_feature {
     }
 
     #[test]
+    fn sweeps_and_families_with_faults_are_as_on_one_machine() {
+        assert_as_on_one_machine(
+            "sweep paxos complete --sizes 3,5 --runs 40 --loss 0.1 --crash 1@1..3",
+            0,
+            &[3],
+        );
+        assert_as_on_one_machine("check echo all:3 --crashes 1", 1, &[3]);
+    }
+
+    #[test]
+    fn a_search_is_as_on_one_machine() {
+        let words =
+            "search paxos-forgets complete:3 --restarts 2 --param proposers=2 --tries 20000";
+        assert_as_on_one_machine(words, 1, &[2, 5]);
+        assert_as_on_one_machine("search chang-roberts ring:8 --tries 2000", 0, &[3]);
+    }
+
+    #[test]
+    fn rounds_and_first_states_are_as_simulated() {
+        for ranks in RANKS {
+            let report = over(ranks, "run floodset complete:9 --param faults=3").json();
+            assert_eq!(report["verdict"], "holds");
+            assert_eq!((&report["rounds"], &report["messages"]), (&4.into(), &(4 * 9 * 8).into()));
+        }
+        assert_as_simulated(3, "dijkstra-stabilising ring:7", 0);
+    }
+
+    #[test]
     fn costs_and_limits_are_as_on_one_machine() {
         assert_as_on_one_machine(
             "check chang-roberts ring:4 --ids all --initiators any --costs",
@@ -190,6 +220,7 @@ mod with_the_feature {
     fn the_whole_catalogue_holds_on_three_ranks() {
         let workbench = jeton::Workbench::new();
         let right = workbench.programs().iter().filter(|program| program.entry.fault.is_none());
+        let right = right.filter(|program| program.entry.timing != jeton::Timing::Bounded);
         let algorithms = right.map(|program| {
             let on = |network| format!("{} {network} --requests 3", program.entry.name);
             let usual = on(program.needs.topology.example());

@@ -2,6 +2,8 @@
 //!
 //! A rank keeps a time of its own, by which its timers and its applications' calls fall due. In
 //! one largest delay it delivers the messages that were waiting, and with none it skips ahead.
+//! Where nodes set timers it first waits a moment, or they would time out on every message that
+//! is on its way from another rank.
 
 use super::log::{LogBatch, Step};
 use super::world::{TICKS_PER_DELAY, World};
@@ -14,6 +16,11 @@ use jeton_core::{
 };
 use jeton_core::{Transit, Violation};
 use jeton_sim::{CALL, Pending, prefetch};
+use std::time::{Duration, Instant};
+
+/// How long an idle rank with timers waits before it skips one largest delay, and at most.
+const WAIT_PER_DELAY: Duration = Duration::from_millis(1);
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 pub(super) struct Block<'a, N: Node> {
     system: &'a System<N>,
@@ -23,6 +30,8 @@ pub(super) struct Block<'a, N: Node> {
     events: u64,
     /// How many messages are still to arrive before time passes.
     arriving: usize,
+    /// Since when it has waited to skip ahead.
+    idle_since: Option<Instant>,
     /// By node; none if the problem has no application.
     applications: Vec<Application<N::Problem>>,
     application_rng: Rng,
@@ -31,8 +40,8 @@ pub(super) struct Block<'a, N: Node> {
 }
 
 impl<'a, N: Node> Block<'a, N> {
-    /// Builds the nodes of `rank`, and starts those that are initiators.
-    pub fn start(system: &'a System<N>, blocks: Blocks, rank: usize, seed: u64) -> Self {
+    /// Builds the nodes of `rank`, which choose their first states if they do so.
+    pub fn new(system: &'a System<N>, blocks: Blocks, rank: usize, seed: u64) -> Self {
         let own = blocks.nodes_of(rank);
         let callers = 0..if system.program.has_application { own.len() } else { 0 };
         let mut block = Self {
@@ -42,9 +51,10 @@ impl<'a, N: Node> Block<'a, N> {
             world: World::new(system, blocks, rank, seed),
             events: 0,
             arriving: 0,
+            idle_since: None,
             applications: callers.map(|_| Application::default()).collect(),
             application_rng: Rng::new(seed, &format!("applications of rank {rank}")),
-            steps: (!system.formulas.is_empty()).then(|| Vec::new()),
+            steps: (!system.formulas.is_empty()).then(Vec::new),
         };
         let World { place, records, violation, .. } = &mut block.world;
         for node in own.clone() {
@@ -56,13 +66,19 @@ impl<'a, N: Node> Block<'a, N> {
                 Err(broken) => _ = violation.get_or_insert(broken),
             }
         }
-        for node in system.scenario.initiators.iter().map(|&node| node as usize) {
-            if own.contains(&node) && block.world.violation.is_none() {
-                block.handle(node, Input::Start);
+        if system.any_first_state {
+            block.handle_all(|| Input::Init, Status::is_live);
+        }
+        block
+    }
+
+    /// Gives `input` to each node whose status is `wanted`.
+    fn handle_all(&mut self, input: impl Fn() -> Input<N>, wanted: impl Fn(Status) -> bool) {
+        for index in 0..self.nodes.len() {
+            if self.world.violation.is_none() && wanted(self.statuses[index]) {
+                self.handle(self.world.first + index, input());
             }
         }
-        own.take(block.applications.len()).for_each(|node| block.plan_call(node));
-        block
     }
 
     #[inline(always)]
@@ -111,10 +127,19 @@ impl<'a, N: Node> Block<'a, N> {
         }
     }
 
-    /// Handles a timer or call that is due, or lets time pass. False if nothing is left to do.
+    /// Handles a timer or call that is due, or lets time pass. False if there is nothing to do now.
     #[inline(never)]
     fn pass_time(&mut self) -> bool {
-        let World { pending, queue, now, .. } = &mut self.world;
+        let World { pending, queue, now, has_timers, .. } = &mut self.world;
+        if let Some(tick) = pending.next_tick().filter(|_| *has_timers && queue.is_empty()) {
+            let delays = tick.saturating_sub(*now) as f64 / TICKS_PER_DELAY as f64;
+            let wait = WAIT_PER_DELAY.mul_f64(delays).min(LONGEST_WAIT);
+            if self.idle_since.get_or_insert_with(Instant::now).elapsed() < wait {
+                std::thread::yield_now();
+                return false;
+            }
+        }
+        self.idle_since = None;
         match pending.next_tick() {
             Some(tick) if tick <= *now || queue.is_empty() => {
                 *now = tick.max(*now);
@@ -150,6 +175,15 @@ impl<'a, N: Node> Block<'a, N> {
 }
 
 impl<N: Node> Hosted for Block<'_, N> {
+    fn start(&mut self) {
+        self.handle_all(|| Input::Start, |status| status == Status::StartDue);
+        (self.world.first..).take(self.applications.len()).for_each(|node| self.plan_call(node));
+    }
+
+    fn compute_round(&mut self) {
+        self.handle_all(|| Input::Round, Status::is_live);
+    }
+
     fn advance(&mut self, events: u64) -> bool {
         let end = self.events + events;
         let is_plain = self.steps.is_none() && self.applications.is_empty();
@@ -158,7 +192,7 @@ impl<N: Node> Hosted for Block<'_, N> {
                 if self.pass_time() {
                     continue;
                 }
-                return false;
+                break;
             }
             self.arriving -= 1;
             self.fetch_ahead();

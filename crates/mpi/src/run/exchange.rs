@@ -24,6 +24,8 @@ pub(super) struct Exchange<'a> {
     read: u64,
     /// See [`LogBatch::after`].
     after: Vec<(usize, u64)>,
+    /// How many rounds this rank has computed.
+    rounds: u64,
     traffic: Traffic,
     is_halted: bool,
     /// The rest is for rank 0 alone.
@@ -42,12 +44,22 @@ impl<'a> Exchange<'a> {
             written: 0,
             read: 0,
             after: Vec::new(),
+            rounds: 0,
             traffic: Traffic::default(),
             is_halted: false,
             judge,
             rested: vec![false; ranks.count()],
             summaries: Vec::new(),
         })
+    }
+
+    /// Reports the first states of `block`, to be read in the order of the ranks and before all else.
+    pub fn report_first_states(&mut self, block: &mut dyn Hosted) -> Result<()> {
+        let rank = self.ranks.rank();
+        self.after.push(rank.checked_sub(1).map_or((0, 0), |previous| (previous, 1)));
+        self.close_slice(block)?;
+        self.after.push((self.ranks.count() - 1, 1));
+        Ok(())
     }
 
     /// Runs `block`, in slices of so many events, until the whole run is over or ends early.
@@ -109,7 +121,8 @@ impl<'a> Exchange<'a> {
                 self.traffic.batches += 1;
                 self.traffic.bytes += outbox.len() as u64;
                 let messages = std::mem::take(outbox);
-                self.wake(rank, &Letter::Batch { written: self.written, messages });
+                let (written, rounds) = (self.written, self.rounds);
+                self.wake(rank, &Letter::Batch { written, rounds, messages });
             }
         }
         Ok(())
@@ -132,8 +145,9 @@ impl<'a> Exchange<'a> {
 
     /// This rank has nothing to do. Tells whether only a letter can change that.
     ///
-    /// Once all ranks rest, an application may still call. So each begins a new detection, and
-    /// rank 0 stays active in that until it has heard from all and asked the problem.
+    /// Once all ranks rest, the next round may be due, or an application may still call. So each
+    /// begins a new detection, and rank 0 stays active in that until it has heard from all. That
+    /// makes the detector a synchroniser: no round begins while a message of the last is in transit.
     fn rest(&mut self, block: &mut dyn Hosted) -> bool {
         if !self.rested[0] && self.detector.as_mut().is_none_or(Detector::rest) {
             if self.ranks.leads() {
@@ -146,6 +160,12 @@ impl<'a> Exchange<'a> {
             return true;
         }
         self.rested.fill(false);
+        if self.judge.as_mut().is_some_and(Judge::begin_round) {
+            let rounds = self.rounds + 1;
+            (1..self.ranks.count()).for_each(|rank| self.wake(rank, &Letter::Rounds(rounds)));
+            self.catch_up(rounds, block);
+            return false;
+        }
         match self.judge.as_mut().and_then(Judge::call_at_rest) {
             None => self.halt(),
             Some((node, request)) => match self.blocks.rank_of(node) {
@@ -154,6 +174,15 @@ impl<'a> Exchange<'a> {
             },
         }
         false
+    }
+
+    /// Computes the next round, unless so many `rounds` are computed. Another rank's messages of a
+    /// round may come before rank 0's word of it.
+    fn catch_up(&mut self, rounds: u64, block: &mut dyn Hosted) {
+        if self.rounds < rounds {
+            self.rounds = rounds;
+            block.compute_round();
+        }
     }
 
     fn halt(&mut self) {
@@ -165,17 +194,25 @@ impl<'a> Exchange<'a> {
     /// Without a `block`, this rank has finished.
     fn open(&mut self, from: usize, letter: Letter, block: Option<&mut dyn Hosted>) -> Result<()> {
         match (letter, block.zip(self.detector.as_mut())) {
-            (Letter::Batch { written, messages }, Some((block, detector))) => {
+            (Letter::Batch { written, rounds, messages }, Some((block, detector))) => {
                 self.after.push((from, written));
                 detector.batch_received();
+                self.catch_up(rounds, block);
                 block.accept(&messages)?;
+            }
+            (Letter::Rounds(rounds), Some((block, detector))) => {
+                detector.batch_received();
+                self.catch_up(rounds, block);
             }
             (Letter::Call(node, request), Some((block, detector))) => {
                 detector.batch_received();
                 block.call(node, &request);
             }
             (Letter::Signal(port, message), Some((_, detector))) => detector.signal(port, message),
-            (Letter::Batch { .. } | Letter::Call(..) | Letter::Signal(..), None) => {}
+            (
+                Letter::Batch { .. } | Letter::Call(..) | Letter::Rounds(_) | Letter::Signal(..),
+                None,
+            ) => {}
             (Letter::LogBatch(logged), _) => self.judge(from, logged)?,
             (Letter::Read(read), _) => self.read = read,
             (Letter::Rested, _) => self.rested[from] = true,

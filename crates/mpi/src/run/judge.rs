@@ -6,6 +6,7 @@ use super::monitor::AnyMonitor;
 use jeton_core::property::{JUDGEABLE, Unjudged};
 use jeton_core::report::{Conditions, Finish};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
+use jeton_core::{Action, EventKind, Timing};
 use jeton_core::{AnyValue, Ending, Judged, Move, Outcome, Result, Stepper, System, Violation};
 
 pub(super) struct Judge<'a> {
@@ -13,6 +14,10 @@ pub(super) struct Judge<'a> {
     /// Invariants read every node and message at once, and a node's state cannot travel. So, for
     /// an algorithm that has any, rank 0 repeats the steps of all ranks on nodes of its own.
     replica: Option<Stepper>,
+    /// Under rounds, how many have begun.
+    rounds: Option<u64>,
+    /// The steps of the present round. The replica takes them in lock step, once all are here.
+    round_steps: Vec<Step>,
     never_rests: bool,
     /// For each rank, the log batches that wait for their causes.
     logs: CausalMerge<LogBatch>,
@@ -26,6 +31,8 @@ impl<'a> Judge<'a> {
         Self {
             monitor,
             replica,
+            rounds: (system.scenario.timing() == Timing::Rounds).then_some(0),
+            round_steps: Vec::new(),
             never_rests: system.program.ending == Ending::Forever,
             logs: CausalMerge::new(ranks),
             broken,
@@ -44,15 +51,46 @@ impl<'a> Judge<'a> {
         let turn = |_, it: &LogBatch, read: &[u64]| Turn::after(it.after.iter().copied(), read, ());
         while let Some((rank, logged)) = self.logs.pop(None, turn) {
             if self.broken.is_none() {
-                let repeat = |replica| repeat(replica, &logged.steps);
-                let entered = self.monitor.enter(rank, &logged.log)?;
-                self.broken =
-                    entered.and_then(|()| self.replica.as_mut().map_or(Ok(()), repeat)).err();
+                self.broken = self.monitor.enter(rank, &logged.log)?.err();
+                let steps = serde_json::Deserializer::from_slice(&logged.steps).into_iter();
+                let steps = steps.map(|step| step.expect("a rank wrote it"));
+                match self.rounds {
+                    Some(1..) => self.round_steps.extend(steps),
+                    _ => self.repeat(steps),
+                }
             }
 
             progress(rank, self.logs.taken(rank));
         }
         Ok(())
+    }
+
+    /// Repeats `steps`, whose causes have all been repeated.
+    fn repeat(&mut self, steps: impl IntoIterator<Item = Step>) {
+        if let Some(replica) = self.replica.as_mut().filter(|_| self.broken.is_none()) {
+            self.broken = steps.into_iter().try_for_each(|step| repeat(replica, step)).err();
+        }
+    }
+
+    /// Ends the present round, now that all ranks rest. True if there is a next one.
+    pub fn begin_round(&mut self) -> bool {
+        let Some(rounds) = self.rounds else { return false };
+        let steps = std::mem::take(&mut self.round_steps).into_iter();
+        let (mut computed, others): (Vec<_>, _) = steps.partition(|it| it.kind == EventKind::Round);
+        if !computed.is_empty() {
+            let tick = || Step { node: 0, kind: EventKind::Tick, choices: Vec::new() };
+            computed.sort_by_key(|step| step.node);
+            self.repeat([tick()].into_iter().chain(computed).chain([tick()]));
+        }
+        self.repeat(others);
+        let goes_on = !self.has_seen_enough() && !self.monitor.have_all_halted();
+        self.rounds = Some(rounds + u64::from(goes_on));
+        goes_on
+    }
+
+    /// The number of the last round that has begun, under rounds.
+    pub fn last_round(&self) -> Option<u64> {
+        self.rounds.map(|rounds| rounds.saturating_sub(1))
     }
 
     fn is_served(&self) -> bool {
@@ -84,20 +122,14 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Repeats `steps`, whose causes have all been repeated.
-fn repeat(replica: &mut Stepper, steps: &[u8]) -> Judged {
-    for step in serde_json::Deserializer::from_slice(steps).into_iter() {
-        let Step { node, kind, choices } = step.expect("a rank wrote it");
-        let action = replica.action_logged(node, kind);
-        if let Err(cause) =
-            action.and_then(|action| replica.advance(&Move { node, action, choices }, None))
-        {
-            let detail = "a step cannot be repeated, so a handler is not a pure function";
-            return Err(JUDGEABLE.broken(format!("{detail}: {cause}")));
-        }
-        replica.violation().cloned().map_or(Ok(()), Err)?;
+fn repeat(replica: &mut Stepper, Step { node, kind, choices }: Step) -> Judged {
+    let action = replica.action_logged(node, kind);
+    let make = |action: Action| replica.advance(&Move { node, action, choices }, None);
+    if let Err(cause) = action.and_then(make) {
+        let detail = "a step cannot be repeated, so a handler is not a pure function";
+        return Err(JUDGEABLE.broken(format!("{detail}: {cause}")));
     }
-    Ok(())
+    replica.violation().cloned().map_or(Ok(()), Err)
 }
 
 #[cfg(test)]

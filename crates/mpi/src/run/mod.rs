@@ -15,7 +15,7 @@ mod world;
 use crate::{Ranks, fingerprint};
 use exchange::Exchange;
 use jeton_core::report::{Conditions, Count, Finish, Report, Run};
-use jeton_core::{AnyValue, Ending, Error, Kind, Port, Result, System, Violation, refuse};
+use jeton_core::{AnyValue, Ending, Error, Kind, Port, Result, System, Timing, Violation, refuse};
 use jeton_sim::{Limiter, Options};
 use jeton_topology::ensure_fits;
 use judge::Judge;
@@ -57,10 +57,8 @@ pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Ran {
     if options.faults.any() {
         refuse!("a run over ranks has no faults; simulate them without mpirun");
     }
-    if system.any_first_state || system.scenario.timing() != jeton_core::Timing::Asynchronous {
-        refuse!(
-            "a run over ranks has no clock and no chosen first states; simulate it without mpirun"
-        );
+    if system.scenario.timing() == Timing::Bounded {
+        refuse!("ranks have no common clock for bounded timing; simulate it without mpirun");
     }
     tuned::fastest(system)(Share { ranks, system, options })
 }
@@ -104,6 +102,10 @@ impl<'a> Share<'a> {
         let Self { ranks, system, options } = self;
         let judge = monitor.map(|monitor| Judge::new(system, monitor, ranks.count()));
         let mut exchange = Exchange::new(ranks, self.blocks(), judge)?;
+        if system.any_first_state {
+            exchange.report_first_states(&mut *block)?;
+        }
+        block.start();
         let slice = match system.program.ending {
             Ending::Forever => Self::EVENTS_PER_RESTLESS_SLICE,
             Ending::Halts | Ending::FallsSilent => Self::EVENTS_PER_SLICE,
@@ -126,10 +128,10 @@ impl<'a> Share<'a> {
             waiting = waiting.or(summary.waiting);
         }
         early.extend(waiting);
+        let rounds = judge.last_round();
         let (finish, outcome, unjudged) = judge.conclude(early);
         let conditions = Conditions { early_starts: true, ..Conditions::default() };
-        let run =
-            Run { finish, counts, events, time: 0.0, outcome, conditions, rounds: None, unjudged };
+        let run = Run { finish, counts, events, time: 0.0, outcome, conditions, rounds, unjudged };
         let seconds = started.elapsed().as_secs_f64();
         Ok(Some((Report { seconds, ..Report::new(system, &run)? }, traffic)))
     }
@@ -137,6 +139,10 @@ impl<'a> Share<'a> {
 
 /// A rank's nodes, whatever their algorithm.
 trait Hosted {
+    /// Starts the initiators and the applications.
+    fn start(&mut self);
+    /// Lets every living node compute its next round.
+    fn compute_round(&mut self);
     /// Handles at most so many `events`. False if nothing is left to do.
     fn advance(&mut self, events: u64) -> bool;
     /// Takes messages from another rank's outbox.
@@ -172,9 +178,11 @@ impl Blocks {
 
 #[derive(Serialize, Deserialize)]
 enum Letter {
-    /// Messages for the receiver's nodes, sent when so many log batches were `written`.
+    /// Messages for the receiver's nodes, sent when so many log batches were `written` and so
+    /// many `rounds` computed.
     Batch {
         written: u64,
+        rounds: u64,
         #[serde(with = "serde_bytes")]
         messages: Vec<u8>,
     },
@@ -188,6 +196,8 @@ enum Letter {
     Rested,
     /// From rank 0, once all have rested: the application at this node makes this request.
     Call(usize, AnyValue),
+    /// From rank 0, once all have rested: so many rounds are to have been computed.
+    Rounds(u64),
     /// From rank 0: the run is over.
     Halt,
     /// A rank's last letter.

@@ -11,6 +11,7 @@ pub(super) trait AnyMonitor {
     /// Enters the `log` of a log batch of `rank`, up to the first violation.
     fn enter(&mut self, rank: usize, log: &[u8]) -> Result<Judged>;
     fn is_served(&self) -> bool;
+    fn have_all_halted(&self) -> bool;
     /// See [`Problem::call_at_rest`].
     fn call_at_rest(&mut self) -> Option<(usize, AnyValue)>;
     /// What the run achieved, and what it still owes if it `is_complete`.
@@ -52,6 +53,10 @@ impl<P: Problem> AnyMonitor for TypedMonitor<'_, P> {
 
     fn is_served(&self) -> bool {
         self.monitor.problem.is_served()
+    }
+
+    fn have_all_halted(&self) -> bool {
+        self.statuses.iter().all(|status| !status.is_live())
     }
 
     fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {

@@ -3,7 +3,9 @@
 use super::block::Block;
 use super::monitor::{AnyMonitor, TypedMonitor};
 use super::{Ran, Share};
-use jeton_core::{Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, Record};
+use jeton_core::{
+    Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, Record, Rounds, Timing,
+};
 use jeton_core::{Status, System};
 
 type Runner = fn(Share) -> Ran;
@@ -24,7 +26,7 @@ fn run_as<N: Node>(share: Share, system: &System<N>) -> Ran {
     let monitor = || -> Box<dyn AnyMonitor> {
         Box::new(TypedMonitor::new(share.system, system.problem.clone(), ranks.count(), seed))
     };
-    let block = Box::new(Block::start(system, share.blocks(), ranks.rank(), seed));
+    let block = Box::new(Block::new(system, share.blocks(), ranks.rank(), seed));
     share.conduct(started, block, ranks.leads().then(monitor))
 }
 
@@ -33,11 +35,22 @@ struct Search<'a> {
     found: Runner,
 }
 
+impl Search<'_> {
+    fn consider<N: Node>(&mut self) {
+        if self.system.typed::<N>().is_some() {
+            self.found = |share| run_as(share, &share.system.typed::<N>().expect("it was before"));
+        }
+    }
+}
+
 impl Catalogue for Search<'_> {
     fn algorithm<A: Algorithm>(&mut self) {
-        if const { !<A::Problem as Problem>::HAS_APPLICATION } && self.system.typed::<A>().is_some()
-        {
-            self.found = |share| run_as(share, &share.system.typed::<A>().expect("it was before"));
+        if const { !<A::Problem as Problem>::HAS_APPLICATION } {
+            if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
+                self.consider::<Rounds<A>>();
+            } else {
+                self.consider::<A>();
+            }
         }
     }
 

@@ -29,6 +29,8 @@ pub(super) struct World<'a, N: Node> {
     pub log: Log<N::Problem>,
     pub now: u64,
     pub pending: EventQueue,
+    /// Whether a timer has ever been put in `pending`.
+    pub has_timers: bool,
     /// Timers that wait for a silent link. No link loses anything here, so they never fire.
     pub retransmissions: BTreeSet<(usize, Timer)>,
     pub counter: Counter,
@@ -57,6 +59,7 @@ impl<'a, N: Node> World<'a, N> {
             log: Log::new(&system.problem),
             now: 0,
             pending: EventQueue::default(),
+            has_timers: false,
             retransmissions: BTreeSet::new(),
             counter: Counter::default(),
             rng: Rng::new(seed, &format!("choices of rank {rank}")),
@@ -131,6 +134,7 @@ impl<N: Node> Host<N> for World<'_, N> {
         if timer.port.is_some() {
             return self.retransmissions.insert((node, timer));
         }
+        self.has_timers = true;
         // Time must pass, or a timer that sets itself again would hold up every message.
         self.pending.arm(self.tick_after(delays).max(self.now + 1), node, timer)
     }

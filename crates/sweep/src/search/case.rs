@@ -16,7 +16,7 @@ const MAX_PORTS: u64 = 1 << 22;
 type Simplification = dyn Fn(&Case, Case) -> Case;
 
 /// One input and one schedule.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Case {
     ids: Vec<Id>,
     starts: Vec<bool>,

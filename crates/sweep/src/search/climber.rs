@@ -7,6 +7,7 @@ use jeton_core::report::{Report, Run, for_each_bound};
 use jeton_core::{Result, Rng, Schedule, Scope, Verdict};
 use jeton_sim::Watchers;
 use jeton_workbench::Workbench;
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 /// A round is counted in simulated events, not in time, so that it is the same on every machine.
@@ -29,21 +30,23 @@ pub(super) struct Terrain<'a> {
 }
 
 /// A case and its cost.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Scored {
     pub case: Case,
     pub cost: f64,
 }
 
 /// A case that breaks a property, in the simulator or else along `walk`.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Breach {
     pub case: Case,
+    #[serde(skip)]
     pub walk: Option<Schedule>,
     pub events: u64,
 }
 
 /// What one climber did in one round.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Round {
     pub tries: u64,
     /// The runs that met a limit.
@@ -69,6 +72,11 @@ pub(super) fn cost(measure: &str, run: &Run) -> f64 {
 }
 
 impl Terrain<'_> {
+    /// The generator of one `climber` in one `round`.
+    pub fn rng(&self, round: u64, climber: usize) -> Rng {
+        Rng::new(self.space.run.setup.seed, &format!("round {round} of climber {climber}"))
+    }
+
     /// Simulates `case` and notes it in `round`. Gives the run if it holds.
     pub fn attempt(&self, case: &Case, round: &mut Round) -> Result<Option<Run>> {
         let Prepared { system, options } = self.space.prepare(case)?;

@@ -7,8 +7,10 @@ mod adversary;
 mod case;
 mod climber;
 mod found;
+mod team;
 
 pub use found::Found;
+pub use team::Team;
 
 use crate::{TypedOptions, on_threads};
 use adversary::Strategy;
@@ -17,6 +19,8 @@ use climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_core::report::Run;
 use jeton_core::{Error, Result, Rng, Scope, refuse};
 use jeton_workbench::{FaultLimits, Workbench};
+use serde::{Serialize, de::DeserializeOwned};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
@@ -102,6 +106,17 @@ pub fn search(
     threads: NonZeroUsize,
     watch: &mut dyn FnMut(&Progress),
 ) -> Result<Searched> {
+    search_with(None, workbench, spec, threads, watch)
+}
+
+/// The same as one member of a `team`, of which only the first gets the run that was found.
+pub fn search_with(
+    team: Option<&dyn Team>,
+    workbench: &Workbench,
+    spec: &SearchSpec,
+    threads: NonZeroUsize,
+    watch: &mut dyn FnMut(&Progress),
+) -> Result<Searched> {
     let mut options = spec.options.clone();
     if !options.has("max-seconds") && spec.tries.is_none() {
         options.set("max-seconds", DEFAULT_SECONDS);
@@ -120,15 +135,33 @@ pub fn search(
     let measure = Some(goal.clone()).filter(|goal| goal != VIOLATION);
     let first = measure.as_ref().zip(first).map(|(measure, run)| cost(measure, &run));
     let progress = Progress { goal, first, greatest: first, ..Progress::default() };
-    let mut search =
-        Search { terrain, threads, tries: spec.tries, progress, rounds: 0, breach: None, watch };
-    search.note(opening);
+    let work = (format!("{spec:?} {progress:?}"), &space.first.system.scenario, breach_events);
+    let work = BuildHasherDefault::<DefaultHasher>::new().hash_one((work, terrain.usual_events));
+    let owners = team.map_or(Ok(vec![0]), |team| team::threads(team, threads.get(), work))?;
+    let mut search = Search {
+        terrain,
+        threads,
+        team,
+        climbers: owners.len().next_multiple_of(SLACKS.len()),
+        owners,
+        tries: spec.tries,
+        progress,
+        rounds: 0,
+        is_late: false,
+        breach: None,
+        finder: None,
+        watch,
+    };
+    search.note(opening, None);
     let best = measure.as_ref().map(|measure| search.climb(measure)).transpose()?.flatten();
     if measure.is_none() || search.breach.is_some() {
         search.hunt()?;
     }
     space.first.system.program.audit()?;
-    let found = match (search.breach, measure.zip(best)) {
+    if search.member() > 0 {
+        return Ok(Searched { progress: search.progress, found: None, notes: Vec::new() });
+    }
+    let found = match (search.take_breach()?, measure.zip(best)) {
         (Some(breach), _) => Some(Found::shrunk(&search.terrain, breach)?),
         (None, Some((measure, best))) => Some(Found::costliest(&search.terrain, &measure, best)?),
         (None, None) => None,
@@ -184,67 +217,110 @@ fn goal(spec: &SearchSpec, space: &Space, scope: Scope, first: Option<&Run>) -> 
     }
 }
 
+fn strategy(climber: usize) -> Option<Strategy> {
+    STRATEGIES[climber % STRATEGIES.len()]
+}
+
 struct Search<'a> {
     terrain: Terrain<'a>,
     threads: NonZeroUsize,
+    team: Option<&'a dyn Team>,
+    /// The member that has each of the team's threads. They take the climbers in turn.
+    owners: Vec<usize>,
+    climbers: usize,
     tries: Option<u64>,
     progress: Progress,
     rounds: u64,
+    /// Whether the time of any member was up after the last round.
+    is_late: bool,
     /// The shortest violation so far.
     breach: Option<Breach>,
+    /// The round and the climber that found it, if that was another member's adversary.
+    finder: Option<(u64, usize)>,
     watch: &'a mut dyn FnMut(&Progress),
 }
 
 impl Search<'_> {
     fn has_time(&self) -> bool {
-        Instant::now() < self.terrain.deadline
-            && self.tries.is_none_or(|tries| self.progress.tries < tries)
+        !self.is_late && self.tries.is_none_or(|tries| self.progress.tries < tries)
     }
 
-    fn note(&mut self, round: Round) {
+    fn member(&self) -> usize {
+        self.team.map_or(0, Team::member)
+    }
+
+    fn is_own(&self, climber: usize) -> bool {
+        self.owners[climber % self.owners.len()] == self.member()
+    }
+
+    fn note(&mut self, round: Round, finder: Option<(u64, usize)>) {
         self.progress.tries += round.tries;
         self.progress.unfinished += round.unfinished;
-        let both = self.breach.take().into_iter().chain(round.breach);
-        self.breach = both.min_by_key(|breach| breach.events);
+        let is_shorter = |new: &Breach| self.breach.iter().all(|old| new.events < old.events);
+        if let Some(breach) = round.breach.filter(is_shorter) {
+            (self.breach, self.finder) = (Some(breach), finder);
+        }
+    }
+
+    /// The shortest violation. An adversary's run cannot travel, so another member's is made again.
+    fn take_breach(&mut self) -> Result<Option<Breach>> {
+        let Some((round, climber)) = self.finder else { return Ok(self.breach.take()) };
+        let deadline = Instant::now() + Duration::from_secs(3600);
+        let patient = Terrain { deadline, most_tries: u64::MAX, ..self.terrain };
+        let again = patient.hunt(strategy(climber), &mut patient.rng(round, climber))?;
+        match again.breach {
+            Some(breach) => Ok(Some(breach)),
+            None => refuse!("another rank found a violation that cannot be repeated"),
+        }
     }
 
     /// Gives each climber a round of `work`, and returns what else they made, in their order.
-    fn round<T: Send>(
+    fn round<T: Send + Serialize + DeserializeOwned>(
         &mut self,
+        is_hunt: bool,
         work: impl Fn(&Terrain, usize, &mut Rng) -> Result<(Round, T)> + Sync,
     ) -> Result<Vec<T>> {
         let left = self.tries.map_or(u64::MAX, |tries| tries - self.progress.tries);
-        self.terrain.most_tries = left.div_ceil(SLACKS.len() as u64);
-        let (terrain, seed, rounds) =
-            (&self.terrain, self.terrain.space.run.setup.seed, self.rounds);
-        let rng = |climber| Rng::new(seed, &format!("round {rounds} of climber {climber}"));
-        let (climbers, mut done) = (Vec::from_iter(0..SLACKS.len()), Vec::new());
-        let work = |climber| work(terrain, climber, &mut rng(climber));
-        on_threads(&climbers, self.threads, work, |result| {
-            done.extend(result);
+        self.terrain.most_tries = left.div_ceil(self.climbers as u64);
+        let (terrain, rounds, mut done) = (&self.terrain, self.rounds, Vec::new());
+        let own = Vec::from_iter((0..self.climbers).filter(|&climber| self.is_own(climber)));
+        let work = |climber| work(terrain, climber, &mut terrain.rng(rounds, climber));
+        on_threads(&own, self.threads, work, |result| {
+            if let Some((climber, result)) = result {
+                done.push((climber, result?));
+            }
             Ok::<(), Error>(())
         })?;
+        let own = (Instant::now() >= terrain.deadline, done);
+        let all = match self.team {
+            Some(team) => team::gather(team, own)?,
+            None => vec![own],
+        };
+        self.is_late = all.iter().any(|(is_late, _)| *is_late);
+        let mut done = Vec::from_iter(all.into_iter().flat_map(|(_, done)| done));
         done.sort_by_key(|(climber, _)| *climber);
         self.rounds += 1;
-        let made = done.into_iter().map(|(_, result)| {
-            let (round, made) = result?;
-            self.note(round);
-            Ok(made)
+        let made = done.into_iter().map(|(climber, (round, made))| {
+            let is_walked_elsewhere =
+                is_hunt && strategy(climber).is_some() && !self.is_own(climber);
+            self.note(round, is_walked_elsewhere.then_some((rounds, climber)));
+            made
         });
         let made = made.collect();
         (self.watch)(&self.progress);
-        made
+        Ok(made)
     }
 
     /// The costliest case, unless no run came to its end.
     fn climb(&mut self, measure: &str) -> Result<Option<Scored>> {
         let cost = self.progress.first.unwrap_or(f64::NEG_INFINITY);
         let mut best = Scored { case: self.terrain.space.first_case(), cost };
-        let (mut climbers, mut last_gain) = (vec![best.clone(); SLACKS.len()], (0, 0));
+        let (mut climbers, mut last_gain) = (vec![best.clone(); self.climbers], (0, 0));
         while self.has_time() && self.breach.is_none() {
-            let ends = self.round(|terrain, climber, rng| {
+            let ends = self.round(false, |terrain, climber, rng| {
                 let mut at = climbers[climber].clone();
-                let (round, peak) = terrain.climb(measure, &mut at, SLACKS[climber], rng)?;
+                let (round, peak) =
+                    terrain.climb(measure, &mut at, SLACKS[climber % SLACKS.len()], rng)?;
                 Ok((round, (at, peak)))
             })?;
             let peaks: Vec<Scored>;
@@ -256,7 +332,7 @@ impl Search<'_> {
                 }
             }
             // The first climber always works on the best case; the others join it in turn.
-            for climber in [0, self.rounds as usize % SLACKS.len()] {
+            for climber in [0, self.rounds as usize % self.climbers] {
                 if climbers[climber].cost < best.cost {
                     climbers[climber] = best.clone();
                 }
@@ -273,7 +349,9 @@ impl Search<'_> {
     fn hunt(&mut self) -> Result<()> {
         let mut rounds_left = ROUNDS_FOR_A_SHORTER;
         while self.has_time() && rounds_left > 0 {
-            self.round(|terrain, climber, rng| Ok((terrain.hunt(STRATEGIES[climber], rng)?, ())))?;
+            self.round(true, |terrain, climber, rng| {
+                Ok((terrain.hunt(strategy(climber), rng)?, ()))
+            })?;
             rounds_left -= u64::from(self.breach.is_some());
         }
         Ok(())
