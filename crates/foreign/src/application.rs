@@ -10,6 +10,7 @@ use jeton_core::{
 use jeton_core::{Result, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -91,16 +92,32 @@ pub(crate) struct Client {
 pub(crate) struct Application {
     requests: Arc<Requests>,
     place: Text,
+    /// In a run, each node's application, and the ranks of those that are up and have more to do.
+    measured: Vec<Client>,
+    busy: BTreeSet<usize>,
 }
 
 impl Application {
     pub fn new(requests: &Arc<Requests>, scenario: &Scenario) -> Self {
         let place = json!({"n": scenario.nodes(), "params": params(scenario)});
-        Self { requests: requests.clone(), place: Text::new(&place.to_string()) }
+        let (measured, busy) = Default::default();
+        Self { requests: requests.clone(), place: Text::new(&place.to_string()), measured, busy }
     }
 
     fn last(&self, client: &Client) -> Option<&StatedRequest> {
         client.last.map(|index| &self.requests.stated[index])
+    }
+
+    /// Notes whether the measured application at `rank` has more to do within `quota`.
+    fn reckon(&mut self, rank: usize, quota: Option<u32>) {
+        let client = &self.measured[rank];
+        let may_ask = quota.is_none_or(|quota| client.number < quota);
+        let has_calls = |calls: Vec<Call<_>>| calls.iter().any(|call| call.due || may_ask);
+        if client.is_waiting || self.offered(rank, client).is_ok_and(has_calls) {
+            self.busy.insert(rank);
+        } else {
+            self.busy.remove(&rank);
+        }
     }
 
     fn offered(&self, rank: usize, client: &Client) -> Result<Vec<Call<Asked>>> {
@@ -178,6 +195,28 @@ impl Problem for Application {
             lock(&self.requests.failure).get_or_insert(failure);
             Vec::new()
         })
+    }
+
+    fn measure(&mut self, _: f64, place: &Place, seen: Observation<Self>) {
+        let (rank, Scenario { ids, requests, .. }) = (place.position(), place.scenario());
+        if self.measured.is_empty() {
+            self.measured = vec![Client::default(); ids.len()];
+            (0..ids.len()).for_each(|rank| self.reckon(rank, *requests));
+        }
+        let mut client = self.measured[rank].clone();
+        self.note(place, seen, &mut client).expect("it only keeps count");
+        let has_changed =
+            std::mem::replace(&mut self.measured[rank], client) != self.measured[rank];
+        match seen {
+            Observation::Did(Activity::Crashed) => _ = self.busy.remove(&rank),
+            Observation::Did(Activity::Restarted) => self.reckon(rank, *requests),
+            _ if has_changed => self.reckon(rank, *requests),
+            _ => {}
+        }
+    }
+
+    fn is_served(&self) -> bool {
+        !self.measured.is_empty() && self.busy.is_empty()
     }
 
     fn show_request(&self, request: &Asked) -> Json {

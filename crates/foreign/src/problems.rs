@@ -8,6 +8,7 @@ use jeton_algorithms::election::{AnonymousElection, Election, RepeatedElection, 
 use jeton_algorithms::reduction::{Broadcast, Extremum, Query};
 use jeton_algorithms::termination::{ShortestPaths, Termination, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
+use jeton_algorithms::{broadcast, log::ReplicatedLog, register::Register};
 use jeton_algorithms::{commit::AtomicCommit, consensus::Consensus, stabilisation::Stabilisation};
 use jeton_algorithms::{flow::FlowControl, mutex::MutualExclusion, order::Order};
 use jeton_algorithms::{rendezvous::Rendezvous, replication::Replication};
@@ -251,6 +252,29 @@ pub const PROBLEMS: &[ProblemSpec] = &[
     .python(
         &[("update", &["update: int"])],
         "call ctx.apply(author, update) for every node's update. Nodes are named by rank",
+    ),
+    ProblemSpec::new::<broadcast::Broadcast>(
+        Entry { params: &[broadcast::UNIFORM], ..service(Topology::Complete, "complete:3") },
+        |scenario| broadcast::Broadcast::new(scenario).map(AnyProblem::new),
+    )
+    .python(
+        &[("broadcast", &["item: int"])],
+        "call ctx.deliver(sender, item) for every node's broadcast. Nodes are named by rank",
+    ),
+    ProblemSpec::new::<Register>(service(Topology::Complete, "complete:3"), |scenario| {
+        Register::new(scenario).map(AnyProblem::new)
+    })
+    .python(
+        &[("read", &[]), ("write", &["value: int"])],
+        "answer read with ctx.read(value), which is 0 at first, and write with ctx.written()",
+    ),
+    ProblemSpec::new::<ReplicatedLog>(PEERS, |scenario| {
+        ReplicatedLog::new(scenario).map(AnyProblem::new)
+    })
+    .python(
+        &[("submit", &["command: int"])],
+        "call ctx.committed(index, command) for each entry, from 1. Commands are\n\
+         submitted to a node between its ctx.lead(term) and its ctx.follow()",
     ),
     ProblemSpec::new::<Termination>(
         Entry {

@@ -259,12 +259,32 @@ class Context:
         self._indicate({"Met": {"partner": _whole(partner), "item": _whole(item)}})
 
     def deliver(self, sender: int, item: int) -> None:
-        """order: hands over what the node of rank `sender` sent."""
+        """order, reliable-broadcast: hands over what the node of rank `sender` sent."""
         self._indicate({"Deliver": {"from": _whole(sender), "item": _whole(item)}})
 
     def apply(self, author: int, update: int) -> None:
         """replication: applies the update that the node of rank `author` asked for."""
         self._indicate({"Apply": {"author": _whole(author), "update": _whole(update)}})
+
+    def read(self, value: int) -> None:
+        """register: answers `read` with the latest value written, or 0."""
+        self._indicate({"Read": _whole(value)})
+
+    def written(self) -> None:
+        """register: answers `write`."""
+        self._indicate("Written")
+
+    def lead(self, term: int) -> None:
+        """replicated-log: this node leads `term`, and takes commands."""
+        self._indicate({"Lead": _whole(term)})
+
+    def follow(self) -> None:
+        """replicated-log: it no longer leads."""
+        self._indicate("Follow")
+
+    def committed(self, index: int, command: int) -> None:
+        """replicated-log: the entry at `index`, counted from 1, is committed."""
+        self._indicate({"Commit": {"index": _whole(index), "command": _whole(command)}})
 
     def work(self, work: int) -> None:
         """termination: hands the computation what a neighbour forwarded, which makes it active."""

@@ -2,6 +2,7 @@
 
 use super::Exit;
 use super::output::{print, print_json};
+use crate::{Detector, Timing};
 use crate::{Ending, Entry, Param, Program, Relation, Workbench};
 use serde::Serialize;
 use std::process::ExitCode;
@@ -79,7 +80,7 @@ impl Description {
             fault,
             idea,
             source,
-            assumes: entry.needs.describe(),
+            assumes: entry.needs.describe().into_iter().chain(time_and_detector(entry)).collect(),
             ending,
             bounds: entry.bounds.iter().map(cost).collect(),
             params: params.to_vec(),
@@ -128,6 +129,19 @@ impl Description {
         }
         text
     }
+}
+
+fn time_and_detector(entry: &Entry) -> impl Iterator<Item = String> {
+    let assumptions = [
+        (entry.timing == Timing::Bounded, "delays up to 1, and timers on time"),
+        (entry.timing == Timing::Rounds, "lock-step rounds"),
+        (entry.detector == Some(Detector::Perfect), "a perfect failure detector"),
+        (
+            entry.detector == Some(Detector::EventuallyPerfect),
+            "an eventually perfect failure detector",
+        ),
+    ];
+    assumptions.into_iter().filter(|(is_made, _)| *is_made).map(|(_, words)| words.to_owned())
 }
 
 /// `text` after `margin`, in lines that fit a terminal.

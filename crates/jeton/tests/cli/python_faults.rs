@@ -197,3 +197,62 @@ fn the_problems_that_outlive_crashes_judge_a_class() {
         }
     }
 }
+
+#[test]
+fn a_program_of_the_protocol_has_durable_state_and_properties() {
+    let program = r#"#!/usr/bin/env perl
+use JSON::PP;
+$| = 1;
+my $json = JSON::PP->new->canonical;
+print qq({"jeton": 1, "durable": [KEPT], "properties": [{"name": "remembers", "form": "always"}]}\n);
+while (<STDIN>) {
+    my $q = decode_json($_);
+    my $answer = {state => $q->{state} // {started => 0, other => 0}};
+    if ($q->{event} eq "start") {
+        $answer = {state => {started => 1, other => 0}, effects => [{output => ["up", 1]}]};
+    } elsif ($q->{event} eq "property") {
+        my ($said, $knows) = map { $_->[1] } @{$q->{state}};
+        my @forgetful = grep { $knows && !$knows->[$_->[0]][1] } @{$said // []};
+        $answer = !$said ? {read => {outputs => "up"}} : !$knows ? {read => {attribute => "started"}}
+            : {truth => @forgetful ? "it has forgotten" : JSON::PP::true};
+    }
+    print $json->encode($answer), "\n";
+}
+"#;
+    for (kept, code, words) in [("\"started\"", 0, "holds"), ("\"other\"", 1, "it has forgotten")] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("text"), program.replace("KEPT", kept)).unwrap();
+        // Copied by another process: a file that this one has had open for writing may be busy.
+        let script = "install text a.pl && jeton check ./a.pl path:2 --restarts 1";
+        expect(&crate::shell_in(folder.path(), script), code, words);
+    }
+}
+
+#[test]
+fn broadcast_registers_and_logs_judge_a_class() {
+    let broadcast = "problem = 'reliable-broadcast'\n  seen = frozenset()\n  \
+        def broadcast(self, item, ctx): self.receive(None, (ctx.rank, item), ctx)\n  \
+        def receive(self, port, data, ctx):\n    if data not in self.seen:\n      \
+          self.seen |= {data}; ctx.deliver(*data)\n      if ANSWER: ctx.send_all(data, port)";
+    let register = "problem, value = 'register', 0\n  \
+        def read(self, ctx): ctx.send(ctx.port_to(ANSWER), ('Get', 0))\n  \
+        def write(self, value, ctx): ctx.send(ctx.port_to(0), ('Put', value))\n  \
+        def receive(self, port, message, ctx):\n    match message:\n      \
+          case 'Get', _: ctx.send(port, ('Got', self.value))\n      \
+          case 'Put', value: self.value = value; ctx.send(port, ('Done', 0))\n      \
+          case 'Got', value: ctx.read(value)\n      case _: ctx.written()";
+    let log = "problem, length = 'replicated-log', 0\n  \
+        def start(self, ctx): ctx.lead(1) if ANSWER else ctx.follow()\n  \
+        def submit(self, command, ctx): ctx.send_all(command); self.receive(0, command, ctx)\n  \
+        def receive(self, port, command, ctx): self.length += 1; ctx.committed(self.length, command)";
+    for (members, options, right, wrong, broken) in [
+        (broadcast, "--crashes 1", "True", "port is None", "VIOLATED  agreement"),
+        (register, "", "0", "ctx.rank", "VIOLATED  linearizable"),
+        (log, "", "ctx.rank == 0", "True", "VIOLATED  one leader a term"),
+    ] {
+        for (answer, code, words) in [(right, 0, "holds"), (wrong, 1, broken)] {
+            let source = file(&[&members.replace("ANSWER", answer)], "");
+            expect(&with(&source, &format!("check a.py complete:3 {options}")), code, words);
+        }
+    }
+}

@@ -206,11 +206,14 @@ fn requests_have_values_answers_and_duties() {
     let right = "from jeton import *\nclass A(Node):\n  \
         def hold(self, value, ctx): assert value == (ctx.rank, 'é'); ctx.output('held')\n  \
         def drop(self, ctx): pass\n";
+    let restless = "  ending, initiators = 'forever', 'one'\n  \
+        def start(self, ctx): ctx.send(0, 0)\n  def receive(self, port, m, ctx): ctx.send(0, m)\n";
     let changed = |from: &str, to: &str| right.replace(from, to);
     let folder = folder_with(&[
         ("p.py", problem),
         ("broken.py", &problem.replace("client.rank", "1 / client.rank")),
         ("a.py", right),
+        ("restless.py", &format!("{right}{restless}")),
         ("mute.py", &changed("ctx.output('held')", "pass")),
         ("forges.py", &changed("'held'", "'drop'")),
         ("lacks.py", &changed("def drop", "def put_down")),
@@ -219,6 +222,7 @@ fn requests_have_values_answers_and_duties() {
     expect(&run("check a.py path:2 --requests 2"), 0, "holds");
     expect(&run("run a.py path:2 --trace t"), 0, "holds");
     expect(&run("replay t --algorithm a.py"), 0, "holds");
+    expect(&run("run restless.py path:2 --max-events 10000"), 0, "holds");
     expect(&run("check mute.py path:2"), 1, "never answers hold");
     expect(&run("check forges.py path:2"), 1, "the name of a request");
     expect(&run("check lacks.py path:2"), 2, "lacks the handler def drop");
