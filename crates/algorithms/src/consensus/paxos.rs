@@ -90,6 +90,9 @@ impl Params for Settings {
 const TIMEOUT: Timer = Timer::named("timeout");
 /// Longer than the five delays of an unopposed ballot.
 const LEAST_TIMEOUT: f64 = 6.0;
+/// The timeout grows after so many ballots of each proposer. Otherwise rivals would outbid each
+/// other for ever where a real network or disk is slower than the delay that was given.
+const BALLOTS_PER_BACKOFF: u64 = 8;
 
 impl Paxos {
     /// Its least ballot above `promised`, if it has one and needs one.
@@ -103,7 +106,10 @@ impl Paxos {
 
     fn reset_timer(&self, ctx: &mut impl Context<Self>) {
         match self.next_ballot(ctx) {
-            Some(ballot) => ctx.set_timer(TIMEOUT, random_timeout(LEAST_TIMEOUT, ballot, ctx)),
+            Some(ballot) => {
+                let patience = 1 + ballot / (BALLOTS_PER_BACKOFF * ctx.params().proposers);
+                ctx.set_timer(TIMEOUT, random_timeout(LEAST_TIMEOUT * patience as f64, ballot, ctx))
+            }
             None => ctx.cancel_timer(TIMEOUT),
         }
     }

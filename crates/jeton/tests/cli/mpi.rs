@@ -152,6 +152,41 @@ mod with_the_feature {
     }
 
     #[test]
+    fn properties_see_only_whole_rounds() {
+        const SOURCE: &str = r#"
+from jeton import Node, always
+
+class Count(Node):
+    timing = "rounds"
+    heard = 0
+    number = -1
+
+    def round(self, number, inbox, ctx):
+        self.number = number
+        self.heard += len(inbox)
+        ctx.send_all(number)
+        if number == 4:
+            ctx.halt()
+
+@always
+def in_step(world):
+    """All are in the same round."""
+    return len({(node.number, node.heard) for node in world.nodes}) == 1
+
+@always
+def hears_little(world):
+    """False after the last round."""
+    return world.nodes[0].heard < 8
+"#;
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("count.py");
+        std::fs::write(&file, SOURCE).unwrap();
+        for (property, code) in [("in_step", 0), ("hears_little", 1)] {
+            assert_as_simulated(3, &format!("{} ring:7 --only {property}", file.display()), code);
+        }
+    }
+
+    #[test]
     fn costs_and_limits_are_as_on_one_machine() {
         assert_as_on_one_machine(
             "check chang-roberts ring:4 --ids all --initiators any --costs",

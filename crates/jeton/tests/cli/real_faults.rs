@@ -41,6 +41,10 @@ fn algorithms_hold_under_the_faults_that_they_tolerate() {
         ("two-phase-commit complete:3 --ids ascending --crash 1@0..30", "suspect restore"),
         ("two-phase-commit complete:3 --param unanimous=true --crash 2@1..5,3@1.5..2", "restart"),
         ("bully complete:4 --crash 4@0,3@2.5", "crash timer"),
+        ("paxos complete:5 --loss 0.1 --delay-seconds 0.0005", "deliver"),
+        ("raft complete:3 --requests 20 --crash 1@0..1,2@10..14,3@18..20", "restart request"),
+        ("abd complete:3 --requests 4 --crash 1@2", "crash request"),
+        ("uniform-broadcast complete:4 --crash 1@0.5", "crash"),
         ("echo complete:4 --with reliable --loss 0.3 --cut 1-2@0..5", "drop timer"),
     ] {
         let (report, events) = cluster(words);
@@ -87,6 +91,39 @@ fn under_bounded_timing_no_message_is_late_however_slow_the_machine() {
         sent_at.extend(event["sends"].as_array().into_iter().flatten().map(|_| time));
     }
     assert!(sent_at.len() >= 20);
+}
+
+#[test]
+fn a_python_node_restarts_from_its_store_and_writes_to_itself() {
+    const SOURCE: &str = r#"
+from jeton import Node, eventually_always
+
+class Lives(Node):
+    durable = ["lives"]
+    lives = 0
+
+    def start(self, ctx):
+        self.lives += 1
+        ctx.send(ctx.own_port, self.lives)
+
+    def recover(self, ctx):
+        self.start(ctx)
+
+    def receive(self, port, message, ctx):
+        ctx.output("life", message)
+
+@eventually_always
+def counts(world):
+    """One node has had three lives."""
+    return max(max(lives, default=0) for lives in world.outputs("life")) == 3
+"#;
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("lives.py");
+    for (source, verdict) in [(SOURCE, "holds"), (&SOURCE.replace("\"lives\"]", "]"), "violated")] {
+        std::fs::write(&file, source).unwrap();
+        let words = format!("cluster {} complete:2 --crash 1@1..2,1@3..4 --json", file.display());
+        assert_eq!(jeton(&words).json()["verdict"], verdict);
+    }
 }
 
 #[test]
