@@ -25,6 +25,7 @@ class Paxos(Node):
     topology = "complete"
     knows = ["n", "rank"]
     params = {"proposers": 2, "ballots": 3}
+    durable = ["promised", "accepted", "decided"]
 
     def __init__(self, ctx: Context) -> None:
         self.promised, self.accepted, self.decided = 0, Proposal(), 0
@@ -34,6 +35,9 @@ class Paxos(Node):
         # The peers have no start, so it stands for the first timeout, and adds no state.
         if not self.promised and not self.decided:
             self.timer("retry", ctx)
+
+    def recover(self, ctx: Context) -> None:
+        self.keep_timer(ctx)
 
     def timer(self, name: str, ctx: Context) -> None:
         self.promised = self.ballots_left(ctx)[0]
@@ -45,6 +49,7 @@ class Paxos(Node):
         kind, ballot, content = message
         if self.decided:
             return
+        before = self.promised
         if kind == "Decided":
             self.attempt, self.decided = None, content
         elif kind == "Prepare" and ballot > self.promised:
@@ -56,7 +61,8 @@ class Paxos(Node):
         elif self.attempt and kind == self.attempt.phase and ballot == self.promised:
             voters = self.attempt.voters | {ctx.neighbour_rank(port)}
             self.advance(Attempt(kind, voters, max(self.attempt.best, content)), ctx)
-        self.keep_timer(ctx)
+        if self.decided or self.promised != before:
+            self.keep_timer(ctx)
 
     def advance(self, attempt: Attempt, ctx: Context) -> None:
         if len(attempt.voters) <= ctx.n // 2:

@@ -4,6 +4,7 @@ mod catalogue;
 mod checker;
 mod commands;
 mod communication;
+mod faults;
 mod files;
 mod harness;
 mod mpi;
@@ -34,6 +35,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("checker", checker::full),
     ("reduction", checker::reduced),
     ("reach", checker::reach),
+    ("faults", faults::run),
     ("sweep", sweep::sweeps),
     ("search", sweep::searches),
     ("mutex", mutex::run),

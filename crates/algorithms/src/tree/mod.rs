@@ -13,6 +13,7 @@ mod minimum;
 pub mod parallel_trees;
 mod problem;
 mod several;
+pub mod sync_bfs;
 
 pub use elected::{ElectedTree, LEADER_IS_ROOT};
 pub use minimum::{LIGHTEST_TREE, MinimumTree};
@@ -23,6 +24,7 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<ac1::Ac1>();
     catalogue.algorithm::<ac1_lean::Ac1Lean>();
     catalogue.algorithm::<echo::Echo>();
+    catalogue.algorithm::<sync_bfs::SyncBfs>();
     catalogue.algorithm::<dfs::Dfs>();
     catalogue.algorithm::<parallel_trees::ParallelTrees>();
     catalogue.algorithm::<extinction::Extinction>();
