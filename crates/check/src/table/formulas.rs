@@ -55,16 +55,19 @@ impl Table {
     }
 }
 
+/// What some formulas said, each with its index, and whether any read the links.
+type Answers<T> = (Vec<(usize, T)>, bool);
+
 impl Shared<'_> {
     /// Puts a `question` on `state` to each formula that is `wanted`, given its index and form.
-    /// Tells whether any read the links. The search begins again if one reads an output that is not
+    /// The search begins again if one reads an output that is not
     /// kept, the links for the first time, or what cannot be seen.
     fn ask<T>(
         &self,
         state: &[u32],
         wanted: impl Fn(usize, Form) -> bool,
         question: impl Fn(&Formula, &State) -> Result<T, Violation>,
-    ) -> Flow<(Vec<(usize, T)>, bool)> {
+    ) -> Flow<Answers<T>> {
         let table = self.table();
         let (mut answers, mut reads_links) = (Vec::new(), false);
         if !table.environment(state[self.fields.environment]).is_observable() {
@@ -116,8 +119,8 @@ impl Shared<'_> {
         Ok(reads_links)
     }
 
-    /// The goals in `state` of each liveness formula, by index, and whether they read the links.
-    pub fn goals(&self, state: &[u32]) -> Flow<(Vec<(usize, Vec<Goal>)>, bool)> {
+    /// The goals in `state` of each liveness formula.
+    pub fn goals(&self, state: &[u32]) -> Flow<Answers<Vec<Goal>>> {
         self.ask(state, |_, form| !matches!(form, Form::Always | Form::Reachable), Formula::goals)
     }
 }
