@@ -33,6 +33,14 @@ impl Chart {
         Ok(())
     }
 
+    /// The id of the neighbour at `port` of `node`, if it has that port.
+    pub fn id_behind(&self, node: usize, port: Port) -> Option<&String> {
+        self.ids.get(match &self.neighbours {
+            Some(neighbours) => *neighbours[node].get(port.index())?,
+            None => port.index() + usize::from(port.index() >= node),
+        })
+    }
+
     pub fn new(header: Header, network: &Network, weights_matter: bool) -> Self {
         fn by_port<T>(network: &Network, of: impl Fn(usize, Port) -> T) -> Vec<Vec<T>> {
             let row = |node| network.ports(node).map(|port| of(node, port)).collect();

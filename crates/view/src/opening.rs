@@ -1,8 +1,7 @@
 //! The state of a run before the first step that a page shows.
 
-use jeton_core::EventKind;
-use jeton_core::Json;
 use jeton_core::trace::{Event, Sent};
+use jeton_core::{EventKind, Json, Port};
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
@@ -16,6 +15,8 @@ pub(crate) struct Opening {
     sent: Vec<(String, u64)>,
     /// The instant of the last delivery.
     last_delivery: f64,
+    /// How often time has passed.
+    pub ticks: u64,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -24,6 +25,12 @@ struct NodeSummary {
     awake: bool,
     halted: bool,
     crashed: bool,
+    /// Whether it has crashed and will restart.
+    down: bool,
+    /// The ports of the neighbours that it suspects.
+    suspected: Vec<Port>,
+    /// Its latest output of each name.
+    outputs: BTreeMap<String, Json>,
     /// Its latest request or indication of each sort, oldest first.
     said: Vec<Json>,
 }
@@ -42,7 +49,7 @@ impl Opening {
     /// Before any event, with nodes in these `states`.
     pub fn new(states: impl Iterator<Item = Json>) -> Self {
         let nodes = states.map(|state| NodeSummary { state, ..NodeSummary::default() }).collect();
-        Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new(), last_delivery: 0.0 }
+        Self { nodes, in_transit: BTreeMap::new(), sent: Vec::new(), last_delivery: 0.0, ticks: 0 }
     }
 
     /// Whether each node has crashed.
@@ -54,8 +61,11 @@ impl Opening {
     pub fn absorb(&mut self, event: Event) {
         let node = &mut self.nodes[event.node];
         let request = match event.kind {
-            EventKind::Crash | EventKind::Outage => return node.crashed = true,
-            EventKind::Tick => return,
+            EventKind::Crash | EventKind::Outage => {
+                (node.crashed, node.down) = (true, event.kind == EventKind::Outage);
+                return node.suspected.clear();
+            }
+            EventKind::Tick => return self.ticks += 1,
             EventKind::Drop { message, .. } => return drop(self.in_transit.remove(&message)),
             EventKind::Duplicate { message, .. } => {
                 if let Some(((from, sent), copy)) =
@@ -74,10 +84,20 @@ impl Opening {
                 None
             }
             EventKind::Request { request } => Some(request),
-            _ => {
-                node.crashed = false;
+            EventKind::Suspect { port } => {
+                node.suspected.push(port);
                 None
             }
+            EventKind::Restore { port } => {
+                node.suspected.retain(|&other| other != port);
+                None
+            }
+            EventKind::Restart => {
+                (node.crashed, node.down) = (false, false);
+                node.said.clear();
+                None
+            }
+            _ => None,
         };
         (node.awake, node.halted) = (true, event.halted);
         if let Some(state) = event.state {
@@ -87,6 +107,7 @@ impl Opening {
             node.said.retain(|earlier| sort(earlier) != sort(&word));
             node.said.push(word);
         }
+        node.outputs.extend(event.outputs.into_iter().map(|(name, value)| (name.into(), value)));
         for sent in event.sends {
             match self.sent.iter_mut().find(|(kind, _)| *kind == sent.kind) {
                 Some((_, count)) => *count += 1,

@@ -7,7 +7,7 @@ use crate::opening::Opening;
 use crate::{Window, html};
 use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
 use jeton_core::trace::{Header, Line, Reader, Replay};
-use jeton_core::{Channels, Error, Json, Knows, Outcome, Program, Result, Verdict, refuse};
+use jeton_core::{Channels, Error, Json, Knows, Outcome, Program, Result, Timing, Verdict, refuse};
 use jeton_workbench::Workbench;
 use serde::Serialize;
 use std::io::BufRead;
@@ -21,6 +21,7 @@ pub struct Recording {
     origin: String,
     summary: Option<String>,
     channels: Channels,
+    pub(crate) timing: Timing,
     has_faults: bool,
     broken_assumptions: Vec<&'static str>,
     pub(crate) network: Chart,
@@ -129,6 +130,7 @@ impl Recording {
             origin: header.origin.clone(),
             summary: system.as_ref().map(|system| summary(&system.program)),
             channels: header.channels,
+            timing: header.timing.unwrap_or_default(),
             has_faults: header.conditions.faults,
             broken_assumptions: Vec::new(),
             opening: Opening::new(

@@ -2,8 +2,7 @@
 
 use super::words::{local_cause, outcomes, spell};
 use crate::Recording;
-use jeton_core::EventKind;
-use jeton_core::Result;
+use jeton_core::{EventKind, Result, Timing};
 
 /// Mermaid's default `maxTextSize`, past which it draws nothing.
 const MAX_MERMAID_BYTES: usize = 50_000;
@@ -22,6 +21,7 @@ impl Recording {
                 format!("  Note over {everyone}: {}\n", for_mermaid(&text))
             });
         let mut ending: String = verdict.collect();
+        let mut ticks = self.opening.ticks;
         for (index, (event, subject)) in self.steps().enumerate() {
             if self.loop_start == Some(self.skipped + index as u64) && self.reaches_end() {
                 diagram += "  loop for ever\n";
@@ -36,7 +36,17 @@ impl Recording {
                 (EventKind::Drop { .. }, Some((from, text))) => {
                     diagram += &format!("  n{from}--xn{node}: {text} is lost\n")
                 }
-                (kind, _) => notes.push(local_cause(kind)),
+                (EventKind::Tick, _) if self.timing == Timing::Rounds => {
+                    // One tick opens a round, and the next lets its messages arrive.
+                    if ticks.is_multiple_of(2) {
+                        diagram += &format!("  Note over {everyone}: round {}\n", ticks / 2);
+                    }
+                    ticks += 1;
+                }
+                (EventKind::Tick, _) => {
+                    diagram += &format!("  Note over {everyone}: time passes\n")
+                }
+                _ => notes.push(local_cause(&event, &self.network)),
             }
             notes.extend(outcomes(&event));
             if !notes.is_empty() {

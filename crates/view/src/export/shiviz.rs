@@ -22,9 +22,11 @@ impl Recording {
         for (index, (event, subject)) in self.steps().enumerate() {
             let stamp = subject.as_ref().and_then(|(_, sent)| stamps.get(&sent.message).cloned());
             let cause = match (&event.kind, &subject) {
-                (EventKind::Drop { .. } | EventKind::Duplicate { .. }, _) => continue,
+                (EventKind::Drop { .. } | EventKind::Duplicate { .. } | EventKind::Tick, _) => {
+                    continue;
+                }
                 (_, Some((from, sent))) => format!("receives {} from n{}", spell(sent), ids[*from]),
-                (kind, None) => local_cause(kind),
+                (_, None) => local_cause(&event, &self.network),
             };
             let clock = Rc::make_mut(&mut clocks[event.node]);
             for (&node, &known) in stamp.iter().flat_map(|stamp| stamp.iter()) {

@@ -1,18 +1,23 @@
 //! Events as text.
 
 use crate::body::Body;
+use crate::chart::Chart;
 use jeton_core::trace::{Event, Sent};
-use jeton_core::{EventKind, Json};
+use jeton_core::{EventKind, Json, Port};
 use serde::Deserialize;
 
 /// The cause of an event in words, leaving out any message's contents.
-pub fn local_cause(kind: &EventKind) -> String {
-    match kind {
+pub fn local_cause(event: &Event, network: &Chart) -> String {
+    let behind = |port: &Port| match network.id_behind(event.node, *port) {
+        Some(id) => format!("node {id}"),
+        None => format!("the node at port {port}"),
+    };
+    match &event.kind {
         EventKind::Start => "starts".to_owned(),
         EventKind::Crash | EventKind::Outage => "crashes".to_owned(),
         EventKind::Restart => "restarts".to_owned(),
-        EventKind::Suspect { port } => format!("suspects the node at port {port}"),
-        EventKind::Restore { port } => format!("no longer suspects the node at port {port}"),
+        EventKind::Suspect { port } => format!("suspects {}", behind(port)),
+        EventKind::Restore { port } => format!("no longer suspects {}", behind(port)),
         EventKind::Init => "gets its first state".to_owned(),
         EventKind::Round => "computes a round".to_owned(),
         EventKind::Tick => "time passes".to_owned(),
@@ -26,7 +31,9 @@ pub fn local_cause(kind: &EventKind) -> String {
 
 pub fn outcomes(event: &Event) -> impl Iterator<Item = String> {
     let indications = event.indications.iter().map(|told| format!("indicates {}", show(told)));
-    indications.chain(event.halted.then(|| "halts".to_owned()))
+    let outputs =
+        event.outputs.iter().map(|(name, value)| format!("outputs {name} {}", show(value)));
+    indications.chain(outputs).chain(event.halted.then(|| "halts".to_owned()))
 }
 
 /// `value` with an enum's variant written as in Rust.

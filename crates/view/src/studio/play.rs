@@ -5,10 +5,12 @@ use super::registry::Registry;
 use super::watch::Code;
 use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Progress, Schedule};
+use jeton_core::faults::Faults;
 use jeton_core::report::Conditions;
 use jeton_core::trace::Event;
-use jeton_core::{EventKind, Move, Result, Stepper, Verdict, refuse};
+use jeton_core::{Move, Result, Scenario, Scope, Stepper, Verdict, Violation, refuse};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -38,7 +40,6 @@ pub struct Position {
     recording: Recording,
     trace: String,
     enabled: Vec<Offer>,
-    losses: Vec<Event>,
     cut: Option<Cut>,
     version: String,
     check: Option<Checked>,
@@ -64,7 +65,9 @@ struct Checked {
     states: u64,
     requests: Option<u32>,
     stopped: Option<String>,
-    unjudged: Vec<String>,
+    unjudged: BTreeSet<String>,
+    left_out: u64,
+    unreached: Option<Violation>,
 }
 
 fn keep_time(started: Instant) -> Result<()> {
@@ -135,21 +138,34 @@ pub fn check(registry: &Registry, work: Work, progress: Arc<Progress>) -> Result
         Limits { seconds: Some(CHECK_SECONDS), bytes: usual.bytes.min(CHECK_BYTES), ..usual };
     let options = Options { prefix: start.moves.clone(), limits, progress, ..Options::default() };
     let checked = jeton_check::check(&start.system, &options)?;
+    let unjudged = start.system.unjudged().into_iter().chain(checked.unjudged.clone());
     let check = Some(Checked {
         verdict: checked.verdict(),
         from: start.moves.len(),
         states: checked.states,
         requests: start.system.scenario.requests,
         stopped: checked.stopped,
-        unjudged: start.system.unjudged().iter().map(|it| it.property.to_string()).collect(),
+        unjudged: unjudged.map(|it| it.property.into()).collect(),
+        left_out: checked.left_out,
+        unreached: checked.unreached,
     });
     let conditions = start.conditions;
     let shown = Schedule { conditions, ..checked.counterexample.unwrap_or(start) };
     Ok(Position { check, cut, ..position(&code, &shown)? })
 }
 
+/// Any number of each fault that makes sense in `scenario`.
+fn widest_scope(scenario: &Scenario) -> Scope {
+    let any = Faults::FOREVER;
+    let all = Faults { losses: any, duplicates: any, crashes: any, restarts: any, mistakes: any };
+    let faults = all.check(scenario).map_or(Faults { restarts: 0, ..all }, |()| all);
+    Scope { faults, ..Scope::default() }
+}
+
 fn position(code: &Code, schedule: &Schedule) -> Result<Position> {
-    let (system, stepper) = (&schedule.system, schedule.stepper()?);
+    let system = &schedule.system;
+    let stepper =
+        Schedule { scope: widest_scope(&system.scenario), ..schedule.clone() }.stepper()?;
     let (started, mut enabled) = (Instant::now(), Vec::new());
     for possible in stepper.enabled() {
         keep_time(started)?;
@@ -161,22 +177,10 @@ fn position(code: &Code, schedule: &Schedule) -> Result<Position> {
         let outcomes = stepper.locals()[*node].outcomes(system, &place, action).take(MAX_ANSWERS);
         enabled.extend(outcomes.map(|(_, stepped)| offer(stepped.answers())));
     }
-    let losses = stepper.in_transit().filter_map(|(node, port, envelope)| {
-        Some(Event::new(None, node, EventKind::Drop { port, message: envelope.number? }))
-    });
-    let losses = losses.collect();
     schedule.system.program.audit()?;
     let mut trace = Vec::new();
     schedule.write_trace("driven in the studio", &mut trace)?;
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");
     let recording = Recording::read(&code.workbench, trace.as_bytes(), Window::ALL)?;
-    Ok(Position {
-        recording,
-        trace,
-        enabled,
-        losses,
-        cut: None,
-        version: code.version(),
-        check: None,
-    })
+    Ok(Position { recording, trace, enabled, cut: None, version: code.version(), check: None })
 }

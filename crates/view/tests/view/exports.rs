@@ -109,3 +109,18 @@ fn a_crashed_node_receives_nothing() {
         assert!(diagram.contains("n0--xn1: Question is lost"), "{diagram}");
     }
 }
+
+#[test]
+fn exports_tell_rounds_and_suspicions_and_give_no_node_a_tick() {
+    let rounds = trace("floodset complete:3 --ids ascending");
+    let recording = read(&rounds, "..").unwrap();
+    let (diagram, log) = (recording.mermaid().unwrap(), recording.shiviz().unwrap());
+    let notes = diagram.lines().filter_map(|line| line.strip_prefix("  Note over n0,n2: round "));
+    // Surviving one crash takes two exchanges, which lie between three rounds of computing.
+    assert_eq!(Vec::from_iter(notes), ["0", "1", "2"]);
+    assert!(!diagram.contains("time passes") && !log.contains("time passes"));
+
+    let crash = trace("two-phase-commit complete:2 --ids 7,3 --crash 7");
+    let diagram = read(&crash, "..").unwrap().mermaid().unwrap();
+    assert!(diagram.contains("Note over n1: suspects node 7"), "{diagram}");
+}

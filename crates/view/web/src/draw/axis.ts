@@ -3,10 +3,19 @@
 import type { Causality } from "../model/causality";
 import type { Run } from "../model/run";
 
-export type AxisName = "steps" | "time" | "Lamport time";
+export type AxisName = "steps" | "rounds" | "time" | "Lamport time";
 
 /** The room before the first event and after the last, in units. */
 const MARGIN = 0.8;
+
+/** Where in its round the event at `index` lies: all nodes compute at once, and then receive. */
+function phase(run: Run, index: number): number {
+  const isComputing = run.ticksBy(index + 1) % 2 === 1;
+  const sort = run.events.sort(index);
+  if (sort === "tick") return isComputing ? -0.15 : 0.4;
+  if (sort === "round") return 0;
+  return isComputing ? 0.2 : run.round(index) < 0 ? 0.5 : 0.7;
+}
 
 export class Axis {
   readonly first: number;
@@ -32,13 +41,14 @@ export class Axis {
       // A node's line is searched by halves, so time may not run backwards.
       if (name === "time") value = Math.max(last, events.time(index) ?? 0);
       if (name === "Lamport time") value = lamport[index] + (events.isOnLink(index) ? 0.5 : 0);
+      if (name === "rounds") value = run.round(index + 1) + phase(run, index);
       values[index + 1] = value;
       first = Math.min(first, value);
       last = Math.max(last, value);
     }
     [this.first, this.last] = events.length > 0 ? [first, last] : [1, 1];
     const busiest = run.lanes.reduce((most, lane) => Math.max(most, lane.length), 1);
-    this.unit = name === "time" ? (last - first || 1) / busiest / 3 : 1;
+    this.unit = name === "time" ? (last - first || 1) / busiest / 3 : name === "rounds" ? 0.4 : 1;
     values[0] = this.first - MARGIN * this.unit;
     values[events.length + 1] = this.last + MARGIN * this.unit;
     this.values = values;

@@ -87,8 +87,8 @@ export class Captions {
     else this.write([...on, ...aside], text, muted);
   }
 
-  /** Beside each node its name or its class, so that colour never speaks alone. */
-  names(classOf: (node: number) => string) {
+  /** Beside each node its name or its class, so that colour never speaks alone, and its `facts`. */
+  names(classOf: (node: number) => string, facts: (node: number) => string[]) {
     const { points, radius, shown, heading } = this.projection;
     const { run, theme } = this.scene;
     const bearings = new Map(shown.map((node) => [node, [] as number[]]));
@@ -103,8 +103,9 @@ export class Captions {
     for (const [node, taken] of bearings) {
       const label = run.recording.network.labels?.[node];
       const isNamed = label && label !== run.ids[node];
-      if (!isNamed && isUsual(classOf(node))) continue;
-      const text = clip(isNamed ? label : classOf(node), 20);
+      const name = isNamed ? [label] : isUsual(classOf(node)) ? [] : [classOf(node)];
+      const text = [...name, ...facts(node).slice(0, 2)].map((part) => clip(part, 20)).join(", ");
+      if (!text) continue;
       const gap = radius + (this.scene.inViolation.has(node) ? 15 : 6);
       const places = clearings(taken).map((angle) =>
         beside(points[node], angle, gap, text, this.height),

@@ -4,7 +4,7 @@ import type { Point } from "../model/recording";
 import { clip } from "../model/values";
 import { type Pen, textWidth } from "./pen";
 import type { Scene } from "./scene";
-import { arrow, cross, crown, messageMark, token } from "./shapes";
+import { arrow, cross, crown, messageMark, query, severed, token, triangle } from "./shapes";
 import { BLACK, GOLD, Palette } from "./theme";
 
 const [LINE, MARK, LETTERS] = [26, 34, 14];
@@ -18,7 +18,7 @@ export const swatch = (text: string, fill: string): Entry => [
 ];
 
 /** The classes of nodes, the kinds of message, and those marks that the run has a use for. */
-export function entries(scene: Scene, showsTree: boolean): Entry[] {
+export function entries(scene: Scene, isNetwork: boolean): Entry[] {
   const { run, theme, colouring, hidden, inViolation } = scene;
   const palette = new Palette(scene);
   const standings = [...run.standings, ...run.ids.map((_, node) => run.standing(node, 0))];
@@ -27,9 +27,13 @@ export function entries(scene: Scene, showsTree: boolean): Entry[] {
     (pen, [x, y]) => messageMark(pen, [x, y], [x + 1, y], 8, palette.look(name)),
   ];
   const marks: [isUsed: boolean, ...Entry][] = [
-    [standings.some(({ leader }) => leader), "leader", (pen, at) => crown(pen, at, 9)],
     [
-      showsTree && standings.some(({ joined }) => joined),
+      standings.some(({ leader, leadsTerm }) => leader || leadsTerm),
+      "leader",
+      (pen, at) => crown(pen, at, 9),
+    ],
+    [
+      isNetwork && standings.some(({ joined }) => joined),
       scene.tree === undefined ? "to the parent" : `to the parent in the tree of ${scene.tree}`,
       (pen, [x, y]) => arrow(pen, [x - 12, y], [x + 12, y], 0, 10, { stroke: theme.ink, width: 3 }),
     ],
@@ -43,6 +47,24 @@ export function entries(scene: Scene, showsTree: boolean): Entry[] {
       run.mishaps.length > 0 || standings.some(({ crashed }) => crashed),
       "crashed, or lost",
       (pen, at) => cross(pen, at, 6, { stroke: theme.danger, width: 3 }),
+    ],
+    [
+      standings.some(({ down }) => down),
+      isNetwork ? "down, until it restarts" : "restarts",
+      (pen, at) =>
+        isNetwork
+          ? pen.circle(at, 8, { stroke: theme.danger, width: 2, dashed: true })
+          : triangle(pen, at, 8, { fill: theme.blank, stroke: theme.ink }),
+    ],
+    [
+      standings.some(({ suspected }) => suspected.length > 0),
+      "suspects a neighbour",
+      (pen, at) => query(pen, at, 8, theme),
+    ],
+    [
+      isNetwork && (run.cuts.length > 0 || Boolean(scene.apart?.length)),
+      "loses every message",
+      (pen, [x, y]) => severed(pen, [x - 14, y], [x + 14, y], theme),
     ],
     [
       inViolation.size > 0,

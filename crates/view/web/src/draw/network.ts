@@ -1,14 +1,26 @@
 // The network at one instant.
 
 import { neighbour, type Point } from "../model/recording";
+import { termOf } from "../model/replicas";
 import type { Message } from "../model/run";
-import { parentIn, type Standing } from "../model/standing";
+import { activity, leads, parentIn, results, type Standing } from "../model/standing";
 import { Captions, type Placed } from "./captions";
 import type { Layout, Link } from "./layout";
 import type { Area, Pen, Revision } from "./pen";
 import { isInView, LEGIBLE, MOST_CAPTIONED, type Projection, project } from "./projection";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, arrow, clamp, cross, crown, distance, messageMark, token } from "./shapes";
+import {
+  along,
+  arrow,
+  clamp,
+  cross,
+  crown,
+  distance,
+  messageMark,
+  query,
+  severed,
+  token,
+} from "./shapes";
 import { BLACK, GOLD, Palette } from "./theme";
 
 /** With more messages in view than this, they are drawn without their text. */
@@ -45,8 +57,10 @@ export function drawNetwork(
   const projection = project(size, camera, layout);
   const picture = new NetworkPicture(pen, size, projection, scene, layout);
   pen.layer("ground", [projection, scene.theme], (pen) => picture.drawLinks(pen));
+  picture.drawCuts();
   picture.layer("tree", (pen, within) => picture.drawTree(pen, within));
   const messages = picture.placeMessages();
+  picture.drawLoops(messages);
   // Messages would bury nodes that are mere dots, and a crowd of them any node.
   const areBeneath = projection.radius < LEGIBLE || messages.length > MOST_LABELS;
   if (areBeneath) picture.drawMessages(messages);
@@ -128,6 +142,17 @@ class NetworkPicture {
     }
   }
 
+  drawCuts() {
+    const { run, theme, apart } = this.scene;
+    const draw = (a: number, b: number) =>
+      severed(this.pen, this.points[a], this.projection.heading(a, b), theme);
+    for (const { from, to, first, last } of run.cuts)
+      if (first < this.cursor && this.cursor <= last + 1) draw(from, to);
+    if (!apart?.length) return;
+    for (const { a, b } of this.layout.links)
+      if (apart.includes(a) !== apart.includes(b)) draw(a, b);
+  }
+
   /** An arrow to each parent: solid once the node has indicated it, dashed while only its state does. */
   drawTree(pen: Pen, within?: Area) {
     const { points, radius, scene } = this;
@@ -187,7 +212,9 @@ class NetworkPicture {
     };
     if (radius < PIXEL) pen.box([at[0] - 1.5, at[1] - 1.5], [3, 3], 0, style);
     else pen.circle(at, radius, style);
-    if (standing.crashed) cross(pen, at, radius, { stroke: theme.danger, width: 3 });
+    const danger = { stroke: theme.danger, width: 3 };
+    if (standing.down) pen.circle(at, radius, { ...danger, dashed: radius >= LEGIBLE });
+    else if (standing.crashed) cross(pen, at, radius, danger);
     if (radius >= LEGIBLE) {
       const id = run.ids[node];
       if (standing.halted) pen.circle(at, radius - 3, { stroke: BLACK });
@@ -200,7 +227,8 @@ class NetworkPicture {
   private drawEmblems(node: number, standing: Standing) {
     const { pen, radius } = this;
     const { run, theme, tree, inViolation } = this.scene;
-    const isNamed = standing.leader === run.ids[node];
+    if (radius >= SPECK) for (const port of standing.suspected) this.drawSuspicion(node, port);
+    const isNamed = leads(standing, run.ids[node]);
     const isRoot = parentIn(standing, tree) === null && standing.leader === undefined;
     if (!isNamed && !isRoot && !standing.hasToken && !inViolation.has(node)) return;
     const [x, y] = this.points[node];
@@ -228,6 +256,38 @@ class NetworkPicture {
     if (standing.hasToken) token(pen, [x + radius, y - radius * 0.8], size * 0.85);
   }
 
+  /** A mark at the near end of the link to the suspect. */
+  private drawSuspicion(node: number, port: number) {
+    const suspect = neighbour(this.scene.run.recording.network, node, port);
+    if (suspect === undefined) return;
+    const size = clamp(this.radius * 0.45, 4, 11);
+    const heading = this.projection.heading(node, suspect);
+    const at = along(this.points[node], heading, this.radius + size + 3);
+    query(this.pen, at, size, this.scene.theme);
+    this.emblems.push([at, 2 * size, 2 * size]);
+  }
+
+  /** The point so far round the link of `node` to itself, a loop that faces out of the picture. */
+  private onLoop(node: number, share: number): Point {
+    const [x, y] = this.points[node];
+    const outwards = x < this.size[0] / 2 ? -1 : 1;
+    const [angle, size] = [2 * Math.PI * share, this.radius * 0.9];
+    return [
+      x + outwards * (this.radius * 1.5 - size * Math.cos(angle)),
+      y - size * Math.sin(angle),
+    ];
+  }
+
+  /** The links to oneself that are in use. */
+  drawLoops(placed: Placed[]) {
+    const own = placed.filter(({ message }) => message.from === message.to);
+    for (const node of new Set(own.map(({ message }) => message.to))) {
+      const [near, far] = [this.onLoop(node, 0), this.onLoop(node, 0.5)];
+      const size = distance(near, far) / 2;
+      this.pen.circle(along(near, far, size), size, { stroke: this.scene.theme.link, width: 2 });
+    }
+  }
+
   /** How much of its link `message` has covered, with `ahead` others in front of it. */
   private progress({ sent, ends }: Message, ahead: number): number {
     const { position, run } = this.scene;
@@ -252,14 +312,18 @@ class NetworkPicture {
       const queue = queues.get(from * points.length + to) ?? { length: 0, last: Infinity };
       const heading = this.projection.heading(from, to);
       const ends = heading === points[to] ? 2 : 1;
-      const free = Math.max(0, distance(points[from], heading) - ends * radius);
+      const free =
+        from === to ? 4 * radius : Math.max(0, distance(points[from], heading) - ends * radius);
       let covered = this.progress(message, queue.length) * free;
       if (Math.abs(queue.last - covered) < SPACING) covered = Math.max(0, queue.last - SPACING);
       queues.set(from * points.length + to, { length: queue.length + 1, last: covered });
       // Between nodes that touch, a message passes beside them.
       const aside = free > 0 ? Math.min(7, radius / 2) : radius + 2;
-      const at = along(points[from], heading, radius + covered, aside);
-      const towards = along(points[from], heading, radius + covered + 10, aside);
+      const reach = (ahead: number) =>
+        from === to
+          ? this.onLoop(from, 0.15 + (0.7 * ahead) / free)
+          : along(points[from], heading, radius + ahead, aside);
+      const [at, towards] = [reach(covered), reach(covered + 10)];
       if (isInView(at, this.size)) placed.push({ message, at, towards });
     }
     return placed;
@@ -297,6 +361,15 @@ class NetworkPicture {
     for (const placed of messages)
       captions.message(placed, size + 2, this.palette.look(placed.message.kind).colour);
     for (const link of layout.links) if (!isInTree(link)) captions.weight(link, false);
-    captions.names((node) => scene.colouring.classOf(this.standing(node)));
+    captions.names(
+      (node) => {
+        const standing = this.standing(node);
+        return standing.crashed ? activity(standing) : scene.colouring.classOf(standing);
+      },
+      (node) => {
+        const term = termOf(this.standing(node).state);
+        return [...(term === undefined ? [] : [`term ${term}`]), ...results(this.standing(node))];
+      },
+    );
   }
 }

@@ -2,7 +2,7 @@
 
 import type { Point } from "../model/recording";
 import type { Pen, Style } from "./pen";
-import { BLACK, GOLD } from "./theme";
+import { BLACK, GOLD, type Theme } from "./theme";
 
 export const clamp = (value: number, low: number, high: number) =>
   Math.max(low, Math.min(high, value));
@@ -71,6 +71,23 @@ export function messageMark(
 export function cross(pen: Pen, [x, y]: Point, size: number, style: Style) {
   pen.line([x - size, y - size], [x + size, y + size], style);
   pen.line([x - size, y + size], [x + size, y - size], style);
+}
+
+export function triangle(pen: Pen, [x, y]: Point, size: number, style: Style) {
+  // biome-ignore format: one outline a line
+  pen.polygon([[x, y - size], [x + size, y + 0.8 * size], [x - size, y + 0.8 * size]], style);
+}
+
+/** The mark of a suspicion. */
+export function query(pen: Pen, at: Point, size: number, theme: Theme, opacity?: number) {
+  pen.circle(at, size, { fill: theme.future, opacity });
+  pen.text(at, "?", { fill: theme.paper, size: size * 1.7, bold: true, opacity });
+}
+
+/** The mark of a link that loses every message. */
+export function severed(pen: Pen, from: Point, to: Point, theme: Theme) {
+  pen.line(from, to, { stroke: theme.paper, width: 4 });
+  pen.line(from, to, { stroke: theme.danger, width: 2.5, dashed: true });
 }
 
 function emblem(pen: Pen, [x, y]: Point, size: number, outline: Point[], opacity?: number) {

@@ -3,14 +3,16 @@
 import { Relation } from "../model/causality";
 import { abridge } from "../model/messages";
 import type { Point } from "../model/recording";
-import type { Message } from "../model/run";
-import { clip, count, variant } from "../model/values";
+import { countBelow, type Message } from "../model/run";
+import { leads } from "../model/standing";
+import { clip, count } from "../model/values";
+import { remark } from "../model/words";
 import type { Axis } from "./axis";
 import { Grid, LABELLED_ROW, RULER } from "./grid";
 import { Room } from "./labels";
 import { type Pen, textWidth } from "./pen";
 import type { Camera, Scene, Spot } from "./scene";
-import { along, clamp, cross, crown, distance, messageMark } from "./shapes";
+import { along, clamp, cross, crown, distance, messageMark, query, triangle } from "./shapes";
 import { BLACK, GOLD, Palette } from "./theme";
 
 const NOT_YET = 0.3;
@@ -88,6 +90,7 @@ class Diagram {
     const { pen, size, grid } = this;
     const { run, theme } = this.scene;
     pen.box([0, 0], size, 0, { fill: theme.paper });
+    if (this.axis.name !== "Lamport time") this.drawTicks();
     if (run.loop !== null && this.axis.name === "steps") {
       const left = Math.max(0, grid.x(run.loop) - grid.column / 2);
       const right = grid.x(run.events.length - 1) + grid.column / 2;
@@ -107,7 +110,32 @@ class Diagram {
     }
   }
 
-  /** A node's line, in the colour of its class between each event and the next. */
+  /** Every other round as a band, or else a rule wherever time passes. */
+  private drawTicks() {
+    const { pen, size, grid, axis } = this;
+    const { run, theme } = this.scene;
+    const [first, last] = [grid.left, grid.right].map((edge) =>
+      countBelow(run.ticks, edge, (tick) => axis.of(tick)),
+    );
+    // Ticks that are a few pixels apart would be one blot.
+    if (last - first > size[0] / 4) return;
+    const stride = run.hasRounds ? 2 : 1;
+    for (let rank = first - stride; rank < last; rank++) {
+      const passed = run.recording.opening.ticks + rank;
+      if (passed < 0 || passed % stride !== 0) continue;
+      const left = Math.max(grid.gutter, grid.x(run.ticks[rank] ?? -1));
+      const right = Math.min(size[0], grid.x(run.ticks[rank + stride] ?? run.events.length));
+      if (!run.hasRounds)
+        pen.line([left, RULER], [left, size[1]], { stroke: theme.link, dashed: true });
+      else if (passed % 4 === 0 && right > left)
+        pen.box([left, RULER - 6], [right - left, size[1]], 0, { fill: theme.link, opacity: 0.2 });
+      const text = run.hasRounds ? `round ${passed / 2}` : `time ${passed + 1}`;
+      const width = textWidth(text, 13);
+      if (right - left > width) this.label([[left + width / 2 + 2, RULER + 2]], text, theme.muted);
+    }
+  }
+
+  /** A node's line, in the colour of its class between each event and the next. A crash breaks it. */
   drawLane(node: number) {
     const { pen, size, grid } = this;
     const { run, theme } = this.scene;
@@ -116,26 +144,35 @@ class Diagram {
       const height = Math.min(grid.row, 26);
       pen.box([0, y - height / 2], [size[0], height], 0, { fill: theme.danger, opacity: 0.18 });
     }
-    pen.line([0, y], [size[0], y], { stroke: theme.link });
+    const standingAt = (rank: number) =>
+      rank > 0 ? run.standings[lane[rank - 1]] : run.standing(node, 0);
+    let start = 0;
+    for (let rank = first; rank <= last; rank++) {
+      if (!standingAt(rank).crashed) continue;
+      const end = grid.x(lane[rank - 1] ?? -1);
+      if (end > start) pen.line([start, y], [end, y], { stroke: theme.link });
+      start = rank < lane.length ? grid.x(lane[rank]) : size[0];
+    }
+    if (start < size[0]) pen.line([start, y], [size[0], y], { stroke: theme.link });
     for (let rank = first; rank <= last; rank++) {
       const event = rank > 0 ? lane[rank - 1] : -1;
       const next = rank < lane.length ? lane[rank] : run.events.length;
       const left = Math.max(0, grid.x(event));
       const right = Math.min(size[0], grid.x(next));
-      if (right <= left) continue;
+      const standing = standingAt(rank);
+      if (right <= left || standing.crashed) continue;
       if (this.cone) {
         const stroke = this.tint(event, next);
         if (stroke && event >= 0) pen.line([left, y], [right, y], { stroke, width: 3 });
         continue;
       }
-      const standing = event < 0 ? run.standing(node, 0) : run.standings[event];
       const stroke = this.palette.node(standing);
       const opacity = this.opacity(event);
       if (standing.section === "inside") {
         const height = Math.min(18, grid.row - 3);
         const style = { fill: GOLD, stroke: theme.ink, opacity };
         pen.box([left, y - height / 2], [right - left, height], 3, style);
-      } else if (stroke !== theme.blank && !standing.crashed) {
+      } else if (stroke !== theme.blank) {
         pen.line([left, y], [right, y], { stroke, width: this.dot, opacity: opacity * BAND });
       }
     }
@@ -180,6 +217,17 @@ class Diagram {
     const isOnItsWay = !message.isDelivered || (!cone && sent < cursor && ends >= cursor);
     const width = isCrowded ? 1 : message.isToken ? 3 : 1.75;
     const style = { stroke, width, opacity, dashed: isOnItsWay && !isCrowded };
+    const tail = from;
+    if (message.from === message.to) {
+      // An arch keeps a message to oneself off the node's own line.
+      const rise = Math.min(grid.row * 0.36, 8 + (to[0] - from[0]) / 8);
+      const slope = Math.min(rise, (to[0] - from[0]) / 3);
+      const up: Point = [from[0] + slope, from[1] - rise];
+      const down: Point = [to[0] - slope, up[1]];
+      pen.line(from, up, style);
+      pen.line(up, down, style);
+      from = down;
+    }
     if (among > THRONG) pen.line(from, to, style);
     else {
       const size = dot * 0.55 + 2.5;
@@ -194,7 +242,8 @@ class Diagram {
         opacity: this.opacity(ends),
       });
     if (isCrowded || among > MOST_LABELS || grid.row < LABELLED_ROW || opacity < 1) return;
-    const places = [0.5, 0.3, 0.7].map((share) => along(from, to, distance(from, to) * share));
+    const [a, b] = message.from === message.to ? [[tail[0], from[1]] as Point, from] : [from, to];
+    const places = [0.5, 0.3, 0.7].map((share) => along(a, b, distance(a, b) * share));
     const clear = places.filter(([, y]) => grid.clearance(y) > 9);
     this.label(clear, abridge(message), stroke);
   }
@@ -215,19 +264,9 @@ class Diagram {
     if (at) this.labels.push([at, text, fill]);
   }
 
-  /** What the application asks and is told in an event. */
   private annotate(index: number, [x, y]: Point) {
     const { run, theme } = this.scene;
-    const event = run.events.get(index);
-    const said = [
-      ...(event.event === "request" ? [event.request] : []),
-      ...(event.indications ?? []),
-    ];
-    const text = said
-      .map(variant)
-      .filter((word) => word !== undefined)
-      .map(([kind, own]) => abridge({ kind, body: { own } }))
-      .join(" ");
+    const text = remark(run, index);
     if (!text) return;
     const half = textWidth(text, 13) / 2 + 1;
     const clear = clamp(x, this.grid.gutter + half, this.size[0] - half);
@@ -259,9 +298,11 @@ class Diagram {
       const stroke = theme.name === "dark" && !cone ? BLACK : theme.ink;
       const style = { fill, stroke, width: 1.25, opacity };
       if (event === "deliver") pen.circle(at, dot, style);
+      else if (event === "restart") triangle(pen, at, dot + 3, style);
+      else if (event === "suspect" && !cone) query(pen, at, dot + 2, theme, opacity);
       else pen.box([at[0] - dot, at[1] - dot], [2 * dot, 2 * dot], 1, style);
       const id = run.ids[node];
-      if (standing.leader === id && run.standing(node, index).leader !== id) {
+      if (leads(standing, id) && !leads(run.standing(node, index), id)) {
         crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
       }
     }
@@ -289,6 +330,8 @@ class Diagram {
       const corner: Point = [3, RULER + lanes[0] * share];
       pen.box(corner, [4, 10 + lanes.length * share], 2, { fill: theme.link });
     }
+    // Each band names its own round.
+    if (axis.name === "rounds" && grid.column > 35) return;
     const least = Math.max((70 / grid.column) * axis.unit, axis.name === "time" ? 1e-9 : 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const tick = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);

@@ -23,7 +23,7 @@ export interface Theme {
 export const GOLD = "#f5c211";
 /** For text on a node or on gold. */
 export const BLACK = "#14181f";
-const FILLS = ["#56b4e9", "#e8743b", "#2fbf96", "#cc79a7", "#a9a0f0", "#b5c95a", "#b08968"];
+export const FILLS = ["#56b4e9", "#e8743b", "#2fbf96", "#cc79a7", "#a9a0f0", "#b5c95a", "#b08968"];
 /** The classes that everyone is looking for. */
 const PRIZED = /^(leader|inside|in critical section)$/i;
 

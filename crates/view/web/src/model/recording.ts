@@ -50,6 +50,12 @@ export interface Opening {
   awake: boolean;
   halted: boolean;
   crashed: boolean;
+  /** Whether it has crashed and will restart. */
+  down: boolean;
+  /** The ports of the neighbours that it suspects. */
+  suspected: number[];
+  /** Its latest output of each name. */
+  outputs: Record<string, Json>;
   /** Its latest request or indication of each sort, oldest first. */
   said: Json[];
 }
@@ -87,6 +93,7 @@ export interface Recording {
   summary: string | null;
   network: Network;
   channels: "fifo" | "unordered";
+  timing: "asynchronous" | "bounded" | "rounds";
   has_faults: boolean;
   /** What the algorithm assumes and this run does not give it. */
   broken_assumptions: string[];
@@ -95,6 +102,7 @@ export interface Recording {
     in_transit: [from: number, Sent][];
     sent: [string, number][];
     last_delivery: number;
+    ticks: number;
   };
   /** How many events of the trace come before those shown, and how many it has in all. */
   skipped: number;

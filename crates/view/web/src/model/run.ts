@@ -2,9 +2,10 @@
 //
 // A cursor counts the events that have happened, so event `i` has happened once the cursor is past `i`.
 
+import { type Cut, cuts } from "./cuts";
 import { Events } from "./events";
 import { cutIntoRows } from "./matrices";
-import type { Event, Json, Recording, Sent } from "./recording";
+import { type Event, type Json, neighbour, type Recording, type Sent } from "./recording";
 import { after, initial, type Standing } from "./standing";
 import { field, remembered } from "./values";
 
@@ -54,6 +55,10 @@ export class Run {
   readonly traffic: Message[][];
   /** The losses and duplications. */
   readonly mishaps: number[] = [];
+  readonly cuts: Cut[];
+  /** The events in which time passes. */
+  readonly ticks: number[] = [];
+  readonly hasRounds: boolean;
   /** The cursor at which the loop starts, if it is shown whole. */
   readonly loop: number | null;
   readonly isTimed: boolean;
@@ -75,6 +80,7 @@ export class Run {
     this.reachesEnd = skipped + events.length === total;
     this.loop = loop !== null && loop >= skipped && this.reachesEnd ? loop - skipped : null;
     this.isTimed = events.length > 0 && !recording.events.time.includes(null);
+    this.hasRounds = recording.timing === "rounds";
     this.first = opening.nodes.map(initial);
     for (const [from, sent] of opening.in_transit) this.send(from, sent, -1);
     const latest = [...this.first];
@@ -91,7 +97,7 @@ export class Run {
         message.isDelivered = !events.isLoss(index);
       }
       if (events.isOnLink(index)) {
-        if (event.event !== "tick") this.mishaps.push(index);
+        (event.event === "tick" ? this.ticks : this.mishaps).push(index);
         return latest[event.node];
       }
       const standing = after(latest[event.node], event);
@@ -110,6 +116,7 @@ export class Run {
       for (let tree = standing.joined; tree; tree = tree.earlier) roots.add(tree.root);
     }
     this.roots = this.ids.filter((id) => roots.has(id));
+    this.cuts = cuts(this);
     if (this.reachesEnd) this.strand();
     this.placeToken();
   }
@@ -143,7 +150,8 @@ export class Run {
     const { events } = this;
     for (const [node, lane] of this.lanes.entries()) {
       const crash = lane.at(-1) ?? -1;
-      if (crash < 0 ? !this.first[node].crashed : events.sort(crash) !== "crash") continue;
+      const { crashed, down } = this.standing(node, Infinity);
+      if (!crashed || down) continue;
       for (const message of this.traffic[node]) {
         if (message.to !== node || message.ends < events.length) continue;
         message.ends = Math.max(crash, message.sent);
@@ -177,6 +185,21 @@ export class Run {
   standing(node: number, cursor: number): Standing {
     const event = this.lastEvent(node, cursor);
     return event < 0 ? this.first[node] : this.standings[event];
+  }
+
+  /** How often time has passed, since the very start. */
+  ticksBy(cursor: number): number {
+    return this.recording.opening.ticks + countBelow(this.ticks, cursor);
+  }
+
+  /** The round under way, or -1. One tick opens a round, and the next lets its messages arrive. */
+  round(cursor: number): number {
+    return Math.ceil(this.ticksBy(cursor) / 2) - 1;
+  }
+
+  /** The id of the neighbour at `port` of `node`. */
+  idBehind(node: number, port: number): string | undefined {
+    return this.ids[neighbour(this.recording.network, node, port) ?? -1];
   }
 
   /** The messages on their way, oldest first. */

@@ -1,7 +1,7 @@
 // What stands out about a node, read from what it asks and indicates.
 
 import type { Event, Json, Opening } from "./recording";
-import { field, variant } from "./values";
+import { field, show, variant } from "./values";
 
 /** A node's place in a tree, and in those that it joined before. */
 export interface Joined {
@@ -12,44 +12,59 @@ export interface Joined {
   earlier?: Joined;
 }
 
-export interface Standing {
-  state: Json;
-  awake: boolean;
-  halted: boolean;
-  crashed: boolean;
+export interface Standing extends Omit<Opening, "said"> {
   /** Where it is with respect to the critical section. */
   section: "outside" | "waiting" | "inside";
   /** The id of the leader that it has named. */
   leader?: string;
+  /** Whether it leads a term of a replicated log. */
+  leadsTerm?: boolean;
+  decision?: Json;
   joined?: Joined;
   hasToken: boolean;
 }
 
-export function initial({ state, awake, halted, crashed, said }: Opening): Standing {
-  const standing = copy({ state, awake, halted, crashed, section: "outside", hasToken: false });
-  for (const word of said) hear(standing, word);
+export function initial(opening: Opening): Standing {
+  const standing = copy({ ...opening, section: "outside", hasToken: false });
+  for (const word of opening.said) hear(standing, word);
+  if (standing.crashed) standing.section = "outside";
   return standing;
 }
 
 /** Written out, since a spread is slow and gives objects of many shapes. */
-function copy({
-  state,
-  awake,
-  halted,
-  crashed,
-  section,
-  leader,
-  joined,
-  hasToken,
-}: Standing): Standing {
-  return { state, awake, halted, crashed, section, leader, joined, hasToken };
+function copy(from: Standing): Standing {
+  return {
+    state: from.state,
+    awake: from.awake,
+    halted: from.halted,
+    crashed: from.crashed,
+    down: from.down,
+    suspected: from.suspected,
+    outputs: from.outputs,
+    section: from.section,
+    leader: from.leader,
+    leadsTerm: from.leadsTerm,
+    decision: from.decision,
+    joined: from.joined,
+    hasToken: from.hasToken,
+  };
 }
 
 /** The standing after `event`. Tokens are left to the caller, who knows the messages. */
 export function after(before: Standing, event: Event): Standing {
-  const standing = copy(before);
-  standing.crashed = event.event === "crash" || event.event === "outage";
-  if (standing.crashed) return standing;
+  const { state, awake, halted, crashed, down, suspected, outputs } = before;
+  // A restarted node is a fresh one, which has said nothing yet.
+  const standing =
+    event.event === "restart"
+      ? initial({ state, awake, halted, crashed, down, suspected, outputs, said: [] })
+      : copy(before);
+  standing.down = event.event === "outage";
+  standing.crashed = standing.down || event.event === "crash";
+  if (standing.crashed) return copy({ ...standing, section: "outside", suspected: [] });
+  if (event.event === "suspect") standing.suspected = [...before.suspected, event.port];
+  if (event.event === "restore")
+    standing.suspected = before.suspected.filter((port) => port !== event.port);
+  if (event.outputs) standing.outputs = { ...before.outputs, ...Object.fromEntries(event.outputs) };
   if (event.state !== undefined) standing.state = event.state;
   standing.halted = event.halted ?? false;
   standing.awake = true;
@@ -61,6 +76,8 @@ export function after(before: Standing, event: Event): Standing {
 function hear(standing: Standing, word: Json) {
   const [name, inside] = variant(word) ?? [];
   if (name === "Elected") standing.leader = String(inside);
+  if (name === "Lead" || name === "Follow") standing.leadsTerm = name === "Lead";
+  if (name === "Decide") standing.decision = inside;
   if (name === "Acquire") standing.section = "waiting";
   if (name === "Enter") standing.section = "inside";
   if (name === "Release") standing.section = "outside";
@@ -76,9 +93,22 @@ export function parentIn({ joined }: Standing, root?: string): number | null | u
   return joined?.parent;
 }
 
+/** Whether the node with this `id` is alive, and takes itself for the leader. */
+export const leads = ({ crashed, leader, leadsTerm }: Standing, id: string) =>
+  !crashed && (leadsTerm || leader === id);
+
+/** What it has decided, and its latest outputs, each as a few words. */
+export function results({ decision, outputs }: Standing): string[] {
+  const named = Object.entries(outputs).map(spellOutput);
+  return decision === undefined ? named : [`decides ${show(decision)}`, ...named];
+}
+
+export const spellOutput = ([name, value]: [string, Json]) =>
+  value === null ? name : `${name} ${show(value)}`;
+
 /** What any node is doing, whatever its algorithm. */
 export function activity(standing: Standing): string {
-  if (standing.crashed) return "crashed";
+  if (standing.crashed) return standing.down ? "down" : "crashed";
   if (standing.section === "inside") return "in critical section";
   if (standing.section === "waiting") return "waiting";
   if (standing.halted) return "halted";

@@ -27,9 +27,13 @@ export function variant(value: Json | undefined): [string, Json | undefined] | u
   return entries.length === 1 && /^\p{Lu}/u.test(entries[0][0]) ? entries[0] : undefined;
 }
 
+/** The port of a node's link to itself. */
+const OWN_PORT = 4294967294;
+
 /** `value` much as Rust would print it. */
 export function show(value: Json): string {
   if (value === null) return "none";
+  if (value === OWN_PORT) return "own port";
   if (Array.isArray(value)) return `[${contents(value)}]`;
   if (!isRecord(value)) return String(value);
   const [name, inside] = variant(value) ?? [];

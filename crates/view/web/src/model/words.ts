@@ -1,18 +1,20 @@
 // Events as sentences.
 
-import { spell } from "./messages";
-import { type Event, neighbour } from "./recording";
+import { abridge, spell } from "./messages";
+import type { Event } from "./recording";
+import { termOf } from "./replicas";
 import { type Run, subjectOf } from "./run";
-import { show } from "./values";
+import { spellOutput } from "./standing";
+import { clip, show, variant } from "./values";
 
 /** What sets `event` off, whether it has happened at `cursor` or only could. */
 export function describe(run: Run, event: Event, cursor: number): string {
   const id = run.ids[event.node];
   const choice = event.choices?.length ? `, choosing ${event.choices.join(", ")}` : "";
   const message = run.byNumber.get(subjectOf(event) ?? -1);
-  const what = message ? `${spell(message)} from ${run.ids[message.from]}` : "a message";
-  const behind = (port: number) =>
-    run.ids[neighbour(run.recording.network, event.node, port) ?? -1];
+  const sender = message?.from === event.node ? "itself" : run.ids[message?.from ?? -1];
+  const what = message ? `${spell(message)} from ${sender}` : "a message";
+  const behind = (port: number) => run.idBehind(event.node, port);
   switch (event.event) {
     case "start":
       return `${id} starts${choice}`;
@@ -25,9 +27,12 @@ export function describe(run: Run, event: Event, cursor: number): string {
     case "init":
       return `${id} gets its first state${choice}`;
     case "round":
-      return `${id} computes a round${choice}`;
+      return `${id} computes round ${run.round(cursor)}${choice}`;
     case "tick":
-      return "time passes";
+      if (!run.hasRounds) return "time passes";
+      return run.ticksBy(cursor) % 2 === 0
+        ? `round ${run.round(cursor) + 1} begins`
+        : `round ${run.round(cursor)} is computed`;
     case "suspect":
       return `${id} suspects ${behind(event.port)}${choice}`;
     case "restore":
@@ -37,14 +42,34 @@ export function describe(run: Run, event: Event, cursor: number): string {
     case "timer":
       return `${id} times out on ${event.timer}${choice}`;
     case "deliver":
-      return run.standing(event.node, cursor).crashed
+      return run.events.unreceived.has(cursor)
         ? `${what} is lost, since ${id} has crashed`
         : `${id} receives ${what}${choice}`;
     case "drop":
-      return `${what} to ${id} is lost`;
+      return message && run.standing(message.from, cursor).crashed
+        ? `${what} to ${id} is lost with its sender`
+        : `${what} to ${id} is lost`;
     case "duplicate":
       return `${what} to ${id} is duplicated`;
   }
+}
+
+/** What stands out about the event at `index`, in a few letters. */
+export function remark(run: Run, index: number): string {
+  const event = run.events.get(index);
+  const said = [
+    ...(event.event === "request" ? [event.request] : []),
+    ...(event.indications ?? []),
+  ].map(variant);
+  const [before, term] = [index, index + 1].map((at) => termOf(run.standing(event.node, at).state));
+  const words = [
+    event.event === "suspect" && `suspects ${run.idBehind(event.node, event.port)}`,
+    event.event === "restore" && `restores ${run.idBehind(event.node, event.port)}`,
+    term !== undefined && term !== before && `term ${term}`,
+    ...said.map((word) => word && abridge({ kind: word[0], body: { own: word[1] } })),
+    ...(event.outputs ?? []).map((output) => clip(spellOutput(output), 20)),
+  ];
+  return clip(words.filter(Boolean).join(" "), 40);
 }
 
 /** What `event` did, with equal messages on one line. */
@@ -57,7 +82,7 @@ export function effects(run: Run, event: Event): string[] {
   return [
     ...[...receivers].map(([text, ids]) => `sends ${text} to ${ids.join(", ")}`),
     ...(event.indications ?? []).map((indication) => `indicates ${show(indication)}`),
-    ...(event.outputs ?? []).map(([name, value]) => `outputs ${name} ${show(value)}`),
+    ...(event.outputs ?? []).map((output) => `outputs ${spellOutput(output)}`),
     ...(event.halted ? ["halts"] : []),
   ];
 }

@@ -27,9 +27,14 @@ const MARKS = [
   ["thick arrow", "to the parent; dashed until it is final"],
   ["double outline", "halted"],
   ["cross", "crashed, or lost"],
+  ["dashed red outline, or a gap", "down, until it restarts"],
+  ["dashed red link", "loses every message"],
+  ["question mark", "suspects the neighbour at the far end"],
+  ["loop or arch", "a message to oneself"],
   ["red ring or band", "named in the violation"],
   ["round event", "a delivery"],
-  ["square event", "a start, a call or a timer"],
+  ["square event", "a start, a call, a timer or a round"],
+  ["triangle", "a restart"],
 ];
 
 export function Heading({

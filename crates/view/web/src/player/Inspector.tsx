@@ -2,9 +2,9 @@
 
 import type { Causality } from "../model/causality";
 import { isMatrix } from "../model/matrices";
-import { type Json, neighbour } from "../model/recording";
+import type { Json } from "../model/recording";
 import type { Run } from "../model/run";
-import { activity } from "../model/standing";
+import { activity, results } from "../model/standing";
 import { clip, count, flatten, show } from "../model/values";
 import { describe, effects } from "../model/words";
 
@@ -53,7 +53,9 @@ export function Step({ run, cursor, causality, isLive }: StepProps) {
     <section aria-label="Last step">
       <h2>
         Step {count(skipped + cursor)}
-        {event.time !== undefined && `, at time ${count(event.time)}`}
+        {run.hasRounds
+          ? run.round(cursor) >= 0 && `, in round ${count(run.round(cursor))}`
+          : event.time !== undefined && `, at time ${count(event.time)}`}
       </h2>
       <p class="lead">{clip(describe(run, event, cursor - 1), LONGEST_TEXT)}</p>
       <ul>
@@ -100,7 +102,7 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
   const first = table(
     run.standing(node, 0).state ?? run.standings[run.lanes[node][0]]?.state ?? null,
   );
-  const behind = (port: number) => run.ids[neighbour(network, node, port) ?? -1];
+  const behind = (port: number) => run.idBehind(node, port);
   const text = (path: string, value: Json | undefined) => {
     const parent = /(^|\.)parent$/.test(path) && typeof value === "number" && behind(value);
     if (parent) return `${value}→${parent}`;
@@ -134,6 +136,10 @@ export function NodeState({ run, cursor, node }: { run: Run; cursor: number; nod
     `rank ${node}`,
     activity(standing),
     standing.leader !== undefined && `names ${standing.leader} leader`,
+    standing.suspected.length > 0 && `suspects ${standing.suspected.map(behind).join(", ")}`,
+    ...results(standing)
+      .slice(0, MOST_ITEMS)
+      .map((result) => clip(result, LONGEST_TEXT)),
     standing.hasToken && "holds the token",
     last >= 0 && `last acted at step ${count(skipped + last + 1)}`,
   ];

@@ -24,6 +24,7 @@ import { SPEEDS, useClock } from "./clock";
 import { Heading } from "./Heading";
 import { NodeState, Step } from "./Inspector";
 import { useKeys } from "./keys";
+import { Logs } from "./Logs";
 import { Notices } from "./Notices";
 import { Picture } from "./Picture";
 import { Choice, Swatches } from "./widgets";
@@ -31,6 +32,8 @@ import { Choice, Swatches } from "./widgets";
 /** What the studio adds to the page. */
 export interface Live {
   heading: ComponentChildren;
+  /** The nodes that are cut off from the others, from the last step on. */
+  apart: number[];
   notices(cursor: number): ComponentChildren;
   panel(cursor: number, node: number | null): ComponentChildren;
   /** Makes some move, or says that none is left. */
@@ -68,9 +71,12 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   const named = useMemo(() => nodesInViolation(run), [run]);
   const causality = useMemo(() => new Causality(run), [run]);
   const choices = useMemo(() => colourings(run), [run]);
-  const axes: AxisName[] = ["steps", "Lamport time", ...(run.isTimed ? ["time" as const] : [])];
+  const axes: AxisName[] = ["steps", "Lamport time"];
+  if (run.hasRounds) axes.push("rounds");
+  else if (run.isTimed) axes.push("time");
+  const usualAxis = run.hasRounds ? "rounds" : run.ids.length > 24 ? "Lamport time" : "steps";
   const axisName =
-    pickedAxis ?? (run.ids.length > 24 && run.loop === null ? "Lamport time" : "steps");
+    axes.find((name) => name === pickedAxis) ?? (run.loop === null ? usualAxis : "steps");
   const axis = useMemo(() => new Axis(axisName, run, causality), [axisName, run]);
   const cone = useMemo(
     () => (showsCone && cursor > 0 ? causality.cone(cursor - 1) : null),
@@ -83,7 +89,8 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     run.roots.includes(id),
   );
   const inViolation = run.reachesEnd && cursor >= (run.loop ?? length) ? named : NOBODY;
-  const scene: Scene = { run, position, theme, colouring, hidden, node, tree, inViolation };
+  const apart = cursor === length ? live?.apart : undefined;
+  const scene: Scene = { run, position, theme, colouring, hidden, node, tree, inViolation, apart };
   const palette = new Palette(scene);
   useLayoutEffect(() => warmUp(scene, layout, axis, causality), []);
 
@@ -147,6 +154,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
   ];
   const inspector = (
     <>
+      <Logs scene={scene} cursor={cursor} />
       <Step run={run} cursor={cursor} causality={causality} isLive={live !== undefined} />
       <NodeState run={run} cursor={cursor} node={inspected} />
     </>

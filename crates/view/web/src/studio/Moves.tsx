@@ -4,51 +4,85 @@ import type { Event } from "../model/recording";
 import { type Run, subjectOf } from "../model/run";
 import { clip, count } from "../model/values";
 import { describe } from "../model/words";
-import type { Position } from "./api";
+import type { Offers } from "./offers";
 
 /** A longer list is cut, since picking a node narrows it. */
 const MOST_MOVES = 200;
 
 interface Props {
   run: Run;
-  position: Position;
+  offers: Offers;
   /** The node that the user has picked, whose moves alone are listed. */
   node: number | null;
+  /** The nodes that are cut off from the others. */
+  apart: number[];
   onMove(move: Event): void;
+  onCut(apart: number[]): void;
 }
 
-export function Moves({ run, position: { enabled, losses }, node, onMove }: Props) {
+export function Moves({ run, offers, node, apart, onMove, onCut }: Props) {
+  const { usual, mistakes, faults } = offers;
   const { finish } = run.recording;
   if ("broke" in finish) return <p class="muted">A property is broken, so the run is over.</p>;
-  const lossOf = new Map(losses.map((loss) => [subjectOf(loss), loss]));
-  const deliverable = new Set(enabled.map(({ event }) => subjectOf(event)));
-  const queued = losses.filter((loss) => !deliverable.has(subjectOf(loss)));
+  const movable = new Set(usual.map(subjectOf));
+  const waiting = run
+    .inTransit(run.events.length)
+    .filter(({ number }) => !movable.has(number))
+    .map(({ number, to }): Event => ({ event: "deliver", node: to, port: 0, message: number }));
   const listed = [
-    ...enabled.map(({ event }) => ({ move: event, isPossible: true })),
-    ...queued.map((loss) => ({ move: { ...loss, event: "deliver" } as Event, isPossible: false })),
+    ...usual.map((move) => ({ move, isPossible: true })),
+    ...waiting.map((move) => ({ move, isPossible: false })),
+    ...mistakes.map((move) => ({ move, isPossible: true })),
   ].filter(({ move }) => node === null || move.node === node);
   const row = ({ move, isPossible }: (typeof listed)[number]) => {
-    const [text, loss] = [clip(describe(run, move, Infinity), 120), lossOf.get(subjectOf(move))];
+    const text = clip(describe(run, move, Infinity), 120);
+    const mishap = (sort: Event["event"], name: string, face = name) => {
+      const fault = faults.find((it) => it.event === sort && subjectOf(it) === subjectOf(move));
+      const label = `${name}: ${text}`;
+      return (
+        fault && (
+          <button type="button" title={name} aria-label={label} onClick={() => onMove(fault)}>
+            {face}
+          </button>
+        )
+      );
+    };
     return (
       <li key={JSON.stringify(move)}>
         <button
           type="button"
           class="move"
           disabled={!isPossible}
-          title={isPossible ? undefined : "It is behind another message on its link"}
+          title={isPossible ? undefined : "It cannot arrive yet"}
           onClick={() => onMove(move)}
         >
           {text}
         </button>
-        {loss && (
-          <button type="button" aria-label={`Drop: ${text}`} onClick={() => onMove(loss)}>
-            Drop
-          </button>
-        )}
+        {mishap("drop", "Drop")}
+        {mishap("duplicate", "Duplicate", "×2")}
       </li>
     );
   };
-  const alive = [...run.ids.keys()].filter((other) => !run.standing(other, Infinity).crashed);
+  const crashes = (sort: Event["event"], name: string) => {
+    const possible = faults.filter(({ event }) => event === sort);
+    return (
+      possible.length > 0 && (
+        <div class="row">
+          <span class="muted">{name}</span>
+          {possible.map((crash) => (
+            <button
+              type="button"
+              key={crash.node}
+              aria-label={`${name} ${run.ids[crash.node]}`}
+              onClick={() => onMove(crash)}
+            >
+              {run.ids[crash.node]}
+            </button>
+          ))}
+        </div>
+      )
+    );
+  };
   return (
     <>
       {"completed" in finish && run.loop === null && (
@@ -62,16 +96,21 @@ export function Moves({ run, position: { enabled, losses }, node, onMove }: Prop
           {node === null && " Click a node to list its moves alone."}
         </p>
       )}
+      {crashes("crash", "Crash")}
+      {crashes("outage", "Crash, to restart")}
       <div class="row">
-        <span class="muted">Crash</span>
-        {alive.map((other) => (
+        <span class="muted">Cut off</span>
+        {run.ids.map((id, other) => (
           <button
             type="button"
             key={other}
-            aria-label={`Crash ${run.ids[other]}`}
-            onClick={() => onMove({ node: other, event: "crash" })}
+            aria-label={`Cut off ${id}`}
+            aria-pressed={apart.includes(other)}
+            onClick={() =>
+              onCut(apart.includes(other) ? apart.filter((it) => it !== other) : [...apart, other])
+            }
           >
-            {run.ids[other]}
+            {id}
           </button>
         ))}
       </div>

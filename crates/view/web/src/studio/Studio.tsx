@@ -2,6 +2,7 @@
 
 import { useRef } from "preact/hooks";
 import type { Event } from "../model/recording";
+import { subjectOf } from "../model/run";
 import { count, shortName } from "../model/values";
 import { download } from "../player/download";
 import { isSecondClick, useKeys } from "../player/keys";
@@ -9,12 +10,22 @@ import { Lines } from "../player/Notices";
 import { type Live, Player } from "../player/Player";
 import type { Checked, Menu } from "./api";
 import { Moves } from "./Moves";
+import { offers } from "./offers";
 import { SetupForm } from "./SetupForm";
 import { useSession } from "./session";
 
-function verdictText({ verdict, from, states, requests, stopped, unjudged }: Checked): string {
-  const searched = `${count(states)} states${requests ? `; requests per node: ${requests}` : ""}`;
+function verdictText(checked: Checked): string {
+  const { verdict, from, states, requests, stopped, unjudged, left_out, unreached } = checked;
+  const searched = [
+    `${count(states)} states`,
+    requests && `requests per node: ${requests}`,
+    left_out && `steps beyond the algorithm's assumptions, left out: ${count(left_out)}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
   const start = from === 0 ? "the start" : `step ${count(from)}`;
+  if (unreached)
+    return `“${unreached.property}” comes true on no schedule from ${start}, with no further fault (${searched}).`;
   if (verdict === "violated")
     return `Some schedule from ${start} breaks a property, and is now shown (${searched}).`;
   if (stopped)
@@ -58,8 +69,11 @@ export function Studio({ menu }: { menu: Menu }) {
 
   const { position, run } = shown;
   const move = (event: Event) => session.goOnFrom(run.events.length, event);
+  const { apart = [] } = history.work;
+  const possible = offers(run, position, apart);
   const live: Live = {
     heading,
+    apart,
     notices: (cursor) => (
       <>
         {refusal}
@@ -79,16 +93,14 @@ export function Studio({ menu }: { menu: Menu }) {
       </>
     ),
     prolong() {
-      const { enabled } = position;
-      if (enabled.length === 0 || error || pending === "check") return false;
-      move(enabled[Math.floor(Math.random() * enabled.length)].event);
+      const { usual } = possible;
+      if (usual.length === 0 || error || pending === "check") return false;
+      move(usual[Math.floor(Math.random() * usual.length)]);
       return true;
     },
     deliver(message) {
-      const found = position.enabled.find(
-        ({ event }) => event.event === "deliver" && event.message === message,
-      );
-      if (found) move(found.event);
+      const found = possible.usual.find((event) => subjectOf(event) === message);
+      if (found) move(found);
     },
     panel: (cursor, node) => (
       <section
@@ -144,7 +156,14 @@ export function Studio({ menu }: { menu: Menu }) {
             Take over from step {count(cursor)}
           </button>
         ) : (
-          <Moves run={run} position={position} node={node} onMove={move} />
+          <Moves
+            run={run}
+            offers={possible}
+            node={node}
+            apart={apart}
+            onMove={move}
+            onCut={(nodes) => session.cutOff(nodes)}
+          />
         )}
       </section>
     ),

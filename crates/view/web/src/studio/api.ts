@@ -1,6 +1,6 @@
 // The studio's server, which keeps no run: each request holds the whole scenario and schedule.
 
-import type { Event, Point, Recording, Verdict } from "../model/recording";
+import type { Event, Point, Recording, Verdict, Violation } from "../model/recording";
 
 export interface Drawing {
   points: Point[];
@@ -47,6 +47,8 @@ export interface Work {
   moves: Event[];
   /** How many moves come before those that repeat for ever. */
   loop: number | null;
+  /** The nodes that are cut off from the others. That only limits the moves on offer. */
+  apart?: number[];
 }
 
 export interface Checked {
@@ -58,16 +60,18 @@ export interface Checked {
   stopped: string | null;
   /** The properties that it could not judge. */
   unjudged: string[];
+  /** How many steps it did not take, since they fail an assumption of the algorithm. */
+  left_out: number;
+  /** A state that should be reachable, and is not. */
+  unreached: Violation | null;
 }
 
 export interface Position {
   recording: Recording;
   /** The same run as a trace file. */
   trace: string;
-  /** The starts, deliveries, calls and timers that are possible, and whether fairness demands each. */
+  /** Every event that is possible, faults included, and whether fairness demands each. */
   enabled: { event: Event; due: boolean }[];
-  /** A loss for each message in transit. */
-  losses: Event[];
   /** How many of the moves could be made, and why the next could not, if one could not. */
   cut: { kept: number; cause: string } | null;
   /** It changes with the watched file and its modules. */

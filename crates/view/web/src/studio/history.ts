@@ -10,6 +10,7 @@ interface Change {
   shared: number;
   moves: Event[];
   loop: number | null;
+  apart?: number[];
 }
 
 export interface History {
@@ -25,15 +26,15 @@ export function advanced({ work, past }: History, next: Work): History {
   const differing = work.moves.findIndex((move, index) => !isSame(move, next.moves[index]));
   const shared = differing < 0 ? work.moves.length : differing;
   const setup = isSame(work.setup, next.setup) ? undefined : work.setup;
-  const change = { setup, shared, moves: work.moves.slice(shared), loop: work.loop };
+  const change = { ...work, setup, shared, moves: work.moves.slice(shared) };
   return { work: next, past: [...past, change] };
 }
 
 /** `history` without its last change. */
 export function undone({ work, past }: History): History {
-  const { setup = work.setup, shared, moves, loop } = past[past.length - 1];
+  const { setup = work.setup, shared, moves, loop, apart } = past[past.length - 1];
   return {
-    work: { setup, moves: [...work.moves.slice(0, shared), ...moves], loop },
+    work: { setup, moves: [...work.moves.slice(0, shared), ...moves], loop, apart },
     past: past.slice(0, -1),
   };
 }

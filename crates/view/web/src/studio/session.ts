@@ -85,7 +85,7 @@ export class Session {
     this.version = version;
     this.shown = { position, run };
     this.check = position.check;
-    return { setup: asked.setup, moves: run.events.first().map(moveOf), loop: recording.loop };
+    return { ...asked, moves: run.events.first().map(moveOf), loop: recording.loop };
   }
 
   /** Goes to the work of `history`, even if the server refuses it. Moves that no longer apply are kept. */
@@ -111,7 +111,7 @@ export class Session {
   /** The first so many moves of the run shown, and then `more`. */
   private upTo(cursor: number, more: Event[] = []): Work {
     const made = this.shown?.run.events.first(cursor) ?? [];
-    return { setup: this.history.work.setup, moves: [...made, ...more].map(moveOf), loop: null };
+    return { ...this.history.work, moves: [...made, ...more].map(moveOf), loop: null };
   }
 
   goOnFrom(cursor: number, ...more: Event[]) {
@@ -125,6 +125,13 @@ export class Session {
       setup.algorithm === work.setup.algorithm && isSame(setup.network, work.setup.network);
     const next = isAlike ? { ...work, setup } : { setup, moves: [], loop: null };
     this.restore(advanced(this.history, next));
+  }
+
+  /** Cuts these nodes off from the others, for the moves to come. */
+  cutOff(apart: number[]) {
+    if (this.pending) return;
+    this.keep(advanced(this.history, { ...this.history.work, apart }));
+    this.redraw();
   }
 
   undo() {
