@@ -24,9 +24,11 @@ const visit = useBrowser();
 const [DANGER, LINK] = ["#b3261e", "#aab2bf"];
 const MAEKAWA = join(EXAMPLES, "python/maekawa.py");
 
-/** @param {Page} page @param {"Network" | "Space and time"} name */
+/** Without their halos. @param {Page} page @param {"Network" | "Space and time"} name */
 const texts = async (page, name, ofLegend = false) =>
-  (await picture(page, name, ofLegend)).map(({ text }) => text ?? "").filter(Boolean);
+  (await picture(page, name, ofLegend)).flatMap(({ text, stroke }) =>
+    text && !stroke ? [text] : [],
+  );
 
 /** Each row of the table of logs, with a star on what is committed. @param {Page} page */
 const logs = (page) =>
@@ -123,6 +125,16 @@ test("outputs and suspicions are shown, and carried into a window", async (t) =>
   assert.equal(await suspicions(part), 2);
 });
 
+test("figure 8 ends with a leader that lacks a committed entry", async (t) => {
+  const params = "--param terms=4 --param entries=2 --param candidates=2";
+  const page = await visit(t, pageOf(`check raft-commits-old-term complete:3 ${params}`, 1));
+  const rows = await logs(page);
+  assert.equal(rows.filter((row) => row.endsWith(" leads 4 2")).length, 1);
+  assert.equal(rows.filter((row) => row.endsWith(" 1*")).length, 1);
+  const remarks = (await texts(page, "Space and time")).join(" ");
+  for (const term of [1, 2, 3, 4]) assert.ok(remarks.includes(`Lead(${term})`), remarks);
+});
+
 test("Raft's terms, leaders and logs follow the moves, through a restart and a cut", async (t) => {
   const { page, button, make, fill, moves } = await drive(t, "raft", "complete:3");
   await fill("params", "terms=3 entries=2 heartbeats=false");
@@ -167,6 +179,7 @@ test("first states, rounds and a crash between two sends refute a short FloodSet
   await make(/^2 receives.* 1$/, /^2 receives.* 3$/, /^Drop: 3 receives.* 1$/, /^3 receives.* 2$/);
   await make("round 1 begins", "2 computes round 1", "3 computes round 1");
   assert.match(await page.getByRole("alert").innerText(), /“agreement” is violated/);
+  assert.match(await page.locator("#conditions").innerText(), /FIFO links, rounds, and crashes\./);
 });
 
 test("a perfect detector suspects only the dead, and restores who comes back", async (t) => {

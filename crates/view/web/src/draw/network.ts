@@ -262,7 +262,7 @@ class NetworkPicture {
     if (suspect === undefined) return;
     const size = clamp(this.radius * 0.45, 4, 11);
     const heading = this.projection.heading(node, suspect);
-    const at = along(this.points[node], heading, this.radius + size + 3);
+    const at = along(this.points[node], heading, this.radius + 2.2 * size);
     query(this.pen, at, size, this.scene.theme);
     this.emblems.push([at, 2 * size, 2 * size]);
   }

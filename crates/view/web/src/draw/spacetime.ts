@@ -16,6 +16,8 @@ import { along, clamp, cross, crown, distance, messageMark, query, triangle } fr
 import { BLACK, GOLD, Palette } from "./theme";
 
 const NOT_YET = 0.3;
+/** The least distance between two lines that leaves room for remarks on events. */
+const ANNOTATED_ROW = 36;
 /** A line's colour is faint, so that arrows of a like colour stand out from it. */
 const BAND = 0.5;
 /** With more arrows in view than this, they are drawn without their text. */
@@ -38,8 +40,11 @@ export function drawSpaceTime(
   const diagram = new Diagram(pen, size, grid, scene, axis, cone);
   diagram.drawGround();
   for (const node of grid.lanes) diagram.drawLane(node);
+  const events = grid.events();
+  // Remarks come first, since they are worth more than the messages' text.
+  if (grid.row >= ANNOTATED_ROW) for (const event of events) diagram.annotate(event);
   diagram.drawMessages();
-  for (const event of grid.events()) diagram.drawEvent(event);
+  for (const event of events) diagram.drawEvent(event);
   diagram.drawLabels();
   diagram.drawMargins();
   return diagram.spots;
@@ -264,13 +269,24 @@ class Diagram {
     if (at) this.labels.push([at, text, fill]);
   }
 
-  private annotate(index: number, [x, y]: Point) {
+  private isCrowning(index: number): boolean {
+    const { run } = this.scene;
+    const node = run.events.nodes[index];
+    const id = run.ids[node];
+    return leads(run.standings[index], id) && !leads(run.standing(node, index), id);
+  }
+
+  annotate(index: number) {
+    if (this.opacity(index) < 1) return;
+    const [x, y] = this.grid.at(index);
     const { run, theme } = this.scene;
     const text = remark(run, index);
     if (!text) return;
     const half = textWidth(text, 13) / 2 + 1;
     const clear = clamp(x, this.grid.gutter + half, this.size[0] - half);
-    const places = [-18, 19].map((shift): Point => [clear, y + shift]);
+    const places = (this.isCrowning(index) ? [19, -28] : [-18, 19]).map(
+      (shift): Point => [clear, y + shift],
+    );
     this.label(places, text, theme.muted);
   }
 
@@ -283,7 +299,6 @@ class Diagram {
     const { pen, dot, cone } = this;
     const { run, theme } = this.scene;
     const event = run.events.sort(index);
-    const node = run.events.nodes[index];
     const lost = run.events.isLoss(index) && run.subjects[index];
     const at = lost ? this.tip(lost) : this.grid.at(index);
     const standing = run.standings[index];
@@ -301,12 +316,8 @@ class Diagram {
       else if (event === "restart") triangle(pen, at, dot + 3, style);
       else if (event === "suspect" && !cone) query(pen, at, dot + 2, theme, opacity);
       else pen.box([at[0] - dot, at[1] - dot], [2 * dot, 2 * dot], 1, style);
-      const id = run.ids[node];
-      if (leads(standing, id) && !leads(run.standing(node, index), id)) {
-        crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
-      }
+      if (this.isCrowning(index)) crown(pen, [at[0], at[1] - dot - 7], 8, opacity);
     }
-    if (this.grid.row >= 44 && opacity === 1) this.annotate(index, at);
     this.spots.push({ at, radius: dot + 5, target: { event: index } });
   }
 

@@ -22,16 +22,23 @@ const FAULTS: Record<string, string> = {
   outage: "restarts",
 };
 
+const TIMINGS = { asynchronous: [], bounded: ["bounded delays"], rounds: ["rounds"] };
+
 /** Such as "unordered links and lost messages". */
-export function conditions({ recording, events }: Run): string {
+export function conditions(run: Run): string {
+  const { recording, events, subjects } = run;
   const faults = new Set<string>();
   for (let index = 0; index < events.length; index++) {
     const fault = FAULTS[events.sort(index)];
-    if (fault) faults.add(fault);
+    if (!fault) continue;
+    // What is lost while either end is dead is part of that crash.
+    const ends = events.isLoss(index) ? [subjects[index]?.from, events.nodes[index]] : [];
+    if (!ends.some((node) => node !== undefined && run.standing(node, index).crashed))
+      faults.add(fault);
   }
   if (faults.size === 0) faults.add(recording.has_faults ? "faults allowed" : "no faults");
   const links = recording.channels === "fifo" ? "FIFO links" : "unordered links";
-  return new Intl.ListFormat("en").format([links, ...faults]);
+  return new Intl.ListFormat("en").format([links, ...TIMINGS[recording.timing], ...faults]);
 }
 
 /** What the problem reports of a complete run: sentences, then any other figures by name. */

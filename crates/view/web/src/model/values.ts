@@ -53,9 +53,11 @@ export function contents(value: Json): string {
 export function bare(value: Json): string {
   if (!isRecord(value) && !Array.isArray(value)) return show(value);
   const [name, inside] = variant(value) ?? [];
-  return inside === undefined
-    ? Object.values(value).map(bare).join(",")
-    : `${name}(${bare(inside)})`;
+  if (inside !== undefined) return `${name}(${bare(inside)})`;
+  const parts = Object.values(value);
+  const part = (inner: Json) =>
+    Array.isArray(inner) && parts.length > 1 ? `[${bare(inner)}]` : bare(inner);
+  return parts.map(part).join(",");
 }
 
 /** An algorithm's name, without the folders if it is a file's. */

@@ -5,7 +5,7 @@ import type { Event } from "./recording";
 import { termOf } from "./replicas";
 import { type Run, subjectOf } from "./run";
 import { spellOutput } from "./standing";
-import { clip, show, variant } from "./values";
+import { clip, contents, show, variant } from "./values";
 
 /** What sets `event` off, whether it has happened at `cursor` or only could. */
 export function describe(run: Run, event: Event, cursor: number): string {
@@ -65,6 +65,7 @@ export function remark(run: Run, index: number): string {
   const words = [
     event.event === "suspect" && `suspects ${run.idBehind(event.node, event.port)}`,
     event.event === "restore" && `restores ${run.idBehind(event.node, event.port)}`,
+    event.event === "init" && said.length === 0 && clip(contents(event.state ?? ""), 12),
     term !== undefined && term !== before && `term ${term}`,
     ...said.map((word) => word && abridge({ kind: word[0], body: { own: word[1] } })),
     ...(event.outputs ?? []).map((output) => clip(spellOutput(output), 20)),

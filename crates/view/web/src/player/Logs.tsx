@@ -8,7 +8,7 @@ import { clip, show } from "../model/values";
 
 /** Only so many nodes are listed, each with the last so many indices. */
 const MOST_NODES = 15;
-const MOST_ENTRIES = 7;
+const MOST_ENTRIES = 6;
 
 export function Logs({ scene: { run }, cursor }: { scene: Scene; cursor: number }) {
   if (run.ids.length > MOST_NODES) return null;
