@@ -47,6 +47,11 @@ async function drive(t, ...words) {
   t.after(stop);
   const page = await visit(t, url.href);
   await reaches(page, "0 / 0");
+  // With reduced motion a picture shows each move at once. Playwright cannot ask that of Firefox.
+  await page.evaluate(() => {
+    const real = matchMedia.bind(window);
+    window.matchMedia = (query) => real(query.includes("reduced-motion") ? "all" : query);
+  });
   let step = 0;
   /** @param {string | RegExp} name */
   const button = (name) => page.getByRole("button", { name, exact: true }).first();
@@ -214,4 +219,17 @@ test("a message to oneself is offered and drawn, and a user's property is judged
   await make(/^Drop: 1 receives Vote/);
   await page.getByRole("button", { name: "Check every schedule from here" }).click();
   await page.getByRole("alert").getByText("“votes_arrive” is violated.").waitFor();
+});
+
+test("each side of a coin is a move", async (t) => {
+  const { fill, moves } = await drive(t, "itai-rodeh", "ring:3");
+  await fill("params", "values=2");
+  const first = (await moves()).filter((move) => move.startsWith("1 "));
+  assert.deepEqual(first, ["1 starts, choosing 0", "1 starts, choosing 1"]);
+});
+
+test("a check that an assumption bounds says what it left out and did not judge", async (t) => {
+  const { page, button } = await drive(t, "ben-or", "complete:2");
+  await button("Check every schedule from here").click();
+  assert.match(await page.locator("#check").innerText(), /^Not judged: .*termination.*left out/);
 });

@@ -38,7 +38,7 @@ export class Grid {
     this.gutter = 22 + 9 * run.ids.reduce((most, id) => Math.max(most, Math.min(id.length, 10)), 1);
     const [width, height] = [size[0] - this.gutter, size[1] - RULER - 6];
     // By steps a column holds one event, and otherwise up to one on every line.
-    const narrowest = axis.name === "steps" ? 22 : 56;
+    const narrowest = axis.name === "steps" ? 22 : axis.name === "rounds" ? 36 : 56;
     const fitting = width / axis.length;
     const zoomed = camera.isWhole ? 0 : clamp(fitting, narrowest, WIDEST_COLUMN) * camera.zoom;
     this.column = Math.max(Math.min(fitting, WIDEST_COLUMN), zoomed);

@@ -134,6 +134,8 @@ class Diagram {
         pen.line([left, RULER], [left, size[1]], { stroke: theme.link, dashed: true });
       else if (passed % 4 === 0 && right > left)
         pen.box([left, RULER - 6], [right - left, size[1]], 0, { fill: theme.link, opacity: 0.2 });
+      // There the ruler names the rounds.
+      if (axis.name === "rounds") continue;
       const text = run.hasRounds ? `round ${passed / 2}` : `time ${passed + 1}`;
       const width = textWidth(text, 13);
       if (right - left > width) this.label([[left + width / 2 + 2, RULER + 2]], text, theme.muted);
@@ -341,15 +343,14 @@ class Diagram {
       const corner: Point = [3, RULER + lanes[0] * share];
       pen.box(corner, [4, 10 + lanes.length * share], 2, { fill: theme.link });
     }
-    // Each band names its own round.
-    if (axis.name === "rounds" && grid.column > 35) return;
     const least = Math.max((70 / grid.column) * axis.unit, axis.name === "time" ? 1e-9 : 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const tick = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
     const first = Math.ceil(Math.max(grid.left, axis.first) / tick);
     for (let rank = 0; rank < size[0] / 70; rank++) {
       const value = (first + rank) * tick;
-      const [x, text] = [grid.place(value), count(value)];
+      const x = grid.place(value);
+      const text = axis.name === "rounds" ? `round ${count(value)}` : count(value);
       if (value <= axis.last && x + textWidth(text, 12) / 2 < size[0])
         pen.text([x, 10], text, { fill: theme.muted, size: 12 });
     }
