@@ -22,8 +22,8 @@ fn runs(bench: &Bench) -> Result<()> {
         });
         seconds_each.map(|seconds| 1e-6 / seconds)
     };
-    // A fault may leave the ring without a leader, so only safety is judged.
-    const RING: &str = "chang-roberts ring:4000 --ids descending --only exactly-one-leader";
+    // The faults spare the winner's message, or the run would not hold.
+    const RING: &str = "chang-roberts ring:4000 --ids descending";
     for (workload, faults) in [
         (RING, "--loss 0.00001"),
         (&format!("{RING} --delay unit"), "--loss 0.00001"),

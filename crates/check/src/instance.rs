@@ -169,6 +169,9 @@ impl Attempt<'_> {
             }
         }
         explored?;
+        if !self.search.shared.table().has_begun() {
+            refuse!("every first state fails an assumption, so there is nothing to check");
+        }
         if !self.options.safety_only
             && (recurrent.contains(&true) || !may_owe.is_empty())
             && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent, self.first)?
@@ -220,6 +223,7 @@ impl Attempt<'_> {
         let may_shrink = schedule.loop_start.is_none() || !self.search.shared.table().has_coins;
         let may_go_on = || may_shrink && self.search.shared.budget.allows(0).is_ok();
         let broken = schedule.violations().unwrap_or_default().into_iter().next();
+        broken.iter().try_for_each(|it| schedule.system.scenario.admit(it))?;
         let shrunk =
             broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));
         if shrunk.is_none() {

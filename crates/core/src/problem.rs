@@ -126,6 +126,9 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Whether [`cross_check`](Self::cross_check) reads the records of a node's neighbours, which a
     /// large run then fetches ahead.
     const READS_NEIGHBOURS: bool = false;
+    /// Whether it judges each property rightly even after another has been broken, in the same step
+    /// or earlier. Only then can a run go on past the breach of one that is left out.
+    const JUDGES_APART: bool = false;
 
     /// What the application asks, or [`NoRequest`].
     type Request: Wire;
@@ -267,8 +270,8 @@ pub trait Problem: Clone + Send + Sync + 'static {
         monitor: &mut Self::Monitor,
     ) -> Judged {
         self.measure(time, place, seen);
-        place.scenario.sift(self.note(place, seen, record))?;
-        place.scenario.sift(self.watch(place, seen, monitor))
+        place.scenario.sift_for::<Self>(self.note(place, seen, record))?;
+        place.scenario.sift_for::<Self>(self.watch(place, seen, monitor))
     }
 
     /// Whether all that was measured completes the workload. Ends a run whose nodes never rest.

@@ -286,6 +286,7 @@ impl Report {
         if let Some(unusable) = violations.iter().find(|broken| broken.property == JUDGEABLE.name) {
             refuse!("{}", unusable.detail);
         }
+        violations.iter().try_for_each(|broken| scenario.admit(broken))?;
         program.audit()?;
         let completed = matches!(run.finish, Finish::Completed(_));
         let broken_assumptions = broken_assumptions(program, scenario, run.conditions);

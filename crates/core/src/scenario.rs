@@ -43,6 +43,8 @@ pub struct Scenario {
     pub selection: Selection,
     /// The names of the others.
     pub(crate) left_out: Vec<&'static str>,
+    /// Whether those include all that its problem has.
+    pub(crate) ignores_problem: bool,
     pub(crate) period: Option<u64>,
     pub(crate) knows: Knows,
     pub(crate) diameter: OnceLock<u32>,
@@ -79,6 +81,7 @@ impl Scenario {
             timing: None,
             selection: Selection::default(),
             left_out: Vec::new(),
+            ignores_problem: false,
             period: None,
             knows: Knows::empty(),
             diameter: OnceLock::new(),
@@ -106,6 +109,25 @@ impl Scenario {
     #[inline]
     pub fn sift(&self, judged: Judged) -> Judged {
         judged.or_else(|broken| if self.judges(&broken.property) { Err(broken) } else { Ok(()) })
+    }
+
+    /// The same for what the problem `P` has `judged`. A problem may stop halfway through a step
+    /// that breaks a property, and then misjudge the others, so such a step usually ends the run.
+    #[inline]
+    pub(crate) fn sift_for<P: crate::Problem>(&self, judged: Judged) -> Judged {
+        if P::JUDGES_APART || self.ignores_problem { self.sift(judged) } else { judged }
+    }
+
+    /// Refuses a run that has ended with `broken`, if that property is left out.
+    pub fn admit(&self, broken: &crate::Violation) -> Result<()> {
+        let crate::Violation { property, detail } = broken;
+        if !self.judges(property) {
+            crate::refuse!(
+                "\"{property}\" is left out, but a step breaks it ({detail}), and the problem cannot \
+                 judge its other properties beyond that; judge it too, or leave them all out"
+            );
+        }
+        Ok(())
     }
 
     /// The id that the algorithm sees at `node`.

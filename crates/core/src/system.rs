@@ -117,7 +117,7 @@ impl System {
         }
         let stated: Vec<Property> = formulas.iter().map(|formula| formula.property).collect();
         let mut left_out = Vec::new();
-        scenario.left_out.clear();
+        (scenario.left_out, scenario.ignores_problem) = (Vec::new(), false);
         if !stated.is_empty() || !scenario.selection.is_empty() {
             let mut all = program.properties(problem.properties(), &[]);
             all.push(WITHIN_BOUNDS);
@@ -130,6 +130,7 @@ impl System {
             left_out = scenario.selection.left_out(&all)?;
             let is_left_out = |name: &&str| left_out.iter().any(|it| it.property == *name);
             scenario.left_out = all.iter().map(|it| it.name).filter(is_left_out).collect();
+            scenario.ignores_problem = problem.properties().iter().all(|it| is_left_out(&it.name));
         }
         formulas.retain(|formula| scenario.judges(formula.property.name));
         let any_first_state = any_first_state || program.entry.any_first_state;

@@ -64,6 +64,8 @@ pub struct Row {
     pub violated: Option<Failure>,
     /// The runs that met a limit.
     pub inconclusive: Option<Failure>,
+    /// The properties that some run left unjudged.
+    pub unjudged: Vec<jeton_core::property::Unjudged>,
 }
 
 /// The runs of a row that failed in one way.
@@ -131,6 +133,7 @@ impl Row {
             bounds: claims(cell, tally),
             costliest: tally.messages.map(|_| cell.command(tally.costliest)),
             violated: tally.violated.as_ref().map(failure),
+            unjudged: tally.unjudged.clone(),
             inconclusive: tally.inconclusive.as_ref().map(failure),
         }
     }

@@ -1,6 +1,7 @@
 //! The statistics that a job keeps of its runs.
 
 use crate::statistics::Moments;
+use jeton_core::property::Unjudged;
 use jeton_core::report::{Count, Finish, Report, Run, for_each_bound};
 use jeton_core::{Bound, Kind, Result, System, Verdict};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub struct Tally {
     pub(crate) runs: u64,
     pub(crate) violated: Option<Failed>,
     pub(crate) inconclusive: Option<Failed>,
+    pub(crate) unjudged: Vec<Unjudged>,
     pub(crate) messages: Option<Moments>,
     pub(crate) time: Option<Moments>,
     /// The first seed that sent the most messages.
@@ -71,7 +73,10 @@ impl Tally {
     /// cost is left out; one that only exceeds a bound is measured.
     pub(crate) fn add(&mut self, system: &System, run: &Run, seed: u64) -> Result<()> {
         self.runs += 1;
-        if is_sound(run) && self.measure(system, run, seed) {
+        self.note_unjudged(system.unjudged().into_iter().chain(run.unjudged.iter().cloned()));
+        let is_required = |it: &Unjudged| system.scenario.selection.requires(&it.property);
+        if is_sound(run) && self.measure(system, run, seed) && !run.unjudged.iter().any(is_required)
+        {
             return Ok(());
         }
         let report = Report::new(system, run)?;
@@ -82,6 +87,13 @@ impl Tally {
         };
         failed.get_or_insert_with(|| Failed { runs: 0, seed, cause: cause(&report) }).runs += 1;
         Ok(())
+    }
+
+    fn note_unjudged(&mut self, more: impl IntoIterator<Item = Unjudged>) {
+        for one in more {
+            let is_new = self.unjudged.iter().all(|known| known.property != one.property);
+            self.unjudged.extend(is_new.then_some(one));
+        }
     }
 
     /// Tells whether `run` meets its bounds.
@@ -122,6 +134,7 @@ impl Tally {
     /// Takes in the runs that come next.
     pub(crate) fn merge(&mut self, later: Tally) {
         self.runs += later.runs;
+        self.note_unjudged(later.unjudged);
         let failures =
             [(&mut self.violated, later.violated), (&mut self.inconclusive, later.inconclusive)];
         for (ours, theirs) in failures {

@@ -86,6 +86,7 @@ fn delivers(place: &Place, from: usize, item: u64) -> String {
 
 impl Problem for Broadcast {
     const NAME: &'static str = "reliable-broadcast";
+    const JUDGES_APART: bool = true;
     const PARAMS: &'static [Param] = &[
         Param {
             check_default: Some("1"),

@@ -70,6 +70,7 @@ impl Transaction {
 
 impl Problem for AtomicCommit {
     const NAME: &'static str = "atomic-commit";
+    const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Indication;
     type Record = Participant;

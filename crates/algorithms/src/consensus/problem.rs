@@ -48,6 +48,7 @@ pub fn propose_any<N: Node<Problem = Consensus>>(values: usize, ctx: &mut impl C
 
 impl Problem for Consensus {
     const NAME: &'static str = "consensus";
+    const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Indication;
     /// Whether the node has decided.

@@ -117,16 +117,20 @@ impl Election {
         let better = |best, other| if self.winner.prefers(other, best) { other } else { best };
         let best =
             if self.winner.depends_on_starts() { leader } else { living.fold(leader, better) };
-        let (property, fault) = if best != leader {
-            (RIGHT_LEADER, format!("node {best} should win"))
-        } else if let Some(rival) = poll.leader {
-            (ONE_LEADER, format!("another node names {rival}"))
-        } else if let count @ (0 | 2..) = nodes.filter(|&node| id(node) == leader).count() {
-            (ONE_LEADER, format!("{count} nodes have that id"))
-        } else {
-            return Ok(());
+        let broken = |property: Property, fault| {
+            let detail = format!("node {me} names {leader} as leader, but {fault}");
+            scenario.sift(Err(property.broken(detail)))
         };
-        Err(property.broken(format!("node {me} names {leader} as leader, but {fault}")))
+        if best != leader {
+            broken(RIGHT_LEADER, format!("node {best} should win"))?;
+        }
+        if let Some(rival) = poll.leader {
+            broken(ONE_LEADER, format!("another node names {rival}"))
+        } else if let count @ (0 | 2..) = nodes.filter(|&node| id(node) == leader).count() {
+            broken(ONE_LEADER, format!("{count} nodes have that id"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the way in which the node with this `id` began lets `leader` win.
@@ -151,6 +155,7 @@ fn leader(view: &View<Election>) -> Option<Id> {
 
 impl Problem for Election {
     const NAME: &'static str = "election";
+    const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Decision;
     type Record = Ballot;
@@ -225,7 +230,7 @@ impl Problem for Election {
         let Some(leader) = leader else { return Ok(()) };
         // The first node to name the leader answers for all, and each later one for itself.
         // Looking outwards for an earlier one takes n log n steps in a whole run.
-        let is_silent = |node: usize| records(node % n).leader.is_none();
+        let is_silent = |node: usize| records(node % n).leader != Some(leader);
         let is_first = match told {
             Some(_) => (1..=n / 2).all(|away| is_silent(me + away) && is_silent(me + n - away)),
             None => (0..me).rev().all(is_silent),

@@ -4,7 +4,9 @@ use super::{CONSUMER, settings};
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, outcome};
 use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
-use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
+use jeton_core::{
+    Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Port, Problem,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -194,14 +196,14 @@ impl Problem for FlowControl {
                     party.produced = self.numbering.after(party.produced);
                 }
             }
-            Observation::Did(Activity::Delivered(_)) => party.is_receiving.0 = true,
-            Observation::Did(Activity::Started | Activity::TimerFired) => {
+            Observation::Did(Activity::Delivered(port)) => party.is_receiving.0 = port != Port::OWN,
+            Observation::Did(Activity::Started | Activity::TimerFired | Activity::Restarted) => {
                 party.is_receiving.0 = false
             }
             Observation::Indicated(Indication::Stored) => {
                 if !party.is_receiving.0 {
-                    let late = "an item is stored in a step that receives nothing, so it was kept \
-                                outside the buffer";
+                    let late = "an item is stored in a step that receives nothing from a producer, so \
+                                it was kept outside the buffer";
                     return Err(NO_OVERFLOW.broken(late));
                 }
                 party.buffered += 1;

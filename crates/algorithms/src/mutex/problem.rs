@@ -102,6 +102,7 @@ impl MutualExclusion {
 
 impl Problem for MutualExclusion {
     const NAME: &'static str = "mutual-exclusion";
+    const JUDGES_APART: bool = true;
     const PARAMS: &'static [Param] = workload::PARAMS;
     const HAS_APPLICATION: bool = true;
     type Request = Request;

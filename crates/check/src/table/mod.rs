@@ -252,6 +252,11 @@ impl Table {
         self.number_input(0, Action::Tick)
     }
 
+    /// Whether any run has got past the choice of first states.
+    pub fn has_begun(&self) -> bool {
+        self.environments.iter().any(Environment::is_observable)
+    }
+
     pub fn environment(&self, number: u32) -> &Environment {
         &self.environments[number as usize]
     }

@@ -91,15 +91,15 @@ erase! { problem;
     new_record((place: &Place)) -> AnyValue { AnyValue::new(problem.new_record(place)) }
     new_monitor((scenario: &Scenario)) -> AnyValue { AnyValue::new(problem.new_monitor(scenario)) }
     note((place: &Place, seen: Seen, record: &mut AnyValue)) -> Judged {
-        place.scenario.sift(seeing(seen, |seen| problem.note(place, seen, record.get_mut())))
+        place.scenario.sift_for::<P>(seeing(seen, |seen| problem.note(place, seen, record.get_mut())))
     }
     watch((place: &Place, seen: Seen, monitor: &mut AnyValue)) -> Judged {
-        place.scenario.sift(seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut())))
+        place.scenario.sift_for::<P>(seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut())))
     }
     interest((seen: Seen)) -> Interest { seeing(seen, |seen| problem.interest(seen)) }
     cross_check<'a>((place: &Place, told: Option<&AnyValue>, records: &dyn Fn(usize) -> &'a AnyValue)) -> Judged {
         let told = told.map(AnyValue::decoded);
-        place.scenario.sift(problem.cross_check(place, told.as_deref(), &|node| records(node).get()))
+        place.scenario.sift_for::<P>(problem.cross_check(place, told.as_deref(), &|node| records(node).get()))
     }
     quota((place: &Place)) -> Option<u32> { problem.quota(place) }
     item((place: &Place, seen: Seen)) -> Option<(usize, u64)> {

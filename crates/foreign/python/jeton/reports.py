@@ -181,6 +181,7 @@ class Row(Record, dict[str, Any]):
     costliest: str | None
     violated: Failure | None
     inconclusive: Failure | None
+    unjudged: list[dict[str, str]]
 
     def __init__(self, json: Mapping[str, Any]) -> None:
         super().__init__(json)

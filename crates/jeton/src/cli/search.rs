@@ -93,7 +93,7 @@ impl Search {
         };
         print_answer(&answer, self.outputs.json, || self.describe(&searched, seconds))?;
         saved?;
-        Ok(if found.is_some() && !is_violated { ExitCode::SUCCESS } else { exit_code(verdict) })
+        Ok(exit_code(found.map_or(verdict, |found| found.report.verdict)))
     }
 
     fn describe(&self, Searched { progress, found, notes }: &Searched, seconds: f64) -> String {

@@ -121,3 +121,51 @@ fn senseless_faults_and_selections_are_refused_in_one_line() {
         assert!(ran.stderr.contains(cause), "{words}: {}", ran.stderr);
     }
 }
+
+#[test]
+fn leaving_out_a_broken_property_hides_no_other() {
+    // With equal ids every node elects itself.
+    let all_win = "check chang-roberts ring:3 --anonymous --except the-right-leader --json";
+    assert_eq!(verdict_of(&jeton(all_win).json(), "exactly one leader"), "violated");
+    let overtaken = "check causal-count complete:3 --except causal-order";
+    let ran = jeton(overtaken);
+    assert!(ran.code == 2 && ran.stderr.contains("is left out, but a step"), "{}", ran.stderr);
+    assert_eq!(jeton("check causal-count complete:3 --requests 1 --only terminates").code, 0);
+}
+
+#[test]
+fn a_sweep_says_what_it_did_not_judge() {
+    let words = "sweep static-credits star:100 --runs 2";
+    let ran = jeton(words);
+    assert!(ran.code == 0 && ran.stdout.contains("is unjudged"), "{}", ran.stdout);
+    assert_eq!(
+        jeton(&format!("{words} --json")).json()["rows"][0]["unjudged"][0]["property"],
+        invariant()
+    );
+    assert_eq!(jeton(&format!("{words} --only {}", invariant().replace(' ', "-"))).code, 3);
+}
+
+#[test]
+fn two_spellings_in_a_log_are_two_nodes() {
+    let folder = tempfile::tempdir().unwrap();
+    for other in ["server1", "01", "2"] {
+        let visit = |node| {
+            let start = format!(r#"{{"node": "{node}", "event": "request", "request""#);
+            format!(
+                "{start}: \"Acquire\", \"indications\": [\"Enter\"]}}\n{start}: \"Release\"}}\n"
+            )
+        };
+        std::fs::write(folder.path().join("log.jsonl"), visit("1") + &visit(other)).unwrap();
+        assert_eq!(jeton_in(folder.path(), "judge mutual-exclusion log.jsonl").code, 1, "{other}");
+    }
+}
+
+#[test]
+fn a_check_needs_a_first_state() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "from jeton import Node\nclass Never(Node):\n    def __init__(self, ctx):\n        \
+                  ctx.assume(ctx.choose(2) > 5)\n    def receive(self, port, message, ctx): pass\n";
+    std::fs::write(folder.path().join("never.py"), source).unwrap();
+    let ran = jeton_in(folder.path(), "check never.py ring:3");
+    assert!(ran.code == 2 && ran.stderr.contains("every first state"), "{}", ran.stderr);
+}

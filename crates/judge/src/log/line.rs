@@ -81,7 +81,7 @@ impl Parser {
                 true => Error("the line is cut off".to_owned()),
                 false => Error(format!("this is not JSON, from column {}", cause.column())),
             })?;
-        let node = self.names.add(&required(&mut line, "node")?)?;
+        let node = self.names.add_actor(&required(&mut line, "node")?)?;
         let mut sends = Vec::new();
         let [is_send, is_indication] =
             ["send", "indicate"].map(|name| line.get("event").is_some_and(|event| event == name));

@@ -10,6 +10,8 @@ pub(super) type Name = usize;
 pub(super) struct Names {
     texts: Vec<String>,
     known: HashMap<String, Name>,
+    /// Those that have lines of their own, and so are surely different nodes.
+    actors: HashSet<Name>,
 }
 
 /// The id of each [`Name`].
@@ -23,6 +25,11 @@ pub(super) struct Numbering {
 fn number_in(text: &str) -> Option<Id> {
     let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
     text.parse().or_else(|_| text[stem.len()..].parse()).ok()
+}
+
+fn end_apart<'a>(texts: impl Iterator<Item = &'a String>) -> bool {
+    let mut endings = HashSet::new();
+    texts.filter_map(|text| number_in(text)).all(|id| endings.insert(id))
 }
 
 fn text_of(node: &Json) -> Option<String> {
@@ -41,17 +48,22 @@ impl Names {
         }))
     }
 
+    pub fn add_actor(&mut self, node: &Json) -> Result<Name> {
+        self.add(node).inspect(|&name| _ = self.actors.insert(name))
+    }
+
     pub fn text(&self, name: Name) -> &str {
         &self.texts[name]
     }
 
-    /// "n3" is node 3, unless two such names end in the same number, as "c1" and "n1" do. The
+    /// "n3" is node 3, unless two nodes' names end in the same number, as "c1" and "n1" do. The
     /// names that give no id get the smallest free ones, in alphabetical order.
     pub fn numbering(&self) -> Numbering {
+        let integer = |text: &String| text.parse().ok().filter(|id: &Id| id.to_string() == *text);
         let words = self.texts.iter().filter(|text| text.parse::<Id>().is_err());
-        let mut endings = HashSet::new();
-        let are_distinct = words.filter_map(|word| number_in(word)).all(|id| endings.insert(id));
-        let own = |text: &String| if are_distinct { number_in(text) } else { text.parse().ok() };
+        let are_distinct =
+            end_apart(words) && end_apart(self.actors.iter().map(|&name| &self.texts[name]));
+        let own = |text: &String| if are_distinct { number_in(text) } else { integer(text) };
         let given: Vec<Option<Id>> = self.texts.iter().map(own).collect();
         let mut unnumbered: Vec<Name> =
             (0..given.len()).filter(|&at| given[at].is_none()).collect();
@@ -68,7 +80,7 @@ impl Names {
     pub fn id_of(&self, node: &Json, numbering: &Numbering) -> Option<Id> {
         let text = text_of(node)?;
         let known = self.known.get(&text).map(|&name| numbering.ids[name]);
-        known.or_else(|| number_in(&text).filter(|_| numbering.unnumbered.is_empty()))
+        known.or_else(|| text.parse().ok().filter(|_| numbering.unnumbered.is_empty()))
     }
 
     /// Puts ids for the names inside a request or an indication, which holds no other text.

@@ -16,19 +16,19 @@ const MAX_KINDS: usize = 1000;
 impl Log {
     pub(super) fn system(
         mut self,
-        posed: &ProblemSpec,
+        spec: &ProblemSpec,
         params: BTreeMap<String, String>,
     ) -> Result<(System, Script)> {
         if self.steps.is_empty() {
             refuse!("the log is empty");
         }
-        if posed.entry.needs.knows.contains(Knows::WEIGHTS) {
+        if spec.entry.needs.knows.contains(Knows::WEIGHTS) {
             refuse!(
                 "a log has no weights, so it cannot be judged as {}; try spanning-tree",
-                posed.name
+                spec.name
             );
         }
-        if posed.is_detection() {
+        if spec.is_detection() {
             refuse!("a log does not say when nodes are passive, so termination cannot be judged");
         }
         let (names, numbering) = (&self.parser.names, &self.parser.names.numbering());
@@ -44,10 +44,10 @@ impl Log {
         }
         let starts = self.steps.iter().any(Step::is_own);
         let initiators = if starts { Initiators::Any } else { Initiators::None };
-        let needs = Needs { initiators, knows: posed.entry.needs.knows, ..Needs::NOTHING };
-        let entry = Entry { name: "a logged program", needs, ..posed.entry };
+        let needs = Needs { initiators, knows: spec.entry.needs.knows, ..Needs::NOTHING };
+        let entry = Entry { name: "a logged program", needs, ..spec.entry };
         let program =
-            |script: Script| posed.program(entry, move |_, problem| Ok(script.parts(problem)));
+            |script: Script| spec.program(entry, move |_, problem| Ok(script.parts(problem)));
         let blank = program(Script::default());
         let mut ids = Vec::from_iter(BTreeSet::from_iter(numbering.ids.iter().copied()));
         let listing =

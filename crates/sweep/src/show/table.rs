@@ -104,11 +104,20 @@ pub fn verdict(results: &Results) -> String {
         failures.filter(|(way, _)| *way == results.verdict).map(|(_, failure)| failure.runs);
     let failed = figure(failed.sum::<u64>() as f64);
     let left_out = "runs that were cut short are left out of the figures";
+    let unjudged: std::collections::BTreeMap<_, _> =
+        results.rows.iter().flat_map(|row| &row.unjudged).map(|it| (&it.property, it)).collect();
+    let unjudged: String = (unjudged.values())
+        .map(|it| format!("; \"{}\" is unjudged: {}", it.property, it.reason))
+        .collect();
     match results.verdict {
+        Verdict::Holds if !unjudged.is_empty() => {
+            format!("holds: every run keeps what was judged ({runs} in all){unjudged}")
+        }
         Verdict::Holds => format!("holds: every run keeps every property ({runs} in all)"),
         Verdict::Violated => format!("violated: {failed} of {runs} break a property; {left_out}"),
         Verdict::Inconclusive | Verdict::Unjudged => {
-            format!("inconclusive: {failed} of {runs} met a limit; {left_out}")
+            let or = if unjudged.is_empty() { "" } else { ", or missed what --only asks" };
+            format!("inconclusive: {failed} of {runs} met a limit{or}; {left_out}{unjudged}")
         }
     }
 }
