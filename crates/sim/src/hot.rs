@@ -163,7 +163,7 @@ fn fetch_links<N: Node>(node: usize, world: &World<N>) {
 }
 
 #[inline(always)]
-fn fetch_neighbours<N: Node>(node: usize, world: &World<N>) {
+pub(crate) fn fetch_neighbours<N: Node>(node: usize, world: &World<N>) {
     const MOST: usize = 8;
     if let Some(&[first, end]) = world.scheduler.offsets.get(node..node + 2) {
         for far in world.scheduler.ends[first as usize..end as usize].iter().take(MOST) {

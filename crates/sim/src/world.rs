@@ -102,6 +102,10 @@ impl<N: Node> Host<N> for World<'_, N> {
     #[inline]
     fn indicated(&mut self, indication: Indication<N>) {
         self.scheduler.eventful |= self.scheduler.has_application;
+        if <N::Problem as Problem>::READS_NEIGHBOURS {
+            // Asked for together, their records cost one cache miss and not one each.
+            crate::hot::fetch_neighbours(self.scheduler.place.position(), self);
+        }
         self.observe(Observation::Indicated(&indication));
     }
 

@@ -12,7 +12,7 @@ pub struct Rounds<N: Node> {
     #[serde(skip)]
     number: u64,
     #[serde(skip)]
-    inbox: smallvec::SmallVec<[(Port, N::Message); 2]>,
+    inbox: smallvec::SmallVec<[(Port, N::Message); 6]>,
 }
 
 impl<N: Node> std::fmt::Debug for Rounds<N> {
