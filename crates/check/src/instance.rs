@@ -222,8 +222,10 @@ impl Attempt<'_> {
         // A shorter loop could be one that the coins leave with probability 1.
         let may_shrink = schedule.loop_start.is_none() || !self.search.shared.table().has_coins;
         let may_go_on = || may_shrink && self.search.shared.budget.allows(0).is_ok();
+        if let Ok(run) = schedule.run() {
+            run.finish.violations().iter().try_for_each(|it| schedule.system.scenario.admit(it))?;
+        }
         let broken = schedule.violations().unwrap_or_default().into_iter().next();
-        broken.iter().try_for_each(|it| schedule.system.scenario.admit(it))?;
         let shrunk =
             broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));
         if shrunk.is_none() {

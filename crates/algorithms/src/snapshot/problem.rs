@@ -90,6 +90,7 @@ impl Cut {
 
 impl Problem for Snapshot {
     const NAME: &'static str = "snapshot";
+    const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Recorded;
     type Record = ();

@@ -112,15 +112,17 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
     #[inline]
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged {
         let (own, inner) = Self::split(seen);
+        let sift = |judged| place.scenario.sift_for::<Own>(judged);
         record.follow(inner);
-        own.map_or(Ok(()), |seen| self.own.note(place, seen, &mut record.own))?;
+        own.map_or(Ok(()), |seen| sift(self.own.note(place, seen, &mut record.own)))?;
         inner.map_or(Ok(()), |seen| self.inner.note(place, seen, &mut record.inner))
     }
 
     #[inline]
     fn watch(&self, place: &Place, seen: Observation<Self>, monitor: &mut Self::Monitor) -> Judged {
         let (own, inner) = Self::split(seen);
-        own.map_or(Ok(()), |seen| self.own.watch(place, seen, &mut monitor.0))?;
+        let sift = |judged| place.scenario.sift_for::<Own>(judged);
+        own.map_or(Ok(()), |seen| sift(self.own.watch(place, seen, &mut monitor.0)))?;
         inner.map_or(Ok(()), |seen| self.inner.watch(place, seen, &mut monitor.1))
     }
 

@@ -85,7 +85,7 @@ fn a_log_may_be_written_as_loggers_write() {
         {"level": "info", "node": "n7", "event": "send", "to": "n12", "message": 1, "kind": "Hi"}
         {"node": "n12", "event": "receive", "message": 1, "from": "n7", "time": "12:00:01"}
         {"node": "n12", "event": "indicate", "indications": [{"Elected": "n7"}]}
-        {"node": "7", "event": "indicate", "indications": [{"Elected": 7}]}"#;
+        {"node": "n7", "event": "indicate", "indications": [{"Elected": 7}]}"#;
     let report = judge("election", log).json();
     assert_eq!((&report["verdict"], &report["outcome"]["leader"]), (&json!("holds"), &json!(7)));
     assert_eq!(report["messages_by_kind"], json!({"Hi": 1}));

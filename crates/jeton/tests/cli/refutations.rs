@@ -146,7 +146,9 @@ const EXERCISES: &[Exercise] = &[
 #[test]
 fn a_check_and_the_exercise_refute_each_wrong_solution() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    assert_eq!(fs::read_dir(examples.join("exercises")).unwrap().count(), EXERCISES.len());
+    let files = fs::read_dir(examples.join("exercises")).unwrap();
+    let texts = files.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok());
+    assert_eq!(texts.filter(|text| text.contains("\nproblem = ")).count(), EXERCISES.len());
     for &Exercise { name, solution, network, faults } in EXERCISES {
         let (folder, path) = (tempfile::tempdir().unwrap(), format!("python/{solution}.py"));
         let spec = format!("{} {network}", examples.join(&path).display());

@@ -146,9 +146,9 @@ fn a_sweep_says_what_it_did_not_judge() {
 }
 
 #[test]
-fn two_spellings_in_a_log_are_two_nodes() {
+fn two_nodes_of_a_log_are_never_taken_for_one() {
     let folder = tempfile::tempdir().unwrap();
-    for other in ["server1", "01", "2"] {
+    for (other, code) in [("server1", 2), ("01", 2), ("2", 1)] {
         let visit = |node| {
             let start = format!(r#"{{"node": "{node}", "event": "request", "request""#);
             format!(
@@ -156,7 +156,11 @@ fn two_spellings_in_a_log_are_two_nodes() {
             )
         };
         std::fs::write(folder.path().join("log.jsonl"), visit("1") + &visit(other)).unwrap();
-        assert_eq!(jeton_in(folder.path(), "judge mutual-exclusion log.jsonl").code, 1, "{other}");
+        assert_eq!(
+            jeton_in(folder.path(), "judge mutual-exclusion log.jsonl").code,
+            code,
+            "{other}"
+        );
     }
 }
 

@@ -10,8 +10,8 @@ pub(super) type Name = usize;
 pub(super) struct Names {
     texts: Vec<String>,
     known: HashMap<String, Name>,
-    /// Those that have lines of their own, and so are surely different nodes.
-    actors: HashSet<Name>,
+    /// By the number that they end in, the last name with lines of its own.
+    actors: HashMap<Id, Name>,
 }
 
 /// The id of each [`Name`].
@@ -25,11 +25,6 @@ pub(super) struct Numbering {
 fn number_in(text: &str) -> Option<Id> {
     let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
     text.parse().or_else(|_| text[stem.len()..].parse()).ok()
-}
-
-fn end_apart<'a>(texts: impl Iterator<Item = &'a String>) -> bool {
-    let mut endings = HashSet::new();
-    texts.filter_map(|text| number_in(text)).all(|id| endings.insert(id))
 }
 
 fn text_of(node: &Json) -> Option<String> {
@@ -48,8 +43,19 @@ impl Names {
         }))
     }
 
+    /// The same for the node of a line. "3" and "n3" might be one node or two.
     pub fn add_actor(&mut self, node: &Json) -> Result<Name> {
-        self.add(node).inspect(|&name| _ = self.actors.insert(name))
+        let name = self.add(node)?;
+        let other = number_in(self.text(name)).and_then(|id| self.actors.insert(id, name));
+        let both = [other.unwrap_or(name), name].map(|name| self.text(name));
+        if both[0] != both[1] && both.iter().any(|text| text.parse::<Id>().is_ok()) {
+            refuse!(
+                "{:?} and {:?} may be one node or two; spell each node one way, or number them apart",
+                both[0],
+                both[1]
+            );
+        }
+        Ok(name)
     }
 
     pub fn text(&self, name: Name) -> &str {
@@ -59,11 +65,10 @@ impl Names {
     /// "n3" is node 3, unless two nodes' names end in the same number, as "c1" and "n1" do. The
     /// names that give no id get the smallest free ones, in alphabetical order.
     pub fn numbering(&self) -> Numbering {
-        let integer = |text: &String| text.parse().ok().filter(|id: &Id| id.to_string() == *text);
         let words = self.texts.iter().filter(|text| text.parse::<Id>().is_err());
-        let are_distinct =
-            end_apart(words) && end_apart(self.actors.iter().map(|&name| &self.texts[name]));
-        let own = |text: &String| if are_distinct { number_in(text) } else { integer(text) };
+        let mut endings = HashSet::new();
+        let are_distinct = words.filter_map(|word| number_in(word)).all(|id| endings.insert(id));
+        let own = |text: &String| if are_distinct { number_in(text) } else { text.parse().ok() };
         let given: Vec<Option<Id>> = self.texts.iter().map(own).collect();
         let mut unnumbered: Vec<Name> =
             (0..given.len()).filter(|&at| given[at].is_none()).collect();
