@@ -92,7 +92,7 @@ impl Agreed {
             self.log.push(command);
             if !self.uncommitted.remove(&command) {
                 let detail = what() + ", but it was not submitted or has another index";
-                return Err(ONLY_SUBMITTED.broken(detail));
+                place.scenario().sift(Err(ONLY_SUBMITTED.broken(detail)))?;
             }
         }
         match self.log.get(index.wrapping_sub(1)) {
