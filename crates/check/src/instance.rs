@@ -229,8 +229,10 @@ impl Attempt<'_> {
         let shrunk =
             broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));
         if shrunk.is_none() {
+            // The audit can name the culprit.
+            schedule.system.program.audit()?;
             refuse!(
-                "a run that broke a property cannot be repeated, so a handler is not a pure function"
+                "a run that broke a property cannot be repeated, so a handler or a property is impure"
             );
         }
         self.checked.counterexample = shrunk;

@@ -12,6 +12,8 @@ import signal  # noqa: E402
 
 # Ctrl-C ends this process without a traceback, and Jeton starts another if it still needs one.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
+if sys.platform != "win32":
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 import json  # noqa: E402
 from types import ModuleType  # noqa: E402

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, ValuesView
+from enum import Enum
+from itertools import chain
 from types import FrameType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -13,9 +16,10 @@ from jeton import Client, Node
 from jeton_class import DETECTOR, HANDLERS, ROUND, Unusable, arguments_of, first_paragraph, takes
 from jeton_sources import STANDARD_LIBRARY
 from jeton_values import Incomparable, Writer
-from jeton_world import Snapshot, Want, WorldReader
+from jeton_world import Member, Snapshot, Want, WorldReader
 
 ARGUMENTS = {"leads_to": ["world", "rank"], "request": ["client"]}
+COLLECTIONS = (list, tuple, set, frozenset, dict, deque, ValuesView)
 RESERVED = {*HANDLERS, *ROUND, *DETECTOR, "recover", "new"}
 
 
@@ -143,10 +147,10 @@ def judge(use: Any, world: Snapshot) -> dict[str, object]:
     return {"unmet": owed}
 
 
-def truth(condition: Callable[..., object], *arguments: object) -> bool | str:
+def truth(condition: Callable[..., object], world: Snapshot, *rank: int) -> bool | str:
     """True, False, or the reason why it is false."""
     try:
-        result = condition(*arguments)
+        result = condition(world, *rank)
     except AssertionError as failure:
         last = failure.__traceback__
         while last and last.tb_next:
@@ -158,7 +162,29 @@ def truth(condition: Callable[..., object], *arguments: object) -> bool | str:
     if callable(result) or isinstance(result, Iterator) or hasattr(result, "__await__"):
         kind = type(result).__name__
         raise Unusable(f"it returns a {kind}, which is always true; call it, or use all(..)")
+    if hides_falsehood(result, world):
+        advice = "use all(..), any(..) or bool(..), or give a reason by assert condition, 'reason'"
+        raise Unusable(f"it returns {result!r:.60}, which would count as true; {advice}")
     return bool(result)
+
+
+def hides_falsehood(result: Any, world: Snapshot) -> bool:
+    """Whether `result` is true only for not being empty, and was hardly meant as that test."""
+    if isinstance(result, str | bytes):
+        return bool(result) and not isinstance(result, Enum | Member)
+    if not isinstance(result, COLLECTIONS) or hasattr(result, "_fields"):
+        return False
+    if any(result is by_rank for by_rank in world._outputs):
+        return True
+    if any(result is it for it in chain(world._built.values(), *world._outputs)):
+        return False
+    has_reason = type(result) is tuple and len(result) == 2 and isinstance(result[1], str)
+    return has_reason or holds_false(result)
+
+
+def holds_false(collection: Any) -> bool:
+    items = collection.values() if isinstance(collection, dict) else collection
+    return any(item is False or type(item) is list and holds_false(item) for item in items)
 
 
 def culprit(work: Callable[[], object], has_changed: Callable[[], bool]) -> str:

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import select
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -109,7 +110,9 @@ class Server:
             admit(cls, world_reader, Writer({}))
         declared: dict[str, Any] = {"jeton": PROTOCOL, "resets": CAN_FORK}
         if self.purpose == "fingerprint":
-            return json.dumps(declared | {"fingerprint": sources.digest()})
+            files = sorted(map(as_unicode, sources.files()))
+            return json.dumps(declared | {"fingerprint": sources.digest(), "sources": files})
+        declared["remembers"] = self.shared.remembers
         algorithm = find_class(module) if self.purpose == "algorithm" else None
         self.statements = Statements(module, algorithm, world_reader, self.want)
         bases = algorithm.__mro__[:-1] if algorithm else ()
@@ -359,6 +362,8 @@ def reset(guard: Guard, is_copy: bool) -> None:
     if is_copy:
         os._exit(RESET)
     if sys.platform != "win32":
+        # While SIGCHLD is ignored, the copy's exit code would be thrown away.
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         while copy := os.fork():
             if (code := os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])) != RESET:
                 os._exit(code if code >= 0 else 128 - code)

@@ -54,6 +54,8 @@ class Shared:
         self.deep: list[object] = []
         self.texts: list[str] = []
         self.visited: set[int] = set()
+        self.remembers = False
+        """Whether there is a cache or an iterator, whose contents cannot be followed."""
         for module in modules:
             self.watch_space("the global ", vars(module))
         self.watch_space("the class attribute Node.", vars(Node))
@@ -70,6 +72,7 @@ class Shared:
         if id(value) in self.visited:
             return
         self.visited.add(id(value))
+        self.remembers |= hasattr(type(value), "cache_info") or isinstance(value, Iterator)
         if isinstance(value, type) and value.__module__ in self.modules:
             self.classes.append(value)
             if not issubclass(value, (Enum, tuple)):

@@ -101,8 +101,8 @@ class Writer:
             frozenset: lambda items: f'{{"$frozenset":{self.members(items)}}}',
             deque: self.queue,
             dict: lambda pairs: f'{{"$dict":{self.pairs(pairs)}}}',
-            OrderedDict: lambda pairs: f'{{"$ordered dict":{self.pairs(pairs)}}}',
-            Counter: lambda pairs: f'{{"$counter":{self.pairs(pairs)}}}',
+            OrderedDict: lambda pairs: f'{{"$ordered dict":{self.pairs(bare(pairs))}}}',
+            Counter: lambda pairs: f'{{"$counter":{self.pairs(bare(pairs))}}}',
             defaultdict: self.defaults,
         }
 
@@ -167,6 +167,18 @@ class Writer:
         return value
 
 
+def bare(collection: Any) -> Any:
+    """`collection`, which is written as its items, so that an attribute on it would be lost."""
+    kind = type(collection)
+    for name in vars(collection):
+        if not isinstance(getattr(kind, name, None), cached_property):
+            advice = "keep that in an attribute of self, or use a @dataclass"
+            raise Incomparable(
+                f"a value of type {kind.__name__} with the attribute {name}; {advice}"
+            )
+    return collection
+
+
 def admit(cls: Any, reader: Reader, writer: Writer) -> None:
     """Lets values of the user's class `cls` be read and written, if they can be compared."""
     name = ("$enum " if issubclass(cls, Enum) else "") + cls.__name__
@@ -181,8 +193,10 @@ def admit(cls: Any, reader: Reader, writer: Writer) -> None:
         is_frozen = True
     elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
         builders[name] = lambda named: tuple.__new__(cls, reader.read_all(named.values()))
-        writers[cls] = lambda value: writer.fields(tag, zip(cls._fields, value))  # noqa: B905
         is_frozen = cls.__dictoffset__ == 0
+        writers[cls] = lambda value: writer.fields(
+            tag, zip(cls._fields, value if is_frozen else bare(value), strict=False)
+        )
     elif hasattr(cls, "__dataclass_fields__") and cls.__eq__ is not object.__eq__:
         attributes = attributes_of(cls)
         builders[name] = lambda named: reader.read_instance(cls, named)

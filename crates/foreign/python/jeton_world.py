@@ -9,10 +9,12 @@ from __future__ import annotations
 import builtins
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy, deepcopy
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NoReturn
 
+from jeton_class import Unusable
 from jeton_values import Reader
 
 Want = Callable[[dict[str, object]], NoReturn]
@@ -101,6 +103,8 @@ class Snapshot:
             _want=want,
             _built={},
             _texts=[],
+            _outputs=[],
+            _is_python=place["python"],
         )
 
     n: int
@@ -111,6 +115,9 @@ class Snapshot:
     _want: Want
     _built: dict[str, Any]
     _texts: list[str]
+    _outputs: list[Any]
+    """What `outputs` has returned."""
+    _is_python: bool
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a property cannot change the world, as by setting {name}")
@@ -157,6 +164,7 @@ class Snapshot:
             values: list[list[Any]] = [[] for _ in range(self.n)]
             for rank, value in rows:
                 values[rank].append(self._read(value))
+            self._outputs.append(values)
             return values
 
         return self._fact({"outputs": named(name)}, by_rank)
@@ -169,8 +177,13 @@ class Snapshot:
         fact = {"history": list(map(named, names))}
         return self._fact(fact, lambda rows: [(r, name, self._read(v)) for r, name, v in rows])
 
-    def _attribute(self, name: str) -> Any:
-        return self._fact({"attribute": name}, lambda rows: {r: self._read(v) for r, v in rows})
+    def _attribute(self, rank: int, name: str) -> Any:
+        # A cache hashes the whole node. Its function must then read no more than a hit would.
+        if repr("nodes") in self._facts:
+            state = self._states()[rank]
+            return state.get(name, ABSENT) if isinstance(state, Fields) else ABSENT
+        values = self._fact({"attribute": name}, lambda rows: {r: self._read(v) for r, v in rows})
+        return values.get(rank, ABSENT)
 
     def _states(self) -> Any:
         def whole(state: Any) -> Any:
@@ -204,7 +217,7 @@ class NodeView:
         if name == "__dict__":
             return self.__whole()
         if not name.endswith("__"):
-            if (value := world._attribute(name).get(rank, ABSENT)) is not ABSENT:
+            if (value := world._attribute(rank, name)) is not ABSENT:
                 return value
             for base in world._cls.__mro__ if world._cls else ():
                 if name in vars(base):
@@ -215,6 +228,24 @@ class NodeView:
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a property cannot change the world, as by setting {name}")
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """What `isinstance` and `match` go by."""
+        if self.__world._is_python and not self.__world._cls:
+            raise Unusable("it asks for a node's class, which a file of properties does not know")
+        return self.__world._cls or type(self.__whole())
+
+    def __copy__(self) -> Any:
+        if not self.__world._cls:
+            return copy(self.__whole())
+        node = object.__new__(self.__world._cls)
+        for name, value in self.__whole().items():
+            object.__setattr__(node, name, value)
+        return node
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return deepcopy(self.__copy__(), memo)
 
     def __whole(self) -> Any:
         return self.__world._states()[self.__rank]

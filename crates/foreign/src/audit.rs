@@ -8,20 +8,23 @@
 //! 2. Once more, after all the others and after itself, if an engine used the answer twice.
 //! 3. Alone, from a fresh start, for one step of each shape. This finds a flag that many steps set,
 //!    and that is therefore set both before and after the step that reads it.
+//! 4. Along the [`Histories`] that each node could have, each from a fresh start. This finds state
+//!    that shows only after several steps in one particular order.
 //!
 //! This is a test, not a proof: hidden state that changes no answer in these histories passes.
 
 use crate::cache::Cached;
+use crate::histories::Histories;
 use crate::launch::{Launch, Role};
 use crate::process::Process;
-use crate::protocol::{Answer, Effect, Event, Outcome, Question};
+use crate::protocol::{Answer, Declaration, Effect, Event, Outcome, Question};
 use jeton_core::{Error, Json, Result, refuse};
 use std::collections::HashSet;
 use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-type Step = (Question, Cached);
+pub(crate) type Step = (Question, Cached);
 
 pub(crate) struct Auditor {
     launch: Arc<Launch>,
@@ -49,6 +52,10 @@ impl Auditor {
     /// Each sample costs a reset, or else a whole new process.
     const MOST_SAMPLES: usize = 32;
     const MOST_SAMPLES_WITHOUT_RESETS: usize = 4;
+    /// So does each history. These are all the orders of four, five and three steps.
+    const HISTORIES: usize = 24;
+    const HISTORIES_IF_IT_REMEMBERS: usize = 120;
+    const HISTORIES_WITHOUT_RESETS: usize = 6;
     /// A hidden counter may change an answer only when it is high. So the first audit goes round
     /// its steps until it has asked this many, or has spent that long.
     const REPEATS: usize = 1 << 11;
@@ -80,7 +87,7 @@ impl Auditor {
 
     fn ask_in_other_orders(&mut self, steps: &[Step]) -> Result<()> {
         self.audits += 1;
-        let resets = self.process()?.declaration()?.resets;
+        let Declaration { resets, remembers, .. } = self.process()?.declaration()?;
         // A sweep has an audit for each job, and cannot wait for so many new processes.
         if resets || self.audits.is_power_of_two() {
             self.start_afresh(resets)?;
@@ -105,6 +112,18 @@ impl Auditor {
                 self.samples.push(step.clone());
                 self.start_afresh(resets)?;
                 self.compare([step].into_iter())?;
+            }
+        }
+
+        if self.audits == 1 || resets && self.audits.is_power_of_two() {
+            let most = match (resets, remembers) {
+                (true, true) => Self::HISTORIES_IF_IT_REMEMBERS,
+                (true, false) => Self::HISTORIES,
+                (false, _) => Self::HISTORIES_WITHOUT_RESETS,
+            };
+            for history in Histories::new(steps, most) {
+                self.start_afresh(resets)?;
+                self.compare(history.into_iter())?;
             }
         }
         Ok(())

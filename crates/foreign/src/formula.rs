@@ -4,7 +4,7 @@
 //! attribute of every node. Its answer therefore holds in every state that agrees on those facts,
 //! and is remembered by them. When it asks for another, that is added and all is forgotten.
 
-use crate::oracle::Oracle;
+use crate::oracle::{Oracle, lock};
 use crate::protocol::{Answer, Event, Fact, Outcome, Question, StatedProperty, params};
 use crate::text::Text;
 use foldhash::HashMap;
@@ -119,6 +119,10 @@ impl Judge {
                     Event::Property(name),
                 )),
             };
+            if remembered.is_err() {
+                let shown = |row: &Row| memory.facts[row.fact].outputs().get(row.other).cloned();
+                lock(&oracle.outputs).made.extend(rows.iter().filter_map(shown));
+            }
             drop(memory);
             let answer = remembered.unwrap_or_else(|question| {
                 let answer = oracle.answer(&question, &mut || None);

@@ -4,7 +4,7 @@ use jeton_core::{Error, Json, Result, Topology, refuse};
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -90,7 +90,7 @@ pub(crate) enum Role {
 pub(crate) enum Purpose {
     Algorithm,
     Properties,
-    /// Only to declare a digest of its sources.
+    /// Only to declare its sources and their digest.
     Fingerprint,
 }
 
@@ -143,6 +143,20 @@ impl Launch {
             command.stderr(Stdio::null());
         }
         command
+    }
+
+    /// Python starts with SIGINT blocked, until the shim has seen to it that Ctrl-C ends the
+    /// process without a traceback.
+    pub fn spawn(&self, command: &mut Command) -> std::io::Result<Child> {
+        #[cfg(unix)]
+        if self.source.is_some() {
+            use nix::sys::signal::{SigSet, SigmaskHow, Signal};
+            let mask = SigSet::from(Signal::SIGINT).thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+            let child = command.spawn();
+            mask.thread_set_mask()?;
+            return child;
+        }
+        command.spawn()
     }
 
     pub fn keep_deadline(&self) -> Result<()> {

@@ -11,7 +11,7 @@
 //! | `program`, `problems` | from a file's declaration to a [`Program`] |
 //! | `detector`, `node`, `durable`, `codec`, `prefetch` | the node whose handlers ask questions |
 //! | `properties`, `formula`, `application` | the properties and requests that a file states |
-//! | `oracle`, `audit`, `cache` | answers: remembered, and verified in a second process |
+//! | `oracle`, `audit`, `histories`, `cache` | answers: remembered, and verified in a second process |
 //! | `process`, `link`, `launch` | one child process |
 //! | `protocol`, `text` | the lines that it reads and writes |
 
@@ -22,6 +22,7 @@ mod codec;
 mod detector;
 mod durable;
 mod formula;
+mod histories;
 mod launch;
 mod link;
 mod node;
@@ -42,6 +43,7 @@ pub use properties::Properties;
 use jeton_core::{Error, Json, Program, Result};
 use launch::{Launch, Purpose, Role};
 use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::path::PathBuf;
 
 /// Whether `name` stands for a file: it ends in `.py` or has a folder, as no catalogue name does.
 pub fn is_file_name(name: &str) -> bool {
@@ -56,6 +58,15 @@ pub fn load(path: &str, options: Options) -> Result<Program> {
 
 /// [`load`], with a file of `properties` to judge the algorithm, and perhaps to make its requests.
 pub fn load_with(path: &str, options: Options, properties: Option<&Properties>) -> Result<Program> {
+    load_with_own(path, options, properties).map(|(program, _)| program)
+}
+
+/// [`load_with`], which also gives the properties that stand beside the algorithm, if they count.
+pub fn load_with_own(
+    path: &str,
+    options: Options,
+    properties: Option<&Properties>,
+) -> Result<(Program, Option<Properties>)> {
     let started = || {
         let launch =
             Launch::new(path, options, Purpose::Algorithm, problems::handlers(properties))?;
@@ -80,10 +91,7 @@ pub fn explain_divergence(program: &Program, cause: Error) -> Error {
 /// also covers the interpreter, every module that the file can import and every file that it reads.
 pub fn fingerprint(path: &str) -> u64 {
     let contents = match is_python(path) {
-        true => Launch::new(path, Options::default(), Purpose::Fingerprint, Json::Null)
-            .and_then(|launch| process::Process::spawn(&launch, Role::Auditor)?.declaration())
-            .ok()
-            .and_then(|declaration| Some(declaration.fingerprint?.into_bytes())),
+        true => inspect(path).and_then(|declaration| Some(declaration.fingerprint?.into_bytes())),
         false => std::fs::read(path).ok(),
     };
     // What cannot be read matches no earlier version.
@@ -91,4 +99,14 @@ pub fn fingerprint(path: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     contents.hash(&mut hasher);
     hasher.finish()
+}
+
+/// Every file that the Python file at `path` can import or reads while it loads. It is loaded for this.
+pub fn sources(path: &str) -> Vec<PathBuf> {
+    is_python(path).then(|| inspect(path)).flatten().map(|it| it.sources).unwrap_or_default()
+}
+
+fn inspect(path: &str) -> Option<protocol::Declaration> {
+    let launch = Launch::new(path, Options::default(), Purpose::Fingerprint, Json::Null).ok()?;
+    process::Process::spawn(&launch, Role::Auditor).ok()?.declaration().ok()
 }

@@ -52,7 +52,7 @@ impl Process {
     pub fn spawn(launch: &Arc<Launch>, role: Role) -> Result<Self> {
         let mut command = launch.command(role);
         let spawned = Link::connect(&mut command, launch.options.patience * 5)
-            .and_then(|link| Ok((command.spawn()?, link)));
+            .and_then(|link| Ok((launch.spawn(&mut command)?, link)));
         let (child, mut link) = spawned.map_err(|cause| launch.cannot_start(&command, cause))?;
         // It holds the child's end of the link, which would hide the child's exit.
         drop(command);

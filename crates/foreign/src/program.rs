@@ -58,15 +58,16 @@ pub fn fact(name: &str) -> Result<Knows> {
 }
 
 /// The program that `declaration` describes, whose steps `oracle` answers, under `properties`.
+/// Its own properties come with it, if they count.
 pub(crate) fn declared(
     declaration: &Declaration,
     oracle: Oracle,
     properties: Option<&Properties>,
-) -> Result<Program> {
+) -> Result<(Program, Option<Properties>)> {
     let oracle = Arc::new(oracle);
     let own = oracle.launch.options.heeds_own_properties;
     let own = own.then(|| Properties::beside(&oracle, declaration)).transpose()?;
-    let files: Vec<_> = own.into_iter().chain(properties.cloned()).collect();
+    let files: Vec<_> = own.iter().chain(properties).cloned().collect();
     let spec = ProblemSpec::of(declaration.problem.as_deref(), &files)?;
     let entry = entry(declaration, spec, &oracle)?;
     let in_rounds = entry.timing == Timing::Rounds;
@@ -92,7 +93,7 @@ pub(crate) fn declared(
         Ok(Parts { problem: problem.clone(), any_first_state, ..new(instance, problem) })
     });
     add_params(declaration, &mut program.params)?;
-    Ok(program.audited_by(move || oracle.verify()))
+    Ok((program.audited_by(move || oracle.verify()), own))
 }
 
 /// Adds the declared settings to those of the problem, or gives these other defaults.

@@ -46,6 +46,12 @@ pub(crate) struct Declaration {
     pub resets: bool,
     /// A digest of a Python file's sources, if that was asked for.
     pub fingerprint: Option<String>,
+    /// The files that the digest covers.
+    #[serde(default)]
+    pub sources: Vec<std::path::PathBuf>,
+    /// Whether it is known to hold a cache or an iterator, which earns it a longer audit.
+    #[serde(default)]
+    pub remembers: bool,
 }
 
 /// A property that the process judges.
@@ -239,6 +245,17 @@ pub(crate) enum Fact {
     Outputs(String),
     History(Vec<String>),
     InTransit,
+}
+
+impl Fact {
+    /// The names of the outputs that it holds.
+    pub fn outputs(&self) -> &[String] {
+        match self {
+            Self::Outputs(name) => std::slice::from_ref(name),
+            Self::History(names) => names,
+            _ => &[],
+        }
+    }
 }
 
 /// A condition's value, or the reason why it is false.

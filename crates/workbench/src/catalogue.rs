@@ -12,7 +12,13 @@ use jeton_sim::{Options, Watchers};
 /// A catalogue, with the engines to run it. Add to it through [`Catalogue`]: a later entry replaces
 /// an earlier one of the same name.
 #[derive(Clone)]
-pub struct Workbench(Compiled, Option<Properties>);
+pub struct Workbench(
+    Compiled,
+    /// The file of properties.
+    Option<Properties>,
+    /// The properties that stand beside the algorithms from files.
+    Vec<Properties>,
+);
 
 impl Catalogue for Workbench {
     fn algorithm<A: Algorithm>(&mut self) {
@@ -37,7 +43,7 @@ impl Default for Workbench {
 impl Workbench {
     /// Jeton's own catalogue.
     pub fn new() -> Self {
-        Self(Compiled::standard(), None)
+        Self(Compiled::standard(), None, Vec::new())
     }
 
     /// Every algorithm, the wrong ones included.
@@ -90,10 +96,18 @@ impl Workbench {
     /// Only then may a trace or the studio run it.
     pub fn with_file(&self, algorithm: Option<&str>) -> Result<Self> {
         let mut workbench = self.clone();
-        if let Some(file) = algorithm.filter(|name| is_file_name(name)) {
-            workbench.program(self.resolve(file, &[])?);
+        let is_new = |name| self.0.programs.iter().all(|known| known.entry.name != name);
+        if let Some(file) = algorithm.filter(|name| is_file_name(name) && is_new(*name)) {
+            let (program, own) = foreign::load_with_own(file, Default::default(), self.1.as_ref())?;
+            workbench.program(program);
+            workbench.2.extend(own);
         }
         Ok(workbench)
+    }
+
+    /// A note for each output that a property has read and no step has made, as if it were misspelt.
+    pub fn unmade_outputs(&self) -> Vec<String> {
+        Properties::unmade_outputs(&self.1.iter().chain(&self.2).collect::<Vec<_>>())
     }
 
     /// Runs the algorithm's `file` as it is now, under this catalogue's file of properties.

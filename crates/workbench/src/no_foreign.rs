@@ -11,10 +11,22 @@ pub(crate) fn load_with(path: &str, _options: (), _: Option<&Properties>) -> Res
     Err(Error::left_out(&format!("running the file {path}"), "python"))
 }
 
+pub(crate) fn load_with_own(
+    path: &str,
+    options: (),
+    properties: Option<&Properties>,
+) -> Result<(Program, Option<Properties>)> {
+    load_with(path, options, properties).map(|program| (program, None))
+}
+
 #[derive(Clone)]
 pub(crate) enum Properties {}
 
 impl Properties {
+    pub fn unmade_outputs(_: &[&Self]) -> Vec<String> {
+        Vec::new()
+    }
+
     pub fn load(path: &str, _options: ()) -> Result<Self> {
         Err(Error::left_out(&format!("running the file {path}"), "python"))
     }

@@ -60,6 +60,8 @@ impl Check {
         let (report, resumed) = watched(&prepared, || self.judge(&prepared, ranks))??;
         if resumed > 0 {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
+        } else if ranks.is_none() {
+            prepared.notes.extend(workbench.unmade_outputs());
         }
         let saved = save(&files, workbench, &report, &mut prepared.notes);
         let (network, notes) = (&self.spec.network, &prepared.notes);

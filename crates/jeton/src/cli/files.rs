@@ -3,7 +3,7 @@
 
 use super::interrupt;
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, Metadata};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -18,6 +18,10 @@ enum Identity {
 }
 
 impl Identity {
+    fn at(path: &Path) -> Option<Self> {
+        Some(Self::of(path, &path.metadata().ok()?))
+    }
+
     #[allow(unused_variables, reason = "each platform needs one of the two")]
     fn of(path: &Path, metadata: &Metadata) -> Self {
         #[cfg(unix)]
@@ -34,6 +38,10 @@ impl Identity {
 pub struct Guard {
     inputs: HashSet<Identity>,
     outputs: HashSet<Identity>,
+    /// Algorithms and files of properties that have not been asked what they read.
+    programs: Vec<String>,
+    /// What the others read while they load, and which of them does.
+    data: HashMap<Identity, String>,
 }
 
 impl Guard {
@@ -43,15 +51,17 @@ impl Guard {
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Self {
         let algorithms = algorithms.into_iter().filter(|name| crate::foreign::is_file_name(name));
+        let programs: Vec<_> = algorithms.map(str::to_owned).collect();
         let paths = inputs.into_iter().map(|input| input.as_ref().to_owned());
-        let paths = paths.chain(algorithms.map(PathBuf::from)).chain(std::env::current_exe());
-        let inputs = paths.filter_map(|path| Some(Identity::of(&path, &path.metadata().ok()?)));
-        Self { inputs: inputs.collect(), outputs: HashSet::new() }
+        let paths = paths.chain(programs.iter().map(PathBuf::from)).chain(std::env::current_exe());
+        let inputs = paths.filter_map(|path| Identity::at(&path)).collect();
+        Self { inputs, outputs: HashSet::new(), programs, data: HashMap::new() }
     }
 
-    /// The same, for a command that also reads `file`, if there is one.
+    /// The same, for a command that also runs `file` of properties, if there is one.
     pub fn reading(mut self, file: Option<&str>) -> Self {
-        self.inputs.extend(Self::new([], file).inputs);
+        self.inputs.extend(file.map(Path::new).and_then(Identity::at));
+        self.programs.extend(file.map(str::to_owned));
         self
     }
 
@@ -72,6 +82,18 @@ impl Guard {
         let is_usable = self.claim(path)?.is_file() || path == Path::new("/dev/null");
         ensure!(is_usable, "the journal {} must be a file of its own", path.display());
         Ok(())
+    }
+
+    /// The program that reads `file` while it loads. Finding out takes a process for each, so it
+    /// waits until a file is about to be replaced.
+    fn reader_of(&mut self, file: &Identity) -> Option<&String> {
+        #[cfg(feature = "python")]
+        for program in self.programs.drain(..) {
+            let read = crate::foreign::sources(&program);
+            let read = read.iter().filter_map(|path| Identity::at(path));
+            self.data.extend(read.map(|file| (file, program.clone())));
+        }
+        self.data.get(file)
     }
 
     fn target(&mut self, path: &Path) -> Result<Target> {
@@ -96,10 +118,13 @@ impl Guard {
             ensure!(existing.is_some(), "it is not open");
             return Ok(Target::Stream);
         };
-        if existing.is_some() {
+        if let Some(identity) = &identity {
             // Any of them may be a module that the algorithm imports.
             let is_python = file.extension().is_some_and(|end| end.eq_ignore_ascii_case("py"));
             ensure!(!is_python, "it is a Python file, and would be lost; choose another name");
+            if let Some(reader) = self.reader_of(identity) {
+                bail!("{reader} reads it, and it would be lost; choose another name");
+            }
             // Renaming would replace even a file that is protected from writing.
             File::options().append(true).open(&file)?;
         }

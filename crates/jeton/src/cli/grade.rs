@@ -2,7 +2,7 @@
 
 use super::files::{Guard, Output};
 use super::interrupt::{Signals, wind_up_on};
-use super::output::{ProgressLine, columns, figure, print, print_json};
+use super::output::{ProgressLine, columns, eprint, figure, print, print_json};
 use super::{Exit, exit_code};
 use crate::foreign::is_file_name;
 use crate::judge::{Exercise, Grade, Standing, csv, junit};
@@ -11,6 +11,7 @@ use crate::{Verdict, Workbench};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
@@ -63,7 +64,8 @@ impl Grading {
         let exercise = Arc::new(Exercise::parse(&text, folder).context(name)?);
         let class = self.class()?;
         let inputs = class.iter().map(|submission| &*submission.path).chain([&*self.exercise]);
-        let mut guard = Guard::new([], inputs.chain(exercise.networks().map(Path::new)))
+        let programs = class.iter().filter_map(|submission| submission.path.to_str());
+        let mut guard = Guard::new(programs, inputs.chain(exercise.networks().map(Path::new)))
             .reading(exercise.properties_file());
         let pages = self.claim_pages(&class, &mut guard)?;
         let (csv_file, junit_file) = (guard.claim_if(&self.csv)?, guard.claim_if(&self.junit)?);
@@ -84,12 +86,25 @@ impl Grading {
         let ungraded = class[graded..].iter().map(|left| left.path.to_string_lossy());
         grades.extend(ungraded.map(|left| exercise.ungraded(&left)));
 
-        // If nothing was graded, the marks of an earlier run are worth more.
-        if let Some(file) = csv_file.filter(|_| graded > 0) {
-            saved = saved.and(file.write(|file| csv(&grades, file)));
+        let mut save = |file: Output, write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+            let earlier = file.path();
+            if graded == class.len() || graded > 0 && !(file.is_file() && earlier.exists()) {
+                return file.write(write);
+            } else if graded > 0 {
+                let partial = partial_name(earlier);
+                guard.claim(&partial)?.write(write)?;
+                let (earlier, partial) = (earlier.display(), partial.display());
+                eprint(&format!(
+                    "note: {earlier} is unchanged; the marks so far are in {partial}\n"
+                ));
+            }
+            Ok(())
+        };
+        if let Some(file) = csv_file {
+            saved = saved.and(save(file, &|file| csv(&grades, file)));
         }
-        if let Some(file) = junit_file.filter(|_| graded > 0) {
-            saved = saved.and(file.write(|file| junit(&exercise.title, &grades, file)));
+        if let Some(file) = junit_file {
+            saved = saved.and(save(file, &|file| junit(&exercise.title, &grades, file)));
         }
         let drawn = drawn.iter().map(Option::as_deref).chain(std::iter::repeat(None));
         let rows: Vec<Row> =
@@ -148,6 +163,13 @@ impl Grading {
         };
         class.iter().map(claim).collect()
     }
+}
+
+/// A free name beside `marks`, such as `marks.partial-1.csv`.
+fn partial_name(marks: &Path) -> PathBuf {
+    let extension = marks.extension().unwrap_or_default();
+    let name = |n| marks.with_extension(format!("partial-{n}")).with_added_extension(extension);
+    (1u64..).map(name).find(|it| it.symlink_metadata().is_err()).expect("the names never run out")
 }
 
 fn files_of(path: &Path) -> Result<Vec<PathBuf>> {

@@ -41,6 +41,13 @@ pub fn wind_up_on(signals: Signals, stop: impl FnOnce() + Send + 'static) -> Res
     Ok(())
 }
 
+/// Undoes an ignored SIGCHLD, which is inherited, and under which no child's exit code is kept.
+#[cfg(unix)]
+pub fn keep_exit_codes() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
 fn handle(is_ctrl_c: bool, die: impl FnOnce()) {
     let mut handler = HANDLER.lock().unwrap_or_else(PoisonError::into_inner);
     match handler.wind_up.take_if(|(signals, _)| is_ctrl_c || *signals == Signals::All) {

@@ -104,6 +104,8 @@ type Exit = anyhow::Result<ExitCode>;
 /// Runs the whole command line on the algorithms of `workbench`.
 pub fn main(workbench: Workbench) -> ExitCode {
     crate::allocator::limit_arenas();
+    #[cfg(unix)]
+    interrupt::keep_exit_codes();
     let parsed = match ranks::share(Command::try_parse(), &workbench) {
         ControlFlow::Continue(parsed) => parsed,
         ControlFlow::Break(code) => return code,

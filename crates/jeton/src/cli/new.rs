@@ -95,35 +95,41 @@ const OUTLINES: &[(&str, [&str; 4])] = &[
 
 impl New {
     pub fn execute(self) -> Exit {
-        let posed = ProblemSpec::named(&self.problem)?;
-        let (path, example) = (self.name.display(), posed.entry.example);
+        let problem_spec = ProblemSpec::named(&self.problem)?;
+        let (path, example) = (self.name.display(), problem_spec.entry.example);
         ensure!(!self.name.exists(), "{path} exists already; choose another name");
         let next = if self.name.extension().is_some_and(|extension| extension == "py") {
-            self.write_python(posed)?;
+            self.write_python(problem_spec)?;
             format!("jeton check {path} {example}")
         } else {
-            let name = self.write_crate(posed)?;
+            let name = self.write_crate(problem_spec)?;
             format!("cd {path} && cargo run -- check {name} {example}")
         };
         print(&format!("Made {path}. Its handlers are blank; to see what they owe:\n  {next}\n"))?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn write_python(&self, posed: &ProblemSpec) -> Result<()> {
+    fn write_python(&self, problem_spec: &ProblemSpec) -> Result<()> {
         let starts =
-            (posed.entry.needs.initiators != Initiators::None).then_some(("start", &[][..]));
-        let handlers: String = (starts.iter().chain(posed.handlers))
+            (problem_spec.entry.needs.initiators != Initiators::None).then_some(("start", &[][..]));
+        let handlers: String = (starts.iter().chain(problem_spec.handlers))
             .map(|&(name, arguments)| {
                 let arguments = [&["self"], arguments, &["ctx: Context"]].concat().join(", ");
                 format!("\n    def {name}({arguments}) -> None:\n        pass\n")
             })
             .collect();
         let text = include_str!("../../templates/algorithm.py.in")
-            .replace("@PROBLEM@", posed.name)
-            .replace("@TOPOLOGY@", &format!("{:?}", posed.entry.needs.topology).to_lowercase())
-            .replace("@INITIATORS@", &format!("{:?}", posed.entry.needs.initiators).to_lowercase())
-            .replace("\"@ENDING@\"", &serde_json::json!(posed.entry.ending).to_string())
-            .replace("@DUTY@", posed.duty)
+            .replace("@PROBLEM@", problem_spec.name)
+            .replace(
+                "@TOPOLOGY@",
+                &format!("{:?}", problem_spec.entry.needs.topology).to_lowercase(),
+            )
+            .replace(
+                "@INITIATORS@",
+                &format!("{:?}", problem_spec.entry.needs.initiators).to_lowercase(),
+            )
+            .replace("\"@ENDING@\"", &serde_json::json!(problem_spec.entry.ending).to_string())
+            .replace("@DUTY@", problem_spec.duty)
             .replace("@HANDLERS@", &handlers);
         create(&self.name, &text)?;
         // For editors and type checkers only: Jeton supplies the module itself.
@@ -136,10 +142,13 @@ impl New {
         }
     }
 
-    fn write_crate(&self, posed: &ProblemSpec) -> Result<&str> {
-        let outline = OUTLINES.iter().find(|(problem, _)| *problem == posed.name);
+    fn write_crate(&self, problem_spec: &ProblemSpec) -> Result<&str> {
+        let outline = OUTLINES.iter().find(|(problem, _)| *problem == problem_spec.name);
         let &(_, [module, problem, made, duty]) = outline.with_context(|| {
-            format!("{} has no template in Rust; for Python, end the name in .py", posed.name)
+            format!(
+                "{} has no template in Rust; for Python, end the name in .py",
+                problem_spec.name
+            )
         })?;
         let name = self.name.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
@@ -151,14 +160,14 @@ impl New {
              but not with jeton"
         );
         let root = self.library_root()?;
-        let needs = posed.entry.needs;
+        let needs = problem_spec.entry.needs;
         let facts = needs.knows.iter_names().map(|(fact, _)| format!("Knows::{fact}"));
         let knows = facts.reduce(|all, one| format!("{all}.union({one})"));
         let knows = knows.unwrap_or("Knows::empty()".to_owned());
         let fill = |template: &str| {
             template
                 .replace("@NAME@", name)
-                .replace("@EXAMPLE@", posed.entry.example)
+                .replace("@EXAMPLE@", problem_spec.entry.example)
                 .replace("@MODULE@", module)
                 .replace("@PROBLEM@", problem)
                 .replace("@MADE@", made)

@@ -76,6 +76,8 @@ fn the_exercise_sets_the_budget_and_the_time_and_answers_for_its_mistakes() {
         ("messages = 14", "messages = 13", 1, "14 messages, over the budget of 13"),
         ("seconds = 60", "seconds = 0.000001", 3, "inconclusive"),
         ("ring:1\"", "grid:3x3\"", 2, "needs a one-way ring"),
+        ("ring:1\"", "ring:1 --except 'the right leader'\"", 0, "1 of 1 passed"),
+        ("ring:1\"", "ring:1 --except 'the right\"", 2, "missing closing quote"),
         ("seeds = 3", "points = -1", 2, "points must be a number from 0"),
         ("winner", "winer", 2, "did you mean winner?"),
         ("seeds", "sedes", 2, "line 20: unknown field `sedes`"),
@@ -146,16 +148,22 @@ fn an_interruption_keeps_the_marks_so_far() {
     fs::write(at("exercise"), WEIGHTED).unwrap();
     fs::write(at("a.py"), RIGHT).unwrap();
     crate::shell_in(folder.path(), r"printf '#!/bin/sh\n: > reached; read line' > b; chmod +x b");
-    for signal in ["INT", "TERM"] {
+    let earlier = "the marks of an earlier grading";
+    for (signal, saved) in [("INT", "c"), ("TERM", "c.partial-1"), ("INT", "c.partial-2")] {
         let words = ["grade", "exercise", "a.py", "b", "--csv", "c", "--json"];
         let mut grading = Running::start(folder.path(), &words);
         eventually("the second is reached", || fs::remove_file(at("reached")).is_ok());
         grading.signal(signal);
         let ran = grading.end();
         assert_eq!((ran.code, &ran.json()["ungraded"]), (3, &1.into()));
-        let csv = fs::read_to_string(at("c")).unwrap();
+        let csv = fs::read_to_string(at(saved)).unwrap();
         assert!(csv.contains("\na.py,passed,0.3,") && csv.contains("\n./b,inconclusive,,0.3,,,"));
-        fs::remove_file(at("c")).unwrap();
+        if saved == "c" {
+            fs::write(at("c"), earlier).unwrap();
+        } else {
+            assert!(ran.stderr.contains(saved), "{}", ran.stderr);
+            assert_eq!(fs::read_to_string(at("c")).unwrap(), earlier);
+        }
     }
 }
 

@@ -407,3 +407,34 @@ fn a_new_file_for_each_problem_runs_and_owes_something() {
         assert!(!report.to_string().contains("Traceback"), "{report}");
     }
 }
+
+#[test]
+fn an_ignored_sigchld_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let ignores = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)";
+    fs::write(folder.path().join("a.py"), with_line(ignores, "pass")).unwrap();
+    fs::write(folder.path().join("b.py"), "import os; os._exit(7)").unwrap();
+    for (words, code, said) in [
+        ("run a.py", 0, "holds"),
+        ("check a.py", 0, "holds"),
+        ("cluster a.py", 0, "holds"),
+        ("run b.py", 2, "exit status: 7"),
+    ] {
+        let exec = "import os, sys; os.execvp('jeton', sys.argv[1:])";
+        let script = format!("python3 -c \"{ignores}; {exec}\" jeton {words} ring:3");
+        expect(&crate::shell_in(folder.path(), &script), code, said);
+    }
+}
+
+#[test]
+fn ctrl_c_while_python_starts_prints_no_traceback() {
+    let folder = tempfile::tempdir().unwrap();
+    let once = "import os, signal\nif not os.path.exists('sent'):\n  os.mkdir('sent')\n  \
+        os.kill(os.getpid(), signal.SIGINT)\n";
+    fs::write(folder.path().join("sitecustomize.py"), once).unwrap();
+    fs::write(folder.path().join("a.py"), CHANG_ROBERTS).unwrap();
+    let mut command = crate::command_in(folder.path(), "run a.py ring:3");
+    let ran = crate::ran(command.env("PYTHONPATH", folder.path()));
+    assert!(folder.path().join("sent").exists());
+    assert_eq!((ran.code, &*ran.stderr), (0, ""));
+}

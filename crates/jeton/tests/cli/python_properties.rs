@@ -70,6 +70,51 @@ fn each_form_and_each_fact_can_hold_and_can_fail() {
 }
 
 #[test]
+fn a_node_can_be_matched_copied_and_cached() {
+    let top = "import copy, functools\n@functools.cache\ndef count(node): return node.heard\n";
+    for body in [
+        "return not isinstance(node, Count) or node.heard != MOST",
+        "return node.__class__ is not Count or node.heard != MOST",
+        "match node:\n        case Count(heard=MOST): return False\n    return True",
+        "own = copy.copy(node); own.heard += 1; return own.heard <= MOST",
+        "own = copy.deepcopy(node); own.log.sort(); return own.heard != MOST",
+        "return world.nodes[1].log == [2, 1] and count(node) != MOST",
+    ] {
+        for (most, code, words) in [("3", 0, "holds"), ("2", 1, "VIOLATED  claim")] {
+            let body = format!("node = world.nodes[0]\n    {}", body.replace("MOST", most));
+            let source = [COUNT, top, &stating("always", &body)].concat();
+            expect(&with(&source, "check a.py complete:3"), code, words);
+        }
+    }
+    let claim = stating("always", "return not isinstance(world.nodes[0], Count)");
+    let folder = folder_with(&[("a.py", COUNT), ("p.py", &format!("from a import *\n{claim}"))]);
+    expect(&jeton_in(folder.path(), "check a.py path:2 --properties p.py"), 2, "a node's class");
+}
+
+#[test]
+fn a_list_of_outputs_is_true_once_it_has_any() {
+    let source = COUNT.replace("message[1]", "False");
+    let source = source + &stating("eventually", "return world.outputs('heard')[0]");
+    let ran = with(&source, "check a.py path:2");
+    expect(&ran, 0, "holds");
+    assert!(!ran.stdout.contains("note"), "{}", ran.stdout);
+}
+
+#[test]
+fn an_output_that_no_step_makes_gets_a_note() {
+    let note =
+        r#"the output "herd", which no explored step made; the nearest that was made is "heard""#;
+    for read in ["any(world.outputs('herd'))", "world.history('herd')"] {
+        let claim = stating("always", &format!("return not {read}"));
+        let (both, alone) = (COUNT.to_owned() + &claim, format!("from jeton import *\n{claim}"));
+        let folder = folder_with(&[("a.py", COUNT), ("both.py", &both), ("p.py", &alone)]);
+        for words in ["check both.py path:2", "run a.py path:2 --properties p.py"] {
+            expect(&jeton_in(folder.path(), words), 0, note);
+        }
+    }
+}
+
+#[test]
 fn a_property_is_called_once_for_each_value_of_what_it_reads() {
     let source =
         COUNT.to_owned() + &stating("always", "print('called'); return world.nodes[0].heard < 9");
@@ -141,6 +186,11 @@ fn each_mistake_in_a_property_is_named_with_its_line() {
         (always("return 1 / 0"), "line 15"),
         (always("assert True"), "claim on line 13 cannot be judged: it returns None"),
         (always("return (False for _ in world.nodes)"), "returns a generator"),
+        (always("return [node.heard < 2 for node in world.nodes]"), "would count as true"),
+        (always("return {0: [world.nodes[0].heard < 2]}"), "would count as true"),
+        (always("return world.nodes[0].heard, 'deaf'"), "(0, 'deaf'), which would count as true"),
+        (always("return world.nodes[0].heard < 2 or 'twice'"), "'twice', which would count"),
+        (always("return world.outputs('heard')"), "would count as true"),
         (always("world.nodes[0].heard = 1"), "cannot change the world"),
         (always("world.nodes[0].log.sort()\n    return True"), "changes the world on line 15"),
         (always("world.alive.pop()\n    return True"), "changes the world on line 15"),

@@ -133,6 +133,57 @@ fn state_that_one_node_hides_is_refused() {
 }
 
 #[test]
+fn hidden_state_is_refused_in_whichever_order_it_shows() {
+    // The hub hears from three leaves, and keeps their order in a module of the standard library.
+    for order in ["234", "243", "324", "342", "423", "432"] {
+        for visible in ["pass", "self.count += 1"] {
+            let source = format!(
+                "import json\nfrom jeton import Node\nclass A(Node):\n  count = 0\n  \
+                 def start(self, ctx):\n    if ctx.id != 1: ctx.send(0, ctx.id)\n  \
+                 def receive(self, port, leaf, ctx):\n    {visible}\n    \
+                 heard = vars(json).setdefault('heard', {{}}); heard[str(leaf)] = True\n    \
+                 assert ''.join(heard) != '{order}'\n"
+            );
+            expect(&with(&source, "check a.py star:4 --ids 1,2,3,4"), 2, "not a pure function");
+        }
+    }
+}
+
+#[test]
+fn an_attribute_on_a_collection_is_refused() {
+    let top = "import collections as c\nclass Pair(c.namedtuple('Pair', 'a')): pass";
+    for value in ["c.OrderedDict()", "c.Counter()", "Pair(1)"] {
+        let line = format!("self.kept = {value}");
+        expect(&with(&with_line(top, &line), "run a.py ring:3"), 0, "holds");
+        let source = with_line(top, &format!("{line}; self.kept.mark = 1"));
+        expect(&with(&source, "run a.py ring:3"), 2, "with the attribute mark");
+    }
+}
+
+#[test]
+fn no_output_replaces_a_file_that_is_read_while_loading() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let reads = "open('data').read()";
+    write("a.py", &with_line(reads, "pass"));
+    write("p.py", &format!("from jeton import *\n{reads}\n@always\ndef p(world): return True"));
+    write("e", "title = ''\nproblem = 'election'\n[[run]]\non = 'ring:3'");
+    write("data", "kept");
+    for words in [
+        "run a.py ring:3 --trace data",
+        "check a.py ring:3 --costs --html ./data",
+        "sweep a.py ring:3 --csv data",
+        "run echo ring:3 --properties p.py --trace data",
+        "grade e a.py --csv data",
+    ] {
+        expect(&jeton_in(folder.path(), words), 2, ".py reads it");
+        assert_eq!(fs::read_to_string(folder.path().join("data")).unwrap(), "kept");
+    }
+    write("old", "");
+    expect(&jeton_in(folder.path(), "run a.py ring:3 --trace old"), 0, "holds");
+}
+
+#[test]
 fn a_journal_is_void_once_anything_that_the_algorithm_loads_changes() {
     for (top, line, file) in [
         ("import rule", "assert rule.IS_KEPT", "rule.py"),

@@ -184,8 +184,8 @@ impl File {
         if self.problem.is_none() && properties.is_empty() {
             refuse!("an exercise needs a problem, a file of properties, or both");
         }
-        let posed = ProblemSpec::of(self.problem.as_deref(), properties)?;
-        let usual = posed.entry;
+        let problem_spec = ProblemSpec::of(self.problem.as_deref(), properties)?;
+        let usual = problem_spec.entry;
         let given: Result<Knows> =
             self.knows.iter().map(|fact| jeton_foreign::fact(fact)).collect();
         let needs = Needs {
@@ -202,7 +202,7 @@ impl File {
             detector: self.detector,
             ..usual
         };
-        let mut model = posed
+        let mut model = problem_spec
             .program_with(entry, properties, |_, problem| Ok(Script::default().parts(problem)));
         // A file of properties may read settings that no problem has.
         for name in self.params.keys().filter(|_| !properties.is_empty()) {
@@ -223,6 +223,8 @@ impl File {
         command: &str,
         listed: &Listed,
     ) -> Result<(Trial, Vec<&'static str>)> {
+        let on = shell_words::split(&listed.on).map_err(|cause| Error(cause.to_string()))?;
+        let gives = |option| on.iter().any(|word| word.starts_with(option));
         let mut words = vec!["submission".to_owned()];
         words.extend(self.params.iter().map(|(name, value)| {
             format!(
@@ -233,14 +235,14 @@ impl File {
         words.extend(
             self.channels
                 .iter()
-                .filter(|_| !listed.on.contains("--channels"))
+                .filter(|_| !gives("--channels"))
                 .map(|kind| format!("--channels={kind}")),
         );
-        words.extend(listed.on.split_whitespace().map(str::to_owned));
-        if listed.on.contains("--with") {
+        words.extend(on.iter().cloned());
+        if gives("--with") {
             refuse!("a submission is graded without layers");
         }
-        if listed.on.contains("--properties") {
+        if gives("--properties") {
             refuse!("name the file with properties = \"FILE.py\", above the tests");
         }
         if command == "run" {
