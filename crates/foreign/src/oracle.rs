@@ -46,8 +46,10 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Oracle {
     /// After so many misses the auditor's process is started, to load while the engine works.
     const START_AUDITOR: usize = 16;
-    /// After so many there is an early audit, since hidden state can make a search endless.
-    const EARLY_AUDIT: usize = 1 << 10;
+    /// After so many there is an early audit of the first steps, since hidden state can make a
+    /// search endless. A shorter job would spend most of its time waiting for that.
+    const EARLY_AUDIT: usize = 1 << 16;
+    const EARLY_STEPS: usize = 1 << 11;
     /// Any more kinds of message are data that happens to be text, and are counted together.
     const MOST_KINDS: usize = 64;
 
@@ -103,7 +105,7 @@ impl Oracle {
             Some(Self::EARLY_AUDIT) => {
                 // These steps stay unaudited, so that they are compared with the later ones too.
                 let mut steps = lock(&self.cache).steps_from(0);
-                steps.truncate(Self::EARLY_AUDIT * 2);
+                steps.truncate(Self::EARLY_STEPS);
                 lock(&self.auditor).audit(&steps)
             }
             _ => Ok(()),
