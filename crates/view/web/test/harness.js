@@ -71,7 +71,11 @@ export function useBrowser() {
   after(async () => (await launched).close());
   /** @param {import("node:test").TestContext} test @param {string} address */
   return async (test, address) => {
-    const page = await (await launched).newPage({ viewport: { width: 1366, height: 800 } });
+    // A picture that glides to the next step could be read before it has arrived.
+    const page = await (await launched).newPage({
+      viewport: { width: 1366, height: 800 },
+      reducedMotion: "reduce",
+    });
     /** @type {unknown[]} */
     const faults = [];
     page.on("pageerror", (error) => faults.push(error));
