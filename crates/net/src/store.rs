@@ -125,10 +125,14 @@ impl Store {
     }
 
     fn write(&self, history: &[Vec<u8>]) -> Result<(), Failure> {
-        let mut transaction = self.database.begin_write()?;
-        // In one phase, damage to the last commit would pass for a torn write and be rolled back,
-        // although that commit's messages have left.
-        transaction.set_two_phase_commit(true);
+        self.commit(history)?;
+        // Damage to the last commit passes for a torn write and is rolled back, and the bit that
+        // says which commit is last has no checksum. So the last one is empty.
+        Ok(self.database.begin_write()?.commit()?)
+    }
+
+    fn commit(&self, history: &[Vec<u8>]) -> Result<(), Failure> {
+        let transaction = self.database.begin_write()?;
         transaction.open_table(NODE)?.insert((), &*postcard::to_stdvec(&self.record)?)?;
         let mut table = transaction.open_table(HISTORY)?;
         for (index, entry) in (table.len()?..).zip(history) {
@@ -200,20 +204,32 @@ mod tests {
     fn a_torn_write_keeps_the_last_save() {
         const SECTOR: usize = 512;
         let [seat, _] = seats();
-        let [_, before, after, _] = images(&seat);
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store");
+        let mut store = Store::open(&path, &seat).unwrap();
+        (1..=2).for_each(|round| store.save(Some(contents(round).0), &[vec![round]]).unwrap());
+        // A save is two commits, and the first is synced before the second begins.
+        let before = fs::read(&path).unwrap();
+        store.record.state = Some(contents(3).0);
+        store.commit(&[vec![3]]).unwrap();
+        let between = fs::read(&path).unwrap();
+        store.database.begin_write().unwrap().commit().unwrap();
+        let after = fs::read(&path).unwrap();
         let mut rng = jeton_core::Rng::new(0, "sectors");
-        for _ in 0..10 {
-            // The header, in the first page, names the new pages only after they are synced.
-            let mut torn = before.clone();
-            for (old, new) in torn[PAGE..].chunks_mut(SECTOR).zip(after[PAGE..].chunks(SECTOR)) {
+        let mut tear = |old: &[u8], new: &[u8]| {
+            let mut torn = old.to_vec();
+            torn.resize(old.len().max(new.len()), 0);
+            for (old, new) in torn.chunks_mut(SECTOR).zip(new.chunks(SECTOR)) {
                 if rng.chance(0.5) {
                     old.copy_from_slice(new);
                 }
             }
-            assert!(torn != before);
-            assert_eq!(reopened(&torn, &seat), Ok(contents(2)));
+            reopened(&torn, &seat).unwrap()
+        };
+        for _ in 0..10 {
+            assert!([contents(2), contents(3)].contains(&tear(&before, &between)));
+            assert!(tear(&between, &after) == contents(3));
         }
-        assert_eq!(reopened(&after, &seat), Ok(contents(3)));
     }
 
     #[test]
@@ -224,9 +240,12 @@ mod tests {
             let is_used = |&at: &usize| image[at..at + PAGE].iter().any(|&byte| byte != 0);
             let pages = (PAGE..image.len()).step_by(PAGE).filter(is_used).map(|at| at + 6);
             let mut refused = 0;
-            for at in (0..320).step_by(9).chain(pages) {
+            let header_bits = (0..8).map(|bit| (9, 1 << bit));
+            for (at, bits) in
+                (0..320).step_by(9).chain(pages).map(|at| (at, 0xff)).chain(header_bits)
+            {
                 let mut damaged = image.clone();
-                damaged[at] ^= 0xff;
+                damaged[at] ^= bits;
                 match reopened(&damaged, &seat) {
                     Ok(found) => assert!(found == contents(3), "byte {at} loses a save"),
                     Err(_) => refused += 1,

@@ -77,6 +77,12 @@ mod with_the_feature {
         let words = words.split_whitespace().map(|word| if word == "jeton" { JETON } else { word });
         let mut command = Command::new("mpirun");
         command.args(usual.split(' ')).args(words).current_dir(folder).stdin(Stdio::null());
+        // Jobs that share Open MPI's folder may find it deleted by one that has just ended.
+        static JOBS: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+        let job = JOBS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+        let own = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("mpi-{job}"));
+        std::fs::create_dir_all(&own).unwrap();
+        command.env("OMPI_MCA_orte_tmpdir_base", own);
         command
     }
 

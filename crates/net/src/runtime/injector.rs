@@ -17,6 +17,7 @@ pub(crate) struct Injector {
 }
 
 impl Injector {
+    #[cfg(unix)]
     pub fn new(plan: FaultPlan, rng: Rng, delay: Duration) -> Self {
         Self { plan, rng, delay, start: 0, latest: BTreeMap::new() }
     }
