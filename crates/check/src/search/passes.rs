@@ -48,13 +48,13 @@ impl Trial {
 pub fn explore(search: &mut Search) -> Flow {
     let shared = search.shared;
     let Options { reduction, faults, link_capacity, .. } = *shared.budget.options;
-    let never_settles = shared.is_timed
-        || [faults.losses, faults.duplicates, faults.restarts].contains(&Faults::FOREVER)
-        || shared.table().system.program.entry.detector.is_some();
-    let may_commute = !shared.has_formulas && link_capacity.is_none() && !never_settles;
     if !reduction || shared.is_timed {
         return explore_fully(search, u64::MAX);
     }
+    let never_settles = [faults.losses, faults.duplicates, faults.restarts]
+        .contains(&Faults::FOREVER)
+        || shared.table().system.program.entry.detector.is_some();
+    let may_commute = !shared.has_formulas && link_capacity.is_none() && !never_settles;
     if may_commute && shared.budget.is_one_of_many {
         explore_fully(search, SMALL_STATES)?;
         if search.is_complete() {
@@ -62,13 +62,14 @@ pub fn explore(search: &mut Search) -> Flow {
         }
     }
     // Persistent sets wait until no fault is left, so with faults dead messages save more.
-    if may_commute
-        && !(faults.any() && finds_ignored_message(search, TRIAL_MOVES)?)
-        && explore_reduced(search)?
-    {
+    let prefers_purging =
+        may_commute && faults.any() && finds_ignored_message(search, TRIAL_MOVES)?;
+    if may_commute && !prefers_purging && explore_reduced(search)? {
         return shared.learn(|table| table.verify_hastened(&shared.budget));
     }
-    if !finds_ignored_message(search, u64::MAX)? || explore_purging(search)? {
+    // Looking for an ignored message is itself the full search, if it finds none.
+    let purges = prefers_purging || finds_ignored_message(search, u64::MAX)?;
+    if !purges || explore_purging(search)? {
         return Ok(());
     }
     explore_fully(search, u64::MAX)
