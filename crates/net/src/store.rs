@@ -187,17 +187,15 @@ mod tests {
         (vec![round; 3 * PAGE], (1..=round).map(|entry| vec![entry]).collect())
     }
 
-    /// The file after each of three saves, as a `kill -9` would leave it, and after it is closed.
-    fn images(seat: &Seat) -> [Vec<u8>; 4] {
+    /// The file after three saves, as a `kill -9` would leave it, and after it is closed.
+    fn images(seat: &Seat) -> [Vec<u8>; 2] {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store");
         let mut store = Store::open(&path, seat).unwrap();
-        let [first, second, third] = [1, 2, 3].map(|round| {
-            store.save(Some(contents(round).0), &[vec![round]]).unwrap();
-            fs::read(&path).unwrap()
-        });
+        (1..=3).for_each(|round| store.save(Some(contents(round).0), &[vec![round]]).unwrap());
+        let killed = fs::read(&path).unwrap();
         drop(store);
-        [first, second, third, fs::read(&path).unwrap()]
+        [killed, fs::read(&path).unwrap()]
     }
 
     #[test]
@@ -235,8 +233,7 @@ mod tests {
     #[test]
     fn damage_never_brings_back_an_earlier_state() {
         let [seat, _] = seats();
-        let [.., killed, closed] = images(&seat);
-        for image in [killed, closed] {
+        for image in images(&seat) {
             let is_used = |&at: &usize| image[at..at + PAGE].iter().any(|&byte| byte != 0);
             let pages = (PAGE..image.len()).step_by(PAGE).filter(is_used).map(|at| at + 6);
             let mut refused = 0;
