@@ -9,6 +9,7 @@ pub mod consensus;
 pub mod election;
 pub mod errata;
 pub mod flow;
+mod learning;
 pub mod link;
 pub mod log;
 pub mod mutex;

@@ -4,15 +4,20 @@
 //! [`Layer`]s it is a [`Program`], and on a [`Scenario`] a [`System`], which is what engines run.
 
 mod catalogue;
+mod entry;
 mod erased;
 mod error;
 mod kind;
 mod layer;
+mod needs;
 pub mod network;
 mod node;
+mod panics;
+mod params;
 mod place;
 mod port;
 mod problem;
+mod program;
 pub mod property;
 pub mod report;
 mod rng;
@@ -20,38 +25,43 @@ mod scenario;
 pub mod schedule;
 mod selection;
 mod semantics;
+mod status;
 mod system;
 pub mod temporal;
 pub mod text;
 mod timer;
 pub mod trace;
+mod value;
 
-pub use catalogue::{
-    Algorithm, Bound, Catalogue, Detector, Ending, Entry, Facts, Initiators, Invariant, Knows,
-    Measure, Needs, Param, Params, Program, Relation, Snapshot, Timing, Topology, Transit,
-};
-pub use erased::{AnyNode, AnyParams, AnyProblem, AnyValue, Data};
+pub use catalogue::Catalogue;
+pub use entry::{Bound, Entry, Facts, Measure, Relation};
+pub use erased::{AnyNode, AnyParams, AnyProblem};
 pub use error::{Error, Result};
 pub use kind::Kind;
-pub use layer::{Layer, Layered, LayeredIndication, Lent, Rounds, Sends, Stack, Wrapped};
-pub use network::Network;
-pub use node::{
-    Context, Durable, Id, Indication, Input, Node, Record, Request, Signal, Value, Wire,
-};
+pub use layer::{Layer, Layered, LayeredIndication, Sends, Stack, Wrapped};
+pub use needs::{Detector, Ending, Initiators, Knows, Needs, Timing};
+pub use network::{Network, Topology, Transit};
+pub use node::{Context, Durable, Indication, Input, Lent, Node, Record, Request, Rounds, Signal};
+pub use params::{Param, Params};
 pub use place::Place;
 pub use port::{Port, PortSet};
-pub use problem::{Activity, Call, Interest, Json, NoRequest, Observation, Outcome, Problem, View};
+pub use problem::{
+    Activity, Call, Interest, Json, NoProblem, NoRequest, Observation, Outcome, Problem, View,
+};
+pub use program::{Algorithm, Parts, Program};
 pub use property::{Debt, Debts, Judged, Property, Verdict, Violation};
 pub use rng::Rng;
-pub use scenario::{Channels, Scenario};
+pub use scenario::{Channels, Id, Scenario};
 pub use schedule::{Schedule, Walk};
 pub use selection::Selection;
-pub use semantics::step::{self, Effect, Status};
+pub use semantics::step::{self, Effect};
 pub use semantics::stepper::{Enabled, Stepper};
 pub use semantics::{
     Action, Application, Choice, Envelope, Environment, EventKind, Local, Monitor, Move,
     Obligation, Offer, Records, Scope, Stepped, detection, faults,
 };
-pub use system::{Parts, Situation, System};
-pub use temporal::{Formula, NoProblem, Output, Temporal, World};
+pub use status::Status;
+pub use system::{Situation, System};
+pub use temporal::{Formula, Invariant, Output, Snapshot, Temporal, World};
 pub use timer::Timer;
+pub use value::{AnyValue, Data, Value, Wire};

@@ -28,7 +28,7 @@ impl Drop for Unwatched {
 
 impl Place {
     /// The id of every node in an anonymous network.
-    pub const ANONYMOUS: Id = 0;
+    pub const ANONYMOUS: Id = crate::scenario::ANONYMOUS;
 
     /// The place of the node at `position`.
     pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {

@@ -1,5 +1,6 @@
 //! What algorithms solve: the application that drives the nodes, and the properties that judge them.
 
+use crate::property::ALL_HALT;
 use crate::{Debts, Judged, Param, Place, Port, Property, Rng, Scenario, Status, Value, Wire};
 use serde::{Deserialize, Serialize};
 
@@ -303,4 +304,46 @@ pub trait Problem: Clone + Send + Sync + 'static {
 /// `value` as JSON, or as its debug text if JSON cannot hold it, as with a map keyed by pairs.
 pub(crate) fn show(value: &impl Value) -> Json {
     serde_json::to_value(value).unwrap_or_else(|_| format!("{value:?}").into())
+}
+
+/// The problem of an algorithm that is judged only by its own properties.
+#[derive(Clone, Copy, Debug)]
+pub struct NoProblem;
+
+impl Problem for NoProblem {
+    const NAME: &'static str = "none";
+    type Request = NoRequest;
+    type Indication = NoRequest;
+    type Record = ();
+    type Monitor = ();
+
+    fn properties(&self) -> Vec<Property> {
+        Vec::new()
+    }
+
+    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
+        Ok(())
+    }
+
+    fn heeds_only_indications(&self) -> bool {
+        true
+    }
+
+    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
+}
+
+#[inline(always)]
+pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
+    for node in (0..view.scenario.nodes()).filter(|&node| view.status(node).is_live()) {
+        debts.owe(ALL_HALT, node, || format!("node {} never halts", view.scenario.ids[node]));
+    }
+}
+
+impl Scenario {
+    /// [`sift`](Self::sift) for what the problem `P` has `judged`. A problem may stop halfway through a step
+    /// that breaks a property, and then misjudge the others, so such a step usually ends the run.
+    #[inline]
+    pub(crate) fn sift_for<P: Problem>(&self, judged: Judged) -> Judged {
+        if P::JUDGES_APART || self.ignores_problem { self.sift(judged) } else { judged }
+    }
 }

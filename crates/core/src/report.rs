@@ -1,32 +1,12 @@
 //! The judgement of one run, whichever engine made it.
 
+pub use crate::entry::bound::{Conditions, Count};
+
 use crate::property::{JUDGEABLE, Unjudged, WITHIN_BOUNDS};
 use crate::{Bound, Result, Scenario, System, Verdict, Violation, refuse};
 use crate::{Channels, Entry, Facts, Kind, Measure, Node, Outcome, Program, Property, Relation};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-
-/// What a bound may assume of how a run was scheduled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Conditions {
-    /// Time means something: initiators start at 0 and no delay exceeds 1.
-    pub timed: bool,
-    /// Every message takes exactly 1.
-    pub unit_delays: bool,
-    /// Every initiator starts before its first delivery.
-    pub early_starts: bool,
-    /// Messages may be lost or duplicated, or nodes crash.
-    pub faults: bool,
-}
-
-/// How many messages of one kind were sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Count {
-    /// The kind.
-    pub kind: Kind,
-    /// How many.
-    pub sent: u64,
-}
 
 /// Counts messages by kind.
 #[derive(Clone, Debug, Default)]

@@ -1,11 +1,16 @@
 //! Everything about a run except its algorithm and its schedule.
 
-use crate::{Id, Judged, Knows, Network, Place, Result, Selection, Timing, refuse};
+use crate::{Judged, Knows, Network, Result, Selection, Timing, refuse};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 use std::{fmt::Display, ops::RangeInclusive, str::FromStr};
+
+/// A node's identifier.
+pub type Id = i64;
+
+pub(crate) const ANONYMOUS: Id = 0;
 
 /// In what order a link delivers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,13 +116,6 @@ impl Scenario {
         judged.or_else(|broken| if self.judges(&broken.property) { Err(broken) } else { Ok(()) })
     }
 
-    /// The same for what the problem `P` has `judged`. A problem may stop halfway through a step
-    /// that breaks a property, and then misjudge the others, so such a step usually ends the run.
-    #[inline]
-    pub(crate) fn sift_for<P: crate::Problem>(&self, judged: Judged) -> Judged {
-        if P::JUDGES_APART || self.ignores_problem { self.sift(judged) } else { judged }
-    }
-
     /// Refuses a run that has ended with `broken`, if that property is left out.
     pub fn admit(&self, broken: &crate::Violation) -> Result<()> {
         let crate::Violation { property, detail } = broken;
@@ -135,7 +133,7 @@ impl Scenario {
     pub fn visible_id(&self, node: usize) -> Id {
         if self.anonymous {
             std::hint::cold_path();
-            return Place::ANONYMOUS;
+            return ANONYMOUS;
         }
         self.ids[node]
     }
@@ -155,7 +153,7 @@ impl Scenario {
             || self.initiators.binary_search(&(node as u32)).is_ok()
     }
 
-    /// What its nodes may read from their [`Place`], once a program has been put on it.
+    /// What its nodes may read from their [`Place`](crate::Place), once a program has been put on it.
     pub fn knows(&self) -> Knows {
         self.knows
     }

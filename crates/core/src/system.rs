@@ -1,51 +1,15 @@
 //! A program on a scenario: what every engine runs.
 
 use crate::network::{Shape, UNREACHED};
+use crate::panics::{guarded, silence_guarded_panics};
+use crate::problem::owe_halts;
 use crate::property::{ALL_HALT, NO_FAILURE, NO_MESSAGE_LEFT, TERMINATES, Unjudged, WITHIN_BOUNDS};
-use crate::step::{guarded, silence_guarded_panics};
-use crate::{Algorithm, AnyNode, AnyParams, AnyProblem, Debt, Debts, Ending, Error, Formula};
-use crate::{Initiators, Network, Node, Params, Place, Problem, Program, Property, Result};
-use crate::{Rounds, Scenario, Timing, View, Violation, refuse};
+use crate::temporal::{Messages, State, Tracker};
+use crate::{Algorithm, AnyNode, Debt, Debts, Ending, Error, Formula};
+use crate::{Data, Output, Status};
+use crate::{Initiators, Network, Node, Parts, Place, Problem, Program, Property, Result};
+use crate::{Scenario, Timing, View, Violation, refuse};
 use std::{any::TypeId, sync::Arc};
-
-/// What a [`Program`] builds for a scenario.
-pub struct Parts {
-    /// The node's settings and handlers.
-    pub params: AnyParams,
-    /// Its problem.
-    pub problem: AnyProblem,
-    /// Its temporal properties.
-    pub formulas: Vec<Formula>,
-    /// See [`Entry::any_first_state`](crate::Entry), for a program that finds out only now.
-    pub any_first_state: bool,
-}
-
-impl Parts {
-    /// The node `N` with these settings and this problem.
-    pub fn new<N: Node>(params: N::Params, problem: N::Problem) -> Self {
-        let (params, problem) = (AnyParams::new::<N>(params), AnyProblem::new(problem));
-        Self { params, problem, formulas: Vec::new(), any_first_state: false }
-    }
-
-    /// The algorithm `A` in `scenario`, with its own properties.
-    pub fn of<A: Algorithm>(scenario: &Scenario) -> Result<Self> {
-        let (params, problem, mut formulas) =
-            (A::Params::read(scenario)?, A::problem(scenario)?, Vec::new());
-        // Constant conditions, so that nothing is compiled for an algorithm that has no use for it.
-        if const { !A::INVARIANTS.is_empty() } {
-            formulas.extend(A::INVARIANTS.iter().map(|it| it.formula(params.clone())));
-        }
-        if const { !A::PROPERTIES.is_empty() } {
-            formulas.extend(A::PROPERTIES.iter().map(|it| it.formula(params.clone())));
-        }
-        let parts = if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
-            Self::new::<Rounds<A>>(params, problem)
-        } else {
-            Self::new::<A>(params, problem)
-        };
-        Ok(Self { formulas, ..parts })
-    }
-}
 
 /// Why a state's debts are asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,6 +153,22 @@ impl<N: Node> System<N> {
         self.left_out.clone()
     }
 
+    /// Its global state with these nodes, messages and outputs, as formulas see it.
+    pub fn state<'a>(
+        &'a self,
+        nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),
+        in_transit: &'a Messages<'a>,
+        outputs: &'a [Output],
+    ) -> State<'a> {
+        let in_transit = self.program.layers.is_empty().then_some(in_transit);
+        State::new(&self.scenario, nodes, in_transit, outputs)
+    }
+
+    /// Follows its formulas from the start of a run.
+    pub fn tracker(&self) -> Tracker {
+        Tracker::new(self.formulas.clone(), self.scenario.nodes())
+    }
+
     /// What is still owed in the state that `view` shows.
     pub fn debts(&self, view: &View<N::Problem>, situation: Situation) -> Vec<Debt> {
         self.program.debts(&self.problem, view, situation)
@@ -199,13 +179,6 @@ impl<N: Node> System<N> {
 fn unbuilt(place: &Place, panic: &str) -> Violation {
     let id = place.scenario().ids[place.position()];
     NO_FAILURE.broken(format!("node {id} panicked while it was built: {panic}"))
-}
-
-#[inline(always)]
-pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
-    for node in (0..view.scenario.nodes()).filter(|&node| view.status(node).is_live()) {
-        debts.owe(ALL_HALT, node, || format!("node {} never halts", view.scenario.ids[node]));
-    }
 }
 
 impl Program {

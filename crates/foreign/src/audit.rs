@@ -13,8 +13,7 @@
 //!
 //! This is a test, not a proof: hidden state that changes no answer in these histories passes.
 
-use crate::cache::Cached;
-use crate::histories::Histories;
+use crate::histories::{Histories, Step};
 use crate::launch::{Launch, Role};
 use crate::process::Process;
 use crate::protocol::{Answer, Declaration, Effect, Event, Outcome, Question};
@@ -23,8 +22,6 @@ use std::collections::HashSet;
 use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-pub(crate) type Step = (Question, Cached);
 
 pub(crate) struct Auditor {
     launch: Arc<Launch>,

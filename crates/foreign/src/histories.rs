@@ -1,12 +1,14 @@
 //! Orders in which the nodes could take the steps that a file has answered.
 
-use crate::audit::Step;
+use crate::cache::Cached;
 use crate::protocol::{Event, Outcome, Question};
 use crate::text::Text;
 use foldhash::quality::FixedState;
 use indexmap::IndexMap;
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
+
+pub(crate) type Step = (Question, Cached);
 
 /// One node's steps, by the state in which they are taken. Its earliest state comes first.
 type Steps<'a> = IndexMap<Option<&'a Text>, Vec<&'a Step>>;

@@ -1,7 +1,6 @@
 //! A cluster, and one node's seat in it.
 
 use crate::Key;
-use crate::transport::{Incarnation, Membership};
 use jeton_core::{Algorithm, AnyNode, Catalogue, Error, Id, Layer, Network, Program, Result};
 use jeton_core::{Detector, Rng, Scenario, System, refuse};
 use serde::{Deserialize, Serialize};
@@ -117,6 +116,37 @@ pub(crate) fn free_port() -> Result<(TcpListener, String)> {
 /// How many of the first `nodes` start unless the user says.
 pub(crate) fn default_initiators(program: &Program, nodes: usize) -> usize {
     if program.needs.initiators == jeton_core::Initiators::Any { nodes } else { 1 }
+}
+
+/// Distinguishes a restarted node from its earlier process.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Incarnation {
+    /// Drawn with the node's store, or with its process if it has none.
+    identity: [u8; 16],
+    /// How often it has restarted from that store.
+    pub life: u64,
+}
+
+impl Incarnation {
+    pub fn first() -> Self {
+        Self { identity: crate::key::random(), life: 0 }
+    }
+
+    /// Whether it is `earlier`, or has restarted from the same store since.
+    pub fn continues(self, earlier: Self) -> bool {
+        self.identity == earlier.identity && self.life >= earlier.life
+    }
+}
+
+/// What the loss of a neighbour means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Membership {
+    /// The whole cluster stops.
+    FailStop,
+    /// The node goes on, and takes it back when it is heard again.
+    Heartbeats,
+    /// The same, but the parent that kills and restarts the nodes says who is there.
+    Supervised,
 }
 
 pub(crate) type Notices = Arc<dyn Fn(&str) + Send + Sync>;

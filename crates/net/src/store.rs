@@ -1,7 +1,7 @@
 //! What a node keeps on disk across restarts, in one redb file.
 
 use crate::Seat;
-use crate::transport::Incarnation;
+use crate::cluster::Incarnation;
 use blake2::{Blake2s256, Digest};
 use jeton_core::step::guarded;
 use jeton_core::{Error, Result, refuse};

@@ -1,9 +1,10 @@
 //! Any algorithm, driven by its problem's own application as in a simulated run.
 
 use crate::clock::wall_time;
+use crate::cluster::Membership;
 use crate::runtime::{Application, Engine, Event, Member};
 use crate::store::Store;
-use crate::transport::{Handler, Membership, Mesh};
+use crate::transport::{Handler, Mesh};
 use crate::{Error, Result, Seat};
 use jeton_core::{Activity, AnyNode, AnyProblem, AnyValue, Json, Judged, Observation, Place};
 use jeton_core::{EventKind, Problem, Rng, Status, refuse};

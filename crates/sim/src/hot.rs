@@ -1,7 +1,8 @@
 //! The innermost loop, and fetching its memory ahead.
 
 use crate::calendar::Bucket;
-use crate::world::World;
+use crate::prefetch;
+use crate::world::{World, fetch_neighbours};
 use jeton_core::step::step_unguarded;
 use jeton_core::{Input, Node, Problem, Record, Status, Transit};
 
@@ -158,36 +159,6 @@ fn fetch_links<N: Node>(node: usize, world: &World<N>) {
         prefetch(world.scheduler.ends, slots.clone());
         if !world.scheduler.delays.last_arrivals.is_empty() {
             prefetch(&world.scheduler.delays.last_arrivals, slots);
-        }
-    }
-}
-
-#[inline(always)]
-pub(crate) fn fetch_neighbours<N: Node>(node: usize, world: &World<N>) {
-    const MOST: usize = 8;
-    if let Some(&[first, end]) = world.scheduler.offsets.get(node..node + 2) {
-        for far in world.scheduler.ends[first as usize..end as usize].iter().take(MOST) {
-            prefetch(&world.records, far.node as usize..far.node as usize + 1);
-        }
-    }
-}
-
-/// Asks the processor for both ends of `items[range]`, which may lie in two cache lines.
-#[inline(always)]
-#[allow(unused_variables)]
-pub fn prefetch<T>(items: &[T], range: std::ops::Range<usize>) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch is a hint that reads nothing, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        let byte = |index| items.as_ptr().wrapping_add(index).cast::<i8>();
-        _mm_prefetch::<_MM_HINT_T0>(byte(range.start));
-        // A large node has cache lines between its first and its last.
-        for line in 1..(size_of::<T>() / 64).min(4) {
-            _mm_prefetch::<_MM_HINT_T0>(byte(range.start).wrapping_add(64 * line));
-        }
-        if size_of::<T>() > 1 {
-            _mm_prefetch::<_MM_HINT_T0>(byte(range.end).wrapping_sub(1));
         }
     }
 }

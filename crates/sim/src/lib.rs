@@ -6,14 +6,15 @@ mod faults;
 mod hot;
 mod limits;
 mod nodes;
+mod prefetch;
 mod queue;
 mod scheduler;
 mod simulation;
 mod world;
 
 pub use delay::Delay;
-pub use hot::prefetch;
 pub use limits::{Limiter, Limits, Progress};
+pub use prefetch::prefetch;
 pub use queue::{CALL, EventQueue, Pending};
 pub use simulation::simulate;
 

@@ -287,7 +287,7 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         let nodes =
             |node: usize| (self.nodes[node].innermost(&self.system.params), self.statuses[node]);
         let outputs = self.world.outputs.as_deref().unwrap_or_default();
-        look(&State::new(self.system, &nodes, &in_transit, outputs), all().count() + outputs.len());
+        look(&self.system.state(&nodes, &in_transit, outputs), all().count() + outputs.len());
     }
 }
 

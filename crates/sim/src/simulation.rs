@@ -52,7 +52,7 @@ pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watche
     let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
     let mut nodes = Nodes::new(system, scheduler);
     let mut simulation =
-        Simulation::new(&mut nodes, &system.scenario, options, watchers, Tracker::new(system));
+        Simulation::new(&mut nodes, &system.scenario, options, watchers, system.tracker());
     simulation.has_detector = system.program.entry.detector.is_some();
     let ended = simulation.play(system.any_first_state);
     conclude(nodes.judge(ended.0.is_ok()), ended)

@@ -1,6 +1,6 @@
 //! Which growth rate fits some means best.
 
-use crate::show::figure;
+use crate::statistics::figure;
 use serde::Serialize;
 use std::fmt;
 

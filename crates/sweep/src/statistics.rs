@@ -75,6 +75,18 @@ fn student(freedom: u64) -> f64 {
     distrs::StudentsT::ppf(0.975, freedom as f64)
 }
 
+/// `value` with thousands separated, and four digits or so.
+pub fn figure(value: f64) -> String {
+    let decimals = match value.abs() {
+        1000.0.. => 0,
+        100.0.. => 1,
+        10.0.. => 2,
+        0.1.. | 0.0 => 3,
+        small => (3.0 - small.log10().floor()).min(12.0) as usize,
+    };
+    format!("{:.decimals$}", indicatif::HumanFloatCount(value))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

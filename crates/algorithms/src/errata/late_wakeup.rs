@@ -1,6 +1,6 @@
 //! The rendezvous as a blocking procedure, which handlers may overtake while it is ready to resume.
 
-use super::rendezvous::REJECTED;
+use super::REJECTED;
 use crate::rendezvous::bagrodia::{Bagrodia, Message, Mode};
 use crate::rendezvous::{Rendezvous, Request};
 use jeton_core::{Algorithm, Context, Entry, Error, Node, Param, Params, Place, Port, Result};

@@ -21,7 +21,13 @@ mod withdraw;
 pub use changed::{Change, Changed};
 pub use flawed::{Flaw, Flawed};
 
+use crate::rendezvous::bagrodia::Bagrodia;
 use changed::wrong;
+use jeton_core::{Algorithm, Entry};
+
+/// What the entries of the wrong rendezvous algorithms share.
+const REJECTED: Entry =
+    Entry { source: "El Haddad, La Communication (lecture)", bounds: &[], ..Bagrodia::ENTRY };
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     election::register(catalogue);

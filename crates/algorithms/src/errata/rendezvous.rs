@@ -2,10 +2,10 @@
 
 use super::late_wakeup::LateWakeup;
 use super::withdraw::Withdraw;
-use super::{Change, Changed};
+use super::{Change, Changed, REJECTED};
 use crate::rendezvous::Request;
 use crate::rendezvous::bagrodia::{Bagrodia, Message, Mode};
-use jeton_core::{Algorithm, Catalogue, Context, Entry, Node, Port, Timer};
+use jeton_core::{Catalogue, Context, Entry, Node, Port, Timer};
 use serde::Serialize;
 
 pub(super) fn register(catalogue: &mut impl Catalogue) {
@@ -16,10 +16,6 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
     catalogue.erratum::<Changed<AsPrinted>>();
     catalogue.erratum::<LateWakeup>();
 }
-
-/// What the entries of the wrong versions share.
-pub(super) const REJECTED: Entry =
-    Entry { source: "El Haddad, La Communication (lecture)", bounds: &[], ..Bagrodia::ENTRY };
 
 /// Whether a Req from `port` finds `node` willing but waiting for an answer: the one case that
 /// ids decide.

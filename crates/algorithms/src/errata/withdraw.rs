@@ -1,6 +1,6 @@
 //! The symmetric rendezvous that accepts every asker and withdraws its own request.
 
-use super::rendezvous::REJECTED;
+use super::REJECTED;
 use crate::rendezvous::bagrodia::Bagrodia;
 use crate::rendezvous::{Rendezvous, Request};
 use jeton_core::{Algorithm, Context, Entry, Node, Place, Port, Result, Scenario};

@@ -12,11 +12,11 @@ pub mod token_ring;
 mod workload;
 
 pub use problem::{AT_MOST_ONE_INSIDE, EVERY_REQUEST_SERVED, ONLY_ON_REQUEST};
-pub use problem::{Enter, Mode, MutualExclusion, Request};
+pub use problem::{Enter, Mode, MutualExclusion};
+pub use workload::Request;
 
 use crate::tree::{dfs::Dfs, echo::Echo, ghs::Ghs};
 use jeton_core::{Facts, Initiators, Knows, Needs, Topology};
-use on_built_tree::OnBuiltTree;
 
 /// What the algorithms that ask everyone for permission assume.
 const PERMISSION_NEEDS: Needs = Needs {
@@ -41,9 +41,9 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.algorithm::<ricart_agrawala::RicartAgrawala>();
     catalogue.algorithm::<carvalho_roucairol::CarvalhoRoucairol>();
     catalogue.algorithm::<naimi_trehel::NaimiTrehel>();
-    catalogue.algorithm::<OnBuiltTree<Echo>>();
-    catalogue.algorithm::<OnBuiltTree<Dfs>>();
-    catalogue.algorithm::<OnBuiltTree<Ghs>>();
+    catalogue.algorithm::<on_built_tree::OnBuiltTree<Echo>>();
+    catalogue.algorithm::<on_built_tree::OnBuiltTree<Dfs>>();
+    catalogue.algorithm::<on_built_tree::OnBuiltTree<Ghs>>();
     catalogue.algorithm::<token_ring::TokenRing>();
     catalogue.algorithm::<central::Central>();
 }

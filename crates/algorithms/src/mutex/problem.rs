@@ -1,7 +1,7 @@
 //! The problem: never two nodes inside, and every request is served.
 
 use super::statistics::Statistics;
-use super::workload::{self, Workload};
+use super::workload::{self, Request, Workload};
 use crate::application::id_at;
 use jeton_core::{Activity, Call, Context, Debts, Interest, Judged, Node, Observation, Outcome};
 use jeton_core::{Param, Place, Problem, Property, Result, Rng, Scenario, View};
@@ -16,15 +16,6 @@ pub const ONLY_ON_REQUEST: Property =
 /// Liveness.
 pub const EVERY_REQUEST_SERVED: Property =
     Property::new("every request is served", "A node that is waiting enters in the end.");
-
-/// What the application asks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Request {
-    /// Let me in. Only while idle.
-    Acquire,
-    /// I have left. Only while inside, and then due.
-    Release,
-}
 
 /// The node is now in the critical section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -1,9 +1,18 @@
 //! When the applications ask, and how long they stay inside.
 
-use super::Request;
 use crate::application::Pause;
 use jeton_core::{Error, Id, Param, Place, Result, Rng, Scenario, refuse};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+
+/// What the application asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Request {
+    /// Let me in. Only while idle.
+    Acquire,
+    /// I have left. Only while inside, and then due.
+    Release,
+}
 
 pub(super) const PARAMS: &[Param] = &[
     Param::optional(

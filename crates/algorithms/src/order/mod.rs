@@ -8,9 +8,8 @@ pub mod layers;
 mod monitor;
 mod problem;
 
-pub use problem::{
-    AT_MOST_ONCE, CAUSAL_ORDER, EXACTLY_ONCE, FIFO_ORDER, Indication, Order, Request,
-};
+pub use monitor::{AT_MOST_ONCE, CAUSAL_ORDER, FIFO_ORDER};
+pub use problem::{EXACTLY_ONCE, Indication, Order, Request};
 
 use jeton_core::Relation::Exactly;
 use jeton_core::{AnyValue, Bound, Ending, Entry, Initiators, Knows, Needs, Param, Topology};

@@ -1,10 +1,25 @@
 //! Judges order from sends and deliveries alone, whatever stamps the algorithm uses.
 
-use super::{AT_MOST_ONCE, CAUSAL_ORDER, FIFO_ORDER};
 use crate::application::id_at;
-use jeton_core::{Judged, Place};
+use jeton_core::{Judged, Place, Property};
 use serde::Serialize;
 use std::collections::{BTreeMap, VecDeque};
+
+/// Nothing is repeated or made up.
+pub const AT_MOST_ONCE: Property = Property::safety(
+    "delivered at most once",
+    "A node delivers only what was sent to it, and nothing twice.",
+);
+/// Order between two nodes.
+pub const FIFO_ORDER: Property = Property::safety(
+    "FIFO order",
+    "Messages of one sender to one destination are delivered in the order sent.",
+);
+/// Order across nodes.
+pub const CAUSAL_ORDER: Property = Property::safety(
+    "causal order",
+    "Of two messages to one destination, one that causally precedes the other is delivered first.",
+);
 
 /// The messages that are sent and not delivered. A delivered one is forgotten, so memory does not
 /// grow with the run.

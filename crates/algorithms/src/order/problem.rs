@@ -1,30 +1,15 @@
 //! The problem: each message is delivered once, in FIFO or in causal order.
 
-use super::monitor::Undelivered;
+use super::monitor::{AT_MOST_ONCE, CAUSAL_ORDER, FIFO_ORDER, Undelivered};
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{need_two_nodes, outcome};
 use jeton_core::{Call, Debts, Error, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 
-/// Nothing is repeated or made up.
-pub const AT_MOST_ONCE: Property = Property::safety(
-    "delivered at most once",
-    "A node delivers only what was sent to it, and nothing twice.",
-);
-/// Nor is anything lost.
+/// Nothing is lost either.
 pub const EXACTLY_ONCE: Property =
     Property::new("delivered exactly once", "Each message sent is delivered once, in the end.");
-/// Order between two nodes.
-pub const FIFO_ORDER: Property = Property::safety(
-    "FIFO order",
-    "Messages of one sender to one destination are delivered in the order sent.",
-);
-/// Order across nodes.
-pub const CAUSAL_ORDER: Property = Property::safety(
-    "causal order",
-    "Of two messages to one destination, one that causally precedes the other is delivered first.",
-);
 
 /// What the application asks. It needs no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -9,18 +9,17 @@ mod downcast;
 mod elect;
 mod entries;
 pub mod flood;
-mod problem;
 mod then;
 
+pub use crate::learning::{
+    Broadcast, Census, Extremum, LEARNT_BY_ALL, Learning, Learnt, Query, RIGHT_VALUE, Topic,
+};
 pub use adopting::Adopting;
 pub use convergecast::Convergecast;
 pub use downcast::Downcast;
 pub use elect::Crown;
 pub use entries::{BroadcastToTree, ElectionToTree, ExtremumToElection};
 pub use entries::{TreeToBroadcast, TreeToElection, TreeToExtremum};
-pub use problem::{
-    Broadcast, Census, Extremum, LEARNT_BY_ALL, Learning, Learnt, Query, RIGHT_VALUE, Topic,
-};
 pub use then::{Sequel, Then};
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {

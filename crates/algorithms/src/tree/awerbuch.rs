@@ -12,7 +12,7 @@
 use super::{ElectedTree, Joined, SpanningTree};
 use crate::both::{Both, Either};
 use crate::election::{Elected, Winner};
-use crate::reduction::{Census, Learnt};
+use crate::learning::{Census, Learnt};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Algorithm, Bound, Context, Entry, Id, Needs, Node, Place, Port, PortSet};
 use jeton_core::{Result, Scenario};

@@ -51,7 +51,7 @@ impl Table {
         let log = self.logs[state[self.fields.outputs] as usize].iter();
         let outputs: Vec<Output> =
             log.map(|&number| self.outputs[number as usize].clone()).collect();
-        look(&State::new(&self.system, &nodes, &in_transit, &outputs))
+        look(&self.system.state(&nodes, &in_transit, &outputs))
     }
 }
 

@@ -2,8 +2,6 @@
 
 mod node;
 mod problem;
-mod value;
 
 pub use node::{AnyNode, AnyParams};
 pub use problem::AnyProblem;
-pub use value::{AnyValue, Data};

@@ -1,6 +1,7 @@
 //! A node of any algorithm.
 
-use super::{AnyProblem, AnyValue, Data};
+use super::AnyProblem;
+use crate::{AnyValue, Data};
 use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
 use crate::{Signal, Timer, Violation, refuse};
 use serde::Serialize;

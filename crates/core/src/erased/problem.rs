@@ -1,6 +1,6 @@
 //! Any problem.
 
-use super::AnyValue;
+use crate::AnyValue;
 use crate::{Call, Debts, Interest, Json, Judged, Observation, Outcome, Place, Problem, Property};
 use crate::{Rng, Scenario, View};
 use std::any::Any;

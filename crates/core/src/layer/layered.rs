@@ -153,7 +153,7 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         Self::viewing(view, |own, inner| {
             self.inner.debts(inner, debts);
             if self.inner_halts {
-                crate::system::owe_halts(inner, debts);
+                crate::problem::owe_halts(inner, debts);
             }
             self.own.debts(own, debts);
         });

@@ -1,18 +1,16 @@
 //! Nodes that wrap other nodes.
 
 mod layered;
-mod rounds;
-mod variant;
 mod wrapped;
 
 pub use layered::{Layered, LayeredIndication};
-pub use rounds::Rounds;
-pub use variant::Lent;
 pub use wrapped::Wrapped;
 
+use crate::{AnyNode, Ending, Parts};
 use crate::{Context, Effect, Entry, Input, Kind, Node, Params, Place, Port, Problem, Program};
 use crate::{Data, Request, Result, Scenario, Timer, Value, Wire};
 use serde::Serialize;
+use std::{any::TypeId, sync::Arc};
 
 /// The messages that a wrapped node `N` sent in one step.
 pub type Sends<N> = smallvec::SmallVec<[(Port, <N as Node>::Message); 4]>;
@@ -182,5 +180,24 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
             Some(carried) => N::kind(carried, &params.1).within(0, 2),
             None => L::kind(message, &params.0).within(1, 2).charged_to(L::ENTRY.name),
         }
+    }
+}
+
+impl Program {
+    /// This program under the layer `L`.
+    pub fn with<L: Layer<AnyNode>>(&self) -> Result<Self> {
+        let (inner, inner_halts) = (self.build.clone(), self.ending == Ending::Halts);
+        let build = move |scenario: &Scenario| {
+            let inner = inner(scenario)?;
+            let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
+            let params = (L::Params::read(scenario)?, inner.params);
+            let mut parts = Parts::new::<Stack<L, AnyNode>>(params, problem);
+            (parts.formulas, parts.any_first_state) = (inner.formulas, inner.any_first_state);
+            Ok(parts)
+        };
+        let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
+        stacked.node = Some(TypeId::of::<Stack<L, AnyNode>>());
+        L::adapt(self, &mut stacked)?;
+        Ok(stacked)
     }
 }

@@ -7,12 +7,14 @@ mod labels;
 mod measures;
 mod regular;
 mod spanning;
+mod topology;
 mod wiring;
 
 pub use labels::Labels;
 pub use measures::UNREACHED;
 pub use regular::Regular;
 pub use spanning::Components;
+pub use topology::Topology;
 
 use crate::Port;
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,15 @@ pub struct End {
     pub node: u32,
     /// That node's port for the link.
     pub port: Port,
+}
+
+/// A message on its way.
+#[derive(Clone, Debug)]
+pub struct Transit<M> {
+    /// Where it will arrive.
+    pub to: End,
+    /// The message.
+    pub message: M,
 }
 
 /// What a generator promises of a network, with nodes in its order. Viewers lay it out by this.

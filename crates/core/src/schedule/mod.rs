@@ -14,9 +14,7 @@ pub use story::Told;
 pub use walk::Walk;
 
 use crate::report::{Conditions, Report, Run};
-use crate::trace::{Header, Recorder};
 use crate::{Move, Result, Scope, Stepper, System, Violation};
-use std::io::Write;
 
 /// A run, as the moves that make it.
 #[derive(Clone)]
@@ -58,19 +56,6 @@ impl Schedule {
     /// What it breaks, judged as a replay would judge it.
     pub fn violations(&self) -> Result<Vec<Violation>> {
         violations(&self.system, &self.run()?)
-    }
-
-    /// Writes it as a trace that `replay` repeats. `origin` tells people how it was found.
-    pub fn write_trace(&self, origin: &str, output: &mut dyn Write) -> Result<()> {
-        let header = Header::new(&self.system, self.conditions, origin);
-        let mut recorder = Recorder::new(&self.system, &header, output)?;
-        for (index, step) in self.moves.iter().enumerate() {
-            if self.loop_start == Some(index) {
-                recorder.start_loop()?;
-            }
-            recorder.record(step, None)?;
-        }
-        recorder.end(self.run()?.finish).map(drop)
     }
 
     /// The state after its moves.

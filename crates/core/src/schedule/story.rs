@@ -1,7 +1,7 @@
 //! A run, told step by step for people.
 
 use super::Schedule;
-use crate::trace::Event;
+use crate::semantics::Event;
 use crate::{Action, Id, Json, Knows, Move, Port, Problem, Result, Status, Stepper, Timing};
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use super::{Lasso, Schedule};
 use crate::report::{Conditions, Finish, Run};
-use crate::trace::Event;
+use crate::semantics::Event;
 use crate::{Action, AnyNode, Move, Node, Result, Scope, Stepper, System};
 
 /// A stepper, with the loop that its run is claimed to end in.

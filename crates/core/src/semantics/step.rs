@@ -1,48 +1,11 @@
 //! What one event means, for every engine and layer alike.
 
+pub use crate::panics::guarded;
+
 use super::EventKind;
 use crate::property::{NO_FAILURE, NO_MESSAGE_LEFT};
 use crate::{Activity, Context, Indication, Input, Node, Observation, Place, Port, Request};
-use crate::{Signal, Timer, Timing, Violation};
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
-
-/// Where a node stands in its life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-pub enum Status {
-    /// An initiator that has not started yet. It can receive all the same.
-    StartDue,
-    /// Waiting for events.
-    Running,
-    /// It has halted.
-    Halted,
-    /// It has crashed for good: it does nothing more, and messages to it vanish.
-    Crashed,
-    /// It has crashed, and will restart.
-    Down,
-}
-
-impl Status {
-    /// The status of the node at `place` before any event.
-    #[inline]
-    pub fn initial(place: &Place) -> Self {
-        let starts = place.scenario.timing() != Timing::Rounds && place.is_initiator();
-        if starts { Status::StartDue } else { Status::Running }
-    }
-
-    /// Whether the node still handles events.
-    #[inline]
-    pub fn is_live(self) -> bool {
-        matches!(self, Status::StartDue | Status::Running)
-    }
-
-    /// Whether the node has crashed, and has not come back.
-    #[inline]
-    pub fn is_crashed(self) -> bool {
-        matches!(self, Status::Crashed | Status::Down)
-    }
-}
+use crate::{Signal, Status, Timer, Timing, Violation};
 
 /// One thing that a step did.
 #[derive(Clone, Debug, PartialEq)]
@@ -212,44 +175,6 @@ fn describe_left_over(place: &Place, port: Port, message: &dyn std::fmt::Debug) 
     let (to, from) = ends(place, port);
     NO_MESSAGE_LEFT
         .broken(format!("{message:?} from node {from} reached node {to}, which had halted"))
-}
-
-thread_local! {
-    static GUARDED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs an algorithm's code, and returns the text of its panic if there is one.
-#[inline(always)]
-pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    let outer = set_guarded(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(work));
-    set_guarded(outer);
-    result.map_err(panic_text)
-}
-
-#[inline]
-fn set_guarded(is_guarded: bool) -> bool {
-    GUARDED.replace(is_guarded)
-}
-
-#[cold]
-fn panic_text(payload: Box<dyn std::any::Any + Send>) -> String {
-    let literal = payload.downcast_ref::<&str>().map(|text| text.to_string());
-    literal.or_else(|| payload.downcast_ref::<String>().cloned()).unwrap_or_default()
-}
-
-/// Keeps [`guarded`] panics off standard error: they are reported as violations, and the checker
-/// provokes some that no real run reaches.
-pub(crate) fn silence_guarded_panics() {
-    static INSTALLED: Once = Once::new();
-    INSTALLED.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !GUARDED.get() {
-                usual(info);
-            }
-        }));
-    });
 }
 
 struct Acting<'a, N, H> {

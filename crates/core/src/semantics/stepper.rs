@@ -6,8 +6,8 @@ use super::{
 use crate::network::End;
 use crate::property::Unjudged;
 use crate::report::{Conditions, Counter, Finish, Run};
+use crate::semantics::{Event, Sent};
 use crate::temporal::{Form, Reads, State, Tracker};
-use crate::trace::{Event, Sent};
 use crate::{AnyNode, AnyProblem, AnyValue, Debt, Effect, Error, Node, Port, Problem};
 use crate::{Data, Output, Timing, problem::show, refuse};
 use crate::{Result, Situation, Status, System, Timer, Transit, View, Violation};
@@ -65,7 +65,7 @@ impl Stepper {
             locals: locals.unwrap_or_default(),
             monitor: Monitor::new(&system.problem, &system.scenario),
             environment: Environment::new(system, scope),
-            tracker: Tracker::new(system),
+            tracker: system.tracker(),
             links: HashMap::default(),
             in_transit: 0,
             outputs: Vec::new(),
@@ -437,7 +437,7 @@ impl Stepper {
             links.collect()
         };
         let nodes = |node: usize| (locals[node].node.innermost(params), locals[node].status);
-        look(&State::new(&self.system, &nodes, &in_transit, &self.outputs))
+        look(&self.system.state(&nodes, &in_transit, &self.outputs))
     }
 
     /// What the run has shown of its formulas.

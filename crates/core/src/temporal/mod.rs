@@ -4,12 +4,13 @@ mod state;
 mod tracker;
 mod world;
 
+pub(crate) use state::Messages;
 pub use state::{Output, Reads, State};
 pub use tracker::Tracker;
-pub use world::{NoProblem, Temporal, World};
+pub use world::{Invariant, Snapshot, Temporal, World};
 
+use crate::panics::guarded;
 use crate::property::JUDGEABLE;
-use crate::step::guarded;
 use crate::{Debt, Property, Result, Violation};
 use std::sync::Arc;
 

@@ -47,7 +47,7 @@ impl Reads {
     }
 }
 
-type Messages<'a> = dyn Fn() -> Vec<Transit<&'a dyn Data>> + 'a;
+pub(crate) type Messages<'a> = dyn Fn() -> Vec<Transit<&'a dyn Data>> + 'a;
 
 /// A global state, between two events. It notes what is read of it.
 pub struct State<'a> {
@@ -64,15 +64,14 @@ impl<'a> State<'a> {
     /// Why a formula that reads the messages in transit is not judged under a layer.
     pub const HIDDEN: &'static str = "it cannot see the messages that a layer holds";
 
-    /// The state of `system` with these nodes, messages and outputs.
-    pub fn new<N: crate::Node>(
-        system: &'a crate::System<N>,
+    /// The state with these nodes, messages and outputs.
+    pub(crate) fn new(
+        scenario: &'a Scenario,
         nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),
-        in_transit: &'a Messages<'a>,
+        in_transit: Option<&'a Messages<'a>>,
         outputs: &'a [Output],
     ) -> Self {
-        let in_transit = system.program.layers.is_empty().then_some(in_transit);
-        Self { scenario: &system.scenario, nodes, in_transit, outputs, reads: RefCell::default() }
+        Self { scenario, nodes, in_transit, outputs, reads: RefCell::default() }
     }
 
     /// The algorithm's state at `rank`, without its layers. A dead node shows its last.

@@ -2,7 +2,7 @@
 
 use super::{Form, Formula, Reads, State};
 use crate::property::Unjudged;
-use crate::{Debt, Judged, Node, System, Violation};
+use crate::{Debt, Judged, Node, Violation};
 use std::sync::Arc;
 
 /// What a run has shown of its formulas so far, and when to look again.
@@ -52,15 +52,14 @@ impl Tracker {
     const SMALL: (usize, usize) = (32, 2048);
     const PARTS_READ_PER_EVENT: usize = 8;
 
-    /// Before the first event of `system`.
-    pub fn new<N: Node>(system: &System<N>) -> Self {
+    /// Before the first event of a run with so many `nodes`.
+    pub(crate) fn new(formulas: Arc<[Formula]>, nodes: usize) -> Self {
         let progress = |formula: &Formula| {
-            let goals = if formula.form == Form::LeadsTo { system.scenario.nodes() } else { 1 };
+            let goals = if formula.form == Form::LeadsTo { nodes } else { 1 };
             let owed = vec![matches!(formula.form, Form::Eventually | Form::Reachable); goals];
             Progress { owed, reads: Reads::default(), is_hidden: false }
         };
-        let (formulas, progress) =
-            (system.formulas.clone(), system.formulas.iter().map(progress).collect());
+        let progress = formulas.iter().map(progress).collect();
         let next = if formulas.is_empty() { u64::MAX } else { 0 };
         Self { next, last: 0, has_skipped: false, formulas, progress }
     }

@@ -1,34 +1,8 @@
 //! Stating a temporal property in Rust, beside the node.
 
 use super::{Atom, Form, Formula, State};
-use crate::{Debts, Id, Invariant, Judged, NoRequest, Node, Observation, Place, Problem, Property};
-use crate::{Snapshot, Transit, Value, View};
-
-/// The problem of an algorithm that is judged only by its own properties.
-#[derive(Clone, Copy, Debug)]
-pub struct NoProblem;
-
-impl Problem for NoProblem {
-    const NAME: &'static str = "none";
-    type Request = NoRequest;
-    type Indication = NoRequest;
-    type Record = ();
-    type Monitor = ();
-
-    fn properties(&self) -> Vec<Property> {
-        Vec::new()
-    }
-
-    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
-        Ok(())
-    }
-
-    fn heeds_only_indications(&self) -> bool {
-        true
-    }
-
-    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
-}
+use crate::{Id, Node, Property};
+use crate::{Scenario, Transit, Value};
 
 /// A global state of the algorithm `N`. Nodes are named by rank.
 pub struct World<'w, 'a, N: Node> {
@@ -143,6 +117,26 @@ impl<N: Node> Temporal<N> {
             Ok(if is_true { Ok(()) } else { Err(String::new()) })
         })
     }
+}
+
+/// A claim about every global state of an algorithm `N`.
+pub struct Invariant<N: Node> {
+    /// What it says.
+    pub property: Property,
+    /// Says what is wrong with a state that breaks it.
+    pub check: fn(&Snapshot<N>) -> Result<(), String>,
+}
+
+/// A global state, between two events.
+pub struct Snapshot<'a, N: Node> {
+    /// The scenario.
+    pub scenario: &'a Scenario,
+    /// The algorithm's settings.
+    pub params: &'a N::Params,
+    /// Every node, by position.
+    pub nodes: Vec<&'a N>,
+    /// Every message in transit, in no particular order.
+    pub in_transit: Vec<Transit<&'a N::Message>>,
 }
 
 impl<N: Node> Invariant<N> {

@@ -1,6 +1,7 @@
 //! Writing and reading the lines of a trace.
 
 use super::{Event, Header, Line};
+use crate::Schedule;
 use crate::report::Finish;
 use crate::text::JsonLines;
 use crate::{AnyNode, Error, Move, Result, Stepper, System, problem::show, refuse};
@@ -218,5 +219,20 @@ impl<R: BufRead> Iterator for Reader<R> {
         let line = (!self.ended).then(|| self.read())?;
         self.ended = matches!(line, Err(_) | Ok(Line::End(_)));
         Some(line)
+    }
+}
+
+impl Schedule {
+    /// Writes it as a trace that `replay` repeats. `origin` tells people how it was found.
+    pub fn write_trace(&self, origin: &str, output: &mut dyn Write) -> Result<()> {
+        let header = Header::new(&self.system, self.conditions, origin);
+        let mut recorder = Recorder::new(&self.system, &header, output)?;
+        for (index, step) in self.moves.iter().enumerate() {
+            if self.loop_start == Some(index) {
+                recorder.start_loop()?;
+            }
+            recorder.record(step, None)?;
+        }
+        recorder.end(self.run()?.finish).map(drop)
     }
 }

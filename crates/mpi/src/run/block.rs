@@ -5,9 +5,9 @@
 //! Where nodes set timers it first waits a moment, or they would time out on every message that
 //! is on its way from another rank.
 
-use super::log::{LogBatch, Step};
-use super::world::{TICKS_PER_DELAY, World};
-use super::{Blocks, Hosted, Sent, Summary, Traffic, read};
+use super::letter::{Sent, Summary, Traffic};
+use super::log::{LogBatch, Step, read};
+use super::world::{Blocks, TICKS_PER_DELAY, World};
 use jeton_core::network::End;
 use jeton_core::report::Finish;
 use jeton_core::step::step;
@@ -21,6 +21,26 @@ use std::time::{Duration, Instant};
 /// How long an idle rank with timers waits before it skips one largest delay, and at most.
 const WAIT_PER_DELAY: Duration = Duration::from_millis(1);
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
+
+/// A rank's nodes, whatever their algorithm.
+pub(super) trait Hosted {
+    /// Starts the initiators and the applications.
+    fn start(&mut self);
+    /// Lets every living node compute its next round.
+    fn compute_round(&mut self);
+    /// Handles at most so many `events`. False if nothing is left to do.
+    fn advance(&mut self, events: u64) -> bool;
+    /// Takes messages from another rank's outbox.
+    fn accept(&mut self, batch: &[u8]) -> Result<()>;
+    /// Has the application at `node` make `request` now.
+    fn call(&mut self, node: usize, request: &AnyValue);
+    fn outboxes(&mut self) -> &mut [Vec<u8>];
+    /// Takes what has happened since the last log batch.
+    fn take_log(&mut self) -> LogBatch;
+    fn events(&self) -> u64;
+    fn violation(&self) -> Option<&Violation>;
+    fn summarise(&mut self, finish: Option<Finish>) -> Summary;
+}
 
 pub(super) struct Block<'a, N: Node> {
     system: &'a System<N>,

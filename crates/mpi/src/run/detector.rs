@@ -3,7 +3,7 @@
 //! The basic algorithm that it wraps is a stand-in for a whole rank, and a basic message is a
 //! batch. Safra only counts those, so they may go straight to any rank.
 
-use super::Letter;
+use super::letter::Letter;
 use crate::Ranks;
 use jeton_algorithms::termination::safra::{Message, Safra};
 use jeton_core::{Action, AnyValue, Context, Debts, Effect, Entry, Judged, Local};

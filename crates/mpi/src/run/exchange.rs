@@ -1,9 +1,11 @@
 //! One rank's loop: a slice of events, then its letters. It is the same for every algorithm.
 
+use super::block::Hosted;
 use super::detector::Detector;
 use super::judge::Judge;
+use super::letter::{Letter, Summary, Traffic};
 use super::log::LogBatch;
-use super::{Blocks, Hosted, Letter, Summary, Traffic};
+use super::world::Blocks;
 use crate::Ranks;
 use jeton_core::Result;
 use jeton_core::report::Finish;

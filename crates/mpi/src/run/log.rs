@@ -1,9 +1,8 @@
 //! What a rank tells rank 0 of its nodes.
 
-use super::append;
 use foldhash::HashMap;
-use jeton_core::{Activity, EventKind, Problem};
-use serde::{Deserialize, Serialize};
+use jeton_core::{Activity, Error, EventKind, Problem, Result};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// What one rank did between two looks at its letters.
 #[derive(Default, Serialize, Deserialize)]
@@ -100,4 +99,18 @@ impl<P: Problem> Log<P> {
     fn write(&mut self, node: usize, entry: Entry<&P::Request, &P::Indication>) {
         append(&mut self.bytes, &(node as u32, entry));
     }
+}
+
+#[inline]
+pub(super) fn append(bytes: &mut Vec<u8>, value: &impl Serialize) {
+    *bytes = postcard::to_extend(value, std::mem::take(bytes)).expect("a message can be encoded");
+}
+
+#[inline]
+pub(super) fn read<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(|cause| {
+        Error(format!("cannot decode a {}: {cause}", std::any::type_name::<T>()))
+    })?;
+    *bytes = rest;
+    Ok(value)
 }

@@ -1,7 +1,6 @@
 //! What the problem knows of all nodes, kept at rank 0 from the ranks' logs.
 
-use super::log::Entry;
-use super::read;
+use super::log::{Entry, read};
 use jeton_core::{AnyValue, Judged, Observation, Outcome, Place, Problem, Program, Result, Rng};
 use jeton_core::{Debt, Monitor, Records, Status, System};
 use jeton_sim::prefetch;

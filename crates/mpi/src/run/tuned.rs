@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::monitor::{AnyMonitor, TypedMonitor};
-use super::{Ran, Share};
+use super::share::{Ran, Share};
 use jeton_core::{
     Algorithm, AnyNode, Catalogue, Layer, Node, Problem, Program, Record, Rounds, Timing,
 };

@@ -1,7 +1,6 @@
 //! Everything round the nodes of one rank: links, timers and records. Handlers act on it directly.
 
-use super::log::Log;
-use super::{Blocks, append};
+use super::log::{Log, append};
 use jeton_core::network::Network;
 use jeton_core::report::Counter;
 use jeton_core::step::Host;
@@ -9,6 +8,26 @@ use jeton_core::{Activity, Indication, Node, Observation, Place, Port, Problem, 
 use jeton_core::{Rng, System, Timer, Transit, Violation};
 use jeton_sim::EventQueue;
 use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
+
+/// The nodes, cut into one block of consecutive positions for each rank.
+#[derive(Clone, Copy)]
+pub(super) struct Blocks {
+    pub nodes: usize,
+    pub ranks: usize,
+}
+
+impl Blocks {
+    pub fn nodes_of(self, rank: usize) -> Range<usize> {
+        let first = |rank: usize| (rank * self.nodes).div_ceil(self.ranks);
+        first(rank)..first(rank + 1)
+    }
+
+    #[inline]
+    pub fn rank_of(self, node: usize) -> usize {
+        node * self.ranks / self.nodes
+    }
+}
 
 /// How finely a rank's own time is counted.
 pub(super) const TICKS_PER_DELAY: u64 = 100;

@@ -11,36 +11,21 @@ mod merge;
 mod parent;
 mod worker;
 
+pub use parent::Options;
 pub use worker::work;
 
-use jeton_core::faults::FaultPlan;
 use jeton_core::report::{Conditions, Finish, Run};
 use jeton_core::trace::Header;
 use jeton_core::{Channels, Result, System, Timing, refuse};
 use merge::Merge;
 use parent::{Interruption, Parent};
 use std::io::Write;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The most processes to start. Each needs a file descriptor, of which 1,024 is a common limit.
 pub const MAX_NODES: usize = 500;
 /// The most connections to make, each of which costs a handshake.
 pub const MAX_LINKS: u64 = 10_000;
-
-/// How to run a cluster on this machine.
-pub struct Options<'a> {
-    /// Makes the command for one node, which must call [`work`].
-    pub launch: &'a dyn Fn() -> Command,
-    /// Seeds the nodes' choices and their applications. The schedule is the machine's.
-    pub seed: u64,
-    /// See [`Timing::delay`](crate::Timing::delay).
-    pub delay: Duration,
-    /// The run stops as inconclusive after this long.
-    pub limit: Duration,
-    /// What goes wrong. A crash is a SIGKILL, and a restart a new process.
-    pub faults: &'a FaultPlan,
-}
 
 /// Runs `system` until its workload is served or nothing is left to happen, writing its trace to
 /// `trace` and telling `progress` the count of events. No worker outlives the call.

@@ -1,6 +1,5 @@
 //! Starting, following, killing and restarting the workers.
 
-use super::Options;
 use super::child::Child;
 use super::control::{Assignment, Line, Order, Plan, Report};
 use super::merge::Merge;
@@ -8,11 +7,27 @@ use crate::clock::wall_time;
 use crate::store::Store;
 use crate::workload::Step;
 use crate::{Key, Timing};
+use jeton_core::faults::FaultPlan;
 use jeton_core::trace::Header;
 use jeton_core::{Error, EventKind, Problem, Rng};
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
+
+/// How to run a cluster on this machine.
+pub struct Options<'a> {
+    /// Makes the command for one node, which must call [`work`](super::work).
+    pub launch: &'a dyn Fn() -> Command,
+    /// Seeds the nodes' choices and their applications. The schedule is the machine's.
+    pub seed: u64,
+    /// See [`Timing::delay`](crate::Timing::delay).
+    pub delay: Duration,
+    /// The run stops as inconclusive after this long.
+    pub limit: Duration,
+    /// What goes wrong. A crash is a SIGKILL, and a restart a new process.
+    pub faults: &'a FaultPlan,
+}
 
 /// A dead worker is seen at once, so this only has to outlast a machine that is very busy.
 const TIMEOUT: Duration = Duration::from_secs(60);

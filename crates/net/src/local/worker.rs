@@ -2,9 +2,9 @@
 
 use super::control::{Assignment, Line, Order, Plan, Report, receive, send};
 use crate::clock::wall_time;
+use crate::cluster::Membership;
 use crate::runtime::Injector;
 use crate::store::Store;
-use crate::transport::Membership;
 use crate::{Cluster, Seat, Workload};
 use jeton_core::faults::FaultPlan;
 use jeton_core::trace::Header;

@@ -6,7 +6,7 @@
 
 use super::Client;
 use super::descendants::Descendants;
-use super::supervisor::{Report, supervise};
+use super::supervisor::{FORWARDED, Report, supervise, unsupervised};
 use super::terminal::Terminal;
 use crate::{Error, Result};
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, signal};
@@ -17,10 +17,6 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
-
-/// The signals that are passed on to the command.
-pub(super) const FORWARDED: [Signal; 4] =
-    [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTERM];
 
 impl Client {
     /// Runs `command` while this client holds the lock, then releases it. Returns the command's
@@ -81,10 +77,6 @@ impl Client {
         mask.thread_set_mask()?;
         Ok(last)
     }
-}
-
-pub(super) fn unsupervised(cause: io::Error) -> Error {
-    Error::Stopped(format!("cannot watch over the command: {cause}"))
 }
 
 /// Whether whoever started this process wants `kind` ignored, as nohup(1) does.

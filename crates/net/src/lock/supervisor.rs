@@ -7,7 +7,6 @@
 //! command inherits its file, so nobody enters while one of its processes has them open.
 
 use super::Client;
-use super::command::{FORWARDED, unsupervised};
 use super::descendants::Descendants;
 use crate::Error;
 use nix::libc;
@@ -21,6 +20,10 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Sender, channel};
 use std::thread::spawn;
+
+/// The signals that are passed on to the command.
+pub(super) const FORWARDED: [Signal; 4] =
+    [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTERM];
 
 /// What the supervisor tells its parent. All but `Stopped` are its last word.
 #[derive(Serialize, Deserialize)]
@@ -162,4 +165,8 @@ fn relay_signals(parent: UnixStream, events: &Sender<Event>) {
     let numbers = BufReader::new(parent).bytes().map_while(Result::ok);
     let signals = numbers.filter_map(|number| Signal::try_from(i32::from(number)).ok());
     signals.chain([Signal::SIGKILL]).for_each(|kind| drop(events.send(Event::Signal(kind))));
+}
+
+pub(super) fn unsupervised(cause: io::Error) -> Error {
+    Error::Stopped(format!("cannot watch over the command: {cause}"))
 }

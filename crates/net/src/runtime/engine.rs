@@ -1,58 +1,15 @@
 //! One node, stepped by its links, its timers and its application.
 
+use super::application::{Application, Event};
 use super::effects::{Effects, Surroundings};
 use super::synchroniser::{Piece, Synchroniser};
-use crate::transport::{Handler, Membership, Mesh, Tag};
+use crate::cluster::Membership;
+use crate::transport::{Handler, Mesh, Tag};
 use crate::{Error, Result, Seat};
 use jeton_core::step::{guarded, happen};
-use jeton_core::{AnyValue, EventKind, Judged, Node, Observation, Place, Port, PortSet};
-use jeton_core::{Request, Status, System, Timer, Timing, detection};
+use jeton_core::{EventKind, Node, Place, Port, PortSet};
+use jeton_core::{Request, Status, System, Timing, detection};
 use std::time::Duration;
-
-/// An event at a node `N`, with its message or request.
-pub(crate) type Event<N> = EventKind<<N as Node>::Message, Request<N>, Timer>;
-
-/// What sits on top of a node `N`. It runs under the node's lock, so it never waits.
-#[allow(unused_variables)]
-pub(crate) trait Application<N: Node>: Send + 'static {
-    /// Whether it must [`commit`](Self::commit) each step before that step's messages leave.
-    const COMMITS: bool = false;
-
-    /// `event` is about to happen.
-    #[inline]
-    fn begin(&mut self, event: &Event<N>) {}
-
-    /// The node's handler was given this answer to a choice.
-    fn chose(&mut self, picked: usize) {}
-
-    /// The node's handler made an output.
-    fn output(&mut self, name: &'static str, value: &AnyValue) {}
-
-    /// The node did something.
-    fn observe(&mut self, place: &Place, seen: Observation<N::Problem>) -> Judged;
-
-    /// A call to make now. Asked on opening, after every step and at the alarm.
-    #[inline]
-    fn settle(&mut self, mesh: &mut Mesh) -> Result<Option<Request<N>>> {
-        Ok(None)
-    }
-
-    /// When it wants to be asked again, by the node's clock.
-    #[inline]
-    fn alarm(&self) -> Option<Duration> {
-        None
-    }
-
-    /// Records the steps since the last commit. `save` gives the durable state that they left.
-    fn commit(&mut self, save: &mut dyn FnMut() -> Result<Option<Vec<u8>>>) -> Result<()> {
-        Ok(())
-    }
-
-    /// A neighbour's application sent a record.
-    fn receive(&mut self, port: Port, tag: Tag, body: &[u8], mesh: &mut Mesh) -> Result<()> {
-        Err(Error::Stopped(format!("node {} sent a stray {tag:?}", mesh.neighbour(port))))
-    }
-}
 
 pub(crate) struct Engine<N: Node, A> {
     pub app: A,

@@ -2,32 +2,13 @@
 
 use super::noise::Secured;
 use crate::Cluster;
+use crate::cluster::Incarnation;
 use blake2::{Blake2s256, Digest};
 use jeton_core::Port;
 use jeton_core::report::Conditions;
 use jeton_core::trace::Header;
 use serde::{Deserialize, Serialize};
 use std::io;
-
-/// Distinguishes a restarted node from its earlier process.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Incarnation {
-    /// Drawn with the node's store, or with its process if it has none.
-    identity: [u8; 16],
-    /// How often it has restarted from that store.
-    pub life: u64,
-}
-
-impl Incarnation {
-    pub fn first() -> Self {
-        Self { identity: crate::key::random(), life: 0 }
-    }
-
-    /// Whether it is `earlier`, or has restarted from the same store since.
-    pub(super) fn continues(self, earlier: Self) -> bool {
-        self.identity == earlier.identity && self.life >= earlier.life
-    }
-}
 
 /// What all nodes must agree on. Addresses are left out, since each may reach the others its own way.
 #[derive(Clone, Serialize, Deserialize)]

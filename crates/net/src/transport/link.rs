@@ -1,7 +1,7 @@
 //! One end of a link: records in and out, numbered frames between. No I/O.
 
-use super::hello::Incarnation;
 use super::noise::MAX_FRAME;
+use crate::cluster::Incarnation;
 use jeton_algorithms::link::{Incoming, Outgoing};
 use serde::Serialize;
 use std::task::Waker;

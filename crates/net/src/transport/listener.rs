@@ -1,7 +1,7 @@
 //! Accepting connections, and authenticating their callers as neighbours.
 
-use super::Hub;
 use super::hello::Hello;
+use super::hub::{Hub, in_time};
 use super::noise::Secured;
 use super::reconnect::{Connection, dials};
 use std::collections::VecDeque;
@@ -11,7 +11,7 @@ use std::time::Duration;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 
 /// Handshakes under way beyond one for each link. The oldest makes room for a newcomer, so
 /// callers that stall cannot keep a neighbour out.
@@ -53,12 +53,6 @@ pub(super) async fn listen(
             }
         }
     }
-}
-
-/// Gives up on a `handshake` in time to try again before the neighbour counts as lost.
-pub(super) async fn in_time<T>(hub: &Hub, handshake: impl Future<Output = Result<T>>) -> Result<T> {
-    let ended = timeout(hub.cluster.timing.timeout / 3, handshake).await;
-    ended.unwrap_or_else(|_| Err(Error::other("it did not answer in time")))
 }
 
 async fn greet(hub: &Hub, stream: TcpStream) -> Result<(usize, Connection)> {

@@ -1,9 +1,10 @@
 //! One node's links and its phase: joining, open, closed or failed. No I/O.
 
 use super::barrier::Barrier;
-use super::hello::{Hello, Incarnation, Terms};
+use super::hello::{Hello, Terms};
 use super::link::{Link, Tag};
 use crate::clock::{Clock, wall_time};
+use crate::cluster::{Incarnation, Membership};
 use crate::{Error, Result, Seat};
 use jeton_core::{Id, Place, Port, refuse};
 use serde::Serialize;
@@ -11,17 +12,6 @@ use std::task::Waker;
 use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::Instant;
-
-/// What the loss of a neighbour means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Membership {
-    /// The whole cluster stops.
-    FailStop,
-    /// The node goes on, and takes it back when it is heard again.
-    Heartbeats,
-    /// The same, but the parent that kills and restarts the nodes says who is there.
-    Supervised,
-}
 
 pub(crate) struct Mesh {
     pub place: Place,

@@ -13,11 +13,11 @@ mod listener;
 mod mesh;
 mod noise;
 mod reconnect;
+mod supervisor;
 
-pub(crate) use hello::Incarnation;
 #[cfg(unix)]
 pub(crate) use hub::State;
 pub(crate) use hub::{Handler, Hub};
 pub use link::MAX_MESSAGE;
 pub(crate) use link::Tag;
-pub(crate) use mesh::{Membership, Mesh};
+pub(crate) use mesh::Mesh;

@@ -1,9 +1,10 @@
 //! The task that keeps one link connected.
 
-use super::hello::{Hello, Incarnation};
-use super::listener::in_time;
+use super::Hub;
+use super::hello::Hello;
+use super::hub::in_time;
 use super::noise::{Reader, Secured, Writer};
-use super::{Hub, Membership};
+use crate::cluster::{Incarnation, Membership};
 use jeton_core::{Place, Port};
 use std::future::{pending, poll_fn};
 use std::io::{Error, Result};

@@ -1,7 +1,7 @@
 //! A bar for each row, where there is no size or option to plot a measure against.
 
 use super::figure;
-use super::plot::{Area, Drawn, FONT, WIDTH, colour};
+use super::style::{Area, Drawn, FONT, WIDTH, colour};
 use crate::{Claim, Results, Summary};
 use plotters::prelude::*;
 

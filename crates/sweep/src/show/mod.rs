@@ -5,10 +5,12 @@ mod bars;
 mod csv;
 mod html;
 mod plot;
+mod style;
 mod table;
 
 pub use self::csv::csv;
+pub use crate::statistics::figure;
 pub use bars::Bar;
 pub use html::html;
 pub use plot::{Curve, Plot, Point, Series};
-pub use table::{Table, describe_growth, figure, title, verdict};
+pub use table::{Table, describe_growth, title, verdict};

@@ -2,22 +2,13 @@
 //! so that a plot reads in black and white.
 
 use super::axis::Axis;
+use super::style::{Area, Drawn, FONT, WIDTH, colour};
 use super::{Bar, bars, title};
 use crate::{ClaimKind, Results, Row, Summary};
 use jeton_core::Relation;
-use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
-/// Okabe and Ito's colours, which people with any colour blindness tell apart.
-const COLOURS: [RGBColor; 6] = [
-    RGBColor(0, 114, 178),
-    RGBColor(213, 94, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(230, 159, 0),
-    RGBColor(86, 180, 233),
-];
 /// The corners of each marker.
 const SHAPES: [&[(i32, i32)]; 5] = [
     &[(8, 3), (3, 8), (-3, 8), (-8, 3), (-8, -3), (-3, -8), (3, -8), (8, -3)],
@@ -26,13 +17,9 @@ const SHAPES: [&[(i32, i32)]; 5] = [
     &[(0, -10), (10, 0), (0, 10), (-10, 0)],
     &[(0, 10), (10, -7), (-10, -7)],
 ];
-pub(super) const WIDTH: u32 = 1200;
 const CHART_HEIGHT: u32 = 720;
 const LEGEND_LINE: u32 = 34;
-pub(super) const FONT: (&str, u32) = ("sans-serif", 28);
 
-pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-pub(super) type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 type Pixel = (i32, i32);
 
 /// One measure against one axis.
@@ -255,10 +242,6 @@ impl Plot {
         };
         area.draw(&DashedPathElement::new(path, dash, gap, style))
     }
-}
-
-pub(super) fn colour(series: Option<usize>) -> RGBColor {
-    series.map_or(RGBColor(70, 70, 70), |index| COLOURS[index % COLOURS.len()])
 }
 
 fn corners(series: usize, centre: Pixel) -> Vec<Pixel> {

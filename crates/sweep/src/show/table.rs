@@ -1,5 +1,6 @@
 //! One measure as a table of text, for a terminal or a page.
 
+use super::figure;
 use crate::{ClaimKind, Growth, Results, Row, Summary};
 use jeton_core::Verdict;
 
@@ -65,18 +66,6 @@ impl Table {
         }
         Self { words, ..table }
     }
-}
-
-/// `value` with thousands separated, and four digits or so.
-pub fn figure(value: f64) -> String {
-    let decimals = match value.abs() {
-        1000.0.. => 0,
-        100.0.. => 1,
-        10.0.. => 2,
-        0.1.. | 0.0 => 3,
-        small => (3.0 - small.log10().floor()).min(12.0) as usize,
-    };
-    format!("{:.decimals$}", indicatif::HumanFloatCount(value))
 }
 
 /// What people call `measure`.

@@ -1,7 +1,5 @@
 //! What the user fills in.
 
-use super::Options;
-use super::registry::admit;
 use jeton_core::trace::{Header, Reader};
 use jeton_core::{Channels, Entry, Error, Initiators, Program, Result, refuse};
 use jeton_topology::FAMILIES;
@@ -187,4 +185,25 @@ pub fn listed(workbench: &Workbench, name: &str, layers: &[String]) -> Result<Pr
 pub fn family(name: &str) -> Option<&'static str> {
     let (family, _) = name.split_once(':')?;
     FAMILIES.into_iter().map(|(known, _)| known).find(|known| known.eq_ignore_ascii_case(family))
+}
+
+/// The most nodes that anyone would drive by hand.
+pub const MAX_NODES: usize = 64;
+
+pub fn admit(nodes: u64) -> Result<()> {
+    if nodes > MAX_NODES as u64 {
+        refuse!("the studio takes at most {MAX_NODES} nodes; for more, use jeton run --html FILE");
+    }
+    Ok(())
+}
+
+/// What the studio opens with.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The algorithm first shown. If it names a file, that is run, and loaded again as it changes.
+    pub algorithm: Option<String>,
+    /// Generators' names, and the only files that it will read. The first is the one first shown.
+    pub networks: Vec<String>,
+    /// The port on the loopback address; 0 for any free one.
+    pub port: u16,
 }

@@ -6,7 +6,7 @@ mod play;
 mod registry;
 mod watch;
 
-pub use registry::MAX_NODES;
+pub use form::{MAX_NODES, Options};
 
 use crate::html;
 use form::Form;
@@ -25,17 +25,6 @@ use watch::Watch;
 
 /// How many connections are served at once. The others wait their turn.
 const WORKERS: usize = 8;
-
-/// What the studio opens with.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The algorithm first shown. If it names a file, that is run, and loaded again as it changes.
-    pub algorithm: Option<String>,
-    /// Generators' names, and the only files that it will read. The first is the one first shown.
-    pub networks: Vec<String>,
-    /// The port on the loopback address; 0 for any free one.
-    pub port: u16,
-}
 
 /// A studio that is listening.
 pub struct Studio<'a> {

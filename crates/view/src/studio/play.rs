@@ -1,7 +1,7 @@
 //! Making the user's moves, and saying what may come next.
 
 use super::form::Form;
-use super::registry::Registry;
+use super::registry::{MAX_MOVES, Registry};
 use super::watch::Code;
 use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Progress, Schedule};
@@ -14,8 +14,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The server keeps no state, so each request replays all its moves. These limits bound that work.
-pub const MAX_MOVES: usize = 2000;
+/// The server keeps no state, so each request replays all its moves. These limits and
+/// [`MAX_MOVES`] bound that work.
 const MAX_TRACE_BYTES: usize = 10_000_000;
 /// The time allowed for the replay, and again for listing the next moves: a handler can be slow.
 const PATIENCE: Duration = Duration::from_secs(10);

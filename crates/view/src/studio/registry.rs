@@ -1,7 +1,6 @@
 //! From a form to a system, with nothing but the catalogue and the files named at the start.
 
-use super::form::{Form, Link, Source, family, header, listed, numbers};
-use super::play::MAX_MOVES;
+use super::form::{Form, Link, Source, admit, family, header, listed, numbers};
 use super::watch::{Code, Watch};
 use jeton_core::network::Weights;
 use jeton_core::{Error, Network, Program, Result, System, refuse};
@@ -12,15 +11,8 @@ use serde_json::json;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The most nodes that anyone would drive by hand.
-pub const MAX_NODES: usize = 64;
-
-pub fn admit(nodes: u64) -> Result<()> {
-    if nodes > MAX_NODES as u64 {
-        refuse!("the studio takes at most {MAX_NODES} nodes; for more, use jeton run --html FILE");
-    }
-    Ok(())
-}
+/// The most steps in one run.
+pub const MAX_MOVES: usize = 2000;
 
 /// The algorithms and network files that the page can choose from.
 pub struct Registry<'a> {

@@ -1,7 +1,7 @@
 //! Proved costs, as formulas.
 
-use crate::report::{Conditions, Count};
-use crate::{Outcome, Scenario};
+use crate::{Kind, Outcome, Scenario};
+use serde::{Deserialize, Serialize};
 
 /// What a bound limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +114,28 @@ impl Bound {
     ) -> Self {
         Self { measure: Measure::Time, relation, formula, value }
     }
+}
+
+/// What a bound may assume of how a run was scheduled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conditions {
+    /// Time means something: initiators start at 0 and no delay exceeds 1.
+    pub timed: bool,
+    /// Every message takes exactly 1.
+    pub unit_delays: bool,
+    /// Every initiator starts before its first delivery.
+    pub early_starts: bool,
+    /// Messages may be lost or duplicated, or nodes crash.
+    pub faults: bool,
+}
+
+/// How many messages of one kind were sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Count {
+    /// The kind.
+    pub kind: Kind,
+    /// How many.
+    pub sent: u64,
 }
 
 /// What a formula may depend on.

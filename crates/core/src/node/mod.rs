@@ -1,19 +1,14 @@
 //! An algorithm as one node sees it.
 
+mod lent;
+mod rounds;
+
+pub use lent::Lent;
+pub use rounds::Rounds;
+
 use crate::{AnyValue, Data, Kind, Params, Place, Port, Problem, Result, Timer, Violation};
-use serde::{Serialize, de::DeserializeOwned};
+use crate::{Value, Wire};
 use std::{fmt::Debug, hash::Hash, ops::Deref};
-
-/// A node's identifier.
-pub type Id = i64;
-
-/// Plain data that an engine may copy, compare and show.
-pub trait Value: Clone + Eq + Hash + Debug + Serialize + Send + Sync + 'static {}
-impl<T: Clone + Eq + Hash + Debug + Serialize + Send + Sync + 'static> Value for T {}
-
-/// A [`Value`] that can cross a real network.
-pub trait Wire: Value + DeserializeOwned {}
-impl<T: Value + DeserializeOwned> Wire for T {}
 
 /// What the application of a node `N` may ask.
 pub type Request<N> = <<N as Node>::Problem as Problem>::Request;

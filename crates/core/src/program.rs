@@ -1,9 +1,62 @@
 //! An algorithm and its layers, as a value.
 
-use super::{Algorithm, Bound, Ending, Entry, Needs, Param, Params};
-use crate::{AnyNode, Layer, Layered, Parts, Problem, Result, Scenario, Stack, refuse};
-use crate::{Formula, Rounds, Timing};
+use crate::{AnyParams, AnyProblem, Bound, Ending, Entry, Formula, Invariant, Needs, Node, Param};
+use crate::{Params, Problem, Result, Rounds, Scenario, Temporal, Timing, refuse};
 use std::{any::TypeId, sync::Arc};
+
+/// A node with a catalogue entry, which is all that an engine needs.
+pub trait Algorithm: Node {
+    /// Its entry.
+    const ENTRY: Entry;
+    /// What it claims of its own states, beyond its problem's properties. They are unjudged
+    /// under a layer, which holds messages that they cannot see.
+    const INVARIANTS: &'static [Invariant<Self>] = &[];
+
+    /// Its temporal properties.
+    const PROPERTIES: &'static [Temporal<Self>] = &[];
+
+    /// Its problem in `scenario`.
+    fn problem(scenario: &Scenario) -> Result<Self::Problem>;
+}
+
+/// What a [`Program`] builds for a scenario.
+pub struct Parts {
+    /// The node's settings and handlers.
+    pub params: AnyParams,
+    /// Its problem.
+    pub problem: AnyProblem,
+    /// Its temporal properties.
+    pub formulas: Vec<Formula>,
+    /// See [`Entry::any_first_state`](crate::Entry), for a program that finds out only now.
+    pub any_first_state: bool,
+}
+
+impl Parts {
+    /// The node `N` with these settings and this problem.
+    pub fn new<N: Node>(params: N::Params, problem: N::Problem) -> Self {
+        let (params, problem) = (AnyParams::new::<N>(params), AnyProblem::new(problem));
+        Self { params, problem, formulas: Vec::new(), any_first_state: false }
+    }
+
+    /// The algorithm `A` in `scenario`, with its own properties.
+    pub fn of<A: Algorithm>(scenario: &Scenario) -> Result<Self> {
+        let (params, problem, mut formulas) =
+            (A::Params::read(scenario)?, A::problem(scenario)?, Vec::new());
+        // Constant conditions, so that nothing is compiled for an algorithm that has no use for it.
+        if const { !A::INVARIANTS.is_empty() } {
+            formulas.extend(A::INVARIANTS.iter().map(|it| it.formula(params.clone())));
+        }
+        if const { !A::PROPERTIES.is_empty() } {
+            formulas.extend(A::PROPERTIES.iter().map(|it| it.formula(params.clone())));
+        }
+        let parts = if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
+            Self::new::<Rounds<A>>(params, problem)
+        } else {
+            Self::new::<A>(params, problem)
+        };
+        Ok(Self { formulas, ..parts })
+    }
+}
 
 type MakeFormulas = dyn Fn(&Scenario) -> Result<Vec<Formula>> + Send + Sync;
 type Build = dyn Fn(&Scenario) -> Result<Parts> + Send + Sync;
@@ -90,24 +143,12 @@ impl Program {
         Self { has_formulas: true, ..self }
     }
 
-    /// This program under the layer `L`.
-    pub fn with<L: Layer<AnyNode>>(&self) -> Result<Self> {
-        let (inner, inner_halts) = (self.build.clone(), self.ending == Ending::Halts);
-        let build = move |scenario: &Scenario| {
-            let inner = inner(scenario)?;
-            let problem = Layered { own: L::problem(scenario)?, inner: inner.problem, inner_halts };
-            let params = (L::Params::read(scenario)?, inner.params);
-            let mut parts = Parts::new::<Stack<L, AnyNode>>(params, problem);
-            (parts.formulas, parts.any_first_state) = (inner.formulas, inner.any_first_state);
-            Ok(parts)
-        };
-        let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
-        stacked.node = Some(TypeId::of::<Stack<L, AnyNode>>());
-        L::adapt(self, &mut stacked)?;
-        Ok(stacked)
-    }
-
-    fn stacked(&self, layer: Entry, problem_params: &[Param], build: Arc<Build>) -> Result<Self> {
+    pub(crate) fn stacked(
+        &self,
+        layer: Entry,
+        problem_params: &[Param],
+        build: Arc<Build>,
+    ) -> Result<Self> {
         if self.layers.iter().any(|other| other.name == layer.name) {
             refuse!("--with {} is given twice", layer.name);
         }

@@ -1,6 +1,6 @@
 //! What an algorithm assumes.
 
-use super::Topology;
+use crate::Topology;
 
 /// Who may start.
 #[derive(
@@ -117,4 +117,43 @@ impl Needs {
         let known = self.knows.describe().into_iter().map(|fact| format!("a node knows {fact}"));
         plain.map(str::to_owned).chain(known).collect()
     }
+}
+
+/// How an algorithm's runs end, the strongest promise first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    /// Every node halts.
+    Halts,
+    /// The links empty, though nodes need not know it.
+    FallsSilent,
+    /// Messages may flow for ever, as with a circulating token.
+    Forever,
+}
+
+/// What is assumed of time.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Timing {
+    /// A message takes any time, and a timer may fire at any moment.
+    #[default]
+    Asynchronous,
+    /// A message takes from 0 to 1 delay, a timer fires on time, and initiators start at 0.
+    Bounded,
+    /// Lock step: see [`Node::round`](crate::Node::round).
+    Rounds,
+}
+
+/// A failure detector (Chandra and Toueg 1996).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Detector {
+    /// It suspects a neighbour some time after that has crashed, and never before.
+    Perfect,
+    /// It may also suspect a living neighbour, finitely often, and then restores it.
+    EventuallyPerfect,
 }

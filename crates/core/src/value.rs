@@ -1,11 +1,18 @@
-//! A value of any type.
+//! Plain data, with its type or without.
 
-use crate::{Value, Wire};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser::Error};
 use smallbox::{SmallBox, smallbox, space::S4};
 use std::any::{Any, TypeId, type_name};
 use std::hash::{Hash, Hasher};
 use std::{borrow::Cow, fmt};
+
+/// Plain data that an engine may copy, compare and show.
+pub trait Value: Clone + Eq + Hash + fmt::Debug + Serialize + Send + Sync + 'static {}
+impl<T: Clone + Eq + Hash + fmt::Debug + Serialize + Send + Sync + 'static> Value for T {}
+
+/// A [`Value`] that can cross a real network.
+pub trait Wire: Value + DeserializeOwned {}
+impl<T: Value + DeserializeOwned> Wire for T {}
 
 /// A state, message, request or indication whose type is known only at run time. It prints,
 /// compares and turns into JSON as the value inside does.
