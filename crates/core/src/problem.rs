@@ -213,6 +213,12 @@ pub trait Problem: Clone + Send + Sync + 'static {
         place.scenario.requests
     }
 
+    /// How many calls a check or a search may make at all nodes together, if that is limited. Even a
+    /// call that is due counts.
+    fn shared_quota(&self) -> Option<u32> {
+        None
+    }
+
     /// The fewest requests for each node with which every property can be broken. A check that
     /// chooses its own bound allows at least so many.
     fn least_requests(&self) -> u32 {

@@ -1,8 +1,6 @@
 //! The problem: all nodes commit one sequence of commands, which clients submit to a leader.
 
-use crate::application::{
-    fresh_item, id_at, nodes_param, origin_of, outcome, positive_param, ratio,
-};
+use crate::application::{fresh_item, id_at, origin_of, outcome, positive_param, ratio};
 use jeton_core::{Activity, Call, Debts, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -54,7 +52,6 @@ pub enum Indication {
 pub struct ReplicatedLog {
     entries: usize,
     clients: u64,
-    submitters: usize,
     owes_progress: bool,
     /// By position, whether the node has committed all the entries, and whether it is down.
     measured: Vec<(bool, bool)>,
@@ -111,7 +108,6 @@ impl ReplicatedLog {
         Ok(Self {
             entries,
             clients: positive_param(scenario, "clients")?.unwrap_or(1) as u64,
-            submitters: nodes_param(scenario, "submitters")?,
             owes_progress: Self::last_term(scenario)?.is_none(),
             measured: vec![(false, false); nodes],
             done: 0,
@@ -146,8 +142,8 @@ impl Problem for ReplicatedLog {
             check_default: Some("1"),
             ..Param::optional(
                 "entries",
-                "how many entries a run commits, by default --requests; in a check, how many \
-                 commands there are in all",
+                "how many entries a run commits, by default --requests; in a check or a \
+                 search, how many commands there are in all",
             )
         },
         Param {
@@ -155,10 +151,6 @@ impl Problem for ReplicatedLog {
             ..Param::optional("terms", "how many terms there are; by default no limit")
         },
         Param::new("clients", "1", "in a run, how many commands a leader has open at once"),
-        Param::optional(
-            "submitters",
-            "in a check, how many nodes, from the first, are dealt the commands in turn; by default all",
-        ),
     ];
     const HAS_APPLICATION: bool = true;
     type Request = Request;
@@ -266,11 +258,13 @@ impl Problem for ReplicatedLog {
         None
     }
 
+    fn shared_quota(&self) -> Option<u32> {
+        Some(self.entries.try_into().unwrap_or(u32::MAX))
+    }
+
     fn calls(&self, place: &Place, clients: &Clients) -> Vec<Call<Request>> {
-        let (me, request) = (place.position(), Request::Submit(fresh_item(place, clients.made)));
-        let is_dealt =
-            me < self.submitters && clients.made as usize * self.submitters + me < self.entries;
-        Vec::from_iter((is_dealt && clients.term.is_some()).then_some(Call { request, due: false }))
+        let request = Request::Submit(fresh_item(place, clients.made));
+        Vec::from_iter(clients.term.map(|_| Call { request, due: false }))
     }
 
     fn allows(&self, place: &Place, clients: &Clients, request: &Request) -> bool {

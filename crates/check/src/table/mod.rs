@@ -209,9 +209,7 @@ impl Table {
         let first = &self.environments[0];
         let (is_settled, awaits_start) =
             (first.is_settled(&self.system), first.awaits_start(local.status));
-        let mut settled = Environment::default();
-        settled.scope.early_starts = first.scope.early_starts;
-        let own = self.at_node(&settled, node, local);
+        let own = self.at_node(&first.once_settled(), node, local);
         LocalInfo {
             has_own_moves: !own.is_empty() || !is_settled,
             own,

@@ -6,7 +6,7 @@ use crate::budget::{Flow, Stop};
 use jeton_core::faults::Faults;
 use jeton_core::property::JUDGEABLE;
 use jeton_core::{Action, AnyNode, Effect, Interest, Kind, Local, Move, Node, Place, Result};
-use jeton_core::{Choice, Environment, Obligation, Port, Timing};
+use jeton_core::{Choice, Obligation, Port, Timing};
 use jeton_core::{Stepped, Timer, refuse};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -153,7 +153,7 @@ impl Table {
         let (writes, interest) = self.writes(place, input, stepped)?;
         self.leaves_out |= is_left_out;
         self.has_coins |= choices.iter().any(|choice| choice.is_coin);
-        let may_absorb = !fails && !is_left_out && !Environment::heeds(&action);
+        let may_absorb = !fails && !is_left_out && !self.environments[0].heeds(&action);
         let absorbs_start = may_absorb && self.absorb_start(place, &mut after)?;
         let delivery = action
             .message()
@@ -203,7 +203,7 @@ impl Table {
             }
             _ => {}
         }
-        if Environment::heeds(self.action(input)) {
+        if self.environments[0].heeds(self.action(input)) {
             write(fields.environment, input);
         }
         for output in &stepped.outputs {

@@ -105,6 +105,7 @@ erase! { problem;
     item((place: &Place, seen: Seen)) -> Option<(usize, u64)> {
         seeing(seen, |seen| problem.item(place, seen))
     }
+    shared_quota(()) -> Option<u32> { problem.shared_quota() }
     least_requests(()) -> u32 { problem.least_requests() }
     heeds_only_indications(()) -> bool { problem.heeds_only_indications() }
     debts((view: &View<AnyProblem>, debts: &mut Debts)) -> () {

@@ -169,6 +169,10 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         self.inner.quota(place)
     }
 
+    fn shared_quota(&self) -> Option<u32> {
+        self.inner.shared_quota()
+    }
+
     fn least_requests(&self) -> u32 {
         self.inner.least_requests()
     }

@@ -28,6 +28,8 @@ pub struct Environment {
     pub scope: Scope,
     /// The nodes that are dead, for good or until they restart.
     dead: BTreeMap<usize, Status>,
+    /// What is left of the problem's [`shared_quota`](Problem::shared_quota).
+    calls_left: Option<u32>,
     phase: Phase,
 }
 
@@ -77,7 +79,13 @@ impl Environment {
     /// Before the first event of a run of `system` within `scope`.
     pub fn new(system: &System, scope: Scope) -> Self {
         let phase = if system.any_first_state { Phase::Initialising(0) } else { Phase::Running };
-        Self { scope, dead: BTreeMap::new(), phase }
+        Self { scope, dead: BTreeMap::new(), calls_left: system.problem.shared_quota(), phase }
+    }
+
+    /// What it has come to once it [is settled](Self::is_settled), but for the dead nodes.
+    pub fn once_settled(&self) -> Self {
+        let scope = Scope { early_starts: self.scope.early_starts, ..Scope::default() };
+        Self { scope, calls_left: self.calls_left.and(Some(0)), ..Self::default() }
     }
 
     /// Whether formulas are judged in this state. First states and rounds count as made at once.
@@ -95,6 +103,7 @@ impl Environment {
     pub fn is_settled(&self, system: &System) -> bool {
         self.phase == Phase::Running
             && !self.scope.faults.any()
+            && self.calls_left.is_none_or(|left| left == 0)
             && self.dead().all(|(_, status)| status == Status::Crashed)
             && system.scenario.timing() == Timing::Asynchronous
             && system.program.entry.detector.is_none()
@@ -135,7 +144,7 @@ impl Environment {
                 ..Offer::new(EventKind::Timer { timer }, true, is_timed)
             });
         }
-        if self.admits_calls(status) {
+        if self.admits_calls(status) && self.calls_left != Some(0) {
             let may_ask = may_ask(&system.problem, place, local.requests);
             let calls = system.problem.calls(place, &local.record).into_iter();
             for call in calls.filter(|call| call.due || may_ask) {
@@ -246,9 +255,12 @@ impl Environment {
     }
 
     /// Whether [`follow`](Self::follow) may change it for an event of this `kind`.
-    pub fn heeds<M, R, T>(kind: &EventKind<M, R, T>) -> bool {
+    pub fn heeds<M, R, T>(&self, kind: &EventKind<M, R, T>) -> bool {
         use EventKind::{Deliver, Request, Restore, Start, Timer};
-        !matches!(kind, Start | Deliver { .. } | Request { .. } | Timer { .. } | Restore { .. })
+        match kind {
+            Request { .. } => self.calls_left.is_some(),
+            _ => !matches!(kind, Start | Deliver { .. } | Timer { .. } | Restore { .. }),
+        }
     }
 
     /// Notes that `action` has happened at `node`.
@@ -259,6 +271,7 @@ impl Environment {
             Action::Drop { message, .. } if message.is_last || self.dead.contains_key(&node) => {}
             Action::Drop { .. } => spend(&mut self.scope.faults.losses),
             Action::Duplicate { .. } => spend(&mut self.scope.faults.duplicates),
+            Action::Request { .. } => self.calls_left.iter_mut().for_each(spend),
             Action::Crash => {
                 spend(&mut self.scope.faults.crashes);
                 self.dead.insert(node, Status::Crashed);

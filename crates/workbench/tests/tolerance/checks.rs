@@ -183,7 +183,6 @@ fn raft() {
         raft complete:3 --channels unordered --restarts 1 => holds
         raft complete:3 --param heartbeats=true => holds
         raft complete:3 --param terms=2 --param entries=2 => holds
-        raft complete:3 --param terms=2 --param entries=2 --param submitters=1 => holds
         raft-commits-old-term complete:3 --param terms=3 --param entries=2 --param candidates=2 => holds
         raft-forgets-vote complete:3 --param entries=0 => holds
         raft-forgets-vote complete:3 --param entries=0 --restarts 1 => breaks one leader a term",
@@ -191,6 +190,11 @@ fn raft() {
     // An election, and then an entry.
     assert_eq!(costs("raft complete:3 --initiators one --param entries=0").1, 8);
     assert_eq!(costs("raft complete:3 --initiators one").1, 12);
+    // Whoever leads gets all three commands, at two messages each after the first four.
+    for leader in 1..=2 {
+        let words = format!("raft complete:2 --initiators {leader} --param entries=3");
+        assert_eq!(costs(&words), (10, 10));
+    }
 }
 
 #[test]
