@@ -101,6 +101,10 @@ impl Catalogue for LayersOnly<'_> {
         self.algorithm::<A>();
     }
 
+    fn variant<A: Algorithm>(&mut self, entry: Entry, _: impl jeton_core::Handler<A>) {
+        self.0.left_out.push(entry.name);
+    }
+
     fn wrong_layer<L: Layer<AnyNode>>(&mut self) {
         self.0.left_out.push(const { L::ENTRY.name });
     }

@@ -1,6 +1,6 @@
 //! Listing algorithms and layers.
 
-use crate::{Algorithm, AnyNode, Layer, Program};
+use crate::{Algorithm, AnyNode, Entry, Handler, Layer, Program};
 
 /// Whoever reads a list of algorithms. A trait, so that each keeps its type for the hot loops.
 pub trait Catalogue {
@@ -14,6 +14,11 @@ pub trait Catalogue {
     /// Adds a version that is wrong on purpose.
     fn erratum<A: Algorithm>(&mut self) {
         self.program(Program::of::<A>());
+    }
+
+    /// Adds a [variant](Program::variant) of `A` that is wrong on purpose.
+    fn variant<A: Algorithm>(&mut self, entry: Entry, handler: impl Handler<A>) {
+        self.program(Program::variant(entry, handler));
     }
 
     /// Adds a layer that is wrong on purpose.

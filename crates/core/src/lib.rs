@@ -35,7 +35,7 @@ mod value;
 
 pub use catalogue::Catalogue;
 pub use entry::{Bound, Entry, Facts, Measure, Relation};
-pub use erased::{AnyNode, AnyParams, AnyProblem};
+pub use erased::{AnyContext, AnyNode, AnyParams, AnyProblem, Handler};
 pub use error::{Error, Result};
 pub use kind::Kind;
 pub use layer::{Layer, Layered, LayeredIndication, Sends, Stack, Wrapped};

@@ -1,7 +1,7 @@
 //! An algorithm and its layers, as a value.
 
 use crate::{AnyParams, AnyProblem, Bound, Ending, Entry, Formula, Invariant, Needs, Node, Param};
-use crate::{Params, Problem, Result, Rounds, Scenario, Temporal, Timing, refuse};
+use crate::{Handler, Params, Problem, Result, Rounds, Scenario, Temporal, Timing, refuse};
 use std::{any::TypeId, sync::Arc};
 
 /// A node with a catalogue entry, which is all that an engine needs.
@@ -100,6 +100,16 @@ impl Program {
         let in_rounds = A::ENTRY.timing == Timing::Rounds;
         let node = Some(if in_rounds { TypeId::of::<Rounds<A>>() } else { TypeId::of::<A>() });
         Self { node, has_formulas: !A::PROPERTIES.is_empty(), ..program }
+    }
+
+    /// A variant of `A` with the same states and messages, whose events all go to `handler`. It is
+    /// judged by the problem of `A`, but not by the invariants and properties of `A`.
+    pub fn variant<A: Algorithm>(entry: Entry, handler: impl Handler<A>) -> Self {
+        const { assert!(!matches!(A::ENTRY.timing, Timing::Rounds), "a round is no input") };
+        Self::new::<A::Problem>(entry, move |scenario| {
+            let parts = Parts::new::<A>(A::Params::read(scenario)?, A::problem(scenario)?);
+            Ok(Parts { params: parts.params.handled_by(handler), ..parts })
+        })
     }
 
     /// An algorithm for the problem `P` that is put together at run time, by `build`.

@@ -2,7 +2,7 @@
 
 use crate::Key;
 use jeton_core::{Algorithm, AnyNode, Catalogue, Error, Id, Layer, Network, Program, Result};
-use jeton_core::{Detector, Rng, Scenario, System, refuse};
+use jeton_core::{Detector, Entry, Handler, Rng, Scenario, System, refuse};
 use serde::{Deserialize, Serialize};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::{sync::Arc, time::Duration};
@@ -221,6 +221,8 @@ pub(crate) fn built_in(name: &str) -> Result<Program> {
         fn layer<L: Layer<AnyNode>>(&mut self) {}
 
         fn erratum<A: Algorithm>(&mut self) {}
+
+        fn variant<A: Algorithm>(&mut self, _: Entry, _: impl Handler<A>) {}
     }
 
     let mut all = Programs(Vec::new());

@@ -28,33 +28,14 @@ pub enum Message {
 /// Its settings.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
-    pub(crate) faults: u64,
+    pub(crate) last_round: u64,
     values: usize,
 }
 
 impl Params for Settings {
     fn read(scenario: &Scenario) -> Result<Self> {
         let values = positive_param(scenario, "values")?.unwrap_or(1);
-        Ok(Self { faults: scenario.param::<u32>("faults")?.into(), values })
-    }
-}
-
-impl FloodSet {
-    pub(crate) fn flood(
-        &mut self,
-        is_last_round: bool,
-        inbox: &[(Port, Message)],
-        ctx: &mut impl Context<Self>,
-    ) {
-        for (_, Message::Known(values)) in inbox {
-            self.known.extend(values);
-        }
-        if is_last_round {
-            ctx.indicate(Decide(*self.known.first().expect("it knows its own proposal")));
-            ctx.halt();
-        } else {
-            ctx.send_all(Message::Known(self.known.clone()));
-        }
+        Ok(Self { last_round: u64::from(scenario.param::<u32>("faults")?) + 1, values })
     }
 }
 
@@ -72,7 +53,15 @@ impl Node for FloodSet {
     }
 
     fn round(&mut self, number: u64, inbox: &[(Port, Message)], ctx: &mut impl Context<Self>) {
-        self.flood(number == ctx.params().faults + 1, inbox, ctx);
+        for (_, Message::Known(values)) in inbox {
+            self.known.extend(values);
+        }
+        if number == ctx.params().last_round {
+            ctx.indicate(Decide(*self.known.first().expect("it knows its own proposal")));
+            ctx.halt();
+        } else {
+            ctx.send_all(Message::Known(self.known.clone()));
+        }
     }
 }
 

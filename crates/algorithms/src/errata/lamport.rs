@@ -1,18 +1,77 @@
 //! Lamport's mutual exclusion as the lecture prints it, and each of its faults alone.
 
-use super::{Change, Changed, wrong};
+use super::wrong;
 use crate::mutex::lamport::{Lamport, Message};
 use crate::mutex::{Mode, MutualExclusion, Request};
-use jeton_core::{Algorithm, Catalogue, Context, Entry, Lent, Node, Place, Port, Result};
+use jeton_core::{Algorithm, Catalogue, Context, Entry, Input, Lent, Node, Place, Port, Result};
 use jeton_core::{Scenario, Timer};
 use serde::Serialize;
 use std::collections::VecDeque;
 
 pub(super) fn register(catalogue: &mut impl Catalogue) {
-    catalogue.erratum::<Changed<AsPrinted>>();
-    catalogue.erratum::<Changed<NoCleanup>>();
-    catalogue.erratum::<Changed<LocalStamp>>();
-    catalogue.erratum::<Changed<ReleaseStamp>>();
+    let entry = wrong(
+        Lamport::ENTRY,
+        "lamport-as-printed",
+        "Lamport's mutual exclusion in which asking and leaving only broadcast.",
+        "The code never queues a node's own request, so that request never heads the queue and \
+         nobody enters. It also tests for entry only on a reception, which a lone node never has. \
+         Repair: queue the request and test at once.",
+        "complete:2",
+    );
+    catalogue.variant::<Lamport>(entry, |node, input, ctx| match input {
+        Input::Request(request) => drop(only_broadcast(node, request, ctx)),
+        Input::Receive(port, message) => receive_as_printed(node, port, message, ctx),
+        input => input.dispatch(node, ctx),
+    });
+
+    let entry = wrong(
+        Lamport::ENTRY,
+        "lamport-no-cleanup",
+        "Lamport's mutual exclusion in which a node that leaves keeps its request and its replies.",
+        "The test for entry does not ask whether a request is open, so the next release lets the \
+         node in unasked. Repair: clear both on leaving, and enter only while waiting.",
+        "complete:2",
+    );
+    catalogue.variant::<Lamport>(entry, |node, input, ctx| match input {
+        Input::Request(Request::Release) => drop(only_broadcast(node, Request::Release, ctx)),
+        Input::Receive(port, message) => receive_as_printed(node, port, message, ctx),
+        input => input.dispatch(node, ctx),
+    });
+
+    let entry = wrong(
+        Lamport::ENTRY,
+        "lamport-local-stamp",
+        "Lamport's mutual exclusion in which a request is queued under its receiver's clock.",
+        "The copies of the queue then disagree: of two requests that cross, each node puts its own \
+         first, and both enter. Repair: a request carries its sender's stamp.",
+        "complete:2",
+    );
+    catalogue.variant::<Lamport>(entry, |node, input, ctx| match input {
+        Input::Receive(port, Message::Request(_)) => {
+            let now = node.tick(0);
+            node.queue.insert((now, ctx.neighbour_id(port)));
+            ctx.send(port, Message::Reply(now));
+        }
+        input => input.dispatch(node, ctx),
+    });
+
+    let entry = wrong(
+        Lamport::ENTRY,
+        "lamport-release-stamp",
+        "Lamport's mutual exclusion in which a release removes the request with its own stamp.",
+        "A release is stamped later than the request that it ends, so nothing is removed and the \
+         next node waits for ever. Repair: remove the sender's request, whatever its stamp.",
+        "complete:2",
+    );
+    catalogue.variant::<Lamport>(entry, |node, input, ctx| match input {
+        Input::Receive(port, Message::Released(stamp)) => {
+            node.tick(stamp);
+            node.queue.remove(&(stamp, ctx.neighbour_id(port)));
+            node.try_to_enter(ctx);
+        }
+        input => input.dispatch(node, ctx),
+    });
+
     catalogue.erratum::<Loopback>();
 }
 
@@ -28,101 +87,17 @@ fn only_broadcast(node: &mut Lamport, call: Request, ctx: &mut impl Context<Lamp
     message
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct AsPrinted;
-
-impl Change for AsPrinted {
-    type Of = Lamport;
-    const ENTRY: Entry = wrong(
-        Lamport::ENTRY,
-        "lamport-as-printed",
-        "Lamport's mutual exclusion in which asking and leaving only broadcast.",
-        "The code never queues a node's own request, so that request never heads the queue and \
-         nobody enters. It also tests for entry only on a reception, which a lone node never has. \
-         Repair: queue the request and test at once.",
-        "complete:2",
-    );
-
-    fn request(node: &mut Lamport, request: Request, ctx: &mut impl Context<Lamport>) {
-        only_broadcast(node, request, ctx);
-    }
-
-    fn receive(node: &mut Lamport, port: Port, message: Message, ctx: &mut impl Context<Lamport>) {
-        NoCleanup::receive(node, port, message, ctx);
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct NoCleanup;
-
-impl Change for NoCleanup {
-    type Of = Lamport;
-    const ENTRY: Entry = wrong(
-        Lamport::ENTRY,
-        "lamport-no-cleanup",
-        "Lamport's mutual exclusion in which a node that leaves keeps its request and its replies.",
-        "The test for entry does not ask whether a request is open, so the next release lets the \
-         node in unasked. Repair: clear both on leaving, and enter only while waiting.",
-        "complete:2",
-    );
-
-    fn request(node: &mut Lamport, request: Request, ctx: &mut impl Context<Lamport>) {
-        match request {
-            Request::Acquire => node.request(request, ctx),
-            Request::Release => drop(only_broadcast(node, request, ctx)),
-        }
-    }
-
-    fn receive(node: &mut Lamport, port: Port, message: Message, ctx: &mut impl Context<Lamport>) {
-        let is_unasked = node.mode != Mode::Waiting;
-        node.receive(port, message, ctx);
-        if is_unasked && !matches!(message, Message::Request(_)) && node.has_its_turn(ctx) {
-            node.mode.enter(ctx);
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct LocalStamp;
-
-impl Change for LocalStamp {
-    type Of = Lamport;
-    const ENTRY: Entry = wrong(
-        Lamport::ENTRY,
-        "lamport-local-stamp",
-        "Lamport's mutual exclusion in which a request is queued under its receiver's clock.",
-        "The copies of the queue then disagree: of two requests that cross, each node puts its own \
-         first, and both enter. Repair: a request carries its sender's stamp.",
-        "complete:2",
-    );
-
-    fn receive(node: &mut Lamport, port: Port, message: Message, ctx: &mut impl Context<Lamport>) {
-        let Message::Request(_) = message else { return node.receive(port, message, ctx) };
-        let now = node.tick(0);
-        node.queue.insert((now, ctx.neighbour_id(port)));
-        ctx.send(port, Message::Reply(now));
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct ReleaseStamp;
-
-impl Change for ReleaseStamp {
-    type Of = Lamport;
-    const ENTRY: Entry = wrong(
-        Lamport::ENTRY,
-        "lamport-release-stamp",
-        "Lamport's mutual exclusion in which a release removes the request with its own stamp.",
-        "A release is stamped later than the request that it ends, so nothing is removed and the \
-         next node waits for ever. Repair: remove the sender's request, whatever its stamp.",
-        "complete:2",
-    );
-
-    fn receive(node: &mut Lamport, port: Port, message: Message, ctx: &mut impl Context<Lamport>) {
-        let Message::Released(stamp) = message else { return node.receive(port, message, ctx) };
-        node.tick(stamp);
-        node.queue.remove(&(stamp, ctx.neighbour_id(port)));
-        node.try_to_enter(ctx);
+/// The printed test for entry does not ask whether a request is open.
+fn receive_as_printed(
+    node: &mut Lamport,
+    port: Port,
+    message: Message,
+    ctx: &mut impl Context<Lamport>,
+) {
+    let is_unasked = node.mode != Mode::Waiting;
+    node.receive(port, message, ctx);
+    if is_unasked && !matches!(message, Message::Request(_)) && node.has_its_turn(ctx) {
+        node.mode.enter(ctx);
     }
 }
 
@@ -150,7 +125,7 @@ impl Node for Loopback {
     }
 
     fn receive(&mut self, port: Port, message: Message, ctx: &mut impl Context<Self>) {
-        AsPrinted::receive(&mut self.node, port, message, &mut Lent::new(ctx));
+        receive_as_printed(&mut self.node, port, message, &mut Lent::new(ctx));
     }
 
     fn timer(&mut self, _: Timer, ctx: &mut impl Context<Self>) {

@@ -3,7 +3,6 @@
 //!
 //! Each reuses the right algorithm and replaces only the faulty handler.
 
-mod changed;
 mod election;
 mod flawed;
 mod flow;
@@ -18,11 +17,9 @@ mod tolerance;
 mod trees;
 mod withdraw;
 
-pub use changed::{Change, Changed};
 pub use flawed::{Flaw, Flawed};
 
 use crate::rendezvous::bagrodia::Bagrodia;
-use changed::wrong;
 use jeton_core::{Algorithm, Entry};
 
 /// What the entries of the wrong rendezvous algorithms share.
@@ -40,4 +37,27 @@ pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     lamport::register(catalogue);
     permissions::register(catalogue);
     tolerance::register(catalogue);
+}
+
+/// The entry of a version of `right` that Butelle's lecture prints with this `fault`.
+const fn wrong(
+    right: Entry,
+    name: &'static str,
+    idea: &'static str,
+    fault: &'static str,
+    example: &'static str,
+) -> Entry {
+    let source = "Butelle, Algorithmes distribués, 2022";
+    Entry { name, idea, source, fault: Some(fault), bounds: &[], example, ..right }
+}
+
+/// The entry of a version of `right` with this `fault`, which no lecture prints.
+const fn mistaken(
+    right: Entry,
+    name: &'static str,
+    idea: &'static str,
+    fault: &'static str,
+    example: &'static str,
+) -> Entry {
+    Entry { source: right.source, ..wrong(right, name, idea, fault, example) }
 }

@@ -1,22 +1,17 @@
 //! The detectors as the lecture prints them, and shortcuts that do not work.
 
 use super::flawed::{Carried, Flaw, Flawed, entry_of};
-use super::{Change, Changed};
 use crate::termination::dijkstra_scholten::{self, DijkstraScholten};
 use crate::termination::max_wave::MaxWave;
 use crate::termination::safra::Safra;
 use crate::termination::stop_flood::{Stop, StopFlood};
-use jeton_core::{Algorithm, AnyNode, Context, Entry, Layer, Port, Stack, Wrapped};
+use jeton_core::{
+    Algorithm, AnyNode, Catalogue, Context, Entry, Input, Layer, Port, Stack, Wrapped,
+};
 use serde::Serialize;
 
-/// The stop flood tests its counter only when a message comes.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-struct TestsOnReceipt;
-
-impl Change for TestsOnReceipt {
-    type Of = StopFlood;
-
-    const ENTRY: Entry = Entry {
+pub(super) fn register(catalogue: &mut impl Catalogue) {
+    let entry = Entry {
         name: "stop-flood-as-printed",
         fault: Some(
             "It tests whether every neighbour has said stop only when one does, so a single node \
@@ -25,10 +20,16 @@ impl Change for TestsOnReceipt {
         example: "path:1",
         ..StopFlood::ENTRY
     };
+    catalogue.variant::<StopFlood>(entry, |node, input, ctx| match input {
+        Input::Start => node.tell(Stop, ctx),
+        input => input.dispatch(node, ctx),
+    });
 
-    fn start(node: &mut StopFlood, ctx: &mut impl Context<StopFlood>) {
-        node.tell(Stop, ctx);
-    }
+    catalogue.wrong_layer::<Flawed<WakesPassive>>();
+    catalogue.wrong_layer::<Flawed<ReadsOnAnswering>>();
+    catalogue.wrong_layer::<Flawed<ReadsOnJoining>>();
+    catalogue.wrong_layer::<Flawed<NoBalance>>();
+    catalogue.wrong_layer::<Flawed<NoColour>>();
 }
 
 /// Dijkstra-Scholten takes the initiator for passive until a basic message reaches it.
@@ -166,13 +167,4 @@ impl Flaw for NoColour {
     fn spoil(right: &mut Safra, _: &Wrapped<AnyNode>) {
         right.own.black = false;
     }
-}
-
-pub(super) fn register(catalogue: &mut impl jeton_core::Catalogue) {
-    catalogue.erratum::<Changed<TestsOnReceipt>>();
-    catalogue.wrong_layer::<Flawed<WakesPassive>>();
-    catalogue.wrong_layer::<Flawed<ReadsOnAnswering>>();
-    catalogue.wrong_layer::<Flawed<ReadsOnJoining>>();
-    catalogue.wrong_layer::<Flawed<NoBalance>>();
-    catalogue.wrong_layer::<Flawed<NoColour>>();
 }

@@ -3,5 +3,5 @@
 mod node;
 mod problem;
 
-pub use node::{AnyNode, AnyParams};
+pub use node::{AnyContext, AnyNode, AnyParams, Handler};
 pub use problem::AnyProblem;

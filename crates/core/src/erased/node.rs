@@ -17,12 +17,24 @@ impl fmt::Debug for AnyNode {
     }
 }
 
+/// Takes every event of a node `N`. [`Input::dispatch`] leaves one to the node's own handler.
+pub trait Handler<N: Node>:
+    Fn(&mut N, Input<N>, &mut AnyContext<N>) + Copy + Sync + Send + 'static
+{
+}
+impl<N: Node, F> Handler<N> for F where
+    F: Fn(&mut N, Input<N>, &mut AnyContext<N>) + Copy + Sync + Send + 'static
+{
+}
+
+type Handle = dyn Fn(&mut AnyValue, Input<AnyNode>, &mut dyn Context<AnyNode>) + Sync;
+
 /// An algorithm's settings, with its handlers.
 #[derive(Clone)]
 pub struct AnyParams {
     value: Arc<dyn Any + Send + Sync>,
     new: fn(&Place, &AnyParams) -> AnyValue,
-    handle: fn(&mut AnyValue, Input<AnyNode>, &mut dyn Context<AnyNode>),
+    handle: &'static Handle,
     kind: fn(&AnyValue, &AnyParams) -> Kind,
     save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
     load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
@@ -35,12 +47,17 @@ impl AnyParams {
         Self {
             value: Arc::new(params),
             new: |place, params| AnyValue::new(N::new(place, params.get())),
-            handle: handle::<N>,
+            handle: erase::<N>(|node, input, ctx| input.dispatch(node, ctx)),
             kind: |message, params| N::kind(&*message.decoded(), params.get()),
             save: |node, place, params| node.get_mut::<N>().save(place, params.get()),
             load: |node, saved, place, params| node.get_mut::<N>().load(saved, place, params.get()),
             innermost: |node, params| node.get::<N>().innermost(params.get()),
         }
+    }
+
+    /// The same with `handler` in place of the handlers of its nodes, which must be `N`s.
+    pub(crate) fn handled_by<N: Node>(self, handler: impl Handler<N>) -> Self {
+        Self { handle: erase(handler), ..self }
     }
 
     /// The settings inside, which must be a `P`.
@@ -55,12 +72,17 @@ impl Params for AnyParams {
     }
 }
 
-fn handle<N: Node>(node: &mut AnyValue, input: Input<AnyNode>, ctx: &mut dyn Context<AnyNode>) {
-    let input = input.map::<N>(
-        |it| it.decoded::<N::Message>().into_owned(),
-        |it| it.decoded::<crate::Request<N>>().into_owned(),
-    );
-    input.dispatch(node.get_mut::<N>(), &mut Typed(ctx, PhantomData));
+fn erase<N: Node>(handler: impl Handler<N>) -> &'static Handle {
+    assert!(size_of_val(&handler) == 0, "a handler captures nothing, so no memory is leaked");
+    Box::leak(Box::new(
+        move |node: &mut AnyValue, input: Input<AnyNode>, ctx: &mut dyn Context<AnyNode>| {
+            let input = input.map::<N>(
+                |it| it.decoded::<N::Message>().into_owned(),
+                |it| it.decoded::<crate::Request<N>>().into_owned(),
+            );
+            handler(node.get_mut(), input, &mut AnyContext(ctx, PhantomData));
+        },
+    ))
 }
 
 impl AnyNode {
@@ -110,9 +132,10 @@ impl Node for AnyNode {
     }
 }
 
-struct Typed<'a, N>(&'a mut dyn Context<AnyNode>, PhantomData<N>);
+/// The context of a node `N` that runs as an [`AnyNode`].
+pub struct AnyContext<'a, N>(&'a mut dyn Context<AnyNode>, PhantomData<N>);
 
-impl<N> std::ops::Deref for Typed<'_, N> {
+impl<N> std::ops::Deref for AnyContext<'_, N> {
     type Target = Place;
 
     fn deref(&self) -> &Place {
@@ -120,7 +143,7 @@ impl<N> std::ops::Deref for Typed<'_, N> {
     }
 }
 
-impl<N: Node> Context<N> for Typed<'_, N> {
+impl<N: Node> Context<N> for AnyContext<'_, N> {
     fn params(&self) -> &N::Params {
         self.0.params().get()
     }

@@ -6,7 +6,7 @@ use jeton::algorithms::clock::{LamportClock, VectorClock};
 use jeton::algorithms::commit::{Abort, Commit, Vote, two_phase::TwoPhaseCommit};
 use jeton::algorithms::consensus::{Decide, paxos::Paxos};
 use jeton::algorithms::election::{Elected, Won, bully::Bully, itai_rodeh::ItaiRodeh};
-use jeton::algorithms::errata::{Change, Changed, Flaw, Flawed};
+use jeton::algorithms::errata::{Flaw, Flawed};
 use jeton::algorithms::log::{self, raft::Raft};
 use jeton::algorithms::reduction::{Learnt, flood::Flood};
 use jeton::algorithms::stabilisation::dijkstra::{self, DijkstraRing};
@@ -180,18 +180,15 @@ fn properties(workbench: &Workbench, words: &str) -> BTreeSet<&'static str> {
 
 /// Adds `wrong` to a workbench: the algorithm `$of`, whose initiators only indicate `$told`.
 macro_rules! starting_with {
-    ($of:ty, |$ctx:ident| $told:expr) => {{
-        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-        struct Wrong;
-        impl Change for Wrong {
-            type Of = $of;
-            const ENTRY: Entry = Entry { name: "wrong", ..<$of>::ENTRY };
-            fn start(_: &mut $of, $ctx: &mut impl Context<$of>) {
-                $told.into_iter().for_each(|told| $ctx.indicate(told));
-            }
+    ($of:ty, |$ctx:ident| $told:expr) => {
+        |workbench| {
+            let entry = Entry { name: "wrong", ..<$of>::ENTRY };
+            workbench.variant::<$of>(entry, |node, input, $ctx| match input {
+                jeton::Input::Start => $told.into_iter().for_each(|told| $ctx.indicate(told)),
+                input => input.dispatch(node, $ctx),
+            })
         }
-        |workbench| workbench.program(jeton::Program::of::<Changed<Wrong>>())
-    }};
+    };
 }
 
 /// A clock that goes back to zero before each message.
