@@ -1,5 +1,7 @@
 //! Bad input, as opposed to a broken property.
 
+use serde::de::{DeserializeOwned, value::StrDeserializer};
+
 /// Input that Jeton refuses: one line with the cause and, where there is one, the way out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -41,5 +43,26 @@ impl Error {
             Some(_) => format!("try {}", known.join(", ")),
         };
         Self(format!("unknown {what} {name:?}; {advice}"))
+    }
+}
+
+/// The variant of the enum `T` that is called `name`, as serde spells it. `what` names the choice.
+pub fn choice<T: DeserializeOwned>(what: &str, name: &str) -> Result<T> {
+    T::deserialize(StrDeserializer::new(name))
+        .map_err(|Variants(all)| Error::unknown(what, name, all.iter().copied()))
+}
+
+/// The names that serde would have taken.
+#[derive(Debug, thiserror::Error)]
+#[error("expected one of {0:?}")]
+struct Variants(&'static [&'static str]);
+
+impl serde::de::Error for Variants {
+    fn custom<T>(_: T) -> Self {
+        Self(&[])
+    }
+
+    fn unknown_variant(_: &str, expected: &'static [&'static str]) -> Self {
+        Self(expected)
     }
 }

@@ -36,7 +36,7 @@ mod value;
 pub use catalogue::Catalogue;
 pub use entry::{Bound, Entry, Facts, Measure, Relation};
 pub use erased::{AnyContext, AnyNode, AnyParams, AnyProblem, Handler};
-pub use error::{Error, Result};
+pub use error::{Error, Result, choice};
 pub use kind::Kind;
 pub use layer::{Layer, Layered, LayeredIndication, Sends, Stack, Wrapped};
 pub use needs::{Detector, Ending, Initiators, Knows, Needs, Timing};

@@ -1,5 +1,6 @@
 //! What algorithms solve: the application that drives the nodes, and the properties that judge them.
 
+use crate::Result;
 use crate::property::ALL_HALT;
 use crate::{Debts, Judged, Param, Place, Port, Property, Rng, Scenario, Status, Value, Wire};
 use serde::{Deserialize, Serialize};
@@ -130,6 +131,9 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Whether it judges each property rightly even after another has been broken, in the same step
     /// or earlier. Only then can a run go on past the breach of one that is left out.
     const JUDGES_APART: bool = false;
+    /// Sets it up for an algorithm or a layer that has no `problem` function of its own.
+    const SET_UP: fn(&Scenario) -> Result<Self> =
+        panic!("this problem has no SET_UP, so its algorithm needs `fn problem`");
 
     /// What the application asks, or [`NoRequest`].
     type Request: Wire;
@@ -312,32 +316,6 @@ pub(crate) fn show(value: &impl Value) -> Json {
     serde_json::to_value(value).unwrap_or_else(|_| format!("{value:?}").into())
 }
 
-/// The problem of an algorithm that is judged only by its own properties.
-#[derive(Clone, Copy, Debug)]
-pub struct NoProblem;
-
-impl Problem for NoProblem {
-    const NAME: &'static str = "none";
-    type Request = NoRequest;
-    type Indication = NoRequest;
-    type Record = ();
-    type Monitor = ();
-
-    fn properties(&self) -> Vec<Property> {
-        Vec::new()
-    }
-
-    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
-        Ok(())
-    }
-
-    fn heeds_only_indications(&self) -> bool {
-        true
-    }
-
-    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
-}
-
 #[inline(always)]
 pub(crate) fn owe_halts<P: Problem>(view: &View<P>, debts: &mut Debts) {
     for node in (0..view.scenario.nodes()).filter(|&node| view.status(node).is_live()) {
@@ -352,4 +330,43 @@ impl Scenario {
     pub(crate) fn sift_for<P: Problem>(&self, judged: Judged) -> Judged {
         if P::JUDGES_APART || self.ignores_problem { self.sift(judged) } else { judged }
     }
+}
+
+/// Declares a problem that judges nothing, with the name under which its algorithms are listed.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! empty_problem {
+    ($(#[$doc:meta])* $visibility:vis $problem:ident, $name:expr, requests: $request:ty) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        $visibility struct $problem;
+
+        impl $crate::Problem for $problem {
+            const NAME: &'static str = $name;
+            const SET_UP: fn(&$crate::Scenario) -> $crate::Result<Self> = |_| Ok(Self);
+            type Request = $request;
+            type Indication = $crate::NoRequest;
+            type Record = ();
+            type Monitor = ();
+
+            fn properties(&self) -> Vec<$crate::Property> {
+                Vec::new()
+            }
+
+            fn note(&self, _: &$crate::Place, _: $crate::Observation<Self>, _: &mut ()) -> $crate::Judged {
+                Ok(())
+            }
+
+            fn heeds_only_indications(&self) -> bool {
+                true
+            }
+
+            fn debts(&self, _: &$crate::View<Self>, _: &mut $crate::Debts) {}
+        }
+    };
+}
+
+empty_problem! {
+    /// The problem of an algorithm that is judged only by its own properties.
+    pub NoProblem, "none", requests: NoRequest
 }

@@ -15,8 +15,10 @@ pub trait Algorithm: Node {
     /// Its temporal properties.
     const PROPERTIES: &'static [Temporal<Self>] = &[];
 
-    /// Its problem in `scenario`.
-    fn problem(scenario: &Scenario) -> Result<Self::Problem>;
+    /// Its problem in `scenario`, by default [as that sets itself up](Problem::SET_UP).
+    fn problem(scenario: &Scenario) -> Result<Self::Problem> {
+        Self::Problem::SET_UP(scenario)
+    }
 }
 
 /// What a [`Program`] builds for a scenario.

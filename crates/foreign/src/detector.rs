@@ -73,10 +73,6 @@ impl Layer<Chatter> for Detector {
 
     const ENTRY: Entry = Entry::BLANK;
 
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
-    }
-
     fn new(place: &Place, instance: &Instance) -> Self {
         Self { node: Foreign::new(place, instance), is_active: place.is_initiator() }
     }

@@ -4,7 +4,7 @@ use crate::application::Application;
 use crate::codec::Codec;
 use crate::detector::Detector;
 use crate::properties::Properties;
-use jeton_algorithms::election::{AnonymousElection, Election, RepeatedElection, Winner};
+use jeton_algorithms::election::{AnonymousElection, Election, RepeatedElection};
 use jeton_algorithms::reduction::{Broadcast, Extremum, Query};
 use jeton_algorithms::termination::{ShortestPaths, Termination, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
@@ -105,6 +105,10 @@ impl ProblemSpec {
         Self { name: P::NAME, entry, problem, duty: "", handlers: &[], program, codec }
     }
 
+    const fn usual<P: Problem>(entry: Entry) -> Self {
+        Self::new::<P>(entry, |scenario| P::SET_UP(scenario).map(AnyProblem::new))
+    }
+
     const fn python(
         self,
         handlers: &'static [(&'static str, &'static [&'static str])],
@@ -160,47 +164,35 @@ pub const PROBLEMS: &[ProblemSpec] = &[
         election,
     )
     .python(&[], "call ctx.elected(leader), with the same id as the others"),
-    ProblemSpec::new::<RepeatedElection>(ONE_SHOT, |_| Ok(AnyProblem::new(RepeatedElection)))
-        .python(
-            &[],
-            "call ctx.elected(leader) with the largest living id, as often as that changes",
-        ),
-    ProblemSpec::new::<AnonymousElection>(ONE_SHOT, |_| Ok(AnyProblem::new(AnonymousElection)))
+    ProblemSpec::usual::<RepeatedElection>(ONE_SHOT).python(
+        &[],
+        "call ctx.elected(leader) with the largest living id, as often as that changes",
+    ),
+    ProblemSpec::usual::<AnonymousElection>(ONE_SHOT)
         .python(&[], "help to single out one node, which calls ctx.won()"),
-    ProblemSpec::new::<Consensus>(PEERS, |_| Ok(AnyProblem::new(Consensus::default()))).python(
+    ProblemSpec::usual::<Consensus>(PEERS).python(
         &[],
         "call ctx.decide(value), with the one value that some node gave to ctx.propose",
     ),
-    ProblemSpec::new::<AtomicCommit>(PEERS, |_| Ok(AnyProblem::new(AtomicCommit)))
+    ProblemSpec::usual::<AtomicCommit>(PEERS)
         .python(&[], "call ctx.vote(yes), and then ctx.commit() or ctx.abort() as all others do"),
-    ProblemSpec::new::<Stabilisation>(
-        Entry {
-            needs: Needs { knows: Knows::RANK.union(Knows::SIZE), ..Needs::NOTHING },
-            ending: Ending::Forever,
-            ..ONE_SHOT
-        },
-        |scenario| Stabilisation::new(scenario).map(AnyProblem::new),
-    )
+    ProblemSpec::usual::<Stabilisation>(Entry {
+        needs: Needs { knows: Knows::RANK.union(Knows::SIZE), ..Needs::NOTHING },
+        ending: Ending::Forever,
+        ..ONE_SHOT
+    })
     .python(
         &[],
         "pass on the only message that is left, whatever state ctx.choose gives it in __init__",
     ),
-    ProblemSpec::new::<SpanningTree>(from_one(Knows::empty()), |_| {
-        Ok(AnyProblem::new(SpanningTree))
+    ProblemSpec::usual::<SpanningTree>(from_one(Knows::empty())).python(&[], JOIN),
+    ProblemSpec::usual::<MinimumTree>(Entry {
+        needs: Needs { knows: Knows::WEIGHTS.union(Knows::NEIGHBOURS), ..Needs::NOTHING },
+        ..ONE_SHOT
     })
     .python(&[], JOIN),
-    ProblemSpec::new::<MinimumTree>(
-        Entry {
-            needs: Needs { knows: Knows::WEIGHTS.union(Knows::NEIGHBOURS), ..Needs::NOTHING },
-            ..ONE_SHOT
-        },
-        |_| Ok(AnyProblem::new(MinimumTree::default())),
-    )
-    .python(&[], JOIN),
-    ProblemSpec::new::<ShortestPaths>(from_one(Knows::WEIGHTS), |scenario| {
-        ShortestPaths::new(scenario).map(AnyProblem::new)
-    })
-    .python(&[], "call ctx.reached(distance, parent) each time it finds a shorter path"),
+    ProblemSpec::usual::<ShortestPaths>(from_one(Knows::WEIGHTS))
+        .python(&[], "call ctx.reached(distance, parent) each time it finds a shorter path"),
     ProblemSpec::new::<Broadcast>(from_one(Knows::empty()), |scenario| {
         if scenario.initiators.is_empty() {
             refuse!("a broadcast needs an initiator");
@@ -213,65 +205,44 @@ pub const PROBLEMS: &[ProblemSpec] = &[
         |scenario| Extremum::new(scenario).map(AnyProblem::new),
     )
     .python(&[], "call ctx.learnt(value), with the extremum that ctx.params asks for"),
-    ProblemSpec::new::<MutualExclusion>(service(Topology::Any, "complete:3"), |scenario| {
-        MutualExclusion::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<MutualExclusion>(service(Topology::Any, "complete:3")).python(
         &[("acquire", &[]), ("release", &[])],
         "answer acquire with ctx.enter(); release follows",
     ),
-    ProblemSpec::new::<FlowControl>(service(Topology::Star, "star:3"), |scenario| {
-        FlowControl::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<FlowControl>(service(Topology::Star, "star:3")).python(
         &[("produce", &["item: int"]), ("consume", &[])],
         "answer produce with ctx.accepted(). The one of rank 0 calls ctx.stored() for\n\
          each item, and answers consume with ctx.item(producer, item)",
     ),
-    ProblemSpec::new::<Rendezvous>(service(Topology::Complete, "complete:3"), |scenario| {
-        Rendezvous::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<Rendezvous>(service(Topology::Complete, "complete:3")).python(
         &[("meet", &["partners: list[int]", "item: int"])],
         "answer meet with ctx.met(partner, item). Nodes are named by rank",
     ),
-    ProblemSpec::new::<Order>(
-        Entry {
-            params: &[Param::new("order", "causal", "the order promised: fifo or causal")],
-            ..service(Topology::Complete, "complete:3")
-        },
-        |scenario| Order::new(scenario).map(AnyProblem::new),
-    )
+    ProblemSpec::usual::<Order>(Entry {
+        params: &[Param::new("order", "causal", "the order promised: fifo or causal")],
+        ..service(Topology::Complete, "complete:3")
+    })
     .python(
         &[("send", &["to: int", "item: int"])],
         "call ctx.deliver(sender, item) for each send to it. Nodes are named by rank",
     ),
-    ProblemSpec::new::<Replication>(service(Topology::Any, "complete:3"), |scenario| {
-        Replication::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<Replication>(service(Topology::Any, "complete:3")).python(
         &[("update", &["update: int"])],
         "call ctx.apply(author, update) for every node's update. Nodes are named by rank",
     ),
-    ProblemSpec::new::<broadcast::Broadcast>(
-        Entry { params: &[broadcast::UNIFORM], ..service(Topology::Complete, "complete:3") },
-        |scenario| broadcast::Broadcast::new(scenario).map(AnyProblem::new),
-    )
+    ProblemSpec::usual::<broadcast::Broadcast>(Entry {
+        params: &[broadcast::UNIFORM],
+        ..service(Topology::Complete, "complete:3")
+    })
     .python(
         &[("broadcast", &["item: int"])],
         "call ctx.deliver(sender, item) for every node's broadcast. Nodes are named by rank",
     ),
-    ProblemSpec::new::<Register>(service(Topology::Complete, "complete:3"), |scenario| {
-        Register::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<Register>(service(Topology::Complete, "complete:3")).python(
         &[("read", &[]), ("write", &["value: int"])],
         "answer read with ctx.read(value), which is 0 at first, and write with ctx.written()",
     ),
-    ProblemSpec::new::<ReplicatedLog>(PEERS, |scenario| {
-        ReplicatedLog::new(scenario).map(AnyProblem::new)
-    })
-    .python(
+    ProblemSpec::usual::<ReplicatedLog>(PEERS).python(
         &[("submit", &["command: int"])],
         "call ctx.committed(index, command) for each entry, from 1. Commands are\n\
          submitted to a node between its ctx.lead(term) and its ctx.follow()",
@@ -294,19 +265,6 @@ pub const PROBLEMS: &[ProblemSpec] = &[
 const WINNER: &str = "who must win: any, largest, smallest, largest-starter or smallest-starter";
 
 fn election(scenario: &Scenario) -> Result<AnyProblem> {
-    let winners = [
-        ("any", Winner::Any),
-        ("largest", Winner::Largest),
-        ("smallest", Winner::Smallest),
-        ("largest-starter", Winner::LargestStarter),
-        ("smallest-starter", Winner::SmallestStarter),
-    ];
     let name = scenario.params.get("winner").map_or("any", String::as_str);
-    Ok(AnyProblem::new(Election { winner: pick("winner", name, &winners)? }))
-}
-
-/// The one of `choices` that is called `name`.
-pub(crate) fn pick<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
-    let found = choices.iter().find(|(known, _)| *known == name).map(|&(_, value)| value);
-    found.ok_or_else(|| Error::unknown(what, name, choices.iter().map(|(known, _)| *known)))
+    Ok(AnyProblem::new(Election { winner: jeton_core::choice("winner", name)? }))
 }

@@ -5,44 +5,15 @@ use crate::detector::Detector;
 use crate::durable::Durable;
 use crate::node::{Algorithm, Foreign, Instance};
 use crate::oracle::Oracle;
-use crate::problems::{ProblemSpec, pick};
+use crate::problems::ProblemSpec;
 use crate::properties::Properties;
 use crate::protocol::Declaration;
 use crate::text::intern;
-use jeton_core::{Ending, Entry, Initiators, Knows, Param, Parts, Problem, Program, Result};
+use jeton_core::{Entry, Knows, Param, Parts, Problem, Program, Result, choice};
 use jeton_core::{Rounds, Timing, Topology, refuse};
+use serde::de::DeserializeOwned;
 use std::sync::Arc;
 
-const TOPOLOGIES: &[(&str, Topology)] = &[
-    ("any", Topology::Any),
-    ("tree", Topology::Tree),
-    ("grid", Topology::Grid),
-    ("ring", Topology::Ring),
-    ("oriented-ring", Topology::OrientedRing),
-    ("one-way-ring", Topology::OneWayRing),
-    ("star", Topology::Star),
-    ("complete", Topology::Complete),
-];
-const INITIATORS: &[(&str, Initiators)] = &[
-    ("any", Initiators::Any),
-    ("one", Initiators::One),
-    ("first", Initiators::First),
-    ("none", Initiators::None),
-];
-const ENDINGS: &[(&str, Ending)] = &[
-    ("halts", Ending::Halts),
-    ("falls-silent", Ending::FallsSilent),
-    ("forever", Ending::Forever),
-];
-const TIMINGS: &[(&str, Timing)] = &[
-    ("asynchronous", Timing::Asynchronous),
-    ("bounded", Timing::Bounded),
-    ("rounds", Timing::Rounds),
-];
-const DETECTORS: &[(&str, Option<jeton_core::Detector>)] = &[
-    ("perfect", Some(jeton_core::Detector::Perfect)),
-    ("eventually-perfect", Some(jeton_core::Detector::EventuallyPerfect)),
-];
 const FACTS: &[(&str, Knows)] = &[
     ("n", Knows::SIZE),
     ("rank", Knows::RANK),
@@ -54,7 +25,10 @@ const FACTS: &[(&str, Knows)] = &[
 
 /// The fact that a declaration or an exercise calls `name`.
 pub fn fact(name: &str) -> Result<Knows> {
-    pick("fact to know", name, FACTS)
+    let found = FACTS.iter().find(|it| it.0 == name).map(|it| it.1);
+    found.ok_or_else(|| {
+        jeton_core::Error::unknown("fact to know", name, FACTS.iter().map(|it| it.0))
+    })
 }
 
 /// The program that `declaration` describes, whose steps `oracle` answers, under `properties`.
@@ -119,18 +93,18 @@ fn add_params(declaration: &Declaration, params: &mut Vec<Param>) -> Result<()> 
 }
 
 fn entry(declaration: &Declaration, spec: &ProblemSpec, oracle: &Oracle) -> Result<Entry> {
-    fn or<T: Copy>(what: &str, given: &Option<String>, all: &[(&str, T)], usual: T) -> Result<T> {
-        given.as_ref().map_or(Ok(usual), |name| pick(what, name, all))
+    fn or<T: DeserializeOwned>(what: &str, given: &Option<String>, usual: T) -> Result<T> {
+        given.as_ref().map_or(Ok(usual), |name| choice(what, name))
     }
     let Entry { mut needs, ending, .. } = spec.entry;
-    let declared = or("topology", &declaration.topology, TOPOLOGIES, needs.topology)?;
+    let declared = or("topology", &declaration.topology, needs.topology)?;
     needs.topology = oracle.launch.options.topology.unwrap_or(declared);
-    needs.initiators = or("initiators", &declaration.initiators, INITIATORS, needs.initiators)?;
+    needs.initiators = or("initiators", &declaration.initiators, needs.initiators)?;
     needs.fifo = declaration.fifo;
     for name in &declaration.knows {
         needs.knows |= fact(name)?;
     }
-    let timing = or("timing", &declaration.timing, TIMINGS, Timing::Asynchronous)?;
+    let timing = or("timing", &declaration.timing, Timing::Asynchronous)?;
     let period = match declaration.period {
         Some(_) if timing != Timing::Rounds => refuse!("a period needs timing = \"rounds\""),
         Some(period @ ..=0) => refuse!("its period must be 1 or more, not {period}"),
@@ -143,10 +117,10 @@ fn entry(declaration: &Declaration, spec: &ProblemSpec, oracle: &Oracle) -> Resu
         idea: idea.to_owned().leak(),
         source: "a file",
         needs,
-        ending: or("ending", &declaration.ending, ENDINGS, ending)?,
+        ending: or("ending", &declaration.ending, ending)?,
         timing,
         period,
-        detector: or("detector", &declaration.detector, DETECTORS, None)?,
+        detector: declaration.detector.as_ref().map(|name| choice("detector", name)).transpose()?,
         tolerates_crashes: declaration.tolerates_crashes,
         // An application that a file defines counts its requests, so its states are never finite.
         check_requests: (!declaration.finite || spec.name == Application::NAME).then_some(1),

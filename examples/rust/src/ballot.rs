@@ -2,7 +2,7 @@
 //! and wins with a majority. A vote is durable, so nobody votes twice.
 
 use jeton::{Algorithm, Context, Durable, Ending, Entry, Knows, Needs, NoProblem, Node, Place};
-use jeton::{Port, Result, Scenario, Temporal, Topology};
+use jeton::{Port, Temporal, Topology};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -82,8 +82,4 @@ impl Algorithm for Ballot {
             world.alive().all(|rank| world.node(rank).has_voted)
         }),
     ];
-
-    fn problem(_: &Scenario) -> Result<NoProblem> {
-        Ok(NoProblem)
-    }
 }

@@ -6,7 +6,7 @@
 
 use jeton::algorithms::election::{Elected, Election};
 use jeton::{Algorithm, Context, Ending, Entry, Id, Initiators, Needs, Node, Place, Port};
-use jeton::{Bound, Relation, Result, Scenario, Topology};
+use jeton::{Bound, Relation, Topology};
 use serde::{Deserialize, Serialize};
 
 /// An active node stands for a champion, which need not be its own id.
@@ -100,8 +100,4 @@ impl Algorithm for Peterson {
         example: "ring:4 --ids all --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Election> {
-        Ok(Election::of_largest(scenario))
-    }
 }

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use jeton::algorithms::mutex::{self, Enter, MutualExclusion};
 use jeton::{Algorithm, Context, Ending, Entry, Initiators, Needs, Node, Place, Port, Request};
-use jeton::{Invariant, Property, Result, Scenario, Snapshot, Topology};
+use jeton::{Invariant, Property, Result, Snapshot, Topology};
 use serde::{Deserialize, Serialize};
 
 /// This node, or the subtree behind a port.
@@ -113,10 +113,6 @@ impl Algorithm for Raymond {
         property: Property::safety("one token", "Once begun, one token is held or in transit."),
         check: count_tokens,
     }];
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }
 
 fn count_tokens(all: &Snapshot<Raymond>) -> Result<(), String> {

@@ -86,6 +86,7 @@ fn delivers(place: &Place, from: usize, item: u64) -> String {
 
 impl Problem for Broadcast {
     const NAME: &'static str = "reliable-broadcast";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const JUDGES_APART: bool = true;
     const PARAMS: &'static [Param] = &[
         Param {

@@ -5,7 +5,7 @@
 
 use super::{BROADCAST, Broadcast, Data, Deliver, Request, UNIFORM};
 use jeton_core::Relation::Exactly;
-use jeton_core::{Algorithm, Bound, Context, Entry, Node, Place, Port, Result, Scenario};
+use jeton_core::{Algorithm, Bound, Context, Entry, Node, Place, Port};
 use serde::Serialize;
 use std::collections::BTreeSet;
 
@@ -53,8 +53,4 @@ impl Algorithm for ReliableBroadcast {
         })],
         ..BROADCAST
     };
-
-    fn problem(scenario: &Scenario) -> Result<Broadcast> {
-        Broadcast::new(scenario)
-    }
 }

@@ -7,7 +7,6 @@ use super::{BROADCAST, Broadcast, Data, Deliver, Request, UNIFORM};
 use crate::quorum::is_quorum;
 use jeton_core::Relation::Exactly;
 use jeton_core::{Algorithm, Bound, Context, Entry, Node, Param, Place, Port, PortSet};
-use jeton_core::{Result, Scenario};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -70,8 +69,4 @@ impl Algorithm for UniformBroadcast {
         })],
         ..BROADCAST
     };
-
-    fn problem(scenario: &Scenario) -> Result<Broadcast> {
-        Broadcast::new(scenario)
-    }
 }

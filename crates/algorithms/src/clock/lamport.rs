@@ -2,7 +2,7 @@
 
 use super::{CLOCK, LogicalTime, Stamped, Tick, Time};
 use jeton_core::{Context, Entry, Input, Layer, LayeredIndication, Node, Outcome, Place, Port};
-use jeton_core::{Property, Result, Scenario, Stack, Wrapped};
+use jeton_core::{Property, Stack, Wrapped};
 use serde::Serialize;
 
 /// The law of a Lamport clock.
@@ -63,10 +63,6 @@ impl<N: Node> Layer<N> for LamportClock {
         example: "echo complete:3",
         ..CLOCK
     };
-
-    fn problem(_: &Scenario) -> Result<Self::Problem> {
-        Ok(LogicalTime::default())
-    }
 
     fn new(_: &Place, _: &()) -> Self {
         Self::default()

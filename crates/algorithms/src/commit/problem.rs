@@ -3,7 +3,7 @@
 use crate::application::{id_at, outcome};
 use crate::consensus::{AGREEMENT, TERMINATION};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place};
-use jeton_core::{Problem, Property, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -70,6 +70,7 @@ impl Transaction {
 
 impl Problem for AtomicCommit {
     const NAME: &'static str = "atomic-commit";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Indication;

@@ -183,8 +183,4 @@ impl Algorithm for TwoPhaseCommit {
         example: "complete:3 --restarts 1",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<AtomicCommit> {
-        Ok(AtomicCommit)
-    }
 }

@@ -198,8 +198,4 @@ impl Algorithm for BenOr {
         example: "complete:3 --crashes 1 --param values=1",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<Consensus> {
-        Ok(Consensus::default())
-    }
 }

@@ -86,8 +86,4 @@ impl Algorithm for FloodSet {
         example: "complete:3 --crashes 1",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<Consensus> {
-        Ok(Consensus::default())
-    }
 }

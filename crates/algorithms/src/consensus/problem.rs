@@ -2,7 +2,7 @@
 
 use crate::application::{id_at, outcome};
 use jeton_core::{Context, Debts, Interest, Judged, NoRequest, Node, Observation, Outcome, Place};
-use jeton_core::{Problem, Property, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeSet, ops::Range};
 
@@ -48,6 +48,7 @@ pub fn propose_any<N: Node<Problem = Consensus>>(values: usize, ctx: &mut impl C
 
 impl Problem for Consensus {
     const NAME: &'static str = "consensus";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Indication;

@@ -2,7 +2,7 @@
 
 use crate::application::{id_at, outcome};
 use jeton_core::{Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Problem};
-use jeton_core::{Property, View};
+use jeton_core::{Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 
 /// Safety.
@@ -24,6 +24,7 @@ pub struct AnonymousElection;
 
 impl Problem for AnonymousElection {
     const NAME: &'static str = "anonymous-election";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     type Request = NoRequest;
     type Indication = Victory;
     type Record = ();

@@ -135,8 +135,4 @@ impl Algorithm for Bully {
         example: "complete:3 --crashes 1",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<RepeatedElection> {
-        Ok(RepeatedElection)
-    }
 }

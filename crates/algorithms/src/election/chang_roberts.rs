@@ -2,8 +2,8 @@
 
 use super::{Elected, Election};
 use jeton_core::Relation::{AtLeast, AtMost, OnAverage};
-use jeton_core::{Algorithm, Bound, Context, Entry, Facts, Id, Needs, Node, Place, Port, Result};
-use jeton_core::{Scenario, Topology};
+use jeton_core::Topology;
+use jeton_core::{Algorithm, Bound, Context, Entry, Facts, Id, Needs, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 
 /// A node's part in the election.
@@ -90,8 +90,4 @@ impl Algorithm for ChangRoberts {
         example: "ring:4 --ids all --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Election> {
-        Ok(Election::of_largest(scenario))
-    }
 }

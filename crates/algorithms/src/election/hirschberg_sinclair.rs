@@ -2,8 +2,8 @@
 
 use super::{Elected, Election};
 use jeton_core::Relation::{AtMost, Exactly};
-use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Id, Needs, Node, Place, Port, Result};
-use jeton_core::{Scenario, Topology};
+use jeton_core::Topology;
+use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Id, Needs, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 
 /// A node, which stands as soon as it wakes.
@@ -112,8 +112,4 @@ impl Algorithm for HirschbergSinclair {
         example: "ring:3 --ids all --initiators any --channels unordered",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Election> {
-        Ok(Election::of_largest(scenario))
-    }
 }

@@ -122,8 +122,4 @@ impl Algorithm for ItaiRodeh {
         example: "ring:3 --anonymous",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<AnonymousElection> {
-        Ok(AnonymousElection)
-    }
 }

@@ -111,8 +111,4 @@ impl Algorithm for Phase {
         example: "all:3 --ids all --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Election> {
-        Ok(Election::of_largest(scenario))
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::application::id_at;
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
-use jeton_core::{Problem, Property, Scenario, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -27,11 +27,13 @@ pub enum Decision {
 
 /// Who an algorithm promises will win. A node that has ever crashed may be passed over, and one
 /// that has been dead from the outset must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Winner {
     /// Any node.
     Any,
     /// The node with this id.
+    #[serde(skip)]
     Is(Id),
     /// The largest id.
     Largest,
@@ -155,6 +157,7 @@ fn leader(view: &View<Election>) -> Option<Id> {
 
 impl Problem for Election {
     const NAME: &'static str = "election";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |scenario| Ok(Self::of_largest(scenario));
     const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Decision;

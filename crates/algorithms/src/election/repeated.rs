@@ -3,7 +3,7 @@
 use super::{Decision, Elected};
 use crate::application::{id_at, outcome};
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
-use jeton_core::{Problem, Property, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 
 /// Safety.
 pub const ONE_AT_A_TIME: Property =
@@ -28,6 +28,7 @@ fn first_named(view: &View<RepeatedElection>) -> Option<(usize, Id)> {
 
 impl Problem for RepeatedElection {
     const NAME: &'static str = "repeated-election";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     type Request = NoRequest;
     type Indication = Decision;
     /// The leader that the node last named, unless it has crashed since.

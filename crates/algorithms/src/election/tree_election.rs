@@ -2,8 +2,8 @@
 
 use super::{Elected, Election};
 use jeton_core::Relation::{AtMost, Exactly};
-use jeton_core::{Algorithm, Bound, Context, Entry, Id, Needs, Node, Place, Port, Result};
-use jeton_core::{Scenario, Topology};
+use jeton_core::Topology;
+use jeton_core::{Algorithm, Bound, Context, Entry, Id, Needs, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 
 /// A node of the tree.
@@ -106,8 +106,4 @@ impl Algorithm for TreeElection {
         example: "all:4 --ids all --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Election> {
-        Ok(Election::of_largest(scenario))
-    }
 }

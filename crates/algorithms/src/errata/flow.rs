@@ -54,7 +54,7 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
     let entry = Entry {
         name: "credit-ring-unbuffered",
         idea: "The lecture's first ring, with no outbox: a producer waits for the token with \
-                   its one item.",
+               its one item.",
         params: &[THRESHOLD],
         fault: Some("It is slow, and with no mark it starves a producer as the printed ring does."),
         ..RING
@@ -64,7 +64,7 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
     let entry = Entry {
         name: "credit-ring-unbuffered-marked",
         idea: "The credit ring with its mark but no outbox. It is right but slow: each \
-                   producer is blocked until the token comes, and sends at most one item a lap.",
+               producer is blocked until the token comes, and sends at most one item a lap.",
         params: &[THRESHOLD],
         ..CreditRing::ENTRY
     };
@@ -73,8 +73,8 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
     let entry = const {
         Entry {
             name: "credit-ring-eager-mark",
-            idea: "The credit ring in which a producer marks the token whenever it gets less than it \
-               needs, even if it got something.",
+            idea: "The credit ring in which a producer marks the token whenever it gets less than \
+                   it needs, even if it got something.",
             source: "A tempting change to credit-ring",
             params: &[
                 Param::new("outbox", "2", "cells in each producer's outbox, or a list"),

@@ -3,8 +3,8 @@
 use super::wrong;
 use crate::mutex::lamport::{Lamport, Message};
 use crate::mutex::{Mode, MutualExclusion, Request};
-use jeton_core::{Algorithm, Catalogue, Context, Entry, Input, Lent, Node, Place, Port, Result};
-use jeton_core::{Scenario, Timer};
+use jeton_core::Timer;
+use jeton_core::{Algorithm, Catalogue, Context, Entry, Input, Lent, Node, Place, Port};
 use serde::Serialize;
 use std::collections::VecDeque;
 
@@ -159,8 +159,4 @@ impl Algorithm for Loopback {
          it enters without having heard from one other node. Repair: queue the request directly.",
         "complete:2",
     );
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

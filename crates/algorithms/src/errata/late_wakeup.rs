@@ -3,7 +3,7 @@
 use super::REJECTED;
 use crate::rendezvous::bagrodia::{Bagrodia, Message, Mode};
 use crate::rendezvous::{Rendezvous, Request};
-use jeton_core::{Algorithm, Context, Entry, Error, Node, Param, Params, Place, Port, Result};
+use jeton_core::{Algorithm, Context, Entry, Node, Param, Params, Place, Port, Result};
 use jeton_core::{Scenario, Timer};
 use serde::Serialize;
 
@@ -26,22 +26,18 @@ enum Wait {
 }
 
 /// Which of the two faults are repaired, so that each can be seen alone.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Repairs {
-    rejects_in_success: bool,
-    keeps_partner: bool,
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Repairs {
+    None,
+    Reject,
+    Partner,
+    Both,
 }
 
 impl Params for Repairs {
     fn read(scenario: &Scenario) -> Result<Self> {
-        const KNOWN: [&str; 4] = ["none", "reject", "partner", "both"];
-        match scenario.param::<String>("repair")?.as_str() {
-            repair if KNOWN.contains(&repair) => Ok(Self {
-                rejects_in_success: matches!(repair, "reject" | "both"),
-                keeps_partner: matches!(repair, "partner" | "both"),
-            }),
-            other => Err(Error::unknown("repair", other, KNOWN)),
-        }
+        jeton_core::choice("repair", &scenario.param::<String>("repair")?)
     }
 }
 
@@ -82,7 +78,8 @@ impl Node for LateWakeup {
             Message::Req(item) => {
                 self.node.tokens.insert(port);
                 let has_met = self.success.is_some();
-                if !self.node.wanted.contains(port) || has_met && ctx.params().rejects_in_success {
+                let rejects_once_met = matches!(ctx.params(), Repairs::Reject | Repairs::Both);
+                if !self.node.wanted.contains(port) || has_met && rejects_once_met {
                     ctx.send(port, Message::Rej);
                 } else if self.node.mode == Mode::Seeking && !has_met {
                     self.accept(port, item, ctx);
@@ -111,7 +108,8 @@ impl Node for LateWakeup {
         let bound = self.node.candidate().filter(|_| self.waits_for == Some(Wait::Token));
         self.waits_for = match (self.success.take(), bound) {
             (Some((partner, item)), _) => {
-                let partner = bound.filter(|_| !ctx.params().keeps_partner).unwrap_or(partner);
+                let keeps_partner = matches!(ctx.params(), Repairs::Partner | Repairs::Both);
+                let partner = bound.filter(|_| !keeps_partner).unwrap_or(partner);
                 self.node.met(partner, item, ctx);
                 None
             }
@@ -143,8 +141,4 @@ impl Algorithm for LateWakeup {
         ),
         ..REJECTED
     };
-
-    fn problem(scenario: &Scenario) -> Result<Rendezvous> {
-        Rendezvous::new(scenario)
-    }
 }

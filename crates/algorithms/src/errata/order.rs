@@ -74,10 +74,6 @@ impl Algorithm for CausalCount {
         example: "complete:3 --param to=later",
         ..PRINTED
     };
-
-    fn problem(scenario: &Scenario) -> Result<Order> {
-        Order::new(scenario)
-    }
 }
 
 /// What an algorithm does when the destination is its own node.

@@ -3,7 +3,7 @@
 use super::REJECTED;
 use crate::rendezvous::bagrodia::Bagrodia;
 use crate::rendezvous::{Rendezvous, Request};
-use jeton_core::{Algorithm, Context, Entry, Node, Place, Port, Result, Scenario};
+use jeton_core::{Algorithm, Context, Entry, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -96,8 +96,4 @@ impl Algorithm for Withdraw {
         fault: Some("Livelock: three nodes ask round a circle, all accept, and all cancel."),
         ..REJECTED
     };
-
-    fn problem(scenario: &Scenario) -> Result<Rendezvous> {
-        Rendezvous::new(scenario)
-    }
 }

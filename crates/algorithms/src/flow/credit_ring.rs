@@ -223,10 +223,6 @@ impl Algorithm for CreditRing {
     };
     const INVARIANTS: &'static [Invariant<Self>] =
         &[Invariant { property: CREDITS_CONSERVED, check: count_credits }];
-
-    fn problem(scenario: &Scenario) -> Result<FlowControl> {
-        FlowControl::new(scenario)
-    }
 }
 
 fn count_credits(state: &Snapshot<CreditRing>) -> Result<(), String> {

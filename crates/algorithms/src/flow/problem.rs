@@ -164,6 +164,7 @@ impl FlowControl {
 
 impl Problem for FlowControl {
     const NAME: &'static str = "flow-control";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param::optional("buffer", "cells in the consumer's buffer; by default one for each node"),
         Param::optional("busy", "how many producers, from the first, produce; by default all"),

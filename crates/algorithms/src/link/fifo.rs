@@ -1,7 +1,7 @@
 //! FIFO links out of unordered ones: number the messages, and hold those that come early.
 
 use super::{Carriage, Incoming, NUMBERING, put_in_order};
-use jeton_core::{Context, Entry, Input, Layer, Node, Place, Port, Program, Result, Scenario};
+use jeton_core::{Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
 use jeton_core::{Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -54,10 +54,6 @@ impl<N: Node> Layer<N> for Fifo<N::Message> {
     fn adapt(_: &Program, stacked: &mut Program) -> Result<()> {
         put_in_order(stacked);
         Ok(())
-    }
-
-    fn problem(_: &Scenario) -> Result<Carriage> {
-        Ok(Carriage)
     }
 
     fn new(_: &Place, _: &()) -> Self {

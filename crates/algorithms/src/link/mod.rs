@@ -6,35 +6,18 @@ mod sequence;
 
 pub use sequence::{Incoming, Outgoing};
 
-use jeton_core::{AnyValue, Debts, Entry, Judged, Needs, NoRequest, Observation, Place, Problem};
-use jeton_core::{Ending, Program, Property, View};
+use jeton_core::{AnyValue, Entry, Needs, NoRequest};
+use jeton_core::{Ending, Program};
 
 pub(crate) fn register(catalogue: &mut impl jeton_core::Catalogue) {
     catalogue.layer::<fifo::Fifo<AnyValue>>();
     catalogue.layer::<reliable::Reliable<AnyValue>>();
 }
 
-/// The problem of a layer that only carries messages. It adds no property: the wrapped algorithm
-/// shows whether they came as it needs them. Wrap `direct-delivery` to judge the layer alone.
-#[derive(Clone, Copy, Debug)]
-pub struct Carriage;
-
-impl Problem for Carriage {
-    const NAME: &'static str = "links";
-    type Request = NoRequest;
-    type Indication = ();
-    type Record = ();
-    type Monitor = ();
-
-    fn properties(&self) -> Vec<Property> {
-        Vec::new()
-    }
-
-    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
-        Ok(())
-    }
-
-    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
+jeton_core::empty_problem! {
+    /// The problem of a layer that only carries messages. It adds no property: the wrapped algorithm
+    /// shows whether they came as it needs them. Wrap `direct-delivery` to judge the layer alone.
+    pub Carriage, "links", requests: NoRequest
 }
 
 /// What the entries of layers that number messages share. The numbers grow, so a check is bounded.

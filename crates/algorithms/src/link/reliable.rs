@@ -3,7 +3,7 @@
 use super::{Carriage, Incoming, NUMBERING, Outgoing, put_in_order};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
-use jeton_core::{Scenario, Stack, Timer, Topology, Wrapped};
+use jeton_core::{Stack, Timer, Topology, Wrapped};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -59,10 +59,6 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
             stacked.needs.topology = Topology::OrientedRing;
         }
         Ok(())
-    }
-
-    fn problem(_: &Scenario) -> Result<Carriage> {
-        Ok(Carriage)
     }
 
     fn new(_: &Place, _: &()) -> Self {

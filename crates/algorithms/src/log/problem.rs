@@ -137,6 +137,7 @@ impl ReplicatedLog {
 
 impl Problem for ReplicatedLog {
     const NAME: &'static str = "replicated-log";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param {
             check_default: Some("1"),

@@ -381,8 +381,4 @@ impl Algorithm for Raft {
             |world| !world.params.has_entries || world.nodes().any(|node| node.commit > 0),
         ),
     ];
-
-    fn problem(scenario: &Scenario) -> Result<ReplicatedLog> {
-        ReplicatedLog::new(scenario)
-    }
 }

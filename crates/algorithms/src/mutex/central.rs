@@ -3,7 +3,7 @@
 use super::{Mode, MutualExclusion, Request, per_entry};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Initiators, Knows, Needs, Node, Place};
-use jeton_core::{Port, Result, Scenario, Topology};
+use jeton_core::{Port, Topology};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -96,8 +96,4 @@ impl Algorithm for Central {
         example: "star:4",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

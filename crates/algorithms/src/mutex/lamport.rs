@@ -3,7 +3,6 @@
 use super::{Mode, MutualExclusion, PERMISSION_NEEDS, Request, per_entry};
 use jeton_core::Relation::Exactly;
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Id, Needs, Node, Place, Port};
-use jeton_core::{Result, Scenario};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -117,8 +116,4 @@ impl Algorithm for Lamport {
         example: "complete:2 --requests 2",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

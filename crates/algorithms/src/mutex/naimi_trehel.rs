@@ -133,8 +133,4 @@ impl Algorithm for NaimiTrehel {
         example: "complete:3",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

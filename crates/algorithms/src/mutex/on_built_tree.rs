@@ -5,7 +5,7 @@ use super::{MutualExclusion, Request, per_entry};
 use crate::both::Either;
 use crate::tree::{Joined, dfs::Dfs, echo::Echo, ghs::Ghs};
 use jeton_core::{Algorithm, Bound, Context, Effect, Entry, Indication, Input, Kind, Knows};
-use jeton_core::{Needs, Node, Place, Port, Relation, Result, Scenario, Timer, Topology, Wrapped};
+use jeton_core::{Needs, Node, Place, Port, Relation, Timer, Topology, Wrapped};
 use serde::Serialize;
 
 /// An algorithm that leaves each node with its place in a rooted spanning tree.
@@ -163,8 +163,4 @@ impl<T: TreeBuilder> Algorithm for OnBuiltTree<T> {
         example: "complete:3",
         ..NaimiTrehel::ENTRY
     };
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

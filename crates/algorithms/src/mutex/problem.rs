@@ -93,6 +93,7 @@ impl MutualExclusion {
 
 impl Problem for MutualExclusion {
     const NAME: &'static str = "mutual-exclusion";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const JUDGES_APART: bool = true;
     const PARAMS: &'static [Param] = workload::PARAMS;
     const HAS_APPLICATION: bool = true;

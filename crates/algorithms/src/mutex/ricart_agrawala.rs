@@ -3,7 +3,6 @@
 use super::{Mode, MutualExclusion, PERMISSION_NEEDS, Request, per_entry};
 use jeton_core::Relation::Exactly;
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Node, Place, Port, PortSet};
-use jeton_core::{Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of a complete network.
@@ -112,8 +111,4 @@ impl Algorithm for RicartAgrawala {
         example: "complete:3 --requests 2",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<MutualExclusion> {
-        MutualExclusion::new(scenario)
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::{DELIVERY, Indication, Order, Request};
 use crate::application::port_to;
-use jeton_core::{Algorithm, Context, Entry, Node, Place, Port, Result, Scenario};
+use jeton_core::{Algorithm, Context, Entry, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -101,8 +101,4 @@ impl Algorithm for CausalHistory {
         example: "complete:3 --param to=later --channels unordered",
         ..DELIVERY
     };
-
-    fn problem(scenario: &Scenario) -> Result<Order> {
-        Order::new(scenario)
-    }
 }

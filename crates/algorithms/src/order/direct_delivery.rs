@@ -2,7 +2,7 @@
 
 use super::{DELIVERY, Indication, JUDGED_ORDER, Order, Request};
 use crate::application::port_to;
-use jeton_core::{Algorithm, Context, Entry, Needs, Node, Place, Port, Result, Scenario};
+use jeton_core::{Algorithm, Context, Entry, Needs, Node, Place, Port};
 use serde::{Deserialize, Serialize};
 
 /// A node, which remembers nothing.
@@ -41,8 +41,4 @@ impl Algorithm for DirectDelivery {
         params: &[JUDGED_ORDER],
         ..DELIVERY
     };
-
-    fn problem(scenario: &Scenario) -> Result<Order> {
-        Order::new(scenario)
-    }
 }

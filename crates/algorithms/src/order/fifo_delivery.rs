@@ -3,7 +3,7 @@
 use super::{DELIVERY, Indication, JUDGED_ORDER, Order, Request};
 use crate::application::port_to;
 use crate::link::fifo::{Fifo, Numbered};
-use jeton_core::{Algorithm, Context, Entry, Node, Place, Port, Result, Scenario};
+use jeton_core::{Algorithm, Context, Entry, Node, Place, Port};
 use serde::Serialize;
 
 /// A node: the counters of the `fifo` layer, on their own.
@@ -44,8 +44,4 @@ impl Algorithm for FifoDelivery {
         example: "complete:3 --param to=later --channels unordered",
         ..DELIVERY
     };
-
-    fn problem(scenario: &Scenario) -> Result<Order> {
-        Order::new(scenario)
-    }
 }

@@ -36,12 +36,14 @@ pub enum Indication {
 }
 
 /// Who talks to whom.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Traffic {
     Any,
     Next,
     First,
     Later,
+    #[serde(skip)]
     AnyOrSelf,
 }
 
@@ -72,19 +74,7 @@ impl Order {
         if is_causal && scenario.nodes() > Self::MOST_CAUSAL_NODES {
             refuse!("causal order is judged on at most {} nodes", Self::MOST_CAUSAL_NODES);
         }
-        let traffic = match scenario.param::<String>("to")?.as_str() {
-            "any" => Traffic::Any,
-            "next" => Traffic::Next,
-            "first" => Traffic::First,
-            "later" => Traffic::Later,
-            other => {
-                return Err(Error::unknown(
-                    "destination",
-                    other,
-                    ["any", "next", "first", "later"],
-                ));
-            }
-        };
+        let traffic = jeton_core::choice("destination", &scenario.param::<String>("to")?)?;
         Ok(Self {
             is_causal,
             traffic,
@@ -120,6 +110,7 @@ fn send(place: &Place, destination: usize, item: u64) -> Request {
 
 impl Problem for Order {
     const NAME: &'static str = "order";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param::new(
             "to",

@@ -8,7 +8,7 @@ use super::{Read, Register, Request, Written};
 use crate::quorum::{PEERS, is_quorum};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Algorithm, Bound, Context, Durable, Ending, Entry, Initiators, Needs, Node};
-use jeton_core::{Place, Port, PortSet, Result, Scenario};
+use jeton_core::{Place, Port, PortSet};
 use serde::{Deserialize, Serialize};
 
 /// A value with its timestamp. Versions compare by number, then by writer.
@@ -153,8 +153,4 @@ impl Algorithm for Abd {
         example: "complete:3 --channels unordered",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Register> {
-        Register::new(scenario)
-    }
 }

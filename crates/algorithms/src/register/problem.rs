@@ -3,7 +3,7 @@
 use super::history::History;
 use crate::application::{Gauge, Pause, fresh_item, id_at, need_bounded_requests, nodes_param};
 use crate::application::{origin_of, outcome};
-use jeton_core::{Activity, Call, Debts, Error, Interest, Judged, Observation, Outcome, Param};
+use jeton_core::{Activity, Call, Debts, Interest, Judged, Observation, Outcome, Param};
 use jeton_core::{Place, Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,8 @@ pub enum Indication {
 }
 
 /// Which operations are reads and which writes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Operations {
     Any,
     Alternate,
@@ -90,18 +91,8 @@ impl Register {
     /// The problem with the application that the settings of `scenario` describe.
     pub fn new(scenario: &Scenario) -> Result<Self> {
         need_bounded_requests(scenario, "a register")?;
-        let operations = match scenario.param::<String>("operations")?.as_str() {
-            "any" => Operations::Any,
-            "alternate" => Operations::Alternate,
-            "one-writer" => Operations::OneWriter,
-            other => {
-                return Err(Error::unknown(
-                    "operations",
-                    other,
-                    ["any", "alternate", "one-writer"],
-                ));
-            }
-        };
+        let operations =
+            jeton_core::choice("operations", &scenario.param::<String>("operations")?)?;
         let (clients, think) = (nodes_param(scenario, "clients")?, Pause::read(scenario, "think")?);
         Ok(Self { clients, operations, think, waiting: Gauge::default() })
     }
@@ -109,6 +100,7 @@ impl Register {
 
 impl Problem for Register {
     const NAME: &'static str = "register";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param {
             check_default: Some("2"),

@@ -4,7 +4,7 @@ use super::{Indication, Rendezvous, Request};
 use crate::application::port_to;
 use jeton_core::Relation::{AtLeast, Exactly};
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Initiators, Invariant, Knows, Needs};
-use jeton_core::{Node, Place, Port, PortSet, Property, Result, Scenario, Snapshot, Topology};
+use jeton_core::{Node, Place, Port, PortSet, Property, Result, Snapshot, Topology};
 use serde::{Deserialize, Serialize};
 
 /// What keeps two nodes from asking each other at once.
@@ -157,10 +157,6 @@ impl Algorithm for Bagrodia {
     };
     const INVARIANTS: &'static [Invariant<Self>] =
         &[Invariant { property: ONE_TOKEN_PER_PAIR, check: count_tokens }];
-
-    fn problem(scenario: &Scenario) -> Result<Rendezvous> {
-        Rendezvous::new(scenario)
-    }
 }
 
 fn count_tokens(state: &Snapshot<Bagrodia>) -> Result<(), String> {

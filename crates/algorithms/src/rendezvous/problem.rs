@@ -2,7 +2,7 @@
 
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, need_two_nodes, outcome};
-use jeton_core::{Call, Debts, Error, Interest, Judged, Observation, Outcome, Param, Place};
+use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,8 @@ pub enum Indication {
 }
 
 /// Whom a call names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Partners {
     All,
     Neighbours,
@@ -93,16 +94,11 @@ impl Rendezvous {
     /// The problem with the application that the settings of `scenario` describe.
     pub fn new(scenario: &Scenario) -> Result<Self> {
         need_two_nodes(scenario, "a rendezvous")?;
-        let partners = match scenario.param::<String>("partners")?.as_str() {
-            "all" => Partners::All,
-            "neighbours" => Partners::Neighbours,
-            "any" if scenario.nodes() <= Self::MOST_NODES_FOR_ANY_SET => Partners::Any,
-            "any" => refuse!(
-                "--param partners=any takes at most {} nodes; use all or neighbours",
-                Self::MOST_NODES_FOR_ANY_SET
-            ),
-            other => return Err(Error::unknown("partners", other, ["all", "neighbours", "any"])),
-        };
+        let partners = jeton_core::choice("partners", &scenario.param::<String>("partners")?)?;
+        let most = Self::MOST_NODES_FOR_ANY_SET;
+        if partners == Partners::Any && scenario.nodes() > most {
+            refuse!("--param partners=any takes at most {most} nodes; use all or neighbours");
+        }
         Ok(Self {
             partners,
             numbering: Numbering::new(scenario, 1),
@@ -168,6 +164,7 @@ fn judge_meeting(place: &Place, answer: Indication, calls: &mut [Option<Open>]) 
 
 impl Problem for Rendezvous {
     const NAME: &'static str = "rendezvous";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param {
             check_default: Some("any"),

@@ -176,6 +176,7 @@ impl Replication {
 
 impl Problem for Replication {
     const NAME: &'static str = "replication";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] = &[
         Param::optional("writers", "how many nodes, from the first, make updates; by default all"),
         Param::new("think", "1", "mean time from a node's update to its next, in largest delays"),

@@ -90,10 +90,6 @@ impl<N: Node> Layer<N> for ChandyLamport<N, N::Message> {
         Ok(())
     }
 
-    fn problem(_: &Scenario) -> Result<Snapshot> {
-        Ok(Snapshot::default())
-    }
-
     fn new(_: &Place, _: &Delay) -> Self {
         Self { state: None, links: BTreeMap::new(), recording: PortSet::default() }
     }

@@ -6,7 +6,7 @@
 use crate::application::{id_at, outcome};
 use jeton_core::Observation::{Indicated, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
-use jeton_core::{Problem, Property, Scenario, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 
 /// The cut is consistent.
@@ -90,6 +90,7 @@ impl Cut {
 
 impl Problem for Snapshot {
     const NAME: &'static str = "snapshot";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Recorded;

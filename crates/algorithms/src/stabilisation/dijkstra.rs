@@ -94,8 +94,4 @@ impl Algorithm for DijkstraRing {
         ],
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Stabilisation> {
-        Stabilisation::new(scenario)
-    }
 }

@@ -92,6 +92,7 @@ impl Stabilisation {
 
 impl Problem for Stabilisation {
     const NAME: &'static str = "self-stabilisation";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     const PARAMS: &'static [Param] =
         &[Param::new("laps", "3", "how many laps of a single token end a run")];
     type Request = NoRequest;

@@ -2,9 +2,9 @@
 
 use super::{Reached, ShortestPaths};
 use crate::weight::Weight;
+use jeton_core::Port;
 use jeton_core::Relation::AtLeast;
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Initiators, Knows, Needs, Node, Place};
-use jeton_core::{Port, Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network.
@@ -63,8 +63,4 @@ impl Algorithm for BellmanFord {
         example: "all:3 --draw-weights all --initiators any --channels unordered",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<ShortestPaths> {
-        ShortestPaths::new(scenario)
-    }
 }

@@ -1,9 +1,9 @@
 //! The hardest computation to watch: an active node may send anywhere or rest, at any moment.
 
 use jeton_core::Relation::AtMost;
-use jeton_core::{Algorithm, Bound, Context, Debts, Ending, Entry, Judged, Needs, NoRequest, Node};
-use jeton_core::{Observation, Param, Params, Place, Port, Problem, Property, Result, Scenario};
-use jeton_core::{Timer, View};
+use jeton_core::Timer;
+use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Needs, NoRequest, Node};
+use jeton_core::{Param, Params, Place, Port, Problem, Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network. It is active while its timer is armed.
@@ -66,30 +66,9 @@ impl Node for Chatter {
     }
 }
 
-/// Work that has no result, and only has to end.
-#[derive(Clone, Debug)]
-pub struct Computation;
-
-impl Problem for Computation {
-    const NAME: &'static str = super::Termination::NAME;
-    type Request = NoRequest;
-    type Indication = NoRequest;
-    type Record = ();
-    type Monitor = ();
-
-    fn properties(&self) -> Vec<Property> {
-        Vec::new()
-    }
-
-    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
-        Ok(())
-    }
-
-    fn heeds_only_indications(&self) -> bool {
-        true
-    }
-
-    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
+jeton_core::empty_problem! {
+    /// Work that has no result, and only has to end.
+    pub Computation, super::Termination::NAME, requests: NoRequest
 }
 
 impl Algorithm for Chatter {
@@ -111,8 +90,4 @@ impl Algorithm for Chatter {
         example: "path:2 --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<Computation> {
-        Ok(Computation)
-    }
 }

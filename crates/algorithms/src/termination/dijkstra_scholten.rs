@@ -4,7 +4,7 @@ use super::stop_flood::{STOPS, StopFlood};
 use super::{Termination, must_end};
 use jeton_core::Relation::Exactly;
 use jeton_core::{Bound, Context, Entry, Initiators, Input, Layer, Needs, Node, Place, Port};
-use jeton_core::{Program, Result, Scenario, Stack, Wrapped};
+use jeton_core::{Program, Result, Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 
 /// A node's place in a tree of work.
@@ -103,10 +103,6 @@ impl<N: Node> Layer<N> for DijkstraScholten {
 
     fn adapt(basic: &Program, _: &mut Program) -> Result<()> {
         must_end(basic, <Self as Layer<N>>::ENTRY.name)
-    }
-
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
     }
 
     fn new(place: &Place, _: &()) -> Self {

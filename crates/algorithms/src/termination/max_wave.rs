@@ -4,7 +4,7 @@ use super::stop_flood::{STOPS, StopFlood};
 use super::{LED_BY_FIRST_INITIATOR, Termination, must_end};
 use jeton_core::Relation::AtLeast;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Needs, Node, Place, Port, Program, Result};
-use jeton_core::{Scenario, Stack, Wrapped};
+use jeton_core::{Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 
 /// A node's part in the current echo.
@@ -70,10 +70,6 @@ impl<N: Node> Layer<N> for MaxWave {
 
     fn adapt(basic: &Program, _: &mut Program) -> Result<()> {
         must_end(basic, <Self as Layer<N>>::ENTRY.name)
-    }
-
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
     }
 
     fn new(_: &Place, _: &()) -> Self {

@@ -73,6 +73,7 @@ fn dijkstra(scenario: &Scenario, usable: impl Fn(usize) -> bool) -> Vec<Weight> 
 
 impl Problem for ShortestPaths {
     const NAME: &'static str = "shortest-paths";
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     type Request = NoRequest;
     type Indication = Reached;
     type Record = Option<Reached>;

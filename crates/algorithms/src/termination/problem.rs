@@ -2,7 +2,7 @@
 
 use jeton_core::Observation::{Did, Indicated, Requested, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, LayeredIndication, NoRequest, Observation};
-use jeton_core::{Outcome, Place, Problem, Property, Scenario, View};
+use jeton_core::{Outcome, Place, Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 
 /// Safety.
@@ -134,6 +134,7 @@ fn held_back(scenario: &Scenario, node: usize) -> String {
 
 impl Problem for Termination {
     const NAME: &'static str = "termination";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::detected());
     type Request = NoRequest;
     type Indication = Announcement;
     type Record = Notice;

@@ -4,7 +4,7 @@ use super::stop_flood::{STOPS, StopFlood};
 use super::{LED_BY_FIRST_INITIATOR, Termination, must_end};
 use jeton_core::Relation::AtLeast;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Needs, Node, Place, Port, Program, Result};
-use jeton_core::{Scenario, Stack, Topology, Wrapped};
+use jeton_core::{Stack, Topology, Wrapped};
 use serde::{Deserialize, Serialize};
 
 /// The accounts of one node, or the sum of those that a round has visited.
@@ -77,10 +77,6 @@ impl<N: Node> Layer<N> for Safra {
 
     fn adapt(basic: &Program, _: &mut Program) -> Result<()> {
         must_end(basic, <Self as Layer<N>>::ENTRY.name)
-    }
-
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
     }
 
     fn new(place: &Place, _: &()) -> Self {

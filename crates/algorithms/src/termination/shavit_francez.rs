@@ -5,7 +5,7 @@ use super::stop_flood::{STOPS, StopFlood};
 use super::{LED_BY_FIRST_INITIATOR, Termination, must_end};
 use jeton_core::Relation::Exactly;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
-use jeton_core::{Scenario, Stack, Wrapped};
+use jeton_core::{Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -63,10 +63,6 @@ impl<N: Node> Layer<N> for ShavitFrancez {
 
     fn adapt(basic: &Program, _: &mut Program) -> Result<()> {
         must_end(basic, <Self as Layer<N>>::ENTRY.name)
-    }
-
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
     }
 
     fn new(place: &Place, _: &()) -> Self {

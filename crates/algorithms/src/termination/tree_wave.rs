@@ -7,7 +7,7 @@ use jeton_core::Relation::{AtLeast, Exactly};
 use jeton_core::{
     Bound, Context, Entry, Input, Layer, Node, Place, Port, PortSet, Program, Result,
 };
-use jeton_core::{Scenario, Stack, Wrapped};
+use jeton_core::{Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 
 /// A node's part in the current wave.
@@ -90,10 +90,6 @@ impl<N: Node> Layer<N> for TreeWave {
 
     fn adapt(basic: &Program, _: &mut Program) -> Result<()> {
         must_end(basic, <Self as Layer<N>>::ENTRY.name)
-    }
-
-    fn problem(_: &Scenario) -> Result<Termination> {
-        Ok(Termination::detected())
     }
 
     fn new(_: &Place, _: &()) -> Self {

@@ -3,7 +3,6 @@
 use super::{Joined, SpanningTree};
 use jeton_core::Relation::{AtMost, Exactly};
 use jeton_core::{Algorithm, Bound, Context, Entry, Initiators, Needs, Node, Place, Port, PortSet};
-use jeton_core::{Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network.
@@ -86,8 +85,4 @@ impl Algorithm for Echo {
         example: "all:4 --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<SpanningTree> {
-        Ok(SpanningTree)
-    }
 }

@@ -5,7 +5,7 @@ use crate::weight::Weight;
 use jeton_core::{
     Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, PortSet, Problem,
 };
-use jeton_core::{Property, Scenario, View};
+use jeton_core::{Property, Result, Scenario, View};
 use std::sync::{Arc, OnceLock};
 
 /// The tree is the one that a sequential algorithm finds.
@@ -48,6 +48,7 @@ fn as_spanning<'a>(view: &View<'a, MinimumTree>) -> View<'a, SpanningTree> {
 
 impl Problem for MinimumTree {
     const NAME: &'static str = "minimum-tree";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     const READS_NEIGHBOURS: bool = true;
     type Request = NoRequest;
     type Indication = Joined;

@@ -4,7 +4,7 @@ use super::ac1_lean::{self, Ac1Lean};
 use super::{Joined, JoinedOne, TreePerInitiator};
 use jeton_core::Relation::{AtMost, Exactly};
 use jeton_core::{Algorithm, Bound, Context, Effect, Ending, Entry, Id, Input, Kind, Node, Place};
-use jeton_core::{Port, Result, Scenario, Wrapped};
+use jeton_core::{Port, Wrapped};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -79,8 +79,4 @@ impl Algorithm for ParallelTrees {
         example: "all:3 --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<TreePerInitiator> {
-        Ok(TreePerInitiator)
-    }
 }

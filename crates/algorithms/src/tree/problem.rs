@@ -2,7 +2,7 @@
 
 use crate::application::id_at;
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
-use jeton_core::{Network, PortSet, Problem, Property, View};
+use jeton_core::{Network, PortSet, Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 
 /// The links chosen can be part of one rooted tree.
@@ -52,6 +52,7 @@ pub struct SpanningTree;
 
 impl Problem for SpanningTree {
     const NAME: &'static str = "spanning-tree";
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     const READS_NEIGHBOURS: bool = true;
     type Request = NoRequest;
     type Indication = Joined;

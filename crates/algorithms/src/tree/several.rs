@@ -4,7 +4,7 @@ use super::{Branch, Joined, ONE_TREE, SpanningTree};
 use jeton_core::{
     Activity, Debts, Id, Judged, NoRequest, Observation, Outcome, Place, Port, PortSet,
 };
-use jeton_core::{Problem, Property, Scenario, View};
+use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -25,6 +25,7 @@ pub struct TreePerInitiator;
 
 impl Problem for TreePerInitiator {
     const NAME: &'static str = SpanningTree::NAME;
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     type Request = NoRequest;
     type Indication = JoinedOne;
     type Record = BTreeMap<Id, Branch>;

@@ -3,8 +3,8 @@
 
 use super::{Joined, SpanningTree};
 use jeton_core::Relation::Exactly;
+use jeton_core::Timing;
 use jeton_core::{Algorithm, Bound, Context, Entry, Initiators, Needs, Node, Place, Port};
-use jeton_core::{Result, Scenario, Timing};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network.
@@ -67,8 +67,4 @@ impl Algorithm for SyncBfs {
         example: "all:4 --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(_: &Scenario) -> Result<SpanningTree> {
-        Ok(SpanningTree)
-    }
 }

@@ -36,8 +36,10 @@ pub trait Layer<N: Node>: Value {
         Ok(())
     }
 
-    /// Its problem in `scenario`.
-    fn problem(scenario: &Scenario) -> Result<Self::Problem>;
+    /// Its problem in `scenario`, by default [as that sets itself up](Problem::SET_UP).
+    fn problem(scenario: &Scenario) -> Result<Self::Problem> {
+        Self::Problem::SET_UP(scenario)
+    }
 
     /// Its state before any event.
     fn new(place: &Place, params: &Self::Params) -> Self;

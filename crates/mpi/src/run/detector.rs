@@ -6,9 +6,9 @@
 use super::letter::Letter;
 use crate::Ranks;
 use jeton_algorithms::termination::safra::{Message, Safra};
-use jeton_core::{Action, AnyValue, Context, Debts, Effect, Entry, Judged, Local};
-use jeton_core::{Network, Node, Observation, Parts, Place, Port, Problem, Program, Property};
-use jeton_core::{Result, Scenario, System, Timer, View};
+use jeton_core::{Action, AnyValue, Context, Effect, Entry, Local};
+use jeton_core::{Network, Node, Parts, Place, Port, Program};
+use jeton_core::{Result, Scenario, System, Timer};
 use serde::Serialize;
 
 /// A rank as the detector sees it: active while its timer is armed. It sends a batch on request.
@@ -18,7 +18,7 @@ struct StandIn;
 const BUSY: Timer = Timer::named("busy");
 
 impl Node for StandIn {
-    type Problem = StandIn;
+    type Problem = Batches;
     type Message = ();
     type Params = ();
 
@@ -39,23 +39,7 @@ impl Node for StandIn {
     }
 }
 
-impl Problem for StandIn {
-    const NAME: &'static str = "rank";
-    type Request = ();
-    type Indication = ();
-    type Record = ();
-    type Monitor = ();
-
-    fn properties(&self) -> Vec<Property> {
-        Vec::new()
-    }
-
-    fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
-        Ok(())
-    }
-
-    fn debts(&self, _: &View<Self>, _: &mut Debts) {}
-}
+jeton_core::empty_problem!(Batches, "rank", requests: ());
 
 /// This rank's node of the ring.
 pub(super) struct Detector<'a> {
@@ -73,7 +57,7 @@ impl<'a> Detector<'a> {
     /// The detector of an active rank, which must not be alone.
     pub fn new(ranks: &'a Ranks) -> Result<Self> {
         let entry = Entry { name: "rank", ..Entry::BLANK };
-        let basic = Program::new::<StandIn>(entry, |_| Ok(Parts::new::<StandIn>((), StandIn)));
+        let basic = Program::new::<Batches>(entry, |_| Ok(Parts::new::<StandIn>((), Batches)));
         let ring = Network::ring(&Vec::from_iter(0..ranks.count() as u32));
         let system = System::new(&basic.with::<Safra>()?, Scenario::new(ring))?;
         let place = system.place(ranks.rank());
