@@ -4,6 +4,7 @@
 //! [`Layer`]s it is a [`Program`], and on a [`Scenario`] a [`System`], which is what engines run.
 
 mod catalogue;
+mod durable;
 mod entry;
 mod erased;
 mod error;
@@ -34,6 +35,7 @@ pub mod trace;
 mod value;
 
 pub use catalogue::Catalogue;
+pub use durable::{AnyLog, Durable, DurableLog};
 pub use entry::{Bound, Entry, Facts, Measure, Relation};
 pub use erased::{AnyContext, AnyNode, AnyParams, AnyProblem, Handler};
 pub use error::{Error, Result, choice};
@@ -41,7 +43,7 @@ pub use kind::Kind;
 pub use layer::{Layer, Layered, LayeredIndication, Sends, Stack, Wrapped};
 pub use needs::{Detector, Ending, Initiators, Knows, Needs, Timing};
 pub use network::{Network, Topology, Transit};
-pub use node::{Context, Durable, Indication, Input, Lent, Node, Record, Request, Rounds, Signal};
+pub use node::{Context, Indication, Input, Lent, Node, Record, Request, Rounds, Saved, Signal};
 pub use params::{Param, Params};
 pub use place::Place;
 pub use port::{Port, PortSet};

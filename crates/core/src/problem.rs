@@ -290,6 +290,12 @@ pub trait Problem: Clone + Send + Sync + 'static {
         false
     }
 
+    /// The record that serialises to `json`. With this, a real node's store keeps the record in
+    /// place of all that its application has asked and been told.
+    fn parse_record(&self, json: &Json) -> Option<Self::Record> {
+        None
+    }
+
     /// A request as a trace holds it.
     fn show_request(&self, request: &Self::Request) -> Json {
         show(request)

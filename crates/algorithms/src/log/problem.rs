@@ -62,7 +62,7 @@ pub struct ReplicatedLog {
 }
 
 /// The application at one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Clients {
     /// The highest index that the node has committed.
     committed: usize,
@@ -270,6 +270,10 @@ impl Problem for ReplicatedLog {
 
     fn allows(&self, place: &Place, clients: &Clients, request: &Request) -> bool {
         clients.term.is_some() && *request == Request::Submit(fresh_item(place, clients.made))
+    }
+
+    fn parse_record(&self, json: &jeton_core::Json) -> Option<Clients> {
+        Clients::deserialize(json).ok()
     }
 
     fn is_due(&self, _: &Place, _: &Clients, _: &Request) -> bool {

@@ -10,8 +10,8 @@
 use super::{Commit, Follow, Lead, ReplicatedLog, Request};
 use crate::application::nodes_param;
 use crate::quorum::{PEERS, is_quorum, random_timeout};
-use jeton_core::{Algorithm, Context, Durable, Ending, Entry, Needs, Node, Param, Params, Place};
-use jeton_core::{Port, PortSet, Result, Scenario, Temporal, Timer, World};
+use jeton_core::{Algorithm, AnyLog, Context, Durable, DurableLog, Ending, Entry, Needs, Node};
+use jeton_core::{Param, Params, Place, Port, PortSet, Result, Scenario, Temporal, Timer, World};
 use serde::{Deserialize, Serialize};
 
 /// Terms count from 1.
@@ -30,17 +30,17 @@ pub struct LogEntry {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Raft {
     pub(crate) stable: Stable,
+    pub(crate) log: DurableLog<LogEntry>,
     commit: usize,
     role: Role,
 }
 
-/// What survives a restart.
+/// What survives a restart, with the log.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stable {
     term: Term,
     /// The rank of the node that it voted for in that term.
     pub voted: Option<usize>,
-    log: Vec<LogEntry>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -114,16 +114,16 @@ impl Raft {
     /// The term and index of the entry at `index`, if the log reaches it.
     fn at(&self, index: usize) -> Option<(Term, usize)> {
         let Some(offset) = index.checked_sub(1) else { return Some((0, 0)) };
-        self.stable.log.get(offset).map(|entry| (entry.term, index))
+        self.log.get(offset).map(|entry| (entry.term, index))
     }
 
     fn last(&self) -> (Term, usize) {
-        (self.stable.log.last().map_or(0, |entry| entry.term), self.stable.log.len())
+        (self.log.last().map_or(0, |entry| entry.term), self.log.len())
     }
 
     pub(crate) fn commit_up_to(&mut self, index: usize, ctx: &mut impl Context<Self>) {
         while self.commit < index {
-            let command = self.stable.log[self.commit].command;
+            let command = self.log[self.commit].command;
             self.commit += 1;
             ctx.indicate(Commit { index: self.commit, command });
         }
@@ -163,7 +163,7 @@ impl Raft {
     /// Where the leader should go back to, after a mismatch at `index`. Skipping the whole term of
     /// a conflicting entry saves a round trip for each of them (section 5.3).
     fn retry_after(&self, index: usize) -> usize {
-        let log = &self.stable.log;
+        let log = &self.log;
         let Some(conflict) = log.get(index - 1) else { return log.len() };
         log.partition_point(|entry| entry.term < conflict.term).max(self.commit).min(index - 1)
     }
@@ -172,9 +172,9 @@ impl Raft {
     fn append(&mut self, mut index: usize, entries: Vec<LogEntry>) -> usize {
         for entry in entries {
             // Only a conflict cuts the log: a late Append must not undo a later one.
-            if self.stable.log.get(index).is_none_or(|own| own.term != entry.term) {
-                self.stable.log.truncate(index);
-                self.stable.log.push(entry);
+            if self.log.get(index).is_none_or(|own| own.term != entry.term) {
+                self.log.truncate(index);
+                self.log.push(entry);
             }
             index += 1;
         }
@@ -194,7 +194,7 @@ impl Raft {
 
     fn count_votes(&mut self, ctx: &mut impl Context<Self>) {
         if matches!(&self.role, Role::Candidate { votes } if is_quorum(votes, ctx)) {
-            let progress = Progress { next: self.stable.log.len().max(1), matched: 0 };
+            let progress = Progress { next: self.log.len().max(1), matched: 0 };
             self.role = Role::Leader(vec![progress; ctx.degree()]);
             ctx.cancel_timer(ELECTION);
             ctx.indicate(Lead(self.stable.term));
@@ -214,23 +214,21 @@ impl Raft {
 
     /// Sends the follower at `port` its next entries, if any.
     fn replicate(&mut self, port: Port, ctx: &mut impl Context<Self>) {
-        let (Role::Leader(followers), Stable { term, log, .. }) = (&mut self.role, &self.stable)
-        else {
-            return;
-        };
+        let Role::Leader(followers) = &mut self.role else { return };
         let next = &mut followers[port.index()].next;
         let previous = *next - 1;
         let entries =
-            Vec::from_iter(log[previous..].iter().take(MOST_ENTRIES_IN_AN_APPEND).copied());
+            Vec::from_iter(self.log[previous..].iter().take(MOST_ENTRIES_IN_AN_APPEND).copied());
         *next += entries.len();
         let previous = self.at(previous).expect("a leader's log only grows");
-        ctx.send(port, Message::Append { term: *term, previous, entries, commit: self.commit });
+        let (term, commit) = (self.stable.term, self.commit);
+        ctx.send(port, Message::Append { term, previous, entries, commit });
     }
 
     /// The highest index that a quorum is known to hold; 0 unless it leads.
     pub(crate) fn held_by_quorum(&self) -> usize {
         let Role::Leader(followers) = &self.role else { return 0 };
-        let held = followers.iter().map(|it| it.matched).chain([self.stable.log.len()]);
+        let held = followers.iter().map(|it| it.matched).chain([self.log.len()]);
         let mut held = smallvec::SmallVec::<[usize; 8]>::from_iter(held);
         *held.select_nth_unstable(followers.len() / 2).1
     }
@@ -267,7 +265,7 @@ impl Node for Raft {
 
     fn request(&mut self, Request::Submit(command): Request, ctx: &mut impl Context<Self>) {
         if let Role::Leader(_) = self.role {
-            self.stable.log.push(LogEntry { term: self.stable.term, command });
+            self.log.push(LogEntry { term: self.stable.term, command });
             ctx.ports().for_each(|port| self.replicate(port, ctx));
             self.advance_commit(ctx);
         }
@@ -304,7 +302,7 @@ impl Node for Raft {
             (Appended { index, .. }, Role::Leader(followers)) => {
                 let Progress { next, matched } = &mut followers[port.index()];
                 (*next, *matched) = ((index + 1).max(*next), index.max(*matched));
-                if *next <= self.stable.log.len() {
+                if *next <= self.log.len() {
                     self.replicate(port, ctx);
                 }
                 self.advance_commit(ctx);
@@ -320,6 +318,10 @@ impl Node for Raft {
 
     fn durable(&mut self) -> Option<&mut dyn Durable> {
         Some(&mut self.stable)
+    }
+
+    fn durable_log(&mut self) -> Option<&mut dyn AnyLog> {
+        Some(&mut self.log)
     }
 
     fn recover(&mut self, ctx: &mut impl Context<Self>) {

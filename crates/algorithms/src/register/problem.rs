@@ -53,7 +53,7 @@ pub struct Register {
 }
 
 /// The application at one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Client {
     is_waiting: bool,
     made: u64,
@@ -206,6 +206,10 @@ impl Problem for Register {
             Operations::Alternate | Operations::OneWriter => &[Request::Read],
         };
         requests.iter().map(|&request| Call { request, due: false }).collect()
+    }
+
+    fn parse_record(&self, json: &jeton_core::Json) -> Option<Client> {
+        Client::deserialize(json).ok()
     }
 
     fn is_due(&self, _: &Place, _: &Client, _: &Request) -> bool {

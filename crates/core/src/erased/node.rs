@@ -1,9 +1,8 @@
 //! A node of any algorithm.
 
 use super::AnyProblem;
-use crate::{AnyValue, Data};
+use crate::{AnyLog, AnyValue, Data, Signal, Timer, Violation, refuse};
 use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
-use crate::{Signal, Timer, Violation, refuse};
 use serde::Serialize;
 use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
 
@@ -38,6 +37,7 @@ pub struct AnyParams {
     kind: fn(&AnyValue, &AnyParams) -> Kind,
     save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
     load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
+    log: for<'a> fn(&'a mut AnyValue, &AnyParams) -> Option<&'a mut dyn AnyLog>,
     innermost: for<'a> fn(&'a AnyValue, &AnyParams) -> &'a dyn Data,
 }
 
@@ -51,6 +51,7 @@ impl AnyParams {
             kind: |message, params| N::kind(&*message.decoded(), params.get()),
             save: |node, place, params| node.get_mut::<N>().save(place, params.get()),
             load: |node, saved, place, params| node.get_mut::<N>().load(saved, place, params.get()),
+            log: |node, params| node.get_mut::<N>().innermost_log(params.get()),
             innermost: |node, params| node.get::<N>().innermost(params.get()),
         }
     }
@@ -121,6 +122,10 @@ impl Node for AnyNode {
 
     fn load(&mut self, saved: &[u8], place: &Place, params: &AnyParams) -> Result<()> {
         (params.load)(&mut self.0, saved, place, params)
+    }
+
+    fn innermost_log(&mut self, params: &AnyParams) -> Option<&mut dyn AnyLog> {
+        (params.log)(&mut self.0, params)
     }
 
     fn innermost(&self, params: &AnyParams) -> &dyn Data {

@@ -137,6 +137,7 @@ erase! { problem;
         seeing(seen, |seen| problem.observe(at, seen, record.get_mut(), monitor.get_mut()))
     }
     is_served(()) -> bool { problem.is_served() }
+    parse_record((json: &Json)) -> Option<AnyValue> { problem.parse_record(json).map(AnyValue::new) }
     show_request((request: &AnyValue)) -> Json { problem.show_request(&request.decoded()) }
     parse_request((json: &Json)) -> serde_json::Result<AnyValue> {
         problem.parse_request(json).map(AnyValue::new)

@@ -172,6 +172,10 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
         self.inner.node.load(saved, place, &params.1)
     }
 
+    fn innermost_log(&mut self, params: &Self::Params) -> Option<&mut dyn crate::AnyLog> {
+        self.inner.node.innermost_log(&params.1)
+    }
+
     fn innermost(&self, params: &Self::Params) -> &dyn Data {
         self.inner.node.innermost(&params.1)
     }

@@ -2,12 +2,14 @@
 
 mod lent;
 mod rounds;
+mod saved;
 
 pub use lent::Lent;
 pub use rounds::Rounds;
+pub use saved::Saved;
 
+use crate::{AnyLog, Durable, Value, Wire};
 use crate::{AnyValue, Data, Kind, Params, Place, Port, Problem, Result, Timer, Violation};
-use crate::{Value, Wire};
 use std::{fmt::Debug, hash::Hash, ops::Deref};
 
 /// What the application of a node `N` may ask.
@@ -64,7 +66,12 @@ pub trait Node: Value {
         None
     }
 
-    /// It has restarted: it is new, but for its [`durable`](Node::durable) part, and has no timer.
+    /// A [`DurableLog`](crate::DurableLog) that survives too. A step saves only what it changed there.
+    fn durable_log(&mut self) -> Option<&mut dyn AnyLog> {
+        None
+    }
+
+    /// It has restarted: it is new, but for its [`durable`](Node::durable) parts, and has no timer.
     fn recover(&mut self, ctx: &mut impl Context<Self>) {}
 
     /// Its [`Detector`](crate::Detector) says that the neighbour at `port` has crashed.
@@ -89,6 +96,12 @@ pub trait Node: Value {
         self.durable().map_or(Ok(()), |durable| durable.load(saved))
     }
 
+    /// The algorithm's [`durable_log`](Node::durable_log). Only nodes that wrap others need to say.
+    #[doc(hidden)]
+    fn innermost_log(&mut self, params: &Self::Params) -> Option<&mut dyn AnyLog> {
+        self.durable_log()
+    }
+
     /// The algorithm's own state. Only nodes that wrap others need to say.
     #[doc(hidden)]
     fn innermost(&self, params: &Self::Params) -> &dyn Data {
@@ -99,28 +112,6 @@ pub trait Node: Value {
     #[inline]
     fn kind(message: &Self::Message, params: &Self::Params) -> Kind {
         Kind::of(message)
-    }
-}
-
-/// State that can be kept on disk: any [`Wire`] value.
-pub trait Durable {
-    /// It as bytes.
-    fn save(&self) -> Vec<u8>;
-    /// Becomes the value that was `saved`.
-    fn load(&mut self, saved: &[u8]) -> Result<()>;
-}
-
-impl<T: Wire> Durable for T {
-    fn save(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("durable state can be encoded")
-    }
-
-    fn load(&mut self, saved: &[u8]) -> Result<()> {
-        match postcard::take_from_bytes(saved) {
-            Ok((value, [])) => *self = value,
-            _ => crate::refuse!("the saved state is no {}", std::any::type_name::<T>()),
-        }
-        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Lasso, Schedule};
 use crate::report::{Conditions, Finish, Run};
 use crate::semantics::Event;
-use crate::{Action, AnyNode, Move, Node, Result, Scope, Stepper, System};
+use crate::{Action, AnyNode, Move, Node, Problem, Result, Scope, Stepper, System};
 
 /// A stepper, with the loop that its run is claimed to end in.
 pub struct Walk {
@@ -74,14 +74,19 @@ impl Walk {
     }
 
     /// Leaving out a move changes the stamps of later messages, so one of the same kind will do.
+    /// So will the only call that is possible, since calls may be numbered.
     fn nearest(&self, node: usize, wanted: &Action) -> Option<Action> {
         let stepper = &self.stepper;
         // A run's application may make calls that a check does not list.
-        if let Action::Request { .. } = wanted {
-            return stepper
-                .environment()
-                .admits_calls(stepper.locals()[node].status)
-                .then(|| wanted.clone());
+        if let Action::Request { request } = wanted {
+            let (system, local) = (stepper.system(), &stepper.locals()[node]);
+            stepper.environment().admits_calls(local.status).then_some(())?;
+            if system.problem.allows(&system.place(node), &local.record, request) {
+                return Some(wanted.clone());
+            }
+            let mut calls = stepper.enabled_at(node, None);
+            calls.retain(|it| matches!(it, Action::Request { .. }));
+            return calls.pop().filter(|_| calls.is_empty());
         }
         let Some((port, envelope)) = wanted.message() else {
             return stepper.enabled_at(node, None).into_iter().find(|it| it == wanted);

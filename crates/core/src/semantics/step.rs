@@ -5,7 +5,7 @@ pub use crate::panics::guarded;
 use super::EventKind;
 use crate::property::{NO_FAILURE, NO_MESSAGE_LEFT};
 use crate::{Activity, Context, Indication, Input, Node, Observation, Place, Port, Request};
-use crate::{Signal, Status, Timer, Timing, Violation};
+use crate::{Saved, Signal, Status, Timer, Timing, Violation};
 
 /// One thing that a step did.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,8 +85,8 @@ pub fn happen<N: Node>(
         EventKind::Restart => {
             let (place, params) = (host.place(), host.params());
             let rebuilt = guarded(|| {
-                let (saved, mut fresh) = (node.save(place, params), N::new(place, params));
-                saved.map_or(Ok(()), |saved| fresh.load(&saved, place, params)).map(|()| fresh)
+                let mut fresh = N::new(place, params);
+                Saved::whole(node, place, params).load(&mut fresh, place, params).map(|()| fresh)
             });
             match rebuilt.and_then(|loaded| loaded.map_err(|cause| cause.0)) {
                 Ok(fresh) => (*node, *status) = (fresh, Status::Running),

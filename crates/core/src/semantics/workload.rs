@@ -23,7 +23,8 @@ pub(super) fn is_counted<P: Problem>(
 pub struct Application<P: Problem> {
     /// The call that it will make next.
     pub planned: Option<P::Request>,
-    requests: u32,
+    /// How much of its quota it has used.
+    pub requests: u32,
 }
 
 impl<P: Problem> Default for Application<P> {

@@ -1,0 +1,37 @@
+//! Saving a node, and loading it after a restart.
+
+use super::Node;
+use crate::{Place, Result, refuse};
+
+/// The durable parts of a node, or what some steps have changed of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Saved {
+    /// All of [`Node::durable`].
+    pub state: Option<Vec<u8>>,
+    /// The change to [`Node::durable_log`].
+    pub log: Option<Vec<u8>>,
+}
+
+impl Saved {
+    /// All that `node` keeps.
+    pub fn whole<N: Node>(node: &mut N, place: &Place, params: &N::Params) -> Self {
+        let log = node.innermost_log(params).and_then(|log| log.save(true));
+        Self { state: node.save(place, params), log }
+    }
+
+    /// The same, but of the log only what has changed since the last save.
+    pub fn changes<N: Node>(node: &mut N, place: &Place, params: &N::Params) -> Self {
+        let log = node.innermost_log(params).and_then(|log| log.save(false));
+        Self { state: node.save(place, params), log }
+    }
+
+    /// Puts it into `node`, which is new but for the saves before this one.
+    pub fn load<N: Node>(&self, node: &mut N, place: &Place, params: &N::Params) -> Result<()> {
+        self.state.iter().try_for_each(|state| node.load(state, place, params))?;
+        match (&self.log, node.innermost_log(params)) {
+            (Some(change), Some(log)) => log.load(change),
+            (Some(_), None) => refuse!("the saved state has a log"),
+            (None, _) => Ok(()),
+        }
+    }
+}
