@@ -2,7 +2,7 @@
 
 use crate::clock::wall_time;
 use crate::cluster::Membership;
-use crate::runtime::{Application, Engine, Event, Member};
+use crate::runtime::{Application, Engine, Event, Member, Saver};
 use crate::store::Store;
 use crate::transport::{Handler, Mesh};
 use crate::{Error, Result, Seat};
@@ -44,7 +44,7 @@ impl Workload {
         store: Option<&Path>,
         journal: Option<Journal>,
     ) -> Result<Self> {
-        let store = store.map(|path| Store::open(path, &seat)).transpose()?;
+        let (store, contents) = store.map(|path| Store::open(path, &seat)).transpose()?.unzip();
         seat.incarnation = store.as_ref().map_or(seat.incarnation, Store::incarnation);
         let system = seat.cluster.system.clone();
         let place = system.place(seat.position);
@@ -63,9 +63,11 @@ impl Workload {
             unread: Vec::new(),
         };
         let mut engine = Engine::new(&seat, &system, script)?;
-        if let Some(store) = store.as_ref().filter(|_| seat.incarnation.life > 0) {
-            let recalled = engine.app.recall(store, &place);
-            if let Err(cause) = recalled.and_then(|()| engine.take_down(store.state(), &place)) {
+        if let Some((store, contents)) = store.as_ref().zip(contents)
+            && seat.incarnation.life > 0
+        {
+            let recalled = engine.app.recall(&contents.history, &place);
+            if let Err(cause) = recalled.and_then(|()| engine.take_down(&contents.saved, &place)) {
                 let (path, name) = (store.path().display(), system.program.name());
                 refuse!("the store {path} is from another version of {name}: {cause}");
             }
@@ -129,6 +131,8 @@ enum Memory {
     Requested(AnyValue),
     Indicated(AnyValue),
     Did(Activity),
+    /// Stands for all earlier entries: the problem's record as JSON, and the quota used.
+    Summary(String, u32),
 }
 
 pub(crate) struct Script {
@@ -143,7 +147,7 @@ pub(crate) struct Script {
     may_plan: bool,
     /// The steps since the last commit, and what they add to the history if that is kept.
     steps: Vec<Step>,
-    history: Option<Vec<Vec<u8>>>,
+    history: Option<Vec<u8>>,
     pub store: Option<Store>,
     journal: Option<Journal>,
     /// What committed steps have told, unless the journal has taken them.
@@ -152,11 +156,13 @@ pub(crate) struct Script {
 
 impl Script {
     /// Brings the application to where it stood just after its node crashed.
-    fn recall(&mut self, store: &Store, place: &Place) -> jeton_core::Result<()> {
+    fn recall(&mut self, mut history: &[u8], place: &Place) -> jeton_core::Result<()> {
         let Self { problem, record, application, .. } = self;
-        for entry in store.history()? {
+        while !history.is_empty() {
             let recalled = jeton_core::step::guarded(|| {
-                let memory = postcard::from_bytes(&entry).map_err(|cause| cause.to_string())?;
+                let memory;
+                (memory, history) =
+                    postcard::take_from_bytes(history).map_err(|it| it.to_string())?;
                 let seen = match &memory {
                     Memory::Requested(request) => {
                         application.planned = Some(request.clone());
@@ -166,6 +172,12 @@ impl Script {
                     }
                     Memory::Indicated(indication) => Observation::Indicated(indication),
                     Memory::Did(activity) => Observation::Did(*activity),
+                    Memory::Summary(json, requests) => {
+                        let parsed = json.parse().ok().and_then(|it| problem.parse_record(&it));
+                        *record = parsed.ok_or("its application's record cannot be read")?;
+                        application.requests = *requests;
+                        return Ok(());
+                    }
                 };
                 problem.note(place, seen, record).map_err(|broken| broken.detail.to_string())
             });
@@ -173,6 +185,13 @@ impl Script {
         }
         let crashed = self.observe(place, Observation::Did(Activity::Crashed));
         crashed.map_err(|broken| jeton_core::Error(broken.detail.to_string()))
+    }
+
+    /// A history of one entry that leads to the same, if the problem can read its record back.
+    fn summary(&self) -> Option<Vec<u8>> {
+        let json = serde_json::to_value(&self.record).ok()?;
+        self.problem.parse_record(&json).filter(|parsed| *parsed == self.record)?;
+        postcard::to_stdvec(&Memory::Summary(json.to_string(), self.application.requests)).ok()
     }
 
     fn step(&mut self) -> &mut Step {
@@ -213,7 +232,9 @@ impl Application<AnyNode> for Script {
                 }
                 _ => None,
             };
-            history.extend(memory.map(|it| postcard::to_stdvec(&it).expect("it can be encoded")));
+            if let Some(memory) = memory {
+                postcard::to_io(&memory, history).expect("it can be encoded");
+            }
         }
         self.may_plan |= matches!(seen, Observation::Indicated(_) | Observation::Requested(_));
         self.problem.note(place, seen, &mut self.record)
@@ -245,13 +266,12 @@ impl Application<AnyNode> for Script {
 
     /// The journal hears of the steps first. If the process is then killed, its store tells whether
     /// they happened.
-    fn commit(&mut self, save: &mut dyn FnMut() -> Result<Option<Vec<u8>>>) -> Result<()> {
+    fn commit(&mut self, save: &mut Saver) -> Result<()> {
         let steps = std::mem::take(&mut self.steps);
         let history = self.history.as_mut().map(std::mem::take).unwrap_or_default();
         let saves = self.store.as_ref().map_or(0, Store::saves);
         let change: Result<_> = self.store.as_ref().map_or(Ok(None), |store| {
-            let state = save()?;
-            Ok((state.as_deref() != store.state() || !history.is_empty()).then_some(state))
+            Ok(Some(save(false)?).filter(|changes| !store.has(changes) || !history.is_empty()))
         });
         let mut told = Vec::new();
         match &mut self.journal {
@@ -264,8 +284,13 @@ impl Application<AnyNode> for Script {
                 }
             }
         }
-        if let (Some(store), Some(state)) = (&mut self.store, change?) {
-            store.save(state, &history).map_err(|cause| Error::Stopped(cause.0))?;
+        let stopped = |cause: jeton_core::Error| Error::Stopped(cause.0);
+        if let (Some(store), Some(changes)) = (&mut self.store, change?) {
+            store.save(changes, history).map_err(stopped)?;
+        }
+        let summary = self.store.iter().any(Store::is_overgrown).then(|| self.summary());
+        if let Some((store, summary)) = self.store.as_mut().zip(summary) {
+            store.compact(save(true)?, summary).map_err(stopped)?;
         }
         self.unread.append(&mut told);
         Ok(())

@@ -2,11 +2,16 @@
 
 use crate::transport::{Mesh, Tag};
 use crate::{Error, Result};
-use jeton_core::{AnyValue, EventKind, Judged, Node, Observation, Place, Port, Request, Timer};
+use jeton_core::{
+    AnyValue, EventKind, Judged, Node, Observation, Place, Port, Request, Saved, Timer,
+};
 use std::time::Duration;
 
 /// An event at a node `N`, with its message or request.
 pub(crate) type Event<N> = EventKind<<N as Node>::Message, Request<N>, Timer>;
+
+/// Gives a node's durable state: whole if asked for that, and else what has changed.
+pub(crate) type Saver<'a> = dyn FnMut(bool) -> Result<Saved> + 'a;
 
 /// What sits on top of a node `N`. It runs under the node's lock, so it never waits.
 #[allow(unused_variables)]
@@ -39,8 +44,8 @@ pub(crate) trait Application<N: Node>: Send + 'static {
         None
     }
 
-    /// Records the steps since the last commit. `save` gives the durable state that they left.
-    fn commit(&mut self, save: &mut dyn FnMut() -> Result<Option<Vec<u8>>>) -> Result<()> {
+    /// Records the steps since the last commit.
+    fn commit(&mut self, save: &mut Saver) -> Result<()> {
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use crate::transport::{Handler, Mesh, Tag};
 use crate::{Error, Result, Seat};
 use jeton_core::step::{guarded, happen};
 use jeton_core::{EventKind, Node, Place, Port, PortSet};
-use jeton_core::{Request, Status, System, Timing, detection};
+use jeton_core::{Request, Saved, Status, System, Timing, detection};
 use std::time::Duration;
 
 pub(crate) struct Engine<N: Node, A> {
@@ -48,9 +48,10 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
     }
 
     /// Makes it a node that is down, and restarts on opening with the state that it has `saved`.
-    pub fn take_down(&mut self, saved: Option<&[u8]>, place: &Place) -> jeton_core::Result<()> {
+    pub fn take_down(&mut self, saved: &[Saved], place: &Place) -> jeton_core::Result<()> {
         (self.status, self.awaits_init) = (Status::Down, false);
-        let load = || saved.map_or(Ok(()), |it| self.node.load(it, place, &self.around.params));
+        let load =
+            || saved.iter().try_for_each(|it| it.load(&mut self.node, place, &self.around.params));
         guarded(load).map_err(jeton_core::Error)?
     }
 
@@ -281,11 +282,14 @@ impl<N: Node, A: Application<N>> Handler for Engine<N, A> {
     fn commit(&mut self, mesh: &mut Mesh) -> Result<()> {
         mesh.is_uncommitted = false;
         let Self { app, node, around, .. } = self;
-        app.commit(&mut || match mesh.failure() {
+        app.commit(&mut |whole| match mesh.failure() {
             // A step that failed may have left any state.
             Some(failure) => Err(failure.clone()),
-            None => guarded(|| node.save(&mesh.place, &around.params))
-                .map_err(|panic| Error::Stopped(format!("its state cannot be saved: {panic}"))),
+            None => guarded(|| {
+                let save = if whole { Saved::whole } else { Saved::changes };
+                save(node, &mesh.place, &around.params)
+            })
+            .map_err(|panic| Error::Stopped(format!("its state cannot be saved: {panic}"))),
         })
     }
 }

@@ -7,7 +7,7 @@ mod injector;
 mod member;
 mod synchroniser;
 
-pub(crate) use application::{Application, Event};
+pub(crate) use application::{Application, Event, Saver};
 pub(crate) use engine::Engine;
 #[cfg(unix)]
 pub(crate) use injector::Injector;
