@@ -109,6 +109,20 @@ pub(super) fn register(catalogue: &mut impl Catalogue) {
 
     let entry = mistaken(
         Raft::ENTRY,
+        "raft-forgets-log",
+        "Raft that keeps its term and its vote on disk, but not its log.",
+        "A node that restarts can help to elect a leader that lacks a committed entry.",
+        "complete:3 --restarts 1 --param terms=2",
+    );
+    catalogue.program(with_rafts_formulas(entry, |node, input, ctx| {
+        if input == Input::Recover {
+            node.log.truncate(0);
+        }
+        input.dispatch(node, ctx);
+    }));
+
+    let entry = mistaken(
+        Raft::ENTRY,
         "raft-commits-old-term",
         "Raft whose leader commits whatever a majority holds, as in figure 8 of the paper.",
         "An entry of an earlier term can be overwritten although a majority holds it.",

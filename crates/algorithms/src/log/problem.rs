@@ -59,6 +59,7 @@ pub struct ReplicatedLog {
     done: usize,
     lagging: usize,
     last_commit: f64,
+    restarts: u64,
 }
 
 /// The application at one node.
@@ -113,6 +114,7 @@ impl ReplicatedLog {
             done: 0,
             lagging: nodes,
             last_commit: 0.0,
+            restarts: 0,
         })
     }
 
@@ -250,6 +252,7 @@ impl Problem for ReplicatedLog {
         outcome([
             ("committed", log.len().into()),
             ("leaders", leaders.len().into()),
+            ("restarts", self.restarts.into()),
             ("throughput", ratio(log.len() as f64, self.last_commit)),
         ])
     }
@@ -304,6 +307,7 @@ impl Problem for ReplicatedLog {
                 }
             }
             Observation::Did(fate @ (Activity::Crashed | Activity::Restarted)) => {
+                self.restarts += u64::from(fate == Activity::Restarted);
                 self.update(place.position(), |node| node.1 = fate == Activity::Crashed)
             }
             _ => {}

@@ -54,8 +54,13 @@ impl Cluster {
             command.arg("cluster-node");
             command
         };
+        let make_folder = || {
+            let mut handler = super::interrupt::handler().map_err(std::io::Error::other)?;
+            tempfile::tempdir().inspect(|folder| handler.folders.push(folder.path().into()))
+        };
         let options = local::Options {
             launch: &launch,
+            make_folder: &make_folder,
             seed: self.setup.seed,
             delay: self.delay_seconds.unwrap_or(Timing::default().delay),
             limit: self.max_seconds,

@@ -16,12 +16,18 @@ pub enum Signals {
 pub struct Handler {
     /// Temporary files, which are deleted before the process ends.
     pub drafts: Vec<PathBuf>,
+    /// Temporary folders, likewise.
+    pub folders: Vec<PathBuf>,
     wind_up: Option<(Signals, Box<dyn FnOnce() + Send>)>,
     is_listening: bool,
 }
 
-static HANDLER: Mutex<Handler> =
-    Mutex::new(Handler { drafts: Vec::new(), wind_up: None, is_listening: false });
+static HANDLER: Mutex<Handler> = Mutex::new(Handler {
+    drafts: Vec::new(),
+    folders: Vec::new(),
+    wind_up: None,
+    is_listening: false,
+});
 
 /// The handler, listening from now on. No signal ends the process while this is held.
 pub fn handler() -> Result<MutexGuard<'static, Handler>> {
@@ -54,6 +60,10 @@ fn handle(is_ctrl_c: bool, die: impl FnOnce()) {
         Some((_, stop)) => stop(),
         None => {
             handler.drafts.iter().for_each(|draft| drop(std::fs::remove_file(draft)));
+            for folder in &handler.folders {
+                // A child process that is still alive may add a file meanwhile.
+                (0..10).any(|_| std::fs::remove_dir_all(folder).is_ok());
+            }
             die();
         }
     }

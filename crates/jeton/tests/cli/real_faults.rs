@@ -1,7 +1,7 @@
 //! Faults between real processes: `jeton cluster` makes them, and `jeton node` survives them.
 
-use super::processes::Running;
-use super::{Ran, jeton, jeton_in};
+use super::processes::{Running, eventually};
+use super::{Ran, command_in, jeton, jeton_in};
 use jeton::Rng;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
@@ -179,6 +179,89 @@ fn paxos_keeps_agreement_through_a_thousand_kills() {
     println!("paxos holds through {kills} kills; caught: {caught}");
 }
 
+/// The report of one cluster of five processes, which commits entries through so many `kills`.
+/// They come in waves that take one node to all five, and a partition follows each wave.
+fn replicate_under_fire(algorithm: &str, kills: u64, seed: u64) -> Value {
+    let (mut rng, mut faults, mut nodes) =
+        (Rng::new(seed, "kills"), String::new(), [1, 2, 3, 4, 5]);
+    let (mut time, mut left) = (5.0, kills as usize);
+    while left > 0 {
+        rng.shuffle(&mut nodes);
+        for victim in nodes[rng.below(5) as usize..].iter().take(left) {
+            let down = time + 4.0 * rng.fraction();
+            faults += &format!(" --crash {victim}@{down}..{}", down + 0.1 + 4.0 * rng.fraction());
+            left -= 1;
+        }
+        let ([a, b, c, d, e], from) = (nodes, time + 25.0 * rng.fraction());
+        faults += &format!(" --partition {a},{b}/{c},{d},{e}@{from}..{}", from + 15.0);
+        time += 30.0;
+    }
+    // Leader completeness is left out, so that only what the processes commit can give them away.
+    let (entries, limit) = (time as u64, 60 + 2 * kills);
+    let words = format!("--requests {entries} --max-seconds {limit} --except leader-completeness");
+    jeton(&format!("cluster {algorithm} complete:5 {words} --delay-seconds 0.02 --json{faults}"))
+        .json()
+}
+
+/// By *same order* no entry changes its place, and by *progress* every node has them all in the end.
+fn assert_no_entry_is_lost(kills: u64) {
+    let report = replicate_under_fire("raft", kills, 0);
+    assert_eq!(report["verdict"], "holds", "{report}");
+    assert_eq!(report["outcome"]["restarts"], kills, "{report}");
+    println!("raft holds: {}", report["outcome"]);
+    let is_caught =
+        |seed| broken(&replicate_under_fire("raft-forgets-log", kills, seed)) == ["same order"];
+    assert!((0..10).any(is_caught));
+}
+
+#[test]
+fn raft_loses_no_entry_through_kills_and_partitions() {
+    assert_no_entry_is_lost(12);
+}
+
+#[test]
+#[ignore = "takes minutes; .ci/slow runs it"]
+fn raft_loses_no_entry_through_a_thousand_kills() {
+    assert_no_entry_is_lost(1000);
+}
+
+#[test]
+fn an_interrupted_cluster_leaves_no_store() {
+    for name in ["INT", "TERM"] {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = command_in(folder.path(), "cluster raft complete:3 --requests 100000000");
+        let mut cluster = Running(command.env("TMPDIR", folder.path()).spawn().unwrap());
+        let made = || std::fs::read_dir(folder.path()).unwrap().next().map(|it| it.unwrap().path());
+        eventually("a node has a store", || made().is_some_and(|it| it.join("2").exists()));
+        // A test that runs in the background of a script inherits an ignored SIGINT.
+        cluster.signal(name);
+        cluster.signal("TERM");
+        cluster.0.wait().unwrap();
+        assert_eq!(made(), None);
+    }
+}
+
+/// A node alone is its own majority, so it commits as fast as it can save.
+#[test]
+fn a_store_is_compacted_and_its_application_goes_on() {
+    const ENTRIES: u64 = 70_000;
+    let folder = tempfile::tempdir().unwrap();
+    let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let init = format!("init raft {address} --requests {ENTRIES} --param clients=64");
+    assert_eq!(jeton_in(folder.path(), &init).code, 0);
+    let commands = |count: u64| {
+        let mut node = Running::start(folder.path(), &["node", "1"]);
+        let lines = BufReader::new(node.0.stdout.take().unwrap()).lines();
+        let told = lines.map(|line| line.unwrap().parse::<Value>().unwrap());
+        Vec::from_iter(told.filter_map(|it| it["Commit"]["command"].as_u64()).take(count as usize))
+    };
+    assert!(commands(ENTRIES) == Vec::from_iter(1..=ENTRIES));
+    // An entry takes 4 bytes in the log, and 14 in the history.
+    let size = std::fs::metadata(folder.path().join("cluster.1.store")).unwrap().len();
+    assert!(size < 12 * ENTRIES, "{size}");
+    assert!(commands(ENTRIES + 1) == Vec::from_iter(1..=ENTRIES + 1));
+}
+
 /// Writes the cluster file of three nodes on free ports.
 fn init(folder: &Path, algorithm: &str) {
     let listeners = [0; 3].map(|_| std::net::TcpListener::bind("127.0.0.1:0").unwrap());
@@ -211,7 +294,7 @@ fn nodes_decide_without_one_and_remember_through_kills() {
     assert_refused(&jeton_in(folder.path(), "node 1 --store cluster.2.store"), "another node");
     let store = folder.path().join("cluster.1.store");
     let whole = std::fs::read(&store).unwrap();
-    for damaged in [&[], &whole[..5000]] {
+    for damaged in [&[], &whole[..whole.len() - 1]] {
         std::fs::write(&store, damaged).unwrap();
         assert_refused(&jeton_in(folder.path(), "node 1"), "cluster.1.store is damaged");
     }

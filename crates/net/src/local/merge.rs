@@ -186,8 +186,14 @@ impl<'a> Merge<'a> {
         if self.stepper.violation().is_some() {
             return Ok(());
         }
-        let event = self.stepper.apply(&Move::new(node, action), self.time)?;
+        let event = self.apply(&Move::new(node, action))?;
         self.record(event)
+    }
+
+    /// Only a trace needs the node's state, which may be as long as a log.
+    fn apply(&mut self, step: &Move) -> Result<Event> {
+        let apply = if self.trace.is_some() { Stepper::apply } else { Stepper::advance };
+        apply(&mut self.stepper, step, self.time)
     }
 
     fn repeat(&mut self, node: usize, step: Step) -> Result<()> {
@@ -207,7 +213,7 @@ impl<'a> Merge<'a> {
     fn compare(&mut self, node: usize, step: Step) -> Result<Event> {
         let Step { kind, choices, told, outputs, .. } = step;
         let action = self.stepper.action_logged(node, kind)?;
-        let event = self.stepper.apply(&Move { node, action, choices }, self.time)?;
+        let event = self.apply(&Move { node, action, choices })?;
         let values = |outputs: &mut dyn Iterator<Item = &Json>| Vec::from_iter(outputs.cloned());
         let outputs = values(&mut outputs.iter().map(|it| &it.1));
         let repeated_outputs = values(&mut event.outputs.iter().map(|it| &it.1));

@@ -9,7 +9,7 @@ use crate::workload::Step;
 use crate::{Key, Timing};
 use jeton_core::faults::FaultPlan;
 use jeton_core::trace::Header;
-use jeton_core::{Error, EventKind, Problem, Rng};
+use jeton_core::{Error, EventKind, Problem, Rng, Saved, step::guarded};
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::process::Command;
@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 pub struct Options<'a> {
     /// Makes the command for one node, which must call [`work`](super::work).
     pub launch: &'a dyn Fn() -> Command,
+    /// Makes the folder for the nodes' stores, if they need any, as [`tempfile::tempdir`] does.
+    pub make_folder: &'a dyn Fn() -> std::io::Result<tempfile::TempDir>,
     /// Seeds the nodes' choices and their applications. The schedule is the machine's.
     pub seed: u64,
     /// See [`Timing::delay`](crate::Timing::delay).
@@ -58,7 +60,7 @@ type Going<T = ()> = Result<T, Interruption>;
 struct Node {
     /// None while it is dead.
     child: Option<Child>,
-    /// Only a node that will restart needs one.
+    /// A node has one if it has durable state, or will restart.
     store: Option<PathBuf>,
     /// How many of its processes have been killed.
     life: u64,
@@ -80,7 +82,7 @@ pub(super) struct Parent<'a, 'm> {
     /// When the held clock last moved.
     moved: Instant,
     /// Dropped after the workers, whose stores it holds.
-    folder: Option<tempfile::TempDir>,
+    _folder: Option<tempfile::TempDir>,
 }
 
 impl<'a, 'm> Parent<'a, 'm> {
@@ -92,18 +94,24 @@ impl<'a, 'm> Parent<'a, 'm> {
     ) -> jeton_core::Result<Self> {
         let mut nodes: Vec<_> = header.ids.iter().map(|_| Node::default()).collect();
         let (mut faults, crashes) = (Vec::new(), &options.faults.crashes);
-        let folder = crashes.iter().any(|crash| crash.restart.is_some()).then(tempfile::tempdir);
+        let system = merge.stepper.system();
+        let keeps_state = |node: usize| {
+            let mut state = merge.stepper.locals()[node].node.clone();
+            let saved = guarded(|| Saved::whole(&mut state, &system.place(node), &system.params));
+            saved != Ok(Saved::default())
+                || crashes.iter().any(|crash| crash.node == node && crash.restart.is_some())
+        };
+        let keepers = Vec::from_iter((0..nodes.len()).filter(|&node| keeps_state(node)));
+        let folder = (!keepers.is_empty()).then(options.make_folder).transpose();
         let folder = folder
-            .transpose()
             .map_err(|cause| Error(format!("cannot make a folder for the stores: {cause}")))?;
+        for node in keepers {
+            nodes[node].store = folder.as_ref().map(|folder| folder.path().join(node.to_string()));
+        }
         for crash in crashes {
-            let Some((restart, folder)) = crash.restart.zip(folder.as_ref()) else {
-                faults.push((crash.time, crash.node, EventKind::Crash));
-                continue;
-            };
-            faults.push((crash.time, crash.node, EventKind::Outage));
-            faults.push((restart, crash.node, EventKind::Restart));
-            nodes[crash.node].store = Some(folder.path().join(crash.node.to_string()));
+            let kind = if crash.restart.is_some() { EventKind::Outage } else { EventKind::Crash };
+            faults.push((crash.time, crash.node, kind));
+            faults.extend(crash.restart.map(|time| (time, crash.node, EventKind::Restart)));
         }
         faults.sort_by(|a, b| a.0.total_cmp(&b.0));
         let held = header.conditions.timed.then_some(Duration::ZERO);
@@ -118,7 +126,7 @@ impl<'a, 'm> Parent<'a, 'm> {
             held,
         };
         let (faults, moved) = (faults.into(), Instant::now());
-        Ok(Self { options, merge, plan, nodes, faults, deadline, start: 0, moved, folder })
+        Ok(Self { options, merge, plan, nodes, faults, deadline, start: 0, moved, _folder: folder })
     }
 
     /// Runs the cluster until it is over or at rest, telling `progress` the count of events.
@@ -291,14 +299,8 @@ impl<'a, 'm> Parent<'a, 'm> {
         // A node tells of its steps before it saves them, and sends nothing until it has. So those
         // that are not on disk have had no effect, and the crash came before them.
         let is_in_doubt = |line: &Line| matches!(line, Line::Steps(_, it) if *it > node.saves);
-        let on_disk = match (&node.store, &self.folder) {
-            (Some(store), Some(folder)) if last_words.iter().any(is_in_doubt) => {
-                // A copy, so that the node's next life finds the file as the crash left it.
-                let copy = folder.path().join("copy");
-                std::fs::copy(store, &copy)
-                    .map_err(|cause| format!("cannot copy a store: {cause}"))?;
-                Store::read(&copy)?.saves()
-            }
+        let on_disk = match &node.store {
+            Some(store) if last_words.iter().any(is_in_doubt) => Store::read(store)?.0.saves(),
             _ => node.saves,
         };
         let count = last_words.len();

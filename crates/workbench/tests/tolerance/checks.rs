@@ -184,6 +184,7 @@ fn raft() {
         raft complete:3 --param heartbeats=true => holds
         raft complete:3 --param terms=2 --param entries=2 => holds
         raft-commits-old-term complete:3 --param terms=3 --param entries=2 --param candidates=2 => holds
+        raft-forgets-log complete:3 --restarts 1 --param terms=2 => breaks leader completeness
         raft-forgets-vote complete:3 --param entries=0 => holds
         raft-forgets-vote complete:3 --param entries=0 --restarts 1 => breaks one leader a term",
     );
