@@ -4,6 +4,7 @@ mod catalogue;
 mod checker;
 mod commands;
 mod communication;
+mod etcd;
 mod faults;
 mod files;
 mod harness;
@@ -12,6 +13,7 @@ mod mutex;
 #[cfg(unix)]
 mod network;
 mod python;
+mod raft;
 mod simulator;
 mod sweep;
 mod trees;
@@ -42,6 +44,9 @@ const SUITES: &[(&str, Suite)] = &[
     ("communication", communication::run),
     #[cfg(unix)]
     ("network", network::run),
+    ("long-runs", raft::long_runs),
+    ("figure-8", raft::searches),
+    ("etcd", raft::beside_etcd),
     ("python", python::run),
     ("properties", python::properties),
     ("files", files::beside_peers),
