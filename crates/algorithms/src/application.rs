@@ -65,7 +65,7 @@ impl Numbering {
         Self { limit: scenario.requests, labels }
     }
 
-    /// The item of a check. It differs from node to node, so that one given for another shows:
+    /// The item of a check. It differs from node to node, so that mixing up two items is detected:
     /// the first node's are 1000, 1001 and so on. In a run an item is just the count `made`.
     pub fn distinct(place: &Place, made: u32) -> u64 {
         1000 * (place.position() as u64 + 1) + u64::from(made)

@@ -1,7 +1,7 @@
 //! Flow control, rendezvous, order and replication: the cost of a message, with every property
 //! judged, must not grow with the length of the run.
 
-use crate::harness::{Bench, Target, best_of};
+use crate::harness::{Bench, Target};
 use anyhow::Result;
 
 /// Room for noise. A cost that followed the length of the run would give 10.
@@ -40,15 +40,11 @@ pub fn run(bench: &Bench) -> Result<()> {
 /// By what factors time per message and peak memory grow from `requests` to ten times as many.
 fn growth(bench: &Bench, workload: &str, askers: u32, requests: u32) -> Result<(f64, f64)> {
     let cost = |requests: u32| {
-        let mut megabytes = 0.0;
-        let nanoseconds = best_of(3, || {
-            let run = bench.jeton(&format!("run {workload} --requests {}", requests / askers))?;
-            megabytes = run.peak_bytes / 1e6;
-            Ok(run.number("seconds") * 1e9 / run.number("messages"))
-        })?;
-        let unit = format!("ns per message, {megabytes:.1} MB");
+        let words = format!("{workload} --requests {}", requests / askers);
+        let (nanoseconds, bytes) = bench.per_message(&words, 3)?;
+        let unit = format!("ns per message, {:.1} MB", bytes / 1e6);
         bench.note(&format!("  {requests} requests"), nanoseconds, &unit);
-        anyhow::Ok((nanoseconds, megabytes))
+        anyhow::Ok((nanoseconds, bytes))
     };
     let (short, long) = (cost(requests)?, cost(10 * requests)?);
     Ok((long.0 / short.0, long.1 / short.1))

@@ -15,13 +15,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn runs(bench: &Bench) -> Result<()> {
-    let rate = |words: &str| {
-        let seconds_each = best_of(5, || {
-            let run = bench.jeton(&format!("run {words}"))?;
-            Ok(run.number("seconds") / run.number("messages"))
-        });
-        seconds_each.map(|seconds| 1e-6 / seconds)
-    };
+    let rate = |words: &str| anyhow::Ok(1e3 / bench.per_message(words, 5)?.0);
     // The faults spare the winner's message, or the run would not hold.
     const RING: &str = "chang-roberts ring:4000 --ids descending";
     for (workload, faults) in [

@@ -52,6 +52,18 @@ impl Bench {
         measure(&self.jeton, words.split_whitespace().chain(["--json"]))
     }
 
+    /// The engine's nanoseconds for each message of `jeton run WORDS`, judging included, and the
+    /// peak bytes. Each is the least of so many `times`.
+    pub fn per_message(&self, words: &str, times: usize) -> Result<(f64, f64)> {
+        let mut peak_bytes = f64::NAN;
+        let nanoseconds = best_of(times, || {
+            let run = self.jeton(&format!("run {words}"))?;
+            peak_bytes = peak_bytes.min(run.peak_bytes);
+            Ok(run.number("seconds") * 1e9 / run.number("messages"))
+        })?;
+        Ok((nanoseconds, peak_bytes))
+    }
+
     /// Runs the `run` script of one `family` of peers, if their folder was given.
     pub fn peer(&self, family: &str, words: &str) -> Result<Option<Measured>> {
         let script = self.peers.as_ref().map(|peers| peers.join(family).join("run"));

@@ -8,10 +8,8 @@ const RUNS: u32 = 100_000;
 pub fn sweeps(bench: &Bench) -> Result<()> {
     for delay in ["unit", "uniform:1..100"] {
         let one_run = |network: &str| {
-            let seconds = best_of(5, || {
-                let run = bench.jeton(&format!("run chang-roberts {network} --delay {delay}"))?;
-                Ok(run.number("seconds") / run.number("messages"))
-            })?;
+            let words = format!("chang-roberts {network} --delay {delay}");
+            let seconds = bench.per_message(&words, 5)?.0 / 1e9;
             bench.note(&format!("one run, {network}, delay {delay}"), 1e-6 / seconds, RATE);
             anyhow::Ok(seconds)
         };

@@ -1,6 +1,6 @@
 //! GHS beside echo, and what a message costs at nodes of high degree.
 
-use crate::harness::{Bench, Target, best_of};
+use crate::harness::{Bench, Target};
 use anyhow::Result;
 
 const ALGORITHMS: [&str; 8] = [
@@ -22,21 +22,13 @@ const LAYERED: [&str; 6] = [
     "tree-to-extremum",
 ];
 
-/// The engine's time for each message of `jeton run WORDS`, judging included.
-fn nanoseconds(bench: &Bench, words: &str, times: usize) -> Result<f64> {
-    best_of(times, || {
-        let run = bench.jeton(&format!("run {words}"))?;
-        Ok(run.number("seconds") / run.number("messages") * 1e9)
-    })
-}
-
 pub fn beside_echo(bench: &Bench) -> Result<()> {
     let network = "random:1000000,4000000";
     // In turns, so that both meet the same weather on a shared machine.
     let (mut echo, mut ghs) = (f64::NAN, f64::NAN);
     for _ in 0..3 {
-        echo = echo.min(nanoseconds(bench, &format!("echo {network}"), 1)?);
-        ghs = ghs.min(nanoseconds(bench, &format!("ghs {network}"), 1)?);
+        echo = echo.min(bench.per_message(&format!("echo {network}"), 1)?.0);
+        ghs = ghs.min(bench.per_message(&format!("ghs {network}"), 1)?.0);
     }
     bench.note(&format!("echo {network}"), 1e3 / echo, "million messages a second");
     bench.note(&format!("ghs {network}"), 1e3 / ghs, "million messages a second");
@@ -48,8 +40,8 @@ pub fn beside_echo(bench: &Bench) -> Result<()> {
 pub fn at_high_degree(bench: &Bench) -> Result<()> {
     for algorithm in ALGORITHMS.iter().chain(&LAYERED) {
         for (small, large) in [("star:10000", "star:100000"), ("complete:300", "complete:1000")] {
-            let before = nanoseconds(bench, &format!("{algorithm} {small}"), 2)?;
-            let after = nanoseconds(bench, &format!("{algorithm} {large}"), 2)?;
+            let before = bench.per_message(&format!("{algorithm} {small}"), 2)?.0;
+            let after = bench.per_message(&format!("{algorithm} {large}"), 2)?.0;
             bench.note(&format!("{algorithm} {large}"), after, "ns a message");
             bench.judge(
                 &format!("  against {small}"),

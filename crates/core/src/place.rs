@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// [`Needs::knows`](crate::Needs::knows) panics, so that the declaration can be trusted.
 #[derive(Clone, Debug)]
 pub struct Place {
-    // The core reads these two directly, which does not count as a node's look.
+    // This crate reads these two fields directly, so that its own reads do not set `was_read`.
     pub(crate) scenario: Arc<Scenario>,
     pub(crate) position: usize,
     degree: usize,
@@ -16,7 +16,7 @@ pub struct Place {
     was_read: Option<Arc<AtomicBool>>,
 }
 
-/// See [`Place::unwatched`].
+/// Restores `was_read` when it is dropped. See [`Place::unwatched`].
 #[doc(hidden)]
 pub struct Unwatched(Option<(Arc<AtomicBool>, bool)>);
 

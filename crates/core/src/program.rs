@@ -119,11 +119,11 @@ impl Program {
         entry: Entry,
         build: impl Fn(&Scenario) -> Result<Parts> + Send + Sync + 'static,
     ) -> Self {
-        Self::posing(entry, (P::NAME, P::HAS_APPLICATION, P::PARAMS), Arc::new(build))
+        Self::for_problem(entry, (P::NAME, P::HAS_APPLICATION, P::PARAMS), Arc::new(build))
     }
 
-    // This and `stacked` take no type, so that they are compiled once.
-    fn posing(
+    // Not generic, like `stacked`, so that it is compiled once and not for each algorithm.
+    fn for_problem(
         entry: Entry,
         (problem, has_application, problem_params): (&'static str, bool, &[Param]),
         build: Arc<Build>,

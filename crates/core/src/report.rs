@@ -29,7 +29,7 @@ impl Counter {
         }
     }
 
-    // Takes the fields apart so that the hot path never builds a `Kind`.
+    // It takes the fields of a `Kind` one by one, so that the hot path never builds the struct.
     #[cold]
     fn count_rare(&mut self, index: u32, name: &'static str, part: &'static str) {
         let sent = match (index as usize).checked_sub(Self::FEW) {

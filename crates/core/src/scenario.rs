@@ -46,16 +46,16 @@ pub struct Scenario {
     pub timing: Option<Timing>,
     /// Which properties are judged.
     pub selection: Selection,
-    /// The names of the others.
+    /// The names of the properties that `selection` leaves out.
     pub(crate) left_out: Vec<&'static str>,
-    /// Whether those include all that its problem has.
+    /// Whether all of the problem's properties are left out.
     pub(crate) ignores_problem: bool,
     pub(crate) period: Option<u64>,
     pub(crate) knows: Knows,
     pub(crate) diameter: OnceLock<u32>,
 }
 
-/// Covers all that can change a run.
+/// Hashes the fields that can change a run, and no others.
 impl Hash for Scenario {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let Self { network, ids, initiators, channels, requests, params, anonymous, .. } = self;

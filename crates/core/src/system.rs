@@ -107,8 +107,8 @@ impl System {
         Self::new(&Program::of::<A>(), scenario)
     }
 
-    /// The type of its nodes, if a hot loop that knows it may run them. Only an erased problem
-    /// passes over the properties that are left out.
+    /// The type of its nodes, if a hot loop that knows it may run them. If a property is left out
+    /// it may not, since only `AnyProblem` filters the violations.
     pub fn node_type(&self) -> Option<TypeId> {
         self.program.node.filter(|_| self.left_out.is_empty())
     }

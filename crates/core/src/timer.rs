@@ -11,7 +11,7 @@ pub struct Timer {
     pub name: &'static str,
     /// The link whose silence it waits for, if any.
     pub port: Option<Port>,
-    /// The wrapped nodes that it passed through, outermost in the lowest bits.
+    /// Which wrapped node set it: two bits for each level of wrapping, the outermost lowest.
     owners: u32,
 }
 

@@ -84,7 +84,7 @@ impl AnyValue {
         Self(smallbox!(slot.expect("just put there")))
     }
 
-    /// What is inside, or this value itself if it is `wanted` as it is.
+    /// The value inside, or this wrapper if the type `wanted` is `AnyValue` itself.
     #[inline(always)]
     fn as_any(&self, wanted: TypeId) -> &dyn Any {
         if wanted == TypeId::of::<Self>() { self } else { &*self.0 }

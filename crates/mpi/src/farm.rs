@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 /// How long a rank's main thread sleeps before it looks for letters again.
 const POLL: Duration = Duration::from_millis(2);
-/// A thread is sent about so much work ahead, so that it never waits for rank 0.
+/// Each thread has about this much work queued, so that it never waits for rank 0.
 const AHEAD_SECONDS: f64 = 0.03;
 
 /// Some consecutive numbers to work on.
@@ -38,7 +38,7 @@ pub(crate) trait Dispatcher<T> {
     fn receive(&mut self, finished: Option<(Job, T)>) -> Result<bool, Self::Error>;
 }
 
-/// One rank's share of the work. Its main thread only talks.
+/// One rank's share of the work. Its main thread only exchanges messages.
 pub(crate) struct Farm<'a, T> {
     pub ranks: &'a Ranks,
     pub fingerprint: u64,

@@ -1,4 +1,4 @@
-//! Telling one piece of work from another.
+//! A hash of a job, by which ranks verify that all were given the same one.
 
 use foldhash::quality::FixedState;
 use std::hash::{BuildHasher, Hash};

@@ -12,25 +12,25 @@ use jeton_sim::{Options, Watchers};
 /// A catalogue, with the engines to run it. Add to it through [`Catalogue`]: a later entry replaces
 /// an earlier one of the same name.
 #[derive(Clone)]
-pub struct Workbench(
-    Compiled,
-    /// The file of properties.
-    Option<Properties>,
-    /// The properties that stand beside the algorithms from files.
-    Vec<Properties>,
-);
+pub struct Workbench {
+    compiled: Compiled,
+    /// The file given to `--properties`.
+    properties: Option<Properties>,
+    /// The properties that algorithms' files state themselves.
+    own_properties: Vec<Properties>,
+}
 
 impl Catalogue for Workbench {
     fn algorithm<A: Algorithm>(&mut self) {
-        self.0.algorithm::<A>();
+        self.compiled.algorithm::<A>();
     }
 
     fn program(&mut self, program: Program) {
-        self.0.program(program);
+        self.compiled.program(program);
     }
 
     fn layer<L: Layer<AnyNode>>(&mut self) {
-        self.0.layer::<L>();
+        self.compiled.layer::<L>();
     }
 }
 
@@ -43,22 +43,22 @@ impl Default for Workbench {
 impl Workbench {
     /// Jeton's own catalogue.
     pub fn new() -> Self {
-        Self(Compiled::standard(), None, Vec::new())
+        Self { compiled: Compiled::standard(), properties: None, own_properties: Vec::new() }
     }
 
     /// Every algorithm, the wrong ones included.
     pub fn programs(&self) -> &[Program] {
-        &self.0.programs
+        &self.compiled.programs
     }
 
     /// Every layer.
     pub fn layers(&self) -> impl Iterator<Item = &Entry> {
-        self.0.layers.iter().map(|layer| &layer.entry)
+        self.compiled.layers.iter().map(|layer| &layer.entry)
     }
 
     /// The name of the problem that the layer called `name` solves; empty if there is no such layer.
     pub fn layer_problem(&self, name: &str) -> &'static str {
-        self.0
+        self.compiled
             .layers
             .iter()
             .find(|layer| layer.entry.name == name)
@@ -71,17 +71,17 @@ impl Workbench {
         let mut workbench = self.clone();
         if let Some(file) = file.filter(|&file| Some(file) != self.properties_file()) {
             let properties = Properties::load(file, Default::default())?;
-            for program in &mut workbench.0.programs {
+            for program in &mut workbench.compiled.programs {
                 *program = properties.add_to(program.clone());
             }
-            workbench.1 = Some(properties);
+            workbench.properties = Some(properties);
         }
         Ok(workbench)
     }
 
     /// The file given to [`with_properties`](Self::with_properties).
     pub fn properties_file(&self) -> Option<&str> {
-        self.1.as_ref().map(Properties::path)
+        self.properties.as_ref().map(Properties::path)
     }
 
     /// The algorithm called `name`, with the layers and the properties of `setup`.
@@ -96,43 +96,47 @@ impl Workbench {
     /// Only then may a trace or the studio run it.
     pub fn with_file(&self, algorithm: Option<&str>) -> Result<Self> {
         let mut workbench = self.clone();
-        let is_new = |name| self.0.programs.iter().all(|known| known.entry.name != name);
+        let is_new = |name| self.compiled.programs.iter().all(|known| known.entry.name != name);
         if let Some(file) = algorithm.filter(|name| is_file_name(name) && is_new(*name)) {
-            let (program, own) = foreign::load_with_own(file, Default::default(), self.1.as_ref())?;
+            let (program, own) =
+                foreign::load_with_own(file, Default::default(), self.properties.as_ref())?;
             workbench.program(program);
-            workbench.2.extend(own);
+            workbench.own_properties.extend(own);
         }
         Ok(workbench)
     }
 
     /// A note for each output that a property has read and no step has made, as if it were misspelt.
     pub fn unmade_outputs(&self) -> Vec<String> {
-        Properties::unmade_outputs(&self.1.iter().chain(&self.2).collect::<Vec<_>>())
+        Properties::unmade_outputs(
+            &self.properties.iter().chain(&self.own_properties).collect::<Vec<_>>(),
+        )
     }
 
     /// Runs the algorithm's `file` as it is now, under this catalogue's file of properties.
     pub fn load_file(&self, file: &str) -> Result<Program> {
-        foreign::load_with(file, Default::default(), self.1.as_ref())
+        Ok(foreign::load_with_own(file, Default::default(), self.properties.as_ref())?.0)
     }
 
     /// The algorithm called `name` under these layers, innermost first. The name of a Python file
     /// or of an executable runs that file, so it must come from the user.
     pub fn resolve(&self, name: &str, layers: &[String]) -> Result<Program> {
-        let Some(program) = self.0.programs.iter().find(|program| program.entry.name == name)
+        let Some(program) =
+            self.compiled.programs.iter().find(|program| program.entry.name == name)
         else {
             if is_file_name(name) {
                 return self.stack(self.load_file(name)?, layers);
             }
-            if self.0.left_out.contains(&name) {
+            if self.compiled.left_out.contains(&name) {
                 return Err(Error::left_out(name, "catalogue"));
             }
             if self.layers().any(|layer| layer.name == name) {
                 refuse!("{name} is a layer: name an algorithm, and add --with {name}");
             }
-            if self.0.programs.iter().any(|program| program.problem == name) {
+            if self.compiled.programs.iter().any(|program| program.problem == name) {
                 refuse!("{name} is a problem; `jeton list {name}` names its algorithms");
             }
-            let programs = self.0.programs.iter().map(|program| program.entry.name);
+            let programs = self.compiled.programs.iter().map(|program| program.entry.name);
             return Err(Error::unknown(
                 "algorithm",
                 name,
@@ -148,7 +152,7 @@ impl Workbench {
         if !is_file_name(name) {
             return self.resolve(name, layers);
         }
-        match self.0.programs.iter().rfind(|program| is_file_name(program.entry.name)) {
+        match self.compiled.programs.iter().rfind(|program| is_file_name(program.entry.name)) {
             Some(named) => self.stack(named.clone(), layers),
             None => refuse!(
                 "its algorithm is the file {name:?}, which is run only if you name it with --algorithm"
@@ -159,7 +163,7 @@ impl Workbench {
     /// `program` under these layers, innermost first.
     pub fn stack(&self, program: Program, layers: &[String]) -> Result<Program> {
         layers.iter().try_fold(program, |program, name| {
-            match self.0.layers.iter().find(|layer| layer.entry.name == name) {
+            match self.compiled.layers.iter().find(|layer| layer.entry.name == name) {
                 Some(layer) => (layer.wrap)(&program),
                 None => Err(Error::unknown("layer", name, self.layers().map(|layer| layer.name))),
             }
@@ -168,7 +172,7 @@ impl Workbench {
 
     /// The system that a trace with `header` is a run of. It starts no file that the trace names.
     pub fn system_of(&self, header: &Header) -> Result<System> {
-        if let (Some(file), None) = (&header.properties, &self.1) {
+        if let (Some(file), None) = (&header.properties, &self.properties) {
             refuse!(
                 "it was judged by the file {file:?}, which is run only if you name it with --properties"
             );
@@ -180,6 +184,6 @@ impl Workbench {
 
     /// Simulates `system` on the fastest path that there is for it.
     pub fn simulate(&self, system: &System, options: &Options, watchers: Watchers) -> Result<Run> {
-        self.0.simulate(system, options, watchers)
+        self.compiled.simulate(system, options, watchers)
     }
 }

@@ -7,16 +7,12 @@ pub fn is_file_name(name: &str) -> bool {
     name.ends_with(".py") || name.contains(std::path::is_separator)
 }
 
-pub(crate) fn load_with(path: &str, _options: (), _: Option<&Properties>) -> Result<Program> {
-    Err(Error::left_out(&format!("running the file {path}"), "python"))
-}
-
 pub(crate) fn load_with_own(
     path: &str,
-    options: (),
-    properties: Option<&Properties>,
+    _options: (),
+    _: Option<&Properties>,
 ) -> Result<(Program, Option<Properties>)> {
-    load_with(path, options, properties).map(|program| (program, None))
+    Err(Error::left_out(&format!("running the file {path}"), "python"))
 }
 
 #[derive(Clone)]

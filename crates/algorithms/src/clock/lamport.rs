@@ -1,9 +1,7 @@
 //! Lamport's clock: one counter, which every event moves past all that the node has heard of.
 
-use super::{CLOCK, LogicalTime, Stamped, Tick, Time};
-use jeton_core::{Context, Entry, Input, Layer, LayeredIndication, Node, Outcome, Place, Port};
-use jeton_core::{Property, Stack, Wrapped};
-use serde::Serialize;
+use super::{CLOCK, Clock, Ticking, Time};
+use jeton_core::{Entry, Outcome, Place, Property};
 
 /// The law of a Lamport clock.
 pub const CLOCK_CONDITION: Property =
@@ -22,10 +20,7 @@ impl Time for u64 {
 }
 
 /// A Lamport clock round any node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
-pub struct LamportClock {
-    time: u64,
-}
+pub type LamportClock = Clock<u64>;
 
 impl LamportClock {
     /// The time of the node's latest event; 0 before the first. Read at each entry to a critical
@@ -33,27 +28,9 @@ impl LamportClock {
     pub fn time(&self) -> u64 {
         self.time
     }
-
-    fn event<N: Node>(
-        &mut self,
-        received: Option<u64>,
-        inner: &mut Wrapped<N>,
-        input: Input<N>,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        self.time = self.time.max(received.unwrap_or(0)) + 1;
-        ctx.indicate(LayeredIndication::Own(Tick { time: self.time, received }));
-        for (port, message) in Stack::hand(inner, input, ctx) {
-            self.forward(port, message, ctx);
-        }
-    }
 }
 
-impl<N: Node> Layer<N> for LamportClock {
-    type Problem = LogicalTime<u64>;
-    type Message = Stamped<u64, N::Message>;
-    type Params = ();
-
+impl Ticking for u64 {
     const ENTRY: Entry = Entry {
         name: "lamport-clock",
         idea: "Gives each event a number that is larger than those of all its causes. A node counts \
@@ -64,34 +41,11 @@ impl<N: Node> Layer<N> for LamportClock {
         ..CLOCK
     };
 
-    fn new(_: &Place, _: &()) -> Self {
-        Self::default()
+    fn first(_: &Place) -> u64 {
+        0
     }
 
-    fn carried(stamped: &Self::Message) -> Option<&N::Message> {
-        Some(&stamped.message)
-    }
-
-    fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>) {
-        ctx.send(port, Stamped { time: self.time, message });
-    }
-
-    fn receive(
-        &mut self,
-        inner: &mut Wrapped<N>,
-        port: Port,
-        Stamped { time, message }: Self::Message,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        self.event(Some(time), inner, Input::Receive(port, message), ctx);
-    }
-
-    fn pass(
-        &mut self,
-        inner: &mut Wrapped<N>,
-        input: Input<N>,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        self.event(None, inner, input, ctx);
+    fn tick(&mut self, received: Option<&u64>, _: &Place) {
+        *self = (*self).max(received.copied().unwrap_or(0)) + 1;
     }
 }

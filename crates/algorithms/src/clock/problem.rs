@@ -5,7 +5,7 @@
 //! node is judged alone.
 
 use jeton_core::{Debts, Json, Judged, NoRequest, Observation, Outcome, Place, Problem, Property};
-use jeton_core::{Result, Scenario, View, Wire};
+use jeton_core::{View, Wire};
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
@@ -36,7 +36,6 @@ pub struct LogicalTime<T>(PhantomData<T>);
 
 impl<T: Time> Problem for LogicalTime<T> {
     const NAME: &'static str = "logical-time";
-    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     type Request = NoRequest;
     type Indication = Tick<T>;
     /// The time of the node's latest event.

@@ -1,9 +1,7 @@
 //! The vector clock: for each node, how many of its events this one has heard of.
 
-use super::{CLOCK, LogicalTime, Stamped, Tick, Time};
-use jeton_core::{Context, Entry, Input, Knows, Layer, LayeredIndication, Needs, Node, Outcome};
-use jeton_core::{Place, Port, Property, Result, Scenario, Stack, Wrapped, refuse};
-use serde::Serialize;
+use super::{CLOCK, Clock, Ticking, Time};
+use jeton_core::{Entry, Knows, Needs, Outcome, Place, Property, Result, Scenario, refuse};
 use std::sync::Arc;
 
 /// The law of a vector clock.
@@ -31,10 +29,7 @@ impl Time for Vector {
 }
 
 /// A vector clock round any node.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct VectorClock {
-    time: Vector,
-}
+pub type VectorClock = Clock<Vector>;
 
 impl VectorClock {
     /// The most nodes. Their clocks alone then take 200 MB.
@@ -44,31 +39,9 @@ impl VectorClock {
     pub fn time(&self) -> &[u64] {
         &self.time
     }
-
-    fn event<N: Node>(
-        &mut self,
-        received: Option<Vector>,
-        inner: &mut Wrapped<N>,
-        input: Input<N>,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        let counts = Arc::make_mut(&mut self.time);
-        for (count, heard) in counts.iter_mut().zip(received.as_deref().unwrap_or_default()) {
-            *count = (*count).max(*heard);
-        }
-        counts[ctx.rank()] += 1;
-        ctx.indicate(LayeredIndication::Own(Tick { time: self.time.clone(), received }));
-        for (port, message) in Stack::hand(inner, input, ctx) {
-            self.forward(port, message, ctx);
-        }
-    }
 }
 
-impl<N: Node> Layer<N> for VectorClock {
-    type Problem = LogicalTime<Vector>;
-    type Message = Stamped<Vector, N::Message>;
-    type Params = ();
-
+impl Ticking for Vector {
     const ENTRY: Entry = Entry {
         name: "vector-clock",
         idea: "Gives each event a vector that tells exactly which events caused it. A node counts \
@@ -81,45 +54,26 @@ impl<N: Node> Layer<N> for VectorClock {
         ..CLOCK
     };
 
-    fn problem(scenario: &Scenario) -> Result<Self::Problem> {
-        if scenario.nodes() > Self::MAX_NODES {
+    fn admit(scenario: &Scenario) -> Result<()> {
+        if scenario.nodes() > VectorClock::MAX_NODES {
             refuse!(
                 "vector-clock keeps n numbers at each node and on each message, so it takes at \
                  most {} nodes; lamport-clock takes any number",
-                Self::MAX_NODES
+                VectorClock::MAX_NODES
             );
         }
-        Ok(LogicalTime::default())
+        Ok(())
     }
 
-    fn new(place: &Place, _: &()) -> Self {
-        Self { time: vec![0; place.n()].into() }
+    fn first(place: &Place) -> Vector {
+        vec![0; place.n()].into()
     }
 
-    fn carried(stamped: &Self::Message) -> Option<&N::Message> {
-        Some(&stamped.message)
-    }
-
-    fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>) {
-        ctx.send(port, Stamped { time: self.time.clone(), message });
-    }
-
-    fn receive(
-        &mut self,
-        inner: &mut Wrapped<N>,
-        port: Port,
-        Stamped { time, message }: Self::Message,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        self.event(Some(time), inner, Input::Receive(port, message), ctx);
-    }
-
-    fn pass(
-        &mut self,
-        inner: &mut Wrapped<N>,
-        input: Input<N>,
-        ctx: &mut impl Context<Stack<Self, N>>,
-    ) {
-        self.event(None, inner, input, ctx);
+    fn tick(&mut self, received: Option<&Vector>, place: &Place) {
+        let counts = Arc::make_mut(self);
+        for (count, heard) in counts.iter_mut().zip(received.map_or(&[][..], |stamp| stamp)) {
+            *count = (*count).max(*heard);
+        }
+        counts[place.rank()] += 1;
     }
 }

@@ -43,11 +43,6 @@ impl<M> Outgoing<M> {
         self.acknowledged + self.kept.len() as u64
     }
 
-    /// How many of them the other end is known to have.
-    pub fn acknowledged(&self) -> u64 {
-        self.acknowledged
-    }
-
     /// Whether it is known to have them all.
     pub fn is_settled(&self) -> bool {
         self.kept.is_empty()

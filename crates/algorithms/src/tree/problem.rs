@@ -68,7 +68,7 @@ impl Problem for SpanningTree {
     fn note(&self, place: &Place, seen: Observation<Self>, branch: &mut Branch) -> Judged {
         match seen {
             Observation::Did(Activity::Crashed) => branch.crashed = true,
-            // Its place lapsed with the crash, so it must take one again.
+            // It left the tree when it crashed, so it must join again.
             Observation::Did(Activity::Restarted) => *branch = Branch::default(),
             _ => {}
         }

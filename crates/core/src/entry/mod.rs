@@ -21,7 +21,7 @@ pub struct Entry {
     pub ending: Ending,
     /// What it assumes of time.
     pub timing: Timing,
-    /// Under rounds, their numbers count modulo this, which keeps an endless algorithm finite.
+    /// Round numbers count modulo this, which keeps an endless algorithm finite.
     pub period: Option<u64>,
     /// The failure detector that it uses.
     pub detector: Option<Detector>,

@@ -1,7 +1,7 @@
 //! A node of any algorithm.
 
 use super::AnyProblem;
-use crate::{AnyLog, AnyValue, Data, Signal, Timer, Violation, refuse};
+use crate::{AnyLog, AnyValue, Data, Timer, refuse};
 use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
 use serde::Serialize;
 use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
@@ -161,27 +161,5 @@ impl<N: Node> Context<N> for AnyContext<'_, N> {
         self.0.indicate(AnyValue::new(indication));
     }
 
-    fn set_timer(&mut self, timer: Timer, delays: f64) {
-        self.0.set_timer(timer, delays);
-    }
-
-    fn cancel_timer(&mut self, timer: Timer) {
-        self.0.cancel_timer(timer);
-    }
-
-    fn halt(&mut self) {
-        self.0.halt();
-    }
-
-    fn choose(&mut self, count: usize) -> usize {
-        self.0.choose(count)
-    }
-
-    fn signal(&mut self, signal: Signal) {
-        self.0.signal(signal);
-    }
-
-    fn violate(&mut self, violation: Violation) {
-        self.0.violate(violation);
-    }
+    crate::node::forward_to_context!();
 }

@@ -1,6 +1,6 @@
 //! Reusing one algorithm's handlers in another that has the same problem and messages.
 
-use crate::{Context, Indication, Node, Place, Port, Signal, Timer, Violation};
+use crate::{Context, Indication, Node, Place, Port};
 use std::marker::PhantomData;
 
 /// The context of a node `V`, lent to a node with the same problem, messages and settings.
@@ -22,6 +22,36 @@ impl<V: Node, C: Context<V>> std::ops::Deref for Lent<'_, V, C> {
     }
 }
 
+/// The methods of a [`Context`] that name no type of its node, passed on to the field `0`.
+macro_rules! forward_to_context {
+    () => {
+        fn set_timer(&mut self, timer: $crate::Timer, delays: f64) {
+            self.0.set_timer(timer, delays);
+        }
+
+        fn cancel_timer(&mut self, timer: $crate::Timer) {
+            self.0.cancel_timer(timer);
+        }
+
+        fn halt(&mut self) {
+            self.0.halt();
+        }
+
+        fn choose(&mut self, count: usize) -> usize {
+            self.0.choose(count)
+        }
+
+        fn signal(&mut self, signal: $crate::Signal) {
+            self.0.signal(signal);
+        }
+
+        fn violate(&mut self, violation: $crate::Violation) {
+            self.0.violate(violation);
+        }
+    };
+}
+pub(crate) use forward_to_context;
+
 impl<V: Node, C: Context<V>, N> Context<N> for Lent<'_, V, C>
 where
     N: Node<Problem = V::Problem, Message = V::Message, Params = V::Params>,
@@ -38,27 +68,5 @@ where
         self.0.indicate(indication);
     }
 
-    fn set_timer(&mut self, timer: Timer, delays: f64) {
-        self.0.set_timer(timer, delays);
-    }
-
-    fn cancel_timer(&mut self, timer: Timer) {
-        self.0.cancel_timer(timer);
-    }
-
-    fn halt(&mut self) {
-        self.0.halt();
-    }
-
-    fn choose(&mut self, count: usize) -> usize {
-        self.0.choose(count)
-    }
-
-    fn signal(&mut self, signal: Signal) {
-        self.0.signal(signal);
-    }
-
-    fn violate(&mut self, violation: Violation) {
-        self.0.violate(violation);
-    }
+    forward_to_context!();
 }

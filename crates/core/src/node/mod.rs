@@ -5,6 +5,7 @@ mod rounds;
 mod saved;
 
 pub use lent::Lent;
+pub(crate) use lent::forward_to_context;
 pub use rounds::Rounds;
 pub use saved::Saved;
 
@@ -84,7 +85,7 @@ pub trait Node: Value {
     #[doc(hidden)]
     fn next_round(&mut self, ctx: &mut impl Context<Self>) {}
 
-    /// Its durable part as bytes. Only nodes that wrap others need to say.
+    /// Its durable part as bytes. Only a wrapper overrides this.
     #[doc(hidden)]
     fn save(&mut self, place: &Place, params: &Self::Params) -> Option<Vec<u8>> {
         self.durable().map(|durable| durable.save())
@@ -96,26 +97,26 @@ pub trait Node: Value {
         self.durable().map_or(Ok(()), |durable| durable.load(saved))
     }
 
-    /// The algorithm's [`durable_log`](Node::durable_log). Only nodes that wrap others need to say.
+    /// The algorithm's [`durable_log`](Node::durable_log). Only a wrapper overrides this.
     #[doc(hidden)]
     fn innermost_log(&mut self, params: &Self::Params) -> Option<&mut dyn AnyLog> {
         self.durable_log()
     }
 
-    /// The algorithm's own state. Only nodes that wrap others need to say.
+    /// The algorithm's own state. Only a wrapper overrides this.
     #[doc(hidden)]
     fn innermost(&self, params: &Self::Params) -> &dyn Data {
         self
     }
 
-    /// What `message` is counted as. Only nodes that wrap others need to say.
+    /// What `message` is counted as. Only a wrapper overrides this.
     #[inline]
     fn kind(message: &Self::Message, params: &Self::Params) -> Kind {
         Kind::of(message)
     }
 }
 
-/// What a handler tells the engine that only some engines heed.
+/// An optional effect of a handler, which an engine may ignore.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Signal {
     /// See [`Context::output`].

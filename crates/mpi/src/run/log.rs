@@ -4,11 +4,11 @@ use foldhash::HashMap;
 use jeton_core::{Activity, Error, EventKind, Problem, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-/// What one rank did between two looks at its letters.
+/// What one rank did since it last polled for messages from other ranks.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct LogBatch {
-    /// For each batch that it has taken since its last log batch, the sender and how many log batches
-    /// that had written. Those must be read first.
+    /// Its causal dependencies: for each batch of messages received, the sending rank and how many
+    /// log batches that rank had written. Rank 0 must read those before this one.
     pub after: Vec<(usize, u64)>,
     /// Nodes' positions, each with an [`Entry`].
     #[serde(with = "serde_bytes")]
@@ -24,7 +24,7 @@ pub(super) enum Entry<R, I> {
     Requested(R),
     Indicated(I),
     Did(Activity),
-    /// It indicated this, and the record that it then has gets its rank's next number.
+    /// It indicated this. The indication and the resulting record get the next number of its rank.
     Numbered(I),
     /// It made the indication with this number, and has the same record after it.
     Became(u32),
@@ -47,8 +47,8 @@ pub(super) struct Log<P: Problem> {
     pub bytes: Vec<u8>,
     tells_all: bool,
     numbers: HashMap<P::Record, (u32, P::Indication)>,
-    /// Rises with each record that had a number, and falls with each that had none. At 0 the
-    /// records are too varied to be worth looking up.
+    /// Rises with each hit in `numbers` and falls with each miss. At 0 the records are too varied
+    /// to be worth looking up.
     patience: usize,
 }
 

@@ -168,7 +168,7 @@ impl<R: Clone + Eq> SharedRecords<R> {
     #[inline]
     fn set(&mut self, node: usize, shared: u32) {
         match &mut self.places[node] {
-            // Its place would otherwise be lost, and another taken at its next change.
+            // A node keeps its slot in `own`, or each later change would allocate a new one.
             place @ OWN.. => {
                 self.own[(*place - OWN) as usize].clone_from(&self.shared[shared as usize])
             }

@@ -24,9 +24,11 @@ pub(super) struct Share<'a> {
 }
 
 impl<'a> Share<'a> {
-    /// Long enough that letters are few, and short enough that no neighbour waits long.
+    /// The events that a rank handles between two exchanges with the others: enough to batch its
+    /// messages, and few enough that no other rank waits long.
     const EVENTS_PER_SLICE: u64 = 2048;
-    /// Nodes that never rest go on to the end of the slice in which their workload is served.
+    /// The same for an algorithm that never ends. It runs on until the next exchange after its
+    /// workload is served, so a short slice keeps the surplus small.
     const EVENTS_PER_RESTLESS_SLICE: u64 = 32;
 
     pub fn blocks(self) -> Blocks {

@@ -97,7 +97,8 @@ impl<'a, N: Node> World<'a, N> {
 
     #[inline(always)]
     fn note(&mut self, seen: Observation<N::Problem>) {
-        // No index, so that nothing is left of this when the problem ignores `seen`.
+        // Indexing could panic, which would keep the compiler from removing this code when the
+        // problem ignores `seen`.
         if let Some(record) = self.records.get_mut(self.place.position() - self.first)
             && let Err(violation) = self.system.problem.note(&self.place, seen, record)
         {

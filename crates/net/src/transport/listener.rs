@@ -13,7 +13,8 @@ use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep};
 
-/// Handshakes under way beyond one for each link. The oldest makes room for a newcomer, so
+/// How many handshakes may be under way, beyond one for each link. The oldest makes room for a
+/// newcomer, so
 /// callers that stall cannot keep a neighbour out.
 const SPARE_HANDSHAKES: usize = 64;
 /// The least time between two notices of refusals, so that a scanner cannot fill the log.
