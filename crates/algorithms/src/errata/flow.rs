@@ -4,7 +4,7 @@ use crate::application::port_to;
 use crate::flow::credit_ring::{CreditRing, Message, Producer, THRESHOLD, Token};
 use crate::flow::credits::{self, StaticCredits};
 use crate::flow::{CONSUMER, Indication, Request};
-use jeton_core::{Algorithm, AnyContext, Catalogue, Context, Entry, Input, Node, Param};
+use jeton_core::{Algorithm, AnyContext, Catalogue, Context, Entry, Input, Param};
 
 pub(super) fn register(catalogue: &mut impl Catalogue) {
     let entry = Entry {

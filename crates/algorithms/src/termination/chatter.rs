@@ -3,7 +3,7 @@
 use jeton_core::Relation::AtMost;
 use jeton_core::Timer;
 use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Needs, NoRequest, Node};
-use jeton_core::{Param, Params, Place, Port, Problem, Result, Scenario};
+use jeton_core::{Param, Params, Place, Port, Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network. It is active while its timer is armed.

@@ -2,7 +2,7 @@
 
 use super::{Form, Formula, Reads, State};
 use crate::property::Unjudged;
-use crate::{Debt, Judged, Node, Violation};
+use crate::{Debt, Judged, Violation};
 use std::sync::Arc;
 
 /// What a run has shown of its formulas so far, and when to look again.
