@@ -6,7 +6,7 @@ use crate::events::Events;
 use crate::opening::Opening;
 use crate::{Window, html};
 use jeton_core::report::{self, BoundReport, Conditions, Finish, PropertyReport, Report};
-use jeton_core::trace::{Header, Line, Reader, Replay};
+use jeton_core::trace::{Disconnection, Header, Line, Reader, Replay};
 use jeton_core::{Channels, Error, Json, Knows, Outcome, Program, Result, Timing, Verdict, refuse};
 use jeton_workbench::Workbench;
 use serde::Serialize;
@@ -23,6 +23,7 @@ pub struct Recording {
     channels: Channels,
     pub(crate) timing: Timing,
     has_faults: bool,
+    disconnections: Vec<Disconnection>,
     broken_assumptions: Vec<&'static str>,
     pub(crate) network: Chart,
     pub(crate) opening: Opening,
@@ -132,6 +133,7 @@ impl Recording {
             channels: header.channels,
             timing: header.timing.unwrap_or_default(),
             has_faults: header.conditions.faults,
+            disconnections: header.disconnections.clone(),
             broken_assumptions: Vec::new(),
             opening: Opening::new(
                 (0..network.nodes()).map(|node| first_state(node).unwrap_or(Json::Null)),

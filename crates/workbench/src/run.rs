@@ -4,7 +4,7 @@ use crate::words::{non_negative, parse_words};
 use crate::{FaultOptions, Setup, Workbench};
 use jeton_core::Move;
 use jeton_core::report::Report;
-use jeton_core::trace::{Header, Reader, Recorder, replay};
+use jeton_core::trace::{Disconnection, Header, Reader, Recorder, replay};
 use jeton_core::{Error, Program, Result, Scenario, System};
 use jeton_sim::{Delay, Limits, Options, Progress, Watchers};
 use std::io::{BufRead, Write};
@@ -108,8 +108,9 @@ impl Workbench {
         let run = if let Some(output) = trace {
             let origin =
                 format!("simulated with seed {} and delay {}", options.seed, options.delay);
-            let mut recorder =
-                Recorder::new(system, &Header::new(system, options.conditions(), origin), output)?;
+            let mut header = Header::new(system, options.conditions(), origin);
+            header.disconnections = Disconnection::all(&options.faults);
+            let mut recorder = Recorder::new(system, &header, output)?;
             let mut record = |step: &Move, time| recorder.record(step, Some(time));
             let watchers = Watchers { moves: Some(&mut record), progress: Some(progress) };
             let run = self.simulate(system, options, watchers)?;

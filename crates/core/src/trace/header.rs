@@ -1,5 +1,6 @@
 //! The first line of a trace, which holds the whole scenario.
 
+use super::Disconnection;
 use crate::network::{End, Shape, Weights};
 use crate::report::Conditions;
 use crate::{
@@ -115,6 +116,9 @@ pub struct Header {
     /// See [`Program::properties_file`](crate::Program).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub properties: Option<String>,
+    /// The cuts and partitions that it had.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disconnections: Vec<Disconnection>,
     /// The network.
     pub network: Wiring,
 }
@@ -146,6 +150,7 @@ impl Header {
             timing: scenario.timing.filter(|&it| (it, program.entry.timing) != Default::default()),
             selection: scenario.selection.clone(),
             properties: program.properties_file.clone(),
+            disconnections: Vec::new(),
             network: Wiring::of(&scenario.network),
         }
     }

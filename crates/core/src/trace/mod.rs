@@ -3,12 +3,14 @@
 //! Nodes are named by position, and messages by a number that counts from 0 in sending order.
 
 mod causality;
+mod disconnection;
 mod header;
 mod replay;
 mod stream;
 
 pub use crate::semantics::{Event, Sent};
 pub use causality::Causality;
+pub use disconnection::{Disconnection, Severed};
 pub use header::{Header, Wiring};
 pub use replay::{Replay, replay};
 pub use stream::{Reader, Recorder, Writer};

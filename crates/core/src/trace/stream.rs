@@ -225,8 +225,12 @@ impl<R: BufRead> Iterator for Reader<R> {
 impl Schedule {
     /// Writes it as a trace that `replay` repeats. `origin` tells people how it was found.
     pub fn write_trace(&self, origin: &str, output: &mut dyn Write) -> Result<()> {
-        let header = Header::new(&self.system, self.conditions, origin);
-        let mut recorder = Recorder::new(&self.system, &header, output)?;
+        self.write_under(&Header::new(&self.system, self.conditions, origin), output)
+    }
+
+    /// The same, under a `header` that says more of it.
+    pub fn write_under(&self, header: &Header, output: &mut dyn Write) -> Result<()> {
+        let mut recorder = Recorder::new(&self.system, header, output)?;
         for (index, step) in self.moves.iter().enumerate() {
             if self.loop_start == Some(index) {
                 recorder.start_loop()?;

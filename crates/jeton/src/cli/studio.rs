@@ -27,9 +27,8 @@ pub struct Studio {
 
 impl Studio {
     pub fn execute(self, workbench: &Workbench) -> Exit {
-        let workbench = &workbench.with_properties(self.properties.as_deref())?;
-        let Self { algorithm, networks, port, no_browser, .. } = self;
-        let options = Options { algorithm, networks, port: port.unwrap_or(0) };
+        let Self { algorithm, networks, properties, port, no_browser } = self;
+        let options = Options { algorithm, networks, properties, port: port.unwrap_or(0) };
         let studio = studio::Studio::bind(workbench, &options)?;
         print(&format!("{}\nThe studio runs until you press Ctrl-C.\n", studio.url()))?;
         if !no_browser {

@@ -15,7 +15,7 @@ pub use parent::Options;
 pub use worker::work;
 
 use jeton_core::report::{Conditions, Finish, Run};
-use jeton_core::trace::Header;
+use jeton_core::trace::{Disconnection, Header};
 use jeton_core::{Channels, Result, System, Timing, refuse};
 use merge::Merge;
 use parent::{Interruption, Parent};
@@ -51,7 +51,11 @@ pub fn run(
     }
     let timed = timing == Timing::Bounded;
     let conditions = Conditions { timed, unit_delays: false, early_starts: true, faults };
-    let header = Header::new(system, conditions, "run over TCP, one process for each node");
+    let mut header = Header::new(system, conditions, "run over TCP, one process for each node");
+    // Their periods are times, which only a timed trace has.
+    if timed {
+        header.disconnections = Disconnection::all(options.faults);
+    }
     let mut merge = Merge::new(system, &header, trace)?;
     let deadline = Instant::now() + options.limit;
     let followed = match merge.stepper.violation() {

@@ -4,7 +4,7 @@ use super::case::{Case, Prepared};
 use super::climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_check::Counterexample;
 use jeton_core::report::{Conditions, Finish, Report};
-use jeton_core::trace::{Header, Recorder};
+use jeton_core::trace::{Disconnection, Header, Recorder};
 use jeton_core::{Move, Result, Schedule, System};
 use jeton_sim::Watchers;
 use jeton_workbench::Workbench;
@@ -135,7 +135,10 @@ impl Found {
 
     /// Writes its trace.
     pub fn record(&self, workbench: &Workbench, output: &mut dyn Write) -> Result<()> {
-        let header = Header::new(&self.system, self.conditions, "found by a search");
+        let mut header = Header::new(&self.system, self.conditions, "found by a search");
+        if let Course::Simulated(prepared) = &self.course {
+            header.disconnections = Disconnection::all(&prepared.options.faults);
+        }
         let mut recorder = Recorder::new(&self.system, &header, output)?;
         self.follow(workbench, &mut |step, time| recorder.record(step, time))?;
         recorder.end(self.finish.clone()).map(drop)

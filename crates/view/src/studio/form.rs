@@ -1,7 +1,7 @@
 //! What the user fills in.
 
 use jeton_core::trace::{Header, Reader};
-use jeton_core::{Channels, Entry, Error, Initiators, Program, Result, refuse};
+use jeton_core::{Channels, Entry, Error, Initiators, Program, Result, Timing, refuse};
 use jeton_topology::FAMILIES;
 use jeton_workbench::{Setup, Workbench, parse_words};
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,7 @@ pub struct Form {
     ids: String,
     initiators: String,
     channels: String,
+    timing: String,
     requests: String,
     layers: String,
     params: String,
@@ -96,6 +97,7 @@ impl Form {
             ids: given("--ids"),
             initiators: given("--initiators"),
             channels: given("--channels"),
+            timing: given("--timing"),
             requests: given("--requests"),
             layers: given("--with"),
             params: given("--param"),
@@ -114,21 +116,20 @@ impl Form {
             Initiators::None => String::new(),
             _ => ids(&mut scenario.initiators.iter().map(|&node| node as usize)),
         };
-        // Where the trace left a parameter out, a check's smaller default must not stand in.
-        let mut params = header.params;
-        for param in program.params.iter().filter(|param| param.check_default.is_some()) {
-            if let Some(default) = param.default {
-                params.entry(param.name.to_owned()).or_insert_with(|| default.to_owned());
-            }
-        }
         let params =
-            params.iter().map(|(name, value)| format!("{name}={}", value.replace(' ', "")));
+            header.params.iter().map(|(name, value)| format!("{name}={}", value.replace(' ', "")));
         Ok(Self {
             algorithm: program.entry.name.to_owned(),
             network: Source::Saved { header: line },
             ids: ids(&mut (0..scenario.nodes())),
             initiators,
             channels: if header.channels == Channels::Fifo { "fifo" } else { "unordered" }.into(),
+            timing: match header.timing {
+                Some(Timing::Asynchronous) => "asynchronous",
+                Some(Timing::Bounded) => "bounded",
+                Some(Timing::Rounds) | None => "",
+            }
+            .into(),
             requests: match header.requests {
                 _ if !program.has_application => String::new(),
                 Some(requests) => requests.to_string(),
@@ -145,6 +146,7 @@ impl Form {
             ("ids", &self.ids),
             ("initiators", &self.initiators),
             ("channels", &self.channels),
+            ("timing", &self.timing),
             ("requests", &self.requests),
         ];
         let whole = whole.into_iter().map(|(option, text)| (option, text.trim()));
@@ -204,6 +206,8 @@ pub struct Options {
     pub algorithm: Option<String>,
     /// Generators' names, and the only files that it will read. The first is the one first shown.
     pub networks: Vec<String>,
+    /// A file of properties that judges every algorithm, which is also loaded again as it changes.
+    pub properties: Option<String>,
     /// The port on the loopback address; 0 for any free one.
     pub port: u16,
 }

@@ -42,11 +42,9 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     /// Reads the files that `options` names and listens on the loopback address.
     pub fn bind(workbench: &'a Workbench, options: &Options) -> Result<Self> {
-        let watch = Watch::new(workbench, options.algorithm.as_deref());
+        let watch = Watch::new(workbench, options);
         let (code, registry) = (watch.last(), Registry::new(watch, &options.networks)?);
-        if let Some((_, cause)) = &code.failure {
-            return Err(cause.clone());
-        }
+        code.admit(options.algorithm.as_deref().unwrap_or_default())?;
         let form = Form::first(&code.workbench, options)?;
         registry.system(&code, &form)?;
         let failure = |cause| Error(format!("cannot listen on port {}: {cause}", options.port));

@@ -7,10 +7,10 @@ use crate::{Recording, Window, html};
 use jeton_check::{Limits, Options, Progress, Schedule};
 use jeton_core::faults::Faults;
 use jeton_core::report::Conditions;
-use jeton_core::trace::Event;
+use jeton_core::trace::{Disconnection, Event, Header};
 use jeton_core::{Move, Result, Scenario, Scope, Stepper, Verdict, Violation, refuse};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -32,6 +32,9 @@ pub struct Work {
     moves: Vec<Event>,
     #[serde(rename = "loop")]
     loop_start: Option<usize>,
+    /// Only to be recorded: the page offers no delivery across them.
+    #[serde(default)]
+    disconnections: Vec<Disconnection>,
 }
 
 /// The `Position` of `web/src/studio/api.ts`.
@@ -40,14 +43,14 @@ pub struct Position {
     recording: Recording,
     trace: String,
     enabled: Vec<Offer>,
-    cut: Option<Cut>,
+    shortfall: Option<Shortfall>,
     version: String,
     check: Option<Checked>,
 }
 
 /// How many of the moves could be made, and why the next could not.
 #[derive(Serialize)]
-struct Cut {
+struct Shortfall {
     kept: usize,
     cause: String,
 }
@@ -64,6 +67,7 @@ struct Checked {
     from: usize,
     states: u64,
     requests: Option<u32>,
+    params: BTreeMap<String, String>,
     stopped: Option<String>,
     unjudged: BTreeSet<String>,
     left_out: u64,
@@ -78,20 +82,24 @@ fn keep_time(started: Instant) -> Result<()> {
 }
 
 /// The run of `work`, as far as its moves apply: the code or the setup may have changed under them.
-fn schedule(registry: &Registry, code: &Code, work: Work) -> Result<(Schedule, Option<Cut>)> {
-    let Work { setup, moves, loop_start } = work;
+fn schedule(
+    registry: &Registry,
+    code: &Code,
+    work: &Work,
+) -> Result<(Schedule, Option<Shortfall>)> {
+    let Work { setup, moves, loop_start, .. } = work;
     if moves.len() > MAX_MOVES {
         refuse!(
             "a run in the studio has at most {MAX_MOVES} steps; for more, use jeton run --html FILE"
         );
     }
-    let mut stepper = Stepper::new(&registry.system(code, &setup)?);
-    let (started, mut bytes, mut made, mut cut) = (Instant::now(), 0, Vec::new(), None);
-    for event in &moves {
+    let mut stepper = Stepper::new(&registry.system(code, setup)?);
+    let (started, mut bytes, mut made, mut shortfall) = (Instant::now(), 0, Vec::new(), None);
+    for event in moves {
         keep_time(started)?;
         if let Some(violation) = stepper.violation() {
             let cause = format!("the last of them breaks \"{}\"", violation.property);
-            cut = Some(Cut { kept: made.len(), cause });
+            shortfall = Some(Shortfall { kept: made.len(), cause });
             break;
         }
         let applied =
@@ -102,7 +110,7 @@ fn schedule(registry: &Registry, code: &Code, work: Work) -> Result<(Schedule, O
                 made.push(step);
             }
             Err(cause) => {
-                cut = Some(Cut { kept: made.len(), cause: cause.0 });
+                shortfall = Some(Shortfall { kept: made.len(), cause: cause.0 });
                 break;
             }
         }
@@ -119,20 +127,21 @@ fn schedule(registry: &Registry, code: &Code, work: Work) -> Result<(Schedule, O
     // A loop is kept only while it still closes and breaks a property.
     let starves =
         |lasso: &Schedule| lasso.run().is_ok_and(|run| !run.finish.violations().is_empty());
-    let lasso = loop_start.map(|_| Schedule { loop_start, ..plain.clone() }).filter(starves);
-    Ok((lasso.unwrap_or(plain), cut))
+    let lasso =
+        loop_start.map(|_| Schedule { loop_start: *loop_start, ..plain.clone() }).filter(starves);
+    Ok((lasso.unwrap_or(plain), shortfall))
 }
 
 pub fn step(registry: &Registry, work: Work) -> Result<Position> {
     let code = registry.watch.last();
-    let (schedule, cut) = schedule(registry, &code, work)?;
-    Ok(Position { cut, ..position(&code, &schedule)? })
+    let (schedule, shortfall) = schedule(registry, &code, &work)?;
+    Ok(Position { shortfall, ..position(&code, &schedule, work.disconnections)? })
 }
 
 /// Checks every schedule that begins with the moves, and goes on to a counterexample if any.
 pub fn check(registry: &Registry, work: Work, progress: Arc<Progress>) -> Result<Position> {
     let code = registry.watch.fresh();
-    let (start, cut) = schedule(registry, &code, work)?;
+    let (start, shortfall) = schedule(registry, &code, &work)?;
     let usual = Limits::default();
     let limits =
         Limits { seconds: Some(CHECK_SECONDS), bytes: usual.bytes.min(CHECK_BYTES), ..usual };
@@ -144,6 +153,7 @@ pub fn check(registry: &Registry, work: Work, progress: Arc<Progress>) -> Result
         from: start.moves.len(),
         states: checked.states,
         requests: start.system.scenario.requests,
+        params: start.system.scenario.params.clone(),
         stopped: checked.stopped,
         unjudged: unjudged.map(|it| it.property.into()).collect(),
         left_out: checked.left_out,
@@ -151,7 +161,7 @@ pub fn check(registry: &Registry, work: Work, progress: Arc<Progress>) -> Result
     });
     let conditions = start.conditions;
     let shown = Schedule { conditions, ..checked.counterexample.unwrap_or(start) };
-    Ok(Position { check, cut, ..position(&code, &shown)? })
+    Ok(Position { check, shortfall, ..position(&code, &shown, work.disconnections)? })
 }
 
 /// Any number of each fault that makes sense in `scenario`.
@@ -162,7 +172,11 @@ fn widest_scope(scenario: &Scenario) -> Scope {
     Scope { faults, ..Scope::default() }
 }
 
-fn position(code: &Code, schedule: &Schedule) -> Result<Position> {
+fn position(
+    code: &Code,
+    schedule: &Schedule,
+    disconnections: Vec<Disconnection>,
+) -> Result<Position> {
     let system = &schedule.system;
     let stepper =
         Schedule { scope: widest_scope(&system.scenario), ..schedule.clone() }.stepper()?;
@@ -179,8 +193,16 @@ fn position(code: &Code, schedule: &Schedule) -> Result<Position> {
     }
     schedule.system.program.audit()?;
     let mut trace = Vec::new();
-    schedule.write_trace("driven in the studio", &mut trace)?;
+    let header = Header::new(system, schedule.conditions, "driven in the studio");
+    schedule.write_under(&Header { disconnections, ..header }, &mut trace)?;
     let trace = String::from_utf8(trace).expect("JSON is UTF-8");
     let recording = Recording::read(&code.workbench, trace.as_bytes(), Window::ALL)?;
-    Ok(Position { recording, trace, enabled, cut: None, version: code.version(), check: None })
+    Ok(Position {
+        recording,
+        trace,
+        enabled,
+        shortfall: None,
+        version: code.version(),
+        check: None,
+    })
 }

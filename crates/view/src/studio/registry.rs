@@ -3,7 +3,7 @@
 use super::form::{Form, Link, Source, admit, family, header, listed, numbers};
 use super::watch::{Code, Watch};
 use jeton_core::network::Weights;
-use jeton_core::{Error, Network, Program, Result, System, refuse};
+use jeton_core::{Error, Network, Problem, Program, Result, System, refuse};
 use jeton_topology::Loaded;
 use jeton_workbench::{Ids, Requests, Setup};
 use serde::Serialize;
@@ -54,20 +54,18 @@ impl<'a> Registry<'a> {
             "layers": Vec::from_iter(workbench.layers().map(|layer| layer.name)),
             "files": Vec::from_iter(self.files.iter().map(|(name, _)| name)),
             "setup": first,
-            "watched": self.watch.file,
+            "watched": Vec::from_iter(self.watch.files()),
             "max_moves": MAX_MOVES,
         })
     }
 
     pub fn system(&self, code: &Code, form: &Form) -> Result<System> {
-        if let Some((_, cause)) = code.failure.as_ref().filter(|(file, _)| *file == form.algorithm)
-        {
-            return Err(cause.clone());
-        }
+        code.admit(&form.algorithm)?;
         let mut setup = form.setup()?;
         let program = listed(&code.workbench, &form.algorithm, &setup.layers)?;
-        // A check is the likely next step, so the workload is a check's unless the user says otherwise.
-        let Requests(requests) = setup.requests.take().unwrap_or(Requests(program.check_requests));
+        let requests = setup.requests.take();
+        // A check is the likely next step, so the defaults are a check's. A saved run keeps its own.
+        let mut has_check_params = true;
         let mut scenario = match &form.network {
             Source::Named(name) => {
                 setup.scenario(&program, self.load(name.trim(), &setup, &program)?)?
@@ -76,23 +74,35 @@ impl<'a> Registry<'a> {
                 setup.scenario_on(&program, &Arc::new(drawn(points, links)?), &Ids::Ascending)?
             }
             Source::Saved { header: line } => {
-                let saved = header(line)?.scenario()?;
+                let header = header(line)?;
+                let ran = code.workbench.resolve_stored(&header.algorithm, &[]);
+                has_check_params = !ran.is_ok_and(|ran| ran.entry.name == form.algorithm);
+                let saved = header.scenario()?;
                 setup.anonymous = saved.anonymous;
                 let mut scenario =
                     setup.scenario_on(&program, &saved.network, &Ids::List(saved.ids))?;
-                (scenario.timing, scenario.selection) = (saved.timing, saved.selection);
+                scenario.selection = saved.selection;
                 scenario
             }
         };
         if program.has_application {
-            scenario.requests = requests;
+            scenario.requests = requests.map_or(program.check_requests, |Requests(given)| given);
         }
-        for param in &program.params {
+        for param in program.params.iter().filter(|_| has_check_params) {
             if let Some(small) = param.check_default {
                 scenario.params.entry(param.name.to_owned()).or_insert_with(|| small.to_owned());
             }
         }
-        System::new(&program, scenario)
+        let system = System::new(&program, scenario.clone())?;
+        let least = system.problem.least_requests();
+        if program.has_application
+            && requests.is_none()
+            && scenario.requests.is_some_and(|it| it < least)
+        {
+            scenario.requests = Some(least);
+            return System::new(&program, scenario);
+        }
+        Ok(system)
     }
 
     fn load(&self, name: &str, setup: &Setup, program: &Program) -> Result<Loaded> {

@@ -9,8 +9,11 @@ const NAMED_FILE: &str = "../../examples/backbone.gml";
 
 /// The host and the token of the one studio that these tests start.
 static STUDIO: LazyLock<(String, String)> = LazyLock::new(|| {
-    let options =
-        Options { algorithm: Some("echo".into()), networks: vec![NAMED_FILE.into()], port: 0 };
+    let options = Options {
+        algorithm: Some("echo".into()),
+        networks: vec![NAMED_FILE.into()],
+        ..Options::default()
+    };
     let studio = Studio::bind(Box::leak(Box::new(Workbench::new())), &options).unwrap();
     let url = studio.url();
     std::thread::spawn(move || studio.serve());
@@ -111,8 +114,8 @@ fn moves_are_made_as_far_as_they_apply() {
         (&json!({"node": 3, "event": "crash"}), "no node at position 3"),
     ] {
         let (_, body) = post("step", setup.clone(), json!([start, second, start]));
-        let cut = &serde_json::from_str::<Value>(&body).unwrap()["cut"];
-        assert!(cut["kept"] == 1 && cut["cause"].as_str().unwrap().contains(cause), "{cut}");
+        let stop = &serde_json::from_str::<Value>(&body).unwrap()["shortfall"];
+        assert!(stop["kept"] == 1 && stop["cause"].as_str().unwrap().contains(cause), "{stop}");
     }
 }
 

@@ -1,14 +1,14 @@
-// Times the page of 100,000 events on the network given, a name or an absolute path, and prints one JSON object.
+// Times the page of a run, and prints one JSON object. Takes the most steps, then the words of `jeton run`.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { addressOf, folder, jeton, launch } from "./harness.js";
 
-const recorded = jeton("run phase --max-events 100000 --trace run.jsonl", process.argv[2]);
-if (recorded.status !== 3)
-  throw new Error(`the run did not reach 100,000 events ${recorded.stderr}`);
+const [most, ...words] = process.argv.slice(2);
+const recorded = jeton(`run --max-events ${most} --trace run.jsonl`, ...words);
+if (recorded.status !== 0 && recorded.status !== 3) throw new Error(recorded.stderr);
 const started = performance.now();
-const written = jeton("view run.jsonl --window ..100000 --html page.html");
+const written = jeton(`view run.jsonl --window ..${most} --html page.html`);
 if (written.status !== 0) throw new Error(written.stderr);
 const writeSeconds = (performance.now() - started) / 1000;
 
@@ -50,6 +50,7 @@ const timings = await page.evaluate(async () => {
   const share = (/** @type {number[]} */ sorted, /** @type {number} */ part) =>
     sorted[Math.floor(part * (sorted.length - 1))];
   return {
+    steps: Number(document.querySelector("[type=range]")?.getAttribute("max")),
     open_seconds: openSeconds,
     median_step_ms: share(steps, 0.5),
     slowest_step_ms: share(steps, 1),

@@ -1,7 +1,7 @@
 // Faults, time, outputs and users' properties, on the page and in the studio.
 
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -9,12 +9,12 @@ import {
   folder,
   GOLD,
   jeton,
+  openStudio,
   pageOf,
   panel,
   picture,
   reaches,
   saved,
-  studio,
   useBrowser,
 } from "./harness.js";
 
@@ -41,37 +41,11 @@ const logs = (page) =>
     ),
   );
 
-/** @param {import("node:test").TestContext} t @param {string[]} words */
+/** A studio whose ids ascend. @param {import("node:test").TestContext} t @param {string[]} words */
 async function drive(t, ...words) {
-  const { url, stop } = await studio(...words);
-  t.after(stop);
-  const page = await visit(t, url.href);
-  await reaches(page, "0 / 0");
-  // With reduced motion a picture shows each move at once. Playwright cannot ask that of Firefox.
-  await page.evaluate(() => {
-    const real = matchMedia.bind(window);
-    window.matchMedia = (query) => real(query.includes("reduced-motion") ? "all" : query);
-  });
-  let step = 0;
-  /** @param {string | RegExp} name */
-  const button = (name) => page.getByRole("button", { name, exact: true }).first();
-  /** Makes one move for each name. @param {(string | RegExp)[]} names */
-  const make = async (...names) => {
-    for (const name of names) {
-      await button(name).click();
-      await reaches(page, `${++step} / ${step}`);
-    }
-  };
-  /** @param {string} name @param {string} value */
-  const fill = async (name, value) => {
-    await page.locator(`[name=${name}]`).selectText();
-    await page.keyboard.type(value);
-    await Promise.all([page.waitForResponse(/step/), page.keyboard.press("Enter")]);
-    await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
-  };
-  await fill("ids", "ascending");
-  const moves = () => page.locator(".move:enabled").allInnerTexts();
-  return { page, button, make, fill, moves };
+  const driver = await openStudio(visit, t, words);
+  await driver.fill("ids", "ascending");
+  return driver;
 }
 
 test("a node that is down leaves a gap in its line, and one that is dead ends it", async (t) => {
@@ -88,11 +62,63 @@ test("a node that is down leaves a gap in its line, and one that is dead ends it
   assert.ok((await texts(page, "Space and time", true)).includes("restarts"));
 });
 
-test("a partition shows as links that lose every message, and a crash does not", async (t) => {
-  const legend = async (/** @type {string} */ fault) =>
-    texts(await visit(t, pageOf(`run raft complete:5 --ids ascending ${fault}`)), "Network", true);
-  assert.ok((await legend("--partition 1,2/3,4,5@0..30")).includes("loses every message"));
-  assert.ok(!(await legend("--crash 1@0.5..15")).includes("loses every message"));
+/** How many links are drawn as losing every message. @param {Page} page */
+const severed = async (page) =>
+  (await picture(page, "Network")).filter(({ tag, stroke }) => tag === "line" && stroke === DANGER)
+    .length;
+
+test("a partition or a cut is drawn for just its period, in a window too, and chance losses are not", async (t) => {
+  const run = "run raft complete:5 --ids ascending --trace parted.jsonl";
+  const page = await visit(t, pageOf(`${run} --partition 1,2/3,4,5@2..8 --cut 3to4@6..10`));
+  const times = readFileSync(join(folder, "parted.jsonl"), "utf8")
+    .split("\n")
+    .flatMap((line) => line.match(/^{"time":([\d.]+)/)?.[1] ?? []);
+  const before = (/** @type {number} */ time) => times.filter((it) => Number(it) < time).length;
+  for (const cursor of [2, 6, 8, 10].flatMap((time) => [before(time), before(time) + 1])) {
+    const time = Number(times[cursor - 1]);
+    const links = (time >= 2 && time < 8 ? 2 * 3 : 0) + (time >= 6 && time < 10 ? 1 : 0);
+    await page.getByRole("slider").fill(String(cursor));
+    await reaches(page, `${cursor} / ${times.length}`);
+    assert.equal(await severed(page), links);
+  }
+  assert.ok((await texts(page, "Space and time")).includes("partition 1, 2 | 3, 4, 5"));
+  const part = await visit(t, pageOf(`view parted.jsonl --window ${before(8) + 1}..`));
+  assert.equal(await part.innerText("#cuts"), "In force: cut 3→4.");
+  const lossy = await visit(t, pageOf(`${run} --loss 0.4`));
+  assert.ok(!(await texts(lossy, "Network", true)).includes("loses every message"));
+});
+
+test("a partition made in the studio is kept by stepping back, saving and opening", async (t) => {
+  const { page, button, make, moves, check } = await drive(t, "echo", "complete:3");
+  await make("1 starts");
+  await button("Cut off 3").click();
+  await make(/to 3 is lost$/, /^2 receives/);
+  await check();
+  await page.locator("#check").waitFor();
+  await button("Undo").click();
+  await page.locator("#check").waitFor({ state: "detached" });
+  await button("Heal").click();
+  await make(/^3 receives/);
+  writeFileSync(join(folder, "parted.jsonl"), await saved(button("Save trace")));
+  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("ArrowLeft");
+  await button("Take over from step 2").click();
+  await reaches(page, "2 / 2");
+  assert.equal(await severed(page), 2);
+
+  const viewed = await visit(t, pageOf("view parted.jsonl"));
+  for (const links of [0, 2, 2, 0]) {
+    assert.equal(await severed(viewed), links);
+    await viewed.keyboard.press("ArrowRight");
+  }
+
+  jeton("run echo complete:3 --ids ascending --partition 3 --max-events 1 --trace open.jsonl");
+  await page.bringToFront();
+  await page.setInputFiles("[type=file]", join(folder, "open.jsonl"));
+  await reaches(page, "1 / 1");
+  assert.deepEqual(await moves(), ["2 receives Question from 1", "Question from 1 to 3 is lost"]);
+  await check();
+  await page.getByText("from step 1, with every link healed and no further fault").waitFor();
 });
 
 test("rounds are bands, in a window too, and decisions stand beside the nodes", async (t) => {
@@ -130,14 +156,27 @@ test("outputs and suspicions are shown, and carried into a window", async (t) =>
   assert.equal(await suspicions(part), 2);
 });
 
-test("figure 8 ends with a leader that lacks a committed entry", async (t) => {
-  const params = "--param terms=4 --param entries=2 --param candidates=2";
+test("figure 8 is told step by step, and ends with a leader that lacks a committed entry", async (t) => {
+  const params = "--param terms=4 --param entries=2 --param candidates=2 --threads 1";
   const page = await visit(t, pageOf(`check raft-commits-old-term complete:3 ${params}`, 1));
   const rows = await logs(page);
   assert.equal(rows.filter((row) => row.endsWith(" leads 4 2")).length, 1);
   assert.equal(rows.filter((row) => row.endsWith(" 1*")).length, 1);
+  const story = await page.locator(".milestones li").allInnerTexts();
+  assert.deepEqual(
+    story.map((line) => line.replace(/^\d+\s*node \d /, "").replace(/\s/g, " ")).sort(),
+    [
+      "appends index 1 (term 1)",
+      "appends index 1 (term 2)",
+      "commits index 1",
+      "copies index 1 (term 1)",
+      ...[1, 2, 3, 4].map((term) => `leads term ${term}`),
+    ],
+  );
   const remarks = (await texts(page, "Space and time")).join(" ");
   for (const term of [1, 2, 3, 4]) assert.ok(remarks.includes(`Lead(${term})`), remarks);
+  await page.locator(".milestones button").first().click();
+  await page.getByText("indicates Lead(1)").waitFor();
 });
 
 test("Raft's terms, leaders and logs follow the moves, through a restart and a cut", async (t) => {
@@ -155,8 +194,7 @@ test("Raft's terms, leaders and logs follow the moves, through a restart and a c
   const toThird = async () => (await moves()).filter((move) => /^3 receives|to 3/.test(move));
   await button(/to 3 is lost$/).waitFor();
   assert.ok((await toThird()).every((move) => move.endsWith("is lost")));
-  const red = (await picture(page, "Network")).filter(({ stroke }) => stroke === DANGER);
-  assert.equal(red.length, 2);
+  assert.equal(await severed(page), 2);
   await button("Undo").click();
   await button(/^3 receives Request/).waitFor();
 
@@ -170,6 +208,14 @@ test("Raft's terms, leaders and logs follow the moves, through a restart and a c
   assert.equal((await logs(page))[0], "1 1 1");
   writeFileSync(join(folder, "raft.jsonl"), await saved(button("Save trace")));
   assert.doesNotMatch(jeton("replay raft.jsonl").stderr, /diverges/);
+});
+
+test("a leader that has not heard of a later one is marked as stale", async (t) => {
+  const { page, make, fill } = await drive(t, "raft", "complete:3");
+  await fill("params", "terms=3 candidates=2");
+  await make("1 starts", /^2 receives Request/, /^1 receives Vote/, /^2 times out/);
+  await make(/^3 receives Request.* from 2$/, /^2 receives Vote/);
+  assert.deepEqual(await logs(page), ["1 stale 1", "2 leads 2", "3 2"]);
 });
 
 test("first states, rounds and a crash between two sends refute a short FloodSet", async (t) => {
@@ -204,6 +250,20 @@ test("time passes only when nothing is overdue", async (t) => {
   assert.deepEqual(await moves(), ["2 receives Election from 1"]);
   await make(/^Duplicate/, /^2 receives/);
   assert.ok((await texts(page, "Space and time")).includes("time 1"));
+});
+
+test("the timing can be changed, and comes with a trace", async (t) => {
+  const { page, check } = await drive(t, "bully", "complete:2");
+  await check();
+  await page.getByText("Every property holds").waitFor();
+  await page.selectOption("[name=timing]", "asynchronous");
+  await page.locator("#check").waitFor({ state: "detached" });
+  await check();
+  await page.getByText("breaks a property").waitFor();
+  jeton("run bully complete:2 --trace bounded.jsonl");
+  await page.setInputFiles("[type=file]", join(folder, "bounded.jsonl"));
+  await page.locator("#outcome").waitFor();
+  assert.equal(await page.inputValue("[name=timing]"), "bounded");
 });
 
 test("a message to oneself is offered and drawn, and a user's property is judged", async (t) => {

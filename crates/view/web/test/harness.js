@@ -43,7 +43,51 @@ export async function studio(...words) {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const [url] = await once(createInterface(server.stdout), "line");
-  return { url: new URL(url), stop: () => server.kill() };
+  const ended = once(server, "exit");
+  return { url: new URL(url), stop: () => (server.kill() ? ended : undefined) };
+}
+
+/**
+ * Opens a new studio, and gives the means to drive it.
+ * @param {ReturnType<typeof useBrowser>} visit @param {import("node:test").TestContext} t @param {string[]} words
+ */
+export async function openStudio(visit, t, words) {
+  const { url, stop } = await studio(...words);
+  t.after(stop);
+  const page = await visit(t, url.href);
+  await reaches(page, "0 / 0");
+  // With reduced motion a picture shows each move at once. Playwright cannot ask that of Firefox.
+  await page.evaluate(() => {
+    const real = matchMedia.bind(window);
+    window.matchMedia = (query) => real(query.includes("reduced-motion") ? "all" : query);
+  });
+  /** @param {string | RegExp} name */
+  const button = (name) => page.getByRole("button", { name, exact: true }).first();
+  const idle = () => page.locator("[aria-busy=true]").waitFor({ state: "detached" });
+  /** Clicks a button and waits for the step that it leads to. @param {string | RegExp} name @param {number} step */
+  const press = async (name, step) => {
+    await idle();
+    await button(name).click();
+    await reaches(page, `${step} / ${step}`);
+  };
+  /** Makes one move for each name. @param {(string | RegExp)[]} names */
+  const make = async (...names) => {
+    for (const name of names) {
+      await idle();
+      await press(name, Number.parseInt(await page.innerText("#cursor"), 10) + 1);
+    }
+  };
+  /** @param {string} name @param {string} value */
+  const fill = async (name, value) => {
+    // Typed, since Firefox reports no change of a value that a script has set.
+    await page.locator(`[name=${name}]`).selectText();
+    await page.keyboard.type(value);
+    await Promise.all([page.waitForResponse(/step/), page.keyboard.press("Enter")]);
+    await idle();
+  };
+  const check = () => idle().then(() => button("Check every schedule from here").click());
+  const moves = () => page.locator(".move:enabled").allInnerTexts();
+  return { page, stop, button, press, make, fill, check, moves };
 }
 
 /** Chromium, or Firefox if TEST_BROWSER is `firefox`. */

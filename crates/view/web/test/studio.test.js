@@ -4,34 +4,22 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
-import { folder, jeton, PYTHON, panel, reaches, saved, studio, useBrowser } from "./harness.js";
+import {
+  folder,
+  jeton,
+  openStudio,
+  PYTHON,
+  panel,
+  reaches,
+  saved,
+  studio,
+  useBrowser,
+} from "./harness.js";
 
 const visit = useBrowser();
 
 /** @param {import("node:test").TestContext} t @param {string[]} words */
-async function open(t, ...words) {
-  const { url, stop } = await studio(...words);
-  t.after(stop);
-  const page = await visit(t, url.href);
-  await reaches(page, "0 / 0");
-  /** @param {string} name */
-  const button = (name) => page.getByRole("button", { name, exact: true });
-  /** Clicks a button and waits for the step that it leads to. @param {string} name @param {number} step */
-  const press = async (name, step) => {
-    await button(name).click();
-    await reaches(page, `${step} / ${step}`);
-  };
-  /** @param {string} name @param {string} value */
-  const fill = async (name, value) => {
-    // Typed, since Firefox reports no change of a value that a script has set.
-    await page.locator(`[name=${name}]`).selectText();
-    await page.keyboard.type(value);
-    await Promise.all([page.waitForResponse(/step/), page.keyboard.press("Enter")]);
-    await page.locator("[aria-busy=true]").waitFor({ state: "detached" });
-  };
-  const check = () => button("Check every schedule from here").click();
-  return { page, button, press, fill, check };
-}
+const open = (t, ...words) => openStudio(visit, t, words);
 
 test("the user delivers, drops, crashes and undoes, and the saved trace replays", async (t) => {
   const { page, button, press, fill } = await open(t, "chang-roberts", "ring:3");
@@ -170,6 +158,69 @@ test("a file that changes is loaded again with its modules, and the moves are ma
   await page.getByText("Some schedule from step 2 breaks a property").waitFor();
 });
 
+test("a file of properties that changes is loaded again, whatever the algorithm", async (t) => {
+  const state = (/** @type {string} */ truth) =>
+    writeFileSync(
+      join(folder, "rules.py"),
+      `from jeton import always\n@always\ndef mine(world):\n    return ${truth}\n`,
+    );
+  state("True");
+  const { page, check } = await open(t, "echo", "path:2", "--properties", "rules.py");
+  await check();
+  await page.getByText("Every property holds").waitFor();
+  state("(");
+  await page
+    .getByRole("alert")
+    .getByText(/SyntaxError/)
+    .waitFor();
+  assert.equal(await page.locator("main").count(), 0);
+  state("True");
+  await page.getByText("rules.py has changed").waitFor();
+  await page.route(/version/, () => {});
+  state("False");
+  await check();
+  await page.getByText("“mine” is violated.").waitFor();
+});
+
+test("a check has the bounds of jeton check, and names them", async (t) => {
+  // One request for each node is too few to break causal order.
+  const { page, check } = await open(t, "causal-count");
+  await check();
+  await page.getByText("“causal order” is violated.").waitFor();
+  await page.selectOption("[name=algorithm]", "paxos");
+  await page.locator("#check").waitFor({ state: "detached" });
+  await check();
+  assert.match(await page.innerText("#check"), /ballots=2/);
+});
+
+test("before the first move, no property has a tick and there is no outcome", async (t) => {
+  const { page } = await open(t, "lamport-as-printed");
+  assert.match(await panel(page, "Properties"), /\? at most one inside/);
+  assert.equal(await page.locator(".holds").count(), 0);
+});
+
+test("a run can still be saved once the studio has ended", async (t) => {
+  const { page, button, press, stop } = await open(t, "echo", "path:2");
+  await press(/starts/, 1);
+  await stop();
+  await button("Undo").click();
+  await page.getByText("the studio has ended").waitFor();
+  assert.match(await saved(button("Save trace")), /"event":"start"/);
+});
+
+test("Esc keeps a drawing, even one whose ids clash", async (t) => {
+  const { page, button } = await open(t, "echo");
+  await button("Draw").click();
+  const sketch = page.getByLabel("Drawing");
+  for (const x of [100, 300, 300]) await sketch.click({ position: { x, y: 100 } });
+  await page.keyboard.type("1");
+  await page.getByText("Ids are whole numbers, all different.").waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator("[name=network][placeholder=drawn]").waitFor();
+  await button("Draw").click();
+  assert.equal(await sketch.locator("circle").count(), 2);
+});
+
 test("a crashed node receives nothing, and messages to it are lost", async (t) => {
   const { page, press, fill } = await open(t, "chang-roberts", "ring:3");
   await fill("ids", "10,20,30");
@@ -209,6 +260,8 @@ test("the work outlives a reload and a change of settings, and a saved trace ope
     "run ghs random:5,7 --ports random --seed 3 --ids 9007199254740993,4,3,2,1",
     "run static-credits star:3 --requests 5",
     "run floodset complete:3",
+    "run raft complete:3 --partition 1/2,3@1..5",
+    "run paxos complete:3 --crash 1@0.5..3",
     "run echo path:3 --except terminates",
     "check credit-ring-as-printed complete:3",
   ]) {
@@ -258,7 +311,7 @@ test("a network is drawn by dragging, weighed, saved and reopened", async (t) =>
     { x: 250, y: 300 },
   ];
   for (const position of corners) await sketch.click({ position });
-  for (const [node, weight] of ["4", "0.25", "9"].entries()) {
+  for (const [node, weight] of ["4", "0.004", "9"].entries()) {
     const [sourcePosition, targetPosition] = [corners[node], corners[(node + 1) % 3]];
     await sketch.dragTo(sketch, { sourcePosition, targetPosition });
     await page.keyboard.type(weight);
@@ -270,7 +323,7 @@ test("a network is drawn by dragging, weighed, saved and reopened", async (t) =>
   await page.keyboard.press("t");
   assert.equal(await page.evaluate(() => document.documentElement.style.colorScheme), "light");
   writeFileSync(join(folder, "drawn.json"), await saved(button("Save network")));
-  assert.equal(JSON.parse(jeton("run ghs drawn.json --json").stdout).outcome.tree_weight, 4.25);
+  assert.equal(JSON.parse(jeton("run ghs drawn.json --json").stdout).outcome.tree_weight, 4.004);
   await button("Use this network").click();
   await page.locator("[name=network][placeholder=drawn]").waitFor();
   await fill("ids", "7,5,6");
@@ -278,7 +331,7 @@ test("a network is drawn by dragging, weighed, saved and reopened", async (t) =>
   await button("Draw").click();
   assert.deepEqual(await sketch.locator("text").allTextContents(), [
     "4",
-    "0.25",
+    "0.004",
     "9",
     "7",
     "5",
@@ -288,7 +341,7 @@ test("a network is drawn by dragging, weighed, saved and reopened", async (t) =>
   assert.equal(await page.inputValue("[name=ids]"), "7,5,6");
   await page.getByLabel("Speed").selectOption("100");
   await button("Play").click();
-  await page.getByText(/[567] is the leader\. The tree weighs 4\.25\./).waitFor();
+  await page.getByText(/[567] is the leader\. The tree weighs 4\.004\./).waitFor();
 });
 
 test("the studio works through a forwarded port, and still wants its token", async (t) => {

@@ -62,7 +62,7 @@ export function entries(scene: Scene, isNetwork: boolean): Entry[] {
       (pen, at) => query(pen, at, 8, theme),
     ],
     [
-      isNetwork && (run.cuts.length > 0 || Boolean(scene.apart?.length)),
+      isNetwork && run.cuts.length > 0,
       "loses every message",
       (pen, [x, y]) => severed(pen, [x - 14, y], [x + 14, y], theme),
     ],

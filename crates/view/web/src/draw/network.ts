@@ -1,5 +1,6 @@
 // The network at one instant.
 
+import { type Cut, severs } from "../model/cuts";
 import { neighbour, type Point } from "../model/recording";
 import { termOf } from "../model/replicas";
 import type { Message } from "../model/run";
@@ -56,8 +57,11 @@ export function drawNetwork(
 ): Spot[] {
   const projection = project(size, camera, layout);
   const picture = new NetworkPicture(pen, size, projection, scene, layout);
-  pen.layer("ground", [projection, scene.theme], (pen) => picture.drawLinks(pen));
-  picture.drawCuts();
+  const cuts = scene.run.cutsAt(Math.floor(scene.position));
+  pen.layer("ground", [projection, scene.theme, JSON.stringify(cuts)], (pen) => {
+    picture.drawLinks(pen);
+    picture.drawCuts(pen, cuts);
+  });
   picture.layer("tree", (pen, within) => picture.drawTree(pen, within));
   const messages = picture.placeMessages();
   picture.drawLoops(messages);
@@ -142,15 +146,13 @@ class NetworkPicture {
     }
   }
 
-  drawCuts() {
-    const { run, theme, apart } = this.scene;
-    const draw = (a: number, b: number) =>
-      severed(this.pen, this.points[a], this.projection.heading(a, b), theme);
-    for (const { from, to, first, last } of run.cuts)
-      if (first < this.cursor && this.cursor <= last + 1) draw(from, to);
-    if (!apart?.length) return;
-    for (const { a, b } of this.layout.links)
-      if (apart.includes(a) !== apart.includes(b)) draw(a, b);
+  /** Each link that loses every message, one way or both. */
+  drawCuts(pen: Pen, cuts: Cut[]) {
+    for (const { a, b, wraps } of this.layout.links) {
+      if (!cuts.some((cut) => severs(cut, a, b) || severs(cut, b, a))) continue;
+      severed(pen, this.points[a], this.projection.heading(a, b), this.scene.theme);
+      if (wraps) severed(pen, this.points[b], this.projection.heading(b, a), this.scene.theme);
+    }
   }
 
   /** An arrow to each parent: solid once the node has indicated it, dashed while only its state does. */

@@ -19,8 +19,6 @@ export interface Scene {
   tree?: string;
   /** The nodes that a violation names, once it has come about. */
   inViolation: ReadonlySet<number>;
-  /** The nodes that the studio's user has cut off from the others. */
-  apart?: number[];
 }
 
 /** The part of a picture that is in view. Drawing moves it back within bounds. */

@@ -1,6 +1,7 @@
 // The space-time diagram: a line for each node, and an arrow for each message.
 
 import { Relation } from "../model/causality";
+import { spellCut } from "../model/cuts";
 import { abridge } from "../model/messages";
 import type { Point } from "../model/recording";
 import { countBelow, type Message } from "../model/run";
@@ -95,7 +96,10 @@ class Diagram {
     const { pen, size, grid } = this;
     const { run, theme } = this.scene;
     pen.box([0, 0], size, 0, { fill: theme.paper });
-    if (this.axis.name !== "Lamport time") this.drawTicks();
+    if (this.axis.name !== "Lamport time") {
+      this.drawTicks();
+      this.drawCuts();
+    }
     if (run.loop !== null && this.axis.name === "steps") {
       const left = Math.max(0, grid.x(run.loop) - grid.column / 2);
       const right = grid.x(run.events.length - 1) + grid.column / 2;
@@ -139,6 +143,30 @@ class Diagram {
       const text = run.hasRounds ? `round ${passed / 2}` : `time ${passed + 1}`;
       const width = textWidth(text, 13);
       if (right - left > width) this.label([[left + width / 2 + 2, RULER + 2]], text, theme.muted);
+    }
+  }
+
+  /** The period of each cut or partition that the trace records, as a band. */
+  private drawCuts() {
+    const { pen, size, grid } = this;
+    const { run, theme } = this.scene;
+    if (run.recording.disconnections.length === 0) return;
+    const edge = (cursor: number) =>
+      clamp((grid.x(cursor - 1) + grid.x(cursor)) / 2, grid.gutter, size[0]);
+    for (const cut of run.cuts) {
+      const left = edge(Math.max(0, cut.start));
+      const right = cut.end > run.events.length ? size[0] : edge(cut.end);
+      if (right <= left) continue;
+      const band = { fill: theme.danger, opacity: 0.07 };
+      pen.box([left, RULER], [right - left, size[1] - RULER], 0, band);
+      pen.line([left, size[1] - 1], [right, size[1] - 1], { stroke: theme.danger, width: 2 });
+      const text = clip(spellCut(cut, run.ids), 50);
+      const x = Math.min(left + 4, size[0] - textWidth(text, 13) - 2) + textWidth(text, 13) / 2;
+      this.label(
+        [11, 26].map((rise) => [x, size[1] - rise]),
+        text,
+        theme.danger,
+      );
     }
   }
 

@@ -36,10 +36,18 @@ export function conditions(run: Run): string {
     if (!ends.some((node) => node !== undefined && run.standing(node, index).crashed))
       faults.add(fault);
   }
+  for (const cut of recording.disconnections) faults.add("cut" in cut ? "a cut" : "a partition");
   if (faults.size === 0) faults.add(recording.has_faults ? "faults allowed" : "no faults");
   const links = recording.channels === "fifo" ? "FIFO links" : "unordered links";
   return new Intl.ListFormat("en").format([links, ...TIMINGS[recording.timing], ...faults]);
 }
+
+/** With enough digits for a light link to count beside heavy ones. */
+const SUM = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 0,
+  maximumSignificantDigits: 7,
+  roundingPriority: "morePrecision",
+});
 
 /** What the problem reports of a complete run: sentences, then any other figures by name. */
 export function outcome({ recording, ids }: Run): [sentences: string, figures: string[]] {
@@ -54,7 +62,7 @@ export function outcome({ recording, ids }: Run): [sentences: string, figures: s
     leader !== undefined && `${node(leader)} is the leader.`,
     trees !== undefined && `Each initiator has its tree: ${figure(trees)} in all.`,
     trees === undefined && root !== undefined && root !== leader && `${node(root)} is the root.`,
-    tree_weight !== undefined && `The tree weighs ${figure(tree_weight)}.`,
+    tree_weight !== undefined && `The tree weighs ${SUM.format(Number(tree_weight))}.`,
   ];
   return [
     sentences.filter(Boolean).join(" "),

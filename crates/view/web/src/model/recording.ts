@@ -60,6 +60,12 @@ export interface Opening {
   said: Json[];
 }
 
+/** One link, one way, or all between groups. The nodes that are in no group form one more. */
+export type Severed = { cut: [from: number, to: number] } | { partition: number[][] };
+
+/** Its period is in the events' times or, if they have none, counts events. */
+export type Disconnection = Severed & { start: number; end: number | null };
+
 export interface Violation {
   property: string;
   detail: string;
@@ -95,6 +101,7 @@ export interface Recording {
   channels: "fifo" | "unordered";
   timing: "asynchronous" | "bounded" | "rounds";
   has_faults: boolean;
+  disconnections: Disconnection[];
   /** What the algorithm assumes and this run does not give it. */
   broken_assumptions: string[];
   opening: {

@@ -187,6 +187,12 @@ export class Run {
     return event < 0 ? this.first[node] : this.standings[event];
   }
 
+  /** The cuts and partitions that are in force: at the last event's time, or else for the next event. */
+  cutsAt(cursor: number): Cut[] {
+    const event = this.isTimed ? Math.max(0, cursor - 1) : cursor;
+    return this.cuts.filter(({ start, end }) => start <= event && event < end);
+  }
+
   /** How often time has passed, since the very start. */
   ticksBy(cursor: number): number {
     return this.recording.opening.ticks + countBelow(this.ticks, cursor);

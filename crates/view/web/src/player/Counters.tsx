@@ -98,13 +98,19 @@ export function Counters({ scene, cursor, onToggle }: Props) {
 
 const SIGNS = { holds: "✓", violated: "✗", inconclusive: "?", unjudged: "–" };
 
-export function Properties({ run }: { run: Run }) {
-  const { properties } = run.recording;
+export function Properties({ run, isLive }: { run: Run; isLive: boolean }) {
+  // Before the first move nothing can have gone wrong, and a tick would pass for a verdict.
+  const properties = run.recording.properties.map((it) =>
+    it.verdict === "holds" && isLive && run.events.length === 0
+      ? { ...it, verdict: "inconclusive" as const }
+      : it,
+  );
   const given = useMemo(() => conditions(run), [run]);
   return (
     <section aria-label="Properties">
-      <h2>Over the whole run</h2>
+      <h2>{isLive ? "In this one run" : "Over the whole run"}</h2>
       <p class="muted">{given}</p>
+      {properties.length === 0 && <p>No property is judged on this page.</p>}
       <ul class="properties">
         {properties.map(({ name, statement, verdict, reason }) => (
           <li key={name} class={verdict} title={`${verdict}: ${statement}`}>

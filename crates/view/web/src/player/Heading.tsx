@@ -29,6 +29,7 @@ const MARKS = [
   ["cross", "crashed, or lost"],
   ["dashed red outline, or a gap", "down, until it restarts"],
   ["dashed red link", "loses every message"],
+  ["pale red period", "a cut or a partition is in force"],
   ["question mark", "suspects the neighbour at the far end"],
   ["loop or arch", "a message to oneself"],
   ["red ring or band", "named in the violation"],

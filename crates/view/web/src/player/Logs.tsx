@@ -18,6 +18,9 @@ export function Logs({ scene: { run }, cursor }: { scene: Scene; cursor: number 
   const longest = Math.max(...logs.map((log) => log?.length ?? 0));
   const first = Math.max(0, longest - MOST_ENTRIES);
   const offsets = Array.from({ length: longest - first }, (_, rank) => first + rank);
+  const termOfLeader = (node: number) =>
+    leads(standings[node], run.ids[node]) ? (termOf(standings[node].state) ?? 0) : -1;
+  const latest = Math.max(...run.ids.map((_, node) => termOfLeader(node)));
   const cell = (node: number, offset: number) => {
     const entry = logs[node]?.[offset];
     if (entry === undefined) return <td key={offset} />;
@@ -50,7 +53,14 @@ export function Logs({ scene: { run }, cursor }: { scene: Scene; cursor: number 
             <th>
               {clip(run.ids[node], 6)}{" "}
               {standing.crashed && <span class="muted">{activity(standing)}</span>}
-              {leads(standing, run.ids[node]) && <ins>leads</ins>}
+              {termOfLeader(node) >= 0 &&
+                (termOfLeader(node) === latest ? (
+                  <ins>leads</ins>
+                ) : (
+                  <span class="muted" title="It still takes itself for the leader">
+                    stale
+                  </span>
+                ))}
             </th>
             <td>{termOf(standing.state)}</td>
             {offsets.map((offset) => cell(node, offset))}

@@ -1,7 +1,8 @@
 import { useMemo } from "preact/hooks";
+import { spellCut } from "../model/cuts";
 import { conditions, outcome, violations } from "../model/judgement";
 import type { Run } from "../model/run";
-import { count } from "../model/values";
+import { clip, count } from "../model/values";
 
 /** A sentence, and any further lines, such as a traceback, as they were written. */
 export function Lines({ text }: { text: string }) {
@@ -27,13 +28,15 @@ function Outcome({ run }: { run: Run }) {
 interface Props {
   run: Run;
   isLive: boolean;
-  isAtEnd: boolean;
+  cursor: number;
 }
 
 /** What the run broke or achieved, and whatever part of it is missing. */
-export function Notices({ run, isLive, isAtEnd }: Props) {
+export function Notices({ run, isLive, cursor }: Props) {
   const { skipped, total, loop, finish, failed_test, broken_assumptions } = run.recording;
   const broken = violations(run);
+  const isAtEnd = cursor > 0 && cursor === run.events.length;
+  const cuts = run.recording.disconnections.length > 0 ? run.cutsAt(cursor) : [];
   const given = useMemo(() => conditions(run), [run]);
   const when =
     loop !== null
@@ -66,6 +69,11 @@ export function Notices({ run, isLive, isAtEnd }: Props) {
         </p>
       )}
       {isAtEnd && run.reachesEnd && broken.length === 0 && !failed_test && <Outcome run={run} />}
+      {cuts.length > 0 && (
+        <p class="notice" id="cuts">
+          In force: {clip(cuts.map((cut) => spellCut(cut, run.ids)).join("; "), 300)}.
+        </p>
+      )}
       {"stopped" in finish && !isLive && run.reachesEnd && (
         <p class="notice">This run stops early: {finish.stopped}.</p>
       )}

@@ -25,6 +25,7 @@ import { Heading } from "./Heading";
 import { NodeState, Step } from "./Inspector";
 import { useKeys } from "./keys";
 import { Logs } from "./Logs";
+import { Milestones } from "./Milestones";
 import { Notices } from "./Notices";
 import { Picture } from "./Picture";
 import { Choice, Swatches } from "./widgets";
@@ -32,8 +33,6 @@ import { Choice, Swatches } from "./widgets";
 /** What the studio adds to the page. */
 export interface Live {
   heading: ComponentChildren;
-  /** The nodes that are cut off from the others, from the last step on. */
-  apart: number[];
   notices(cursor: number): ComponentChildren;
   panel(cursor: number, node: number | null): ComponentChildren;
   /** Makes some move, or says that none is left. */
@@ -89,8 +88,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
     run.roots.includes(id),
   );
   const inViolation = run.reachesEnd && cursor >= (run.loop ?? length) ? named : NOBODY;
-  const apart = cursor === length ? live?.apart : undefined;
-  const scene: Scene = { run, position, theme, colouring, hidden, node, tree, inViolation, apart };
+  const scene: Scene = { run, position, theme, colouring, hidden, node, tree, inViolation };
   const palette = new Palette(scene);
   useLayoutEffect(() => warmUp(scene, layout, axis, causality), []);
 
@@ -167,7 +165,7 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
       <main style={{ "--nodes": run.ids.length }}>
         <div class="notices">
           {live?.notices(cursor)}
-          <Notices run={run} isLive={live !== undefined} isAtEnd={cursor === length} />
+          <Notices run={run} isLive={live !== undefined} cursor={cursor} />
         </div>
         <div class="pictures">
           <Picture
@@ -226,8 +224,9 @@ export function Player({ run, live }: { run: Run; live?: Live }) {
         <aside>{live ? live.panel(cursor, node) : inspector}</aside>
         <aside>
           {live && inspector}
+          <Milestones run={run} cursor={cursor} onSeek={clock.seek} />
           <Counters scene={scene} cursor={cursor} onToggle={toggle} />
-          <Properties run={run} />
+          <Properties run={run} isLive={live !== undefined} />
         </aside>
       </main>
       <Controls run={run} clock={clock} />

@@ -14,16 +14,17 @@ interface Props {
   offers: Offers;
   /** The node that the user has picked, whose moves alone are listed. */
   node: number | null;
-  /** The nodes that are cut off from the others. */
-  apart: number[];
   onMove(move: Event): void;
+  /** Cuts these nodes off from the others, and heals all else. */
   onCut(apart: number[]): void;
 }
 
-export function Moves({ run, offers, node, apart, onMove, onCut }: Props) {
+export function Moves({ run, offers, node, onMove, onCut }: Props) {
   const { usual, mistakes, faults } = offers;
   const { finish } = run.recording;
   if ("broke" in finish) return <p class="muted">A property is broken, so the run is over.</p>;
+  const cuts = run.cutsAt(run.events.length);
+  const [apart = []] = cuts.flatMap((cut) => ("partition" in cut ? cut.partition : []));
   const movable = new Set(usual.map(subjectOf));
   const waiting = run
     .inTransit(run.events.length)
@@ -113,6 +114,11 @@ export function Moves({ run, offers, node, apart, onMove, onCut }: Props) {
             {id}
           </button>
         ))}
+        {cuts.length > 0 && (
+          <button type="button" onClick={() => onCut([])}>
+            Heal
+          </button>
+        )}
       </div>
     </>
   );

@@ -90,6 +90,22 @@ export function SetupForm({
       </label>
     );
   };
+  const choice = (label: string, key: "channels" | "timing", values: string[]) => (
+    <label>
+      {label}
+      <select
+        name={key}
+        value={setup[key] || values[0]}
+        onChange={(event) => change({ [key]: event.currentTarget.value })}
+      >
+        {values.map((value) => (
+          <option key={value} value={value}>
+            {value || "default"}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
   return (
     <div class="setup">
       <label title={offer(setup.algorithm)?.summary}>
@@ -126,20 +142,11 @@ export function SetupForm({
       </button>
       {input("Ids", "ids", drawing ? "as drawn" : "default", ["random", "ascending", "descending"])}
       {input("Initiators", "initiators", "default", ["all", "one"])}
-      <label>
-        Channels
-        <select
-          name="channels"
-          value={setup.channels || "fifo"}
-          onChange={(event) => change({ channels: event.currentTarget.value })}
-        >
-          <option>fifo</option>
-          <option>unordered</option>
-        </select>
-      </label>
+      {choice("Channels", "channels", ["fifo", "unordered"])}
+      {choice("Timing", "timing", ["", "asynchronous", "bounded"])}
       {input("Requests", "requests", "default", ["1", "2", "forever"])}
       {input("Layers", "layers", "none", menu.layers)}
-      {input("Parameters", "params", "NAME=VALUE", offer(setup.algorithm)?.params ?? [])}
+      {input("Parameters", "params", "name=value", offer(setup.algorithm)?.params ?? [])}
       {draft && (
         <Sketch
           draft={draft}

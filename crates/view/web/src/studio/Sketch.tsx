@@ -85,7 +85,7 @@ export function Sketch({ draft, onChange, onClose }: Props) {
   const isUsable = points.length > 0 && hasGoodIds;
   return (
     // Esc keeps what was drawn, which Undo can take back. Only Cancel discards it.
-    <dialog ref={dialog} onClose={() => onClose(isUsable)}>
+    <dialog ref={dialog} onClose={() => onClose(points.length > 0)}>
       <h2>Draw a network</h2>
       <p class="muted">
         Click to add a node. Drag it onto another to link them, or elsewhere to move it.

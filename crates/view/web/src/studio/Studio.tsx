@@ -14,23 +14,28 @@ import { offers } from "./offers";
 import { SetupForm } from "./SetupForm";
 import { useSession } from "./session";
 
-function verdictText(checked: Checked): string {
-  const { verdict, from, states, requests, stopped, unjudged, left_out, unreached } = checked;
+function verdictText(checked: Checked, isCutOff: boolean): string {
+  const { verdict, from, states, requests, params, stopped, unjudged, left_out, unreached } =
+    checked;
   const searched = [
     `${count(states)} states`,
     requests && `requests per node: ${requests}`,
+    Object.entries(params)
+      .map((param) => param.join("="))
+      .join(" "),
     left_out && `steps beyond the algorithm's assumptions, left out: ${count(left_out)}`,
   ]
     .filter(Boolean)
     .join("; ");
   const start = from === 0 ? "the start" : `step ${count(from)}`;
+  const faults = `with ${isCutOff ? "every link healed and " : ""}no further fault`;
   if (unreached)
-    return `“${unreached.property}” comes true on no schedule from ${start}, with no further fault (${searched}).`;
+    return `“${unreached.property}” comes true on no schedule from ${start}, ${faults} (${searched}).`;
   if (verdict === "violated")
     return `Some schedule from ${start} breaks a property, and is now shown (${searched}).`;
   if (stopped)
     return `Inconclusive: ${stopped} (${searched}). Make more moves first, or use jeton check.`;
-  const scope = `on every schedule from ${start}, with no further fault (${searched})`;
+  const scope = `on every schedule from ${start}, ${faults} (${searched})`;
   return unjudged.length > 0
     ? `Not judged: ${unjudged.join(", ")}. The other properties hold ${scope}.`
     : `Every property holds ${scope}.`;
@@ -69,11 +74,9 @@ export function Studio({ menu }: { menu: Menu }) {
 
   const { position, run } = shown;
   const move = (event: Event) => session.goOnFrom(run.events.length, event);
-  const { apart = [] } = history.work;
-  const possible = offers(run, position, apart);
+  const possible = offers(run, position);
   const live: Live = {
     heading,
-    apart,
     notices: (cursor) => (
       <>
         {refusal}
@@ -87,7 +90,7 @@ export function Studio({ menu }: { menu: Menu }) {
             class={`notice ${check.unjudged.length > 0 && check.verdict === "holds" ? "unjudged" : check.verdict}`}
             id="check"
           >
-            {verdictText(check)}
+            {verdictText(check, run.cutsAt(check.from).length > 0)}
           </p>
         )}
       </>
@@ -160,7 +163,6 @@ export function Studio({ menu }: { menu: Menu }) {
             run={run}
             offers={possible}
             node={node}
-            apart={apart}
             onMove={move}
             onCut={(nodes) => session.cutOff(nodes)}
           />

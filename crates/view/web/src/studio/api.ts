@@ -1,6 +1,14 @@
 // The studio's server, which keeps no run: each request holds the whole scenario and schedule.
 
-import type { Event, Point, Recording, Verdict, Violation } from "../model/recording";
+import { inSteps } from "../model/cuts";
+import type {
+  Disconnection,
+  Event,
+  Point,
+  Recording,
+  Verdict,
+  Violation,
+} from "../model/recording";
 
 export interface Drawing {
   points: Point[];
@@ -15,6 +23,7 @@ export interface Setup {
   ids: string;
   initiators: string;
   channels: string;
+  timing: string;
   requests: string;
   layers: string;
   params: string;
@@ -36,8 +45,8 @@ export interface Menu {
   layers: string[];
   files: string[];
   setup: Setup;
-  /** The file of the user's own algorithm, which may change at any time. */
-  watched: string | null;
+  /** The files of the user's own algorithm and properties, which may change at any time. */
+  watched: string[];
   max_moves: number;
 }
 
@@ -47,9 +56,16 @@ export interface Work {
   moves: Event[];
   /** How many moves come before those that repeat for ever. */
   loop: number | null;
-  /** The nodes that are cut off from the others. That only limits the moves on offer. */
-  apart?: number[];
+  /** Their periods count moves. */
+  disconnections: Disconnection[];
 }
+
+export const newWork = (setup: Setup): Work => ({
+  setup,
+  moves: [],
+  loop: null,
+  disconnections: [],
+});
 
 export interface Checked {
   verdict: Verdict;
@@ -57,6 +73,8 @@ export interface Checked {
   from: number;
   states: number;
   requests: number | null;
+  /** With the defaults, which keep a check small. */
+  params: Record<string, string>;
   stopped: string | null;
   /** The properties that it could not judge. */
   unjudged: string[];
@@ -73,8 +91,8 @@ export interface Position {
   /** Every event that is possible, faults included, and whether fairness demands each. */
   enabled: { event: Event; due: boolean }[];
   /** How many of the moves could be made, and why the next could not, if one could not. */
-  cut: { kept: number; cause: string } | null;
-  /** It changes with the watched file and its modules. */
+  shortfall: { kept: number; cause: string } | null;
+  /** It changes with the watched files and their modules. */
   version: string;
   check: Checked | null;
 }
@@ -99,6 +117,11 @@ export const moveOf = ({
   ...move
 }: Event): Event => move;
 
+/** The server that this page came from has ended, so nothing is wrong with what was asked. */
+export class Gone extends Error {
+  message = "the studio has ended; save the trace, and open it in a new jeton studio";
+}
+
 export async function ask<A extends keyof Calls>(
   action: A,
   body: Calls[A][0],
@@ -108,8 +131,10 @@ export async function ask<A extends keyof Calls>(
     method: "POST",
     body: JSON.stringify(body),
   }).catch(() => {
-    throw new Error("the studio does not answer; start it again with jeton studio");
+    throw new Gone();
   });
+  // A later studio on the same port has another token.
+  if (response.status === 403) throw new Gone();
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
@@ -117,14 +142,20 @@ export async function ask<A extends keyof Calls>(
 /** The run in the text of a trace. */
 export async function readTrace(text: string, { max_moves }: Menu): Promise<Work> {
   const [header = "", ...lines] = text.split("\n").filter((line) => line.trim());
-  const work: Work = { setup: await ask("setup", header), moves: [], loop: null };
+  const work = newWork(await ask("setup", header));
+  const { disconnections = [] } = JSON.parse(header);
+  const times: number[] = [];
   for (const [index, text] of lines.entries()) {
     let line: Event | { loop: number } | { end: unknown };
     try {
       line = JSON.parse(text);
-      if ("end" in line) return work;
+      if ("time" in line) times.push(line.time ?? 0);
     } catch {
       throw new Error(`line ${index + 2} of the trace is damaged`);
+    }
+    if ("end" in line) {
+      work.disconnections = times.length > 0 ? inSteps(disconnections, times) : disconnections;
+      return work;
     }
     if ("loop" in line) work.loop = line.loop;
     else if (work.moves.push(moveOf(line)) > max_moves)

@@ -1,16 +1,12 @@
 // The user's work and its earlier forms, which outlive a reload of the page.
 
-import type { Event } from "../model/recording";
 import type { Setup, Work } from "./api";
 
 /** An earlier form of the work, as it differs from the next. Whole copies would outgrow the storage. */
-interface Change {
+interface Change extends Omit<Work, "setup"> {
   setup?: Setup;
-  /** How many first moves the two share, and the earlier one's other moves. */
+  /** How many first moves the two share. `moves` has only the earlier one's others. */
   shared: number;
-  moves: Event[];
-  loop: number | null;
-  apart?: number[];
 }
 
 export interface History {
@@ -32,9 +28,9 @@ export function advanced({ work, past }: History, next: Work): History {
 
 /** `history` without its last change. */
 export function undone({ work, past }: History): History {
-  const { setup = work.setup, shared, moves, loop, apart } = past[past.length - 1];
+  const { setup = work.setup, shared, moves, ...rest } = past[past.length - 1];
   return {
-    work: { setup, moves: [...work.moves.slice(0, shared), ...moves], loop, apart },
+    work: { ...rest, setup, moves: [...work.moves.slice(0, shared), ...moves] },
     past: past.slice(0, -1),
   };
 }

@@ -1,5 +1,6 @@
 // The server's list of what is possible, sorted by the part that each move plays.
 
+import { severs } from "../model/cuts";
 import type { Event } from "../model/recording";
 import { type Run, subjectOf } from "../model/run";
 import type { Position } from "./api";
@@ -14,12 +15,13 @@ export interface Offers {
 
 const FAULTS = ["drop", "duplicate", "crash", "outage"];
 
-/** A message between the nodes that are `apart` and the others is lost when it would arrive. */
-export function offers(run: Run, { enabled }: Position, apart: number[]): Offers {
+/** A message across a cut or a partition is lost when it would arrive. */
+export function offers(run: Run, { enabled }: Position): Offers {
+  const cuts = run.cutsAt(run.events.length);
   const sorted: Offers = { usual: [], mistakes: [], faults: [] };
   for (const { event, due } of enabled) {
     const message = run.byNumber.get(subjectOf(event) ?? -1);
-    if (message && apart.includes(message.from) !== apart.includes(message.to)) {
+    if (message && cuts.some((cut) => severs(cut, message.from, message.to))) {
       if (event.event === "drop") sorted.usual.push(event);
     } else if (FAULTS.includes(event.event)) sorted.faults.push(event);
     else if (event.event === "suspect" && !due) sorted.mistakes.push(event);

@@ -7,16 +7,19 @@ import { count, shortName } from "../model/values";
 import {
   ask,
   type Checked,
+  Gone,
   type Menu,
   moveOf,
+  newWork,
   type Position,
   readTrace,
   type Setup,
   type Work,
 } from "./api";
 import { advanced, type History, isSame, recall, store, undone } from "./history";
+import { asOf, parted } from "./partitions";
 
-/** How often the watched file is looked at. */
+/** How often the watched files are looked at. */
 const WATCH_MS = 1000;
 
 const failure = (cause: Error) => cause;
@@ -39,8 +42,7 @@ export class Session {
     private readonly menu: Menu,
     private readonly redraw: () => void,
   ) {
-    const work = { setup: menu.setup, moves: [], loop: null };
-    this.history = recall("history") ?? { work, past: [] };
+    this.history = recall("history") ?? { work: newWork(menu.setup), past: [] };
   }
 
   /** Acts on the server's answer, unless another request has been made since. */
@@ -48,7 +50,7 @@ export class Session {
     action: "step" | "check",
     work: Work,
     onAnswer: (answer: Position) => void,
-    onRefusal?: () => void,
+    onRefusal?: (cause: Error) => void,
   ) {
     this.cancel();
     const ticket = ++this.ticket;
@@ -59,7 +61,7 @@ export class Session {
     this.pending = undefined;
     this.error = answer instanceof Error ? answer.message : "";
     this.news = "";
-    if (answer instanceof Error) onRefusal?.();
+    if (answer instanceof Error) onRefusal?.(answer);
     else onAnswer(answer);
     this.redraw();
   }
@@ -71,14 +73,16 @@ export class Session {
 
   /** Shows `position`, the answer to `asked`, and returns the work that it stands for. */
   private show(position: Position, asked: Work, isReloaded = false): Work {
-    const { recording, cut, version } = position;
+    const { recording, shortfall, version } = position;
     const run = new Run(recording);
     const hasChanged = isReloaded || (this.version !== undefined && this.version !== version);
     const { length } = asked.moves;
     this.news = [
-      hasChanged && `${shortName(this.menu.watched ?? "")} has changed, and was loaded again.`,
-      hasChanged && !cut && length > 0 && "Every move still applies.",
-      cut && `Only ${count(cut.kept)} of ${count(length)} moves still apply: ${cut.cause}.`,
+      hasChanged &&
+        `${this.menu.watched.map(shortName).join(" or ")} has changed, and was loaded again.`,
+      hasChanged && !shortfall && length > 0 && "Every move still applies.",
+      shortfall &&
+        `Only ${count(shortfall.kept)} of ${count(length)} moves still apply: ${shortfall.cause}.`,
     ]
       .filter(Boolean)
       .join(" ");
@@ -90,10 +94,13 @@ export class Session {
 
   /** Goes to the work of `history`, even if the server refuses it. Moves that no longer apply are kept. */
   restore(history = this.history, isReloaded = false) {
+    const before = this.history;
     this.keep(history);
     this.check = null;
-    const hide = () => {
-      this.shown = undefined;
+    const hide = (cause: Error) => {
+      // The run stays in sight, since it can still be saved.
+      if (cause instanceof Gone) this.keep(before);
+      else this.shown = undefined;
     };
     const show = (answer: Position) => this.show(answer, history.work, isReloaded);
     return this.send("step", history.work, show, hide);
@@ -111,7 +118,15 @@ export class Session {
   /** The first so many moves of the run shown, and then `more`. */
   private upTo(cursor: number, more: Event[] = []): Work {
     const made = this.shown?.run.events.first(cursor) ?? [];
-    return { ...this.history.work, moves: [...made, ...more].map(moveOf), loop: null };
+    const { setup, disconnections } = this.history.work;
+    const moves = [...made, ...more].map(moveOf);
+    return { setup, moves, loop: null, disconnections: asOf(disconnections, cursor) };
+  }
+
+  /** The same, with only these nodes cut off from then on. */
+  private partedAt(cursor: number, apart: number[]): Work {
+    const work = this.upTo(cursor);
+    return { ...work, disconnections: parted(work.disconnections, cursor, apart) };
   }
 
   goOnFrom(cursor: number, ...more: Event[]) {
@@ -123,15 +138,14 @@ export class Session {
     const { work } = this.history;
     const isAlike =
       setup.algorithm === work.setup.algorithm && isSame(setup.network, work.setup.network);
-    const next = isAlike ? { ...work, setup } : { setup, moves: [], loop: null };
+    const next = isAlike ? { ...work, setup } : newWork(setup);
     this.restore(advanced(this.history, next));
   }
 
   /** Cuts these nodes off from the others, for the moves to come. */
   cutOff(apart: number[]) {
-    if (this.pending) return;
-    this.keep(advanced(this.history, { ...this.history.work, apart }));
-    this.redraw();
+    if (this.shown && this.pending !== "step")
+      this.attempt(this.partedAt(this.shown.run.events.length, apart));
   }
 
   undo() {
@@ -147,11 +161,12 @@ export class Session {
 
   checkFrom(cursor: number) {
     if (this.pending) return;
-    const work = this.upTo(cursor);
+    // The checker delivers every message, so a counterexample has no cut after the cursor.
+    const work = this.partedAt(cursor, []);
     this.check = null;
     this.send("check", work, (answer) => {
       // With nothing new to show, the steps after the cursor stay.
-      const isAsShown = answer.version === this.version && !answer.cut;
+      const isAsShown = answer.version === this.version && !answer.shortfall;
       if (isAsShown && answer.check?.verdict !== "violated") this.check = answer.check;
       else this.adopt(answer, work);
     });
@@ -167,7 +182,7 @@ export class Session {
     this.redraw();
   }
 
-  /** Makes the moves again whenever the watched file has changed. */
+  /** Makes the moves again whenever a watched file has changed. */
   async watch() {
     const ticket = this.ticket;
     const version = document.hidden
@@ -187,7 +202,7 @@ export function useSession(menu: Menu): Session {
   const [session] = useState(() => new Session(menu, () => setFrame((frame) => frame + 1)));
   useEffect(() => {
     session.restore().then(() => {
-      if (menu.watched) session.watch();
+      if (menu.watched.length > 0) session.watch();
     });
   }, []);
   return session;
