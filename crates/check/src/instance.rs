@@ -1,8 +1,8 @@
 //! Checking one system, from the first state to the verdict.
 
-use crate::analysis::{Extremes, extremes, fair_lasso};
+use crate::analysis::{Extremes, extremes, fair_lasso, may_starve};
 use crate::budget::{Budget, Flow, Stop};
-use crate::search::{Search, explore, explore_fully};
+use crate::search::{Reduction, Search, explore, explore_fully, reductions};
 use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
 use crate::{Options, Schedule};
 use jeton_core::property::Unjudged;
@@ -10,29 +10,38 @@ use jeton_core::report::{BoundReport, Report};
 use jeton_core::temporal::{Form, State};
 use jeton_core::{Move, Stepper};
 use jeton_core::{Port, Result, System, Verdict, Violation, refuse};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// What checking one system found.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Checked {
     /// The states stored.
     pub states: u64,
-    /// The moves made from them, with those that the reduction made at once.
+    /// The moves made from them, with those that a reduction made at once.
     pub transitions: u64,
-    /// Whether the reduction applied.
+    /// Whether any reduction applied.
     pub reduced: bool,
+    /// What became of each.
+    pub reductions: Vec<Reduction>,
     /// The moves that were left out, for an assumption or a full link.
     pub left_out: u64,
     /// The properties that were found to be beyond this check.
     pub unjudged: Vec<Unjudged>,
+    /// If a limit ended the search, the part of a state that has had the most values.
+    pub grows: Option<String>,
     /// The limit that ended the search.
+    #[serde(skip)]
     pub stopped: Option<String>,
     /// A run that breaks a property.
+    #[serde(skip)]
     pub counterexample: Option<Schedule>,
     /// A property that no state reaches. The counterexample is then the first state.
+    #[serde(skip)]
     pub unreached: Option<Violation>,
     /// The costs, if they were asked for and the search was complete.
+    #[serde(skip)]
     pub costs: Option<Costs>,
 }
 
@@ -112,7 +121,8 @@ fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
         match attempt.decide() {
             Ok(()) => return Ok(attempt.checked),
             Err(Stop::Limit(limit)) => {
-                return Ok(Checked { stopped: Some(limit), ..attempt.checked });
+                let grows = shared.table().what_grows();
+                return Ok(Checked { stopped: Some(limit), grows, ..attempt.checked });
             }
             Err(Stop::Refused(error)) => return Err(error),
             Err(Stop::Restart) => cautions = shared.table().cautions.clone(),
@@ -134,8 +144,11 @@ impl Attempt<'_> {
     fn decide(&mut self) -> Flow {
         let explored = explore(&mut self.search);
         let recurrent = match explored {
-            // Persistent sets are used only where there is no cycle.
-            Ok(()) if !self.search.follows_persistent_sets() => {
+            // Persistent sets are used only where there is no cycle, and late steps where none matters.
+            Ok(())
+                if !self.search.pruning.follows_persistent_sets()
+                    && !self.search.pruning.is_late =>
+            {
                 recurrent_steps(&self.search.shared.table())
             }
             _ => Vec::new(),
@@ -152,7 +165,8 @@ impl Attempt<'_> {
         self.checked.states = self.search.states;
         self.checked.transitions = self.search.transitions();
         self.checked.left_out = self.search.left_out();
-        self.checked.reduced = self.search.is_reduced();
+        self.checked.reductions = reductions(&self.search);
+        self.checked.reduced = self.checked.reductions.iter().any(|it| it.applied);
         if let Err(Stop::Broken) = explored {
             let moves = self.search.moves_to_violation()?;
             let shortest = if self.checked.reduced { self.shortest_violation() } else { None };
@@ -172,7 +186,17 @@ impl Attempt<'_> {
         if !self.search.shared.table().has_begun() {
             refuse!("every first state fails an assumption, so there is nothing to check");
         }
-        if !self.options.safety_only
+        if self.search.pruning.is_symmetric {
+            if !self.options.safety_only
+                && recurrent.contains(&true)
+                && may_starve(&mut self.search, &recurrent)?
+            {
+                return Err(self
+                    .search
+                    .shared
+                    .give_up_symmetry("some loop may be fair and starve a node"));
+            }
+        } else if !self.options.safety_only
             && (recurrent.contains(&true) || !may_owe.is_empty())
             && let Some([stem, cycle]) = fair_lasso(&mut self.search, &recurrent, self.first)?
         {

@@ -7,7 +7,7 @@
 //! 1. `table`: local states, messages and link contents under small numbers, and each local step,
 //!    run once and then looked up. A global state is a vector of those numbers.
 //! 2. `store`: the visited set, of states packed into a few words.
-//! 3. `reduction`: which transitions of a state may stand for all.
+//! 3. `reduction`: which transitions and states may stand for others.
 //! 4. `search`: breadth first, on every thread.
 //! 5. `analysis`: liveness and costs, on the graph of a complete search.
 //!
@@ -35,3 +35,4 @@ pub use jeton_core::faults::Faults;
 pub use jeton_core::schedule::{Schedule, Told};
 pub use options::{Limits, Options, Progress};
 pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};
+pub use search::Reduction;

@@ -4,7 +4,7 @@ use jeton_core::faults::Faults;
 use jeton_core::report::Conditions;
 use jeton_core::{Move, Scope};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Where a check gives up as inconclusive.
 #[derive(Clone, Copy, Debug)]
@@ -34,11 +34,19 @@ pub struct Progress {
     pub states: AtomicU64,
     /// Instances finished or skipped so far.
     pub instances: AtomicU64,
+    /// The states of the level being expanded, and of the one before.
+    pub frontier: [AtomicU64; 2],
     /// The memory that the whole process holds, if the watcher measures it. The checker's own
     /// count leaves out what the allocator wastes, and guesses the size of local states.
     pub resident_bytes: AtomicU64,
     /// Set it to end the check as inconclusive.
     pub interrupted: AtomicBool,
+}
+
+impl Progress {
+    pub(crate) fn note_level(&self, states: u64) {
+        self.frontier[1].store(self.frontier[0].swap(states, Relaxed), Relaxed);
+    }
 }
 
 /// How to check.
@@ -53,7 +61,7 @@ pub struct Options {
     /// Whether a step is taken even if it fails an assumption, so that an algorithm cannot bound
     /// its own check.
     pub ignores_assumptions: bool,
-    /// Whether to skip schedules that differ only in the order of steps that commute.
+    /// Whether to skip states that others stand for.
     pub reduction: bool,
     /// Whether to leave endless runs unjudged.
     pub safety_only: bool,

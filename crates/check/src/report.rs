@@ -1,6 +1,6 @@
 //! The verdict of a check, with what it covered.
 
-use crate::{Family, Faults, Options, Schedule, Tally, Told, Varying};
+use crate::{Family, Faults, Options, Reduction, Schedule, Tally, Told, Varying};
 use jeton_core::property::WITHIN_BOUNDS;
 use jeton_core::report::{BoundReport, PropertyReport, Size, broken_assumptions};
 use jeton_core::{Channels, Id, Result, System, Verdict};
@@ -33,8 +33,13 @@ pub struct CheckReport {
     pub transitions: u64,
     /// The moves that were left out, for an assumption or a full link.
     pub left_out: u64,
-    /// Whether the reduction applied to any instance.
+    /// Whether any reduction applied to any instance.
     pub reduced: bool,
+    /// What became of each reduction.
+    pub reductions: Vec<Reduction>,
+    /// If a limit ended the check, the part of a state that has had the most values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grows: Option<String>,
     /// The engine's wall time.
     pub seconds: f64,
     /// What the verdict is about.
@@ -183,6 +188,8 @@ impl CheckReport {
             transitions: checked.transitions,
             left_out: checked.left_out,
             reduced: checked.reduced,
+            reductions: checked.reductions,
+            grows: checked.grows,
             seconds,
             covered: Coverage {
                 networks: family.scenarios.len(),

@@ -182,8 +182,14 @@ class Snapshot:
         if repr("nodes") in self._facts:
             state = self._states()[rank]
             return state.get(name, ABSENT) if isinstance(state, Fields) else ABSENT
-        values = self._fact({"attribute": name}, lambda rows: {r: self._read(v) for r, v in rows})
-        return values.get(rank, ABSENT)
+        fact = {"attribute": name}
+        values = self._fact(fact, self._by_rank) if repr(fact) in self._facts else {}
+        if rank not in values:
+            self._want({"read": fact, "of": rank})
+        return values[rank]
+
+    def _by_rank(self, rows: Any) -> dict[int, Any]:
+        return {row[0]: self._read(row[1]) if len(row) > 1 else ABSENT for row in rows}
 
     def _states(self) -> Any:
         def whole(state: Any) -> Any:

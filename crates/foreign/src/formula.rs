@@ -3,12 +3,15 @@
 //! The process is shown only the facts that the property has asked for so far, such as one
 //! attribute of every node. Its answer therefore holds in every state that agrees on those facts,
 //! and is remembered by them. When it asks for another, that is added and all is forgotten.
+//!
+//! An attribute is shown only for the nodes that look like one of which it was read: a property
+//! that reads the term of leaders is not asked again when a follower's term changes.
 
 use crate::oracle::{Oracle, lock};
 use crate::protocol::{Answer, Event, Fact, Outcome, Question, StatedProperty, params};
 use crate::text::Text;
 use foldhash::HashMap;
-use jeton_core::temporal::{Atom, Form, Goal, State};
+use jeton_core::temporal::{Atom, Form, Goal, Projection, State};
 use jeton_core::{AnyValue, Data, Error, Formula, Result, Scenario};
 use serde_json::json;
 use std::borrow::Cow;
@@ -32,10 +35,10 @@ impl Stated {
 
     /// Its formula in `scenario`, for an algorithm whose values are those `of_python` or plain JSON.
     pub fn formula(&self, scenario: &Scenario, of_python: bool) -> Formula {
-        let memory = RwLock::new(Memory::new(scenario, of_python, Vec::new()));
+        let memory = RwLock::new(Memory::new(scenario, of_python, Wanted::default()));
         let judge = Arc::new(Judge { stated: self.clone(), of_python, memory });
         let all = judge.clone();
-        let formula = Formula::new(self.words, self.form, move |state, atom| {
+        let mut formula = Formula::new(self.words, self.form, move |state, atom| {
             let answer = judge.answer(state)?;
             match (&answer.outcome, atom) {
                 (Outcome::Truth(found), Atom::Whole) => Ok(found.truth()),
@@ -47,6 +50,7 @@ impl Stated {
                 }
             }
         });
+        formula.projection = Some(all.clone());
         match self.form {
             Form::LeadsTo => formula.with_goals(move |state| all.goals(state)),
             _ => formula,
@@ -61,18 +65,70 @@ struct Judge {
     memory: RwLock<Memory>,
 }
 
-struct Memory {
-    /// What the property has asked for, in any state.
+/// What a property has asked for, in any state.
+#[derive(Clone, Default)]
+struct Wanted {
     facts: Vec<Fact>,
+    /// The attributes that are shown for every node, by their index among the facts.
+    everywhere: Vec<usize>,
+    /// The attribute that is shown next, for a node that has shown these.
+    next: HashMap<Attributes, usize>,
+    generation: u64,
+}
+
+impl Wanted {
+    /// An attribute that is read of more kinds of node than this is shown for all.
+    const MOST_KINDS: usize = 4;
+
+    /// Adds `fact`, for all nodes or for those that have `shown` the same. False if it was there.
+    fn add(&mut self, fact: &Fact, shown: Option<Attributes>) -> bool {
+        let known = self.facts.iter().position(|other| other == fact);
+        let index = known.unwrap_or(self.facts.len());
+        self.facts.extend(known.is_none().then(|| fact.clone()));
+        self.generation += 1;
+        if !matches!(fact, Fact::Attribute(_)) {
+            return known.is_none();
+        }
+        if self.everywhere.contains(&index) || shown.iter().flatten().any(|it| it.0 == index) {
+            return false;
+        }
+        let kinds = self.next.values().filter(|&&other| other == index).count();
+        match shown.filter(|shown| !shown.is_empty() && kinds < Self::MOST_KINDS) {
+            Some(shown) => _ = self.next.insert(shown, index),
+            None => {
+                self.everywhere.push(index);
+                self.next.clear();
+            }
+        }
+        true
+    }
+
+    fn attributes_of(&self, node: &Text) -> Attributes {
+        let members = node.members().unwrap_or_default();
+        let value = |&index: &usize| match &self.facts[index] {
+            Fact::Attribute(name) => (index, members.get(name).map(|it| Text::new(it.get()))),
+            _ => unreachable!("only attributes are listed"),
+        };
+        let mut shown: Attributes = self.everywhere.iter().map(value).collect();
+        while let Some(index) = self.next.get(&shown) {
+            shown.push(value(index));
+        }
+        shown
+    }
+}
+
+struct Memory {
+    wanted: Wanted,
     /// The scenario, with those of the facts that never change.
     place: Text,
-    /// For each state of a node, its value for each of the facts that are attributes.
+    /// For each state of a node, the attributes that are shown.
     attributes: HashMap<Text, Attributes>,
     answers: HashMap<Vec<Row>, Arc<Answer>>,
     bytes: usize,
 }
 
-type Attributes = Vec<(usize, Text)>;
+/// Each with its index among the facts, and its value if the node has one.
+type Attributes = Vec<(usize, Option<Text>)>;
 
 /// One item of the fact with this index: a node, another node or the index of a name, and a value.
 #[derive(PartialEq, Eq, Hash)]
@@ -82,6 +138,23 @@ struct Row {
     other: usize,
     value: Option<Text>,
 }
+
+impl Projection for Judge {
+    fn project(&self, node: &dyn Data) -> String {
+        let (memory, whole) = (self.memory.read().expect(POISONED), text_of(node));
+        if memory.wanted.facts.contains(&Fact::Nodes) {
+            return whole.as_str().to_owned();
+        }
+        let shown = memory.wanted.attributes_of(&whole);
+        shown.iter().flat_map(|it| [it.1.as_ref().map_or("", Text::as_str), "\n"]).collect()
+    }
+
+    fn generation(&self) -> u64 {
+        self.memory.read().expect(POISONED).wanted.generation
+    }
+}
+
+const POISONED: &str = "nothing panics while it is changed";
 
 impl Judge {
     /// A property that reads more makes up its names from data.
@@ -107,8 +180,8 @@ impl Judge {
     fn answer(&self, state: &State) -> Result<Arc<Answer>> {
         let Stated { oracle, words: (name, _), .. } = &self.stated;
         loop {
-            let memory = self.memory.read().expect("nothing panics while it is changed");
-            let (mut unseen, known) = (Vec::new(), memory.facts.len());
+            let memory = self.memory.read().expect(POISONED);
+            let (mut unseen, known) = (Vec::new(), memory.wanted.generation);
             let rows = memory.rows(state, &mut unseen);
             let remembered = match memory.answers.get(&rows) {
                 Some(answer) if unseen.is_empty() => return Ok(answer.clone()),
@@ -120,40 +193,42 @@ impl Judge {
                 )),
             };
             if remembered.is_err() {
-                let shown = |row: &Row| memory.facts[row.fact].outputs().get(row.other).cloned();
+                let shown =
+                    |row: &Row| memory.wanted.facts[row.fact].outputs().get(row.other).cloned();
                 lock(&oracle.outputs).made.extend(rows.iter().filter_map(shown));
             }
             drop(memory);
             let answer = remembered.unwrap_or_else(|question| {
                 let answer = oracle.answer(&question, &mut || None);
-                let is_final = !matches!(answer.outcome, Outcome::Read(_));
+                let is_final = !matches!(answer.outcome, Outcome::Read(..));
                 if let Some(printed) = answer.printed.as_ref().filter(|_| is_final) {
                     oracle.print(&format!("[{name}] "), printed);
                 }
                 answer
             });
-            let mut memory = self.memory.write().expect("nothing panics while it is changed");
-            let Outcome::Read(fact) = &answer.outcome else {
-                // Another thread may have added a fact meanwhile.
-                if memory.facts.len() == known {
+            let mut memory = self.memory.write().expect(POISONED);
+            // Another thread may have added a fact meanwhile.
+            let is_current = memory.wanted.generation == known;
+            let Outcome::Read(fact, rank) = &answer.outcome else {
+                if is_current {
                     memory.keep(rows, &answer, unseen);
                 }
                 return Ok(answer);
             };
-            match memory.facts.iter().position(|other| other == fact) {
-                Some(index) if index < known => {
+            if is_current {
+                let mut wanted = memory.wanted.clone();
+                let rank = rank.filter(|&rank| rank < state.scenario.nodes());
+                if !wanted.add(fact, rank.map(|it| wanted.attributes_of(&text_of(state.node(it)))))
+                {
                     return Err(self.error("it asks for a fact that it was given"));
                 }
-                Some(_) => {}
-                None if known >= Self::MOST_FACTS => {
+                if wanted.facts.len() > Self::MOST_FACTS {
+                    let most = Self::MOST_FACTS;
                     return Err(
-                        self.error(&format!("it reads over {known} names, which is Jeton's limit"))
+                        self.error(&format!("it reads over {most} names, which is Jeton's limit"))
                     );
                 }
-                None => {
-                    let facts = [&memory.facts[..], std::slice::from_ref(fact)].concat();
-                    *memory = Memory::new(state.scenario, self.of_python, facts);
-                }
+                *memory = Memory::new(state.scenario, self.of_python, wanted);
             }
         }
     }
@@ -173,7 +248,7 @@ impl Memory {
     const MOST_BYTES: usize = 1 << 25;
     const ENTRY_BYTES: usize = 128;
 
-    fn new(scenario: &Scenario, of_python: bool, facts: Vec<Fact>) -> Self {
+    fn new(scenario: &Scenario, of_python: bool, wanted: Wanted) -> Self {
         let nodes = scenario.nodes();
         let neighbours = |node| scenario.network.neighbours(node).collect::<Vec<_>>();
         let constant = |fact: &Fact| match fact {
@@ -181,33 +256,33 @@ impl Memory {
             Fact::Neighbours => Some(json!([fact, (0..nodes).map(neighbours).collect::<Vec<_>>()])),
             _ => None,
         };
-        let constants: Vec<_> = facts.iter().filter_map(constant).collect();
+        let constants: Vec<_> = wanted.facts.iter().filter_map(constant).collect();
         let place = json!({"n": nodes, "params": params(scenario), "python": of_python, "facts": constants});
         let (attributes, answers) = Default::default();
-        Self { facts, place: Text::new(&place.to_string()), attributes, answers, bytes: 0 }
+        Self { wanted, place: Text::new(&place.to_string()), attributes, answers, bytes: 0 }
     }
 
     /// The facts in `state`. The states of nodes that had to be parsed go to `unseen`.
     fn rows(&self, state: &State, unseen: &mut Vec<(Text, Attributes)>) -> Vec<Row> {
         let nodes = 0..state.scenario.nodes();
-        let mut rows = Vec::with_capacity(self.facts.len() * nodes.len());
-        if self.facts.iter().any(|fact| matches!(fact, Fact::Attribute(_))) {
+        let mut rows = Vec::with_capacity(self.wanted.facts.len() * nodes.len());
+        if !self.wanted.everywhere.is_empty() {
             for node in nodes.clone() {
                 let whole = text_of(state.node(node));
                 let attributes = self.attributes.get(&whole).unwrap_or_else(|| {
-                    unseen.push((whole.clone().into_owned(), self.attributes_of(&whole)));
+                    unseen.push((whole.clone().into_owned(), self.wanted.attributes_of(&whole)));
                     &unseen[unseen.len() - 1].1
                 });
-                let row = |(fact, value): &(usize, Text)| Row {
+                let row = |(fact, value): &(usize, Option<Text>)| Row {
                     fact: *fact,
                     node,
                     other: 0,
-                    value: Some(value.clone()),
+                    value: value.clone(),
                 };
                 rows.extend(attributes.iter().map(row));
             }
         }
-        for (fact, read) in self.facts.iter().enumerate() {
+        for (fact, read) in self.wanted.facts.iter().enumerate() {
             let row = |node, other, value| Row {
                 fact,
                 node,
@@ -259,23 +334,14 @@ impl Memory {
         rows
     }
 
-    fn attributes_of(&self, node: &Text) -> Attributes {
-        let members = node.members().unwrap_or_default();
-        let value = |(index, fact): (usize, &Fact)| match fact {
-            Fact::Attribute(name) => Some((index, Text::new(members.get(name)?.get()))),
-            _ => None,
-        };
-        self.facts.iter().enumerate().filter_map(value).collect()
-    }
-
     /// `rows` as the protocol has them: a list of each fact with its own.
     fn written(&self, rows: &[Row]) -> Text {
-        let mut lists = vec![String::new(); self.facts.len()];
+        let mut lists = vec![String::new(); self.wanted.facts.len()];
         for row @ Row { fact, node, other, .. } in rows {
             let (list, value) = (&mut lists[*fact], row.order().2);
             list.push_str(if list.is_empty() { "" } else { "," });
-            let written = match &self.facts[*fact] {
-                Fact::Alive => write!(list, "[{node}]"),
+            let written = match &self.wanted.facts[*fact] {
+                _ if row.value.is_none() => write!(list, "[{node}]"),
                 Fact::History(names) => write!(list, "[{node},{},{value}]", json!(names[*other])),
                 Fact::InTransit => write!(list, "[{node},{other},{value}]"),
                 _ => write!(list, "[{node},{value}]"),
@@ -283,6 +349,7 @@ impl Memory {
             written.expect("a string takes any text");
         }
         let changing = self
+            .wanted
             .facts
             .iter()
             .zip(lists)

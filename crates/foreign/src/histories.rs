@@ -35,7 +35,7 @@ impl<'a> Histories<'a> {
         let mut places: IndexMap<&Text, Steps> = IndexMap::new();
         for step @ (question, first) in steps.iter().take(Self::MOST_STEPS) {
             let state = match (&question.event, &first.answer.outcome) {
-                (_, Outcome::Read(_)) => continue,
+                (_, Outcome::Read(..)) => continue,
                 // Such a question may follow any other.
                 (Event::Property(_) | Event::Requests, _) => None,
                 (_, Outcome::Done(..)) => question.state.as_ref(),

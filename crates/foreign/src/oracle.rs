@@ -154,7 +154,7 @@ impl Oracle {
                     }
                 }
             }
-            (Event::Property(property), Outcome::Read(fact)) => {
+            (Event::Property(property), Outcome::Read(fact, _)) => {
                 let read = fact.outputs().iter().map(|name| (*property, name.clone()));
                 lock(&self.outputs).read.extend(read);
             }

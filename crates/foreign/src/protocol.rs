@@ -303,8 +303,8 @@ pub(crate) enum Outcome {
     Choose(usize),
     /// The same, with a fair draw.
     Coin(usize),
-    /// The property must be asked again, with this fact too.
-    Read(Fact),
+    /// The property must be asked again, with this fact too: for the node of one rank, or for all.
+    Read(Fact, Option<usize>),
     Truth(Judgement),
     /// Each living node whose goal is false, with whether its premise is true.
     Unmet(Vec<(usize, Judgement, bool)>),
@@ -332,7 +332,7 @@ impl fmt::Display for Outcome {
             Outcome::Done(state, effects) => (state, effects),
             Outcome::Choose(count) => return write!(f, "it chooses among {count}"),
             Outcome::Coin(count) => return write!(f, "it draws among {count}"),
-            Outcome::Read(fact) => return write!(f, "it reads {}", json!(fact)),
+            Outcome::Read(fact, _) => return write!(f, "it reads {}", json!(fact)),
             Outcome::Truth(found) => return write!(f, "it is {}", found.truth().is_ok()),
             Outcome::Unmet(unmet) => {
                 let ranks: Vec<_> =
@@ -382,6 +382,7 @@ impl Answer {
             choose: Option<std::num::NonZeroUsize>,
             coin: Option<std::num::NonZeroUsize>,
             read: Option<Fact>,
+            of: Option<usize>,
             truth: Option<Judgement>,
             unmet: Option<Vec<(usize, Judgement, bool)>>,
             requests: Option<Vec<Offer>>,
@@ -396,7 +397,7 @@ impl Answer {
             told.state.map(|state| Outcome::Done(state, told.effects)),
             told.choose.map(|count| Outcome::Choose(count.get())),
             told.coin.map(|count| Outcome::Coin(count.get())),
-            told.read.map(Outcome::Read),
+            told.read.map(|fact| Outcome::Read(fact, told.of)),
             told.truth.map(Outcome::Truth),
             told.unmet.map(Outcome::Unmet),
             told.requests.map(Outcome::Requests),

@@ -1,9 +1,10 @@
-//! Jeton's whole command line, with four more algorithms in its catalogue.
+//! Jeton's whole command line, with five more algorithms in its catalogue.
 
 mod ballot;
 mod colouring;
 mod peterson;
 mod raymond;
+mod terms;
 
 use jeton::{Catalogue, Workbench};
 
@@ -13,6 +14,7 @@ fn workbench() -> Workbench {
     workbench.algorithm::<raymond::Raymond>();
     workbench.algorithm::<colouring::Greedy>();
     workbench.algorithm::<ballot::Ballot>();
+    workbench.algorithm::<terms::Terms>();
     workbench
 }
 

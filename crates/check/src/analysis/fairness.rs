@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 /// step lies on no cycle.
 pub struct Fairness<'g> {
     pub graph: &'g Graph,
-    /// By step, the numbers of the obligations that it meets. It is itself the first.
+    /// By step.
     meets: Vec<SmallVec<[u32; 2]>>,
     /// By step, the obligation that it incurs.
     incurs: Vec<Option<u32>>,
@@ -69,7 +69,12 @@ impl<'g> Fairness<'g> {
     }
 
     fn met_by(&self, edge: Edge) -> &[u32] {
-        &self.meets[edge.label as usize - 1]
+        self.met_by_step(edge.label - 1)
+    }
+
+    /// The numbers of the obligations that `step` meets. It is itself the first.
+    pub fn met_by_step(&self, step: u32) -> &[u32] {
+        &self.meets[step as usize]
     }
 
     /// The components of the states that `has` accepts, by the edges that `keeps` accepts and that

@@ -24,7 +24,7 @@ pub fn fair_lasso(
     // A step is labelled with its number plus one, which leaves 0 for those on no cycle.
     let label = |(step, &recurs): (usize, &bool)| if recurs { step as u32 + 1 } else { 0 };
     let labels: Vec<u32> = recurrent.iter().enumerate().map(label).collect();
-    let has_goals = first.system().formulas.iter().any(|it| !it.property.is_safety);
+    let has_goals = search.shared.has_goals;
     let (graph, _) = search.graph(&labels, |label| has_goals || label != 0)?;
     let fairness = Fairness::new(&search.shared.table(), &graph);
     let mut found = None;
@@ -43,14 +43,20 @@ pub fn fair_lasso(
     Ok(Some([stem, search.moves_along(&cycle, Some(&labels))?]))
 }
 
+/// Which steps may lie on a cycle without a call, if such a cycle would break termination.
+pub fn idling_steps(table: &Table) -> Vec<bool> {
+    let minds = table.system.program.ending != Ending::Forever
+        && table.system.scenario.judges(TERMINATES.name);
+    let uncalled =
+        table.met.iter().filter(|&&it| minds && !table.is_call(table.steps[it as usize].input));
+    recurrent_among(table, uncalled.copied().collect())
+}
+
 fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFrom>>> {
     let table = search.shared.table();
     let (never_rests, asks_for_ever) =
         (table.system.program.ending == Ending::Forever, table.system.scenario.requests.is_none());
-    let uncalled =
-        table.met.iter().filter(|&&step| !table.is_call(table.steps[step as usize].input));
-    let may_idle = recurrent_among(&table, uncalled.copied().collect());
-    let minds_idling = !never_rests && table.system.scenario.judges(TERMINATES.name);
+    let may_idle = idling_steps(&table);
     drop(table);
     // In a system that is meant to go on, most states lie on a fair cycle. In another, few or none.
     let suspects = match never_rests || asks_for_ever {
@@ -77,7 +83,7 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
     let found = found.into_iter().collect::<Flow<Vec<_>>>()?.into_iter().flatten();
     match found.min_by_key(|(debt, _)| *debt) {
         Some((_, cycle)) => Ok(Some(cycle)),
-        None if !minds_idling || suspects.is_empty() || !may_idle.contains(&true) => Ok(None),
+        None if suspects.is_empty() || !may_idle.contains(&true) => Ok(None),
         None => {
             let is_idle = |edge: Edge| may_idle[edge.label as usize - 1];
             fairness.cycle(&mut search.reader(), |_| true, is_idle, |_| true)

@@ -4,6 +4,8 @@ mod costs;
 mod fairness;
 mod goals;
 mod liveness;
+mod symmetric;
 
 pub use costs::{Extremes, extremes};
 pub use liveness::fair_lasso;
+pub use symmetric::may_starve;

@@ -12,11 +12,7 @@ pub(super) struct Part {
     pub indices: Range<u64>,
     instances: u64,
     skipped: u64,
-    states: u64,
-    transitions: u64,
-    reduced: bool,
-    left_out: u64,
-    unjudged: Vec<jeton_core::property::Unjudged>,
+    checked: Checked,
     /// The fewest and the most messages.
     span: Option<(Option<u64>, Option<u64>)>,
     /// Each bound's place in the program, its value, the closest cost and whether it is met.
@@ -59,8 +55,8 @@ impl Sum {
     }
 
     pub fn part(self, indices: Range<u64>, program: &Program) -> Part {
-        let Tally { instances, skipped, checked, .. } = self.tally;
-        let Checked { states, transitions, reduced, left_out, unjudged, costs, .. } = checked;
+        let Tally { instances, skipped, mut checked, .. } = self.tally;
+        let costs = checked.costs.take();
         let placed = |report: &BoundReport| {
             let place = program.bounds().position(|(of, bound)| {
                 (of, bound.formula, bound.relation) == (report.of, report.formula, report.relation)
@@ -72,11 +68,7 @@ impl Sum {
             indices,
             instances,
             skipped,
-            states,
-            transitions,
-            reduced,
-            left_out,
-            unjudged,
+            checked: Checked { counterexample: None, unreached: None, stopped: None, ..checked },
             span: costs.as_ref().map(|costs| (costs.min, costs.max)),
             bounds: costs.iter().flat_map(|costs| &costs.bounds).map(placed).collect(),
             dearest: self.dearest,
@@ -86,17 +78,7 @@ impl Sum {
 
 impl Part {
     pub fn sum(self, program: &Program) -> Sum {
-        let Self {
-            instances,
-            skipped,
-            states,
-            transitions,
-            reduced,
-            left_out,
-            unjudged,
-            dearest,
-            ..
-        } = self;
+        let Self { instances, skipped, mut checked, dearest, .. } = self;
         let report = |&(place, value, measured, met): &(usize, f64, f64, bool)| {
             let (of, bound) = program.bounds().nth(place)?;
             let (measure, relation) = (bound.measure.to_string(), bound.relation);
@@ -111,16 +93,7 @@ impl Part {
             })
         };
         let bounds = self.bounds.iter().filter_map(report).collect();
-        let costs = self.span.map(|(min, max)| Costs { min, max, dearest: None, bounds });
-        let checked = Checked {
-            states,
-            transitions,
-            reduced,
-            left_out,
-            unjudged,
-            costs,
-            ..Checked::default()
-        };
+        checked.costs = self.span.map(|(min, max)| Costs { min, max, dearest: None, bounds });
         Sum { tally: Tally { instances, skipped, checked, last: None }, dearest }
     }
 }

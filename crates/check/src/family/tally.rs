@@ -37,6 +37,14 @@ impl Tally {
         sum.states += next.states;
         sum.transitions += next.transitions;
         sum.reduced |= next.reduced;
+        sum.reductions
+            .extend_from_slice(next.reductions.get(sum.reductions.len()..).unwrap_or_default());
+        for (known, next) in sum.reductions.iter_mut().zip(next.reductions) {
+            if next.applied > known.applied {
+                *known = next;
+            }
+        }
+        sum.grows = next.grows;
         sum.left_out += next.left_out;
         for unjudged in next.unjudged {
             sum.unjudged.extend((!sum.unjudged.contains(&unjudged)).then_some(unjudged));

@@ -6,13 +6,14 @@ mod packed;
 mod packed_tables;
 mod passes;
 mod paths;
+mod persistent_passes;
 mod worker;
 
-pub use passes::{explore, explore_fully};
-pub use paths::Reader;
+pub use passes::{Reduction, explore, explore_fully, reductions};
+pub use paths::{Reader, Renaming};
 
 use crate::budget::{Flow, Stop, in_parallel};
-use crate::reduction::{Reducer, SharedIndependence, UNSETTLED};
+use crate::reduction::{Covering, SharedIndependence, UNSETTLED};
 use crate::store::{IdAllocator, Layout, Store};
 use crate::table::Shared;
 use std::ops::Range;
@@ -21,24 +22,43 @@ use worker::Worker;
 
 type Batch = Range<u32>;
 
-/// Which moves a search may leave out.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Pruning<'a> {
-    None,
-    /// None, but a dead message is delivered at once.
-    DeadMessages,
-    /// All but those of a node that has a message on every link. The hot loop can do this.
-    Persistent,
-    /// All that the [`Reducer`] allows.
-    Commuting {
-        used_links: &'a [bool],
-        counts_receives: bool,
-    },
+/// The reductions of one pass. The default is none.
+#[derive(Clone, Default)]
+pub struct Pruning {
+    /// The moves of a node that has a message on every link stand for all. The hot loop can do this.
+    pub is_persistent: bool,
+    /// Persistent sets with safe steps too.
+    pub commuting: Option<Commuting>,
+    /// A dead message is delivered at once.
+    pub purges: bool,
+    pub is_symmetric: bool,
+    pub is_late: bool,
+    /// Whether covered states are left out, which takes late steps too.
+    pub covers: bool,
+}
+
+#[derive(Clone)]
+pub struct Commuting {
+    independence: SharedIndependence,
+    used_links: Vec<bool>,
+    counts_receives: bool,
+}
+
+impl Pruning {
+    pub fn follows_persistent_sets(&self) -> bool {
+        self.is_persistent || self.commuting.is_some()
+    }
+
+    /// Whether properties must be judged on more states than are stored.
+    fn stands_for_others(&self) -> bool {
+        self.is_symmetric || self.is_late
+    }
 }
 
 pub struct Search<'a> {
     pub shared: &'a Shared<'a>,
     first: Vec<u32>,
+    pub pruning: Pruning,
     independence: SharedIndependence,
     compares_records: bool,
     layout: Layout,
@@ -49,6 +69,8 @@ pub struct Search<'a> {
     /// How many of the batches have been expanded.
     expanded: usize,
     depth: u64,
+    /// With this, it says which states come next, and the batches do not.
+    covering: Option<Covering>,
     pub states: u64,
     /// The state whose expansion broke a property.
     broken: u32,
@@ -64,6 +86,7 @@ impl<'a> Search<'a> {
             shared,
             compares_records: shared.table().compares_records(&first),
             first,
+            pruning: Pruning::default(),
             independence: SharedIndependence::default(),
             layout: Layout::new(shared.fields.count()),
             store: Store::new(0, 0),
@@ -71,6 +94,7 @@ impl<'a> Search<'a> {
             batches: Vec::new(),
             expanded: 0,
             depth: 0,
+            covering: None,
             states: 0,
             broken: 0,
         }
@@ -80,23 +104,16 @@ impl<'a> Search<'a> {
     pub fn start(&mut self, pruning: Pruning) -> Flow {
         let (fields, mut first) = (&self.shared.fields, self.first.clone());
         let options = self.shared.budget.options;
-        let prunes = pruning == Pruning::Persistent
-            && self.shared.table().is_fifo()
-            && self.shared.fields.closed == 0
-            && self.workers[0].expander.cache.is_settled(&first);
-        self.workers
-            .iter_mut()
-            .for_each(|worker| worker.start(prunes, pruning == Pruning::DeadMessages));
-        if let Pruning::Commuting { used_links, counts_receives } = pruning {
-            for expander in self.workers.iter_mut().map(|worker| &mut worker.expander) {
-                expander.reducer =
-                    Some(Reducer::new(self.shared, self.independence.clone(), used_links.to_vec()));
-            }
+        self.shared.pass_bytes.store(0, Relaxed);
+        self.workers.iter_mut().for_each(|worker| worker.start(&pruning));
+        if let Some(commuting) = &pruning.commuting {
             first[fields.mark] = UNSETTLED;
-            for node in (0..fields.nodes).filter(|_| counts_receives) {
+            for node in (0..fields.nodes).filter(|_| commuting.counts_receives) {
                 first[node] = self.shared.learn(|table| table.counting(node, first[node]));
             }
         }
+        self.covering = pruning.covers.then(|| Covering::new(Self::FIRST));
+        self.pruning = pruning;
         for (field, value) in first.iter().enumerate() {
             let bits = (0..u32::BITS).filter(|bit| value >> bit & 1 == 1);
             bits.for_each(|bit| self.layout.place((field as u32, bit)));
@@ -113,15 +130,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.expanded == self.batches.len()
-    }
-
-    pub fn is_reduced(&self) -> bool {
-        self.follows_persistent_sets() || self.workers[0].expander.cache.purges()
-    }
-
-    pub fn follows_persistent_sets(&self) -> bool {
-        self.workers[0].expander.reducer.is_some() || self.workers[0].prunes
+        self.covering.as_ref().map_or(self.expanded == self.batches.len(), |it| it.waiting() == 0)
     }
 
     /// The moves made for each state expanded.
@@ -166,9 +175,13 @@ impl<'a> Search<'a> {
         if let Some(depth) = options.limits.depth.filter(|&depth| self.depth >= depth) {
             return Err(format!("the limit of {depth} steps was reached").into());
         }
+        if let Some(covering) = self.covering.take() {
+            return self.take_turn(covering);
+        }
         let mut level = self.batches[self.expanded..].to_vec();
         self.expanded = self.batches.len();
         self.depth += 1;
+        options.progress.note_level(level.iter().map(Batch::len).sum::<usize>() as u64);
         while !level.is_empty() {
             let (left, stops) = self.share(&level, |worker, layout, store, batch| {
                 worker.expand(layout, store, batch.clone())?;
@@ -184,6 +197,36 @@ impl<'a> Search<'a> {
         self.compare_records(self.expanded, SAMPLED)
     }
 
+    /// Expands the states whose turn is next in the order of `covering`.
+    fn take_turn(&mut self, mut covering: Covering) -> Flow {
+        const BATCH: usize = 32;
+        let (shared, progress) = (self.shared, &self.shared.budget.options.progress);
+        progress.note_level(covering.waiting() as u64);
+        let states = covering.next_turn(&shared.table());
+        let batch = |first: usize| first as u32..states.len().min(first + BATCH) as u32;
+        let mut level = Vec::from_iter((0..states.len()).step_by(BATCH).map(batch));
+        while !level.is_empty() {
+            let (left, stops) = self.share(&level, |worker, layout, store, batch| {
+                shared
+                    .allows(store.bytes() + Covering::BYTES_PER_STATE * store.numbers() as u64)?;
+                worker.expand_uncovered(
+                    (layout, store),
+                    &covering,
+                    &states[batch.start as usize..batch.end as usize],
+                )?;
+                progress.states.fetch_add(batch.len() as u64, Relaxed);
+                Ok(())
+            });
+            level = left;
+            self.gather();
+            self.recover(stops)?;
+        }
+        let coverers = self.workers.iter_mut().flat_map(|worker| &mut worker.coverer);
+        coverers.flat_map(|it| it.put_off.drain(..)).for_each(|state| covering.put_off(state));
+        self.covering = Some(covering);
+        Ok(())
+    }
+
     /// Does `work` on `batches` until a thread has to stop. Returns the batches that are left,
     /// and why each thread stopped.
     fn share(
@@ -195,10 +238,7 @@ impl<'a> Search<'a> {
             (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
-            worker.start(self.workers[0].prunes, self.workers[0].expander.cache.purges());
-            let reducer = self.workers[0].expander.reducer.as_ref();
-            worker.expander.reducer =
-                reducer.map(|reducer| reducer.for_another_thread(self.shared));
+            worker.start(&self.pruning);
             self.workers.push(worker);
         }
         let (shared, layout, store) = (self.shared, &self.layout, &self.store);

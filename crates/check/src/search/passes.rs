@@ -1,231 +1,283 @@
-//! Which reduction a search uses, and its passes.
+//! Which reductions a search uses, and why it leaves out the others.
 
+use super::persistent_passes::explore_persistent;
 use super::{Pruning, Search};
 use crate::budget::{Flow, Stop};
-use crate::reduction::used_links;
-use crate::table::recurrent_steps;
+use crate::reduction::Lateness;
+use crate::table::{Table, recurrent_steps};
 use crate::{Faults, Options};
+use jeton_core::Property;
+use jeton_core::property::TERMINATES;
+use serde::{Deserialize, Serialize};
 
 /// The moves after which a reduction is judged by how it does. A smaller search is over at once.
-const TRIAL_MOVES: u64 = 16_000;
-/// With fewer moves than this for each state expanded, so little happens at once that independence assumptions cost
-/// more than they save.
-const WORTHWHILE_MOVES: f64 = 4.0;
-/// A state costs ten times as much with assumptions. Over the catalogue, they pay for that when this
-/// share of the moves is made at once; counting receives adds states, so it needs the second.
-const PAYING_SHARES: (f64, f64) = (0.35, 0.55);
-/// What assumptions save grows with the instance, so beyond this they are used whatever their trial.
-const MOST_STATES_WITHOUT_INDEPENDENCE: u64 = 4_000_000;
+pub const TRIAL_MOVES: u64 = 16_000;
+/// Outside the hot loop, a move costs about so many times as much.
+const SLOWDOWN: f64 = 12.0;
 
-/// Visiting so many states costs less than learning what commutes, which a family pays for again
-/// at each instance.
-const SMALL_STATES: u64 = 20_000;
-
-/// How a series of passes ended.
-enum Ended {
-    Complete,
-    /// No reduction is sound.
-    Inapplicable,
-    /// Its trial is over.
-    Tried(Trial),
+/// One way to store fewer states.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reduction {
+    /// What it is called.
+    pub name: String,
+    /// Whether the search used it.
+    pub applied: bool,
+    /// Why not or, for symmetry, among which nodes.
+    pub detail: String,
 }
 
-/// How a reduction did on its first states.
-struct Trial {
-    /// The moves made for each state expanded.
-    moves: f64,
-    /// The share of those that were made at once.
-    at_once: f64,
+/// Why a reduction cannot be used, if it cannot.
+type Obstacle = Option<&'static str>;
+
+fn first_of<const N: usize>(obstacles: [(bool, &'static str); N]) -> Obstacle {
+    obstacles.into_iter().find(|it| it.0).map(|it| it.1)
 }
 
-impl Trial {
-    fn of(search: &Search) -> Self {
-        Self { moves: search.moves_per_state(), at_once: search.chained_share() }
+impl Search<'_> {
+    fn obstacle_to_all(&self) -> Obstacle {
+        first_of([
+            (!self.shared.budget.options.reduction, "--no-reduction is given"),
+            (self.shared.is_timed, "the timing is not asynchronous"),
+        ])
+    }
+
+    fn obstacle_to_persistent_sets(&self, table: &Table) -> Obstacle {
+        let Options { faults, link_capacity, .. } = *self.shared.budget.options;
+        let counts = [faults.losses, faults.duplicates, faults.restarts];
+        first_of([
+            (self.shared.has_formulas, "the algorithm has properties of its own"),
+            (link_capacity.is_some(), "links have a capacity"),
+            (counts.contains(&Faults::FOREVER), "faults never end"),
+            (table.system.program.entry.detector.is_some(), "there is a failure detector"),
+        ])
+        .or(table.cautions.no_persistent_sets)
+    }
+
+    fn obstacle_to_symmetry(&self, table: &Table) -> Obstacle {
+        let options = self.shared.budget.options;
+        first_of([
+            (options.costs, "--costs is given"),
+            (!options.prefix.is_empty(), "the first moves are fixed"),
+            (table.system.any_first_state, "nodes begin in any state"),
+            (table.cautions.reads.in_transit, READS_LINKS),
+            (self.compares_records, COMPARES_RECORDS),
+            (table.fields.nodes > Table::MOST_SYMMETRIC_NODES, "there are over 32 nodes"),
+        ])
+        .or(table.cautions.no_symmetry)
+    }
+
+    fn obstacle_to_late_steps(&self, table: &Table) -> Obstacle {
+        let options = self.shared.budget.options;
+        obstacle_to_purging(table).or(first_of([
+            (self.judges_liveness(table), "they keep only safety; try --safety-only"),
+            (options.costs, "--costs is given"),
+            (options.link_capacity.is_some(), "links have a capacity"),
+            (table.system.any_first_state, "nodes begin in any state"),
+            (self.compares_records, COMPARES_RECORDS),
+        ]))
+    }
+
+    fn obstacle_to_covering(&self, table: &Table) -> Obstacle {
+        self.obstacle_to_late_steps(table).or(first_of([
+            (table.is_fifo(), "links are FIFO"),
+            (self.shared.budget.options.limits.depth.is_some(), "the depth is limited"),
+        ]))
+    }
+
+    fn judges_liveness(&self, table: &Table) -> bool {
+        !self.shared.budget.options.safety_only && !liveness_properties(table).is_empty()
     }
 }
 
-/// Explores every state, or as few as the reduction allows.
+const READS_LINKS: &str = "a property reads the messages in transit";
+const COMPARES_RECORDS: &str = "the problem compares the results of neighbours";
+
+fn liveness_properties(table: &Table) -> Vec<Property> {
+    let mut all = table.system.properties();
+    all.retain(|it| !it.is_safety && table.system.scenario.judges(it.name));
+    all
+}
+
+fn obstacle_to_purging(table: &Table) -> Obstacle {
+    first_of([
+        (table.waits_for_silence, "a timer waits for a silent link"),
+        (table.cautions.reads.in_transit, READS_LINKS),
+    ])
+}
+
+/// What became of each reduction in the last pass.
+pub fn reductions(search: &Search) -> Vec<Reduction> {
+    let (table, pruning) = (&*search.shared.table(), &search.pruning);
+    let ids = |nodes: &[usize]| {
+        Vec::from_iter(nodes.iter().map(|&it| table.system.scenario.ids[it].to_string()))
+    };
+    let classes = Vec::from_iter(table.symmetry.classes.iter().map(|class| ids(class).join(", ")));
+    let mut symmetry = Vec::from_iter(
+        pruning.is_symmetric.then(|| format!("among nodes {}", classes.join(" and among "))),
+    );
+    let asymmetry = table.cautions.asymmetries.last();
+    symmetry.extend(
+        asymmetry
+            .map(|(nodes, cause)| format!("nodes {} differ: {cause}", ids(nodes).join(" and "))),
+    );
+    let no_twins = (table.fields.nodes <= Table::MOST_SYMMETRIC_NODES
+        && asymmetry.is_none()
+        && table.symmetric_classes().is_empty())
+    .then_some("no two nodes have the same neighbours");
+    let instead =
+        pruning.follows_persistent_sets().then_some("persistent sets are used in its place");
+    let is_needless = (!table.has_ignored_message()).then_some("no message is ignored");
+    let all = [
+        ("persistent sets", instead.is_some(), search.obstacle_to_persistent_sets(table), vec![]),
+        (
+            "dead messages",
+            pruning.purges && is_needless.is_none(),
+            obstacle_to_purging(table).or(is_needless).or(instead),
+            vec![],
+        ),
+        (
+            "symmetry",
+            pruning.is_symmetric,
+            no_twins.or(search.obstacle_to_symmetry(table)).or(instead),
+            symmetry,
+        ),
+        ("late steps", pruning.is_late, search.obstacle_to_late_steps(table).or(instead), vec![]),
+        ("covered states", pruning.covers, search.obstacle_to_covering(table).or(instead), vec![]),
+    ];
+    let report = |(name, applied, obstacle, notes): (&str, bool, Obstacle, Vec<String>)| {
+        let detail = match search.obstacle_to_all().or(obstacle).filter(|_| !applied) {
+            Some(obstacle) => obstacle.to_owned(),
+            None if !applied && notes.is_empty() => "it would save too little".to_owned(),
+            None => notes.join("; "),
+        };
+        Reduction { name: name.to_owned(), applied, detail }
+    };
+    all.map(report).into()
+}
+
+/// Explores every state, or as few as the reductions allow.
 pub fn explore(search: &mut Search) -> Flow {
     let shared = search.shared;
-    let Options { reduction, faults, link_capacity, .. } = *shared.budget.options;
-    if !reduction || shared.is_timed {
+    if search.obstacle_to_all().is_some() {
         return explore_fully(search, u64::MAX);
     }
-    let never_settles = [faults.losses, faults.duplicates, faults.restarts]
-        .contains(&Faults::FOREVER)
-        || shared.table().system.program.entry.detector.is_some();
-    let may_commute = !shared.has_formulas && link_capacity.is_none() && !never_settles;
-    if may_commute && shared.budget.is_one_of_many {
-        explore_fully(search, SMALL_STATES)?;
-        if search.is_complete() {
-            return Ok(());
-        }
+    if shared.table().cautions.no_persistent_sets.is_none() {
+        let Some(obstacle) = explore_first(search)? else { return Ok(()) };
+        shared.learn(|table| table.cautions.no_persistent_sets = Some(obstacle));
     }
-    // Persistent sets wait until no fault is left, so with faults dead messages save more.
-    let prefers_purging =
-        may_commute && faults.any() && finds_ignored_message(search, TRIAL_MOVES)?;
-    if may_commute && !prefers_purging && explore_reduced(search)? {
-        return shared.learn(|table| table.verify_hastened(&shared.budget));
+    let table = shared.table();
+    let is_symmetric =
+        search.obstacle_to_symmetry(&table).is_none() && !table.symmetric_classes().is_empty();
+    let (is_late, is_fresh) =
+        (search.obstacle_to_late_steps(&table).is_none(), table.steps.is_empty());
+    let covers = search.obstacle_to_covering(&table).is_none();
+    drop(table);
+    if is_symmetric {
+        // Each step must be compared with its images from the first on.
+        is_fresh.then_some(()).ok_or(Stop::Restart)?;
+        shared.learn(|table| table.assume_symmetry(&search.first))?;
     }
-    // Looking for an ignored message is itself the full search, if it finds none.
-    let purges = prefers_purging || finds_ignored_message(search, u64::MAX)?;
-    if !purges || explore_purging(search)? {
-        return Ok(());
-    }
-    explore_fully(search, u64::MAX)
+    explore_in_passes(search, Pruning { is_symmetric, is_late, covers, ..Pruning::default() })
 }
 
-/// Explores every state, until some message is ignored or so many `moves` have been made.
-fn finds_ignored_message(search: &mut Search, moves: u64) -> Flow<bool> {
-    search.start(Pruning::None)?;
-    let mut next_look = 0;
-    while !search.is_complete() && search.transitions() < moves {
-        search.advance()?;
-        if search.transitions() >= next_look {
-            let table = search.shared.table();
-            if table.may_purge() && table.has_ignored_message() {
-                return Ok(true);
-            }
-            next_look = 2 * search.transitions();
+/// Tries what comes before symmetry. Says why persistent sets are not used, unless it has
+/// explored everything.
+fn explore_first(search: &mut Search) -> Flow<Obstacle> {
+    let (shared, table) = (search.shared, search.shared.table());
+    let obstacle = search.obstacle_to_persistent_sets(&table);
+    let may_be_late = search.obstacle_to_late_steps(&table).is_none();
+    let may_deadlock = liveness_properties(&table).iter().any(|it| *it != TERMINATES);
+    // Persistent sets wait until no fault is left, and cannot use that links are unordered.
+    let has_rival = shared.budget.options.faults.any() || may_be_late && !table.is_fifo();
+    drop(table);
+    // A family would learn what commutes anew for each small instance. And late steps lose the
+    // states at rest, in the first of which most deadlocks are.
+    if shared.budget.is_one_of_many || may_be_late && may_deadlock {
+        let moves = if shared.budget.is_one_of_many { 5 * TRIAL_MOVES } else { TRIAL_MOVES };
+        search.start(Pruning::default())?;
+        advance_to(search, moves)?;
+        if search.is_complete() && shared.budget.is_one_of_many {
+            return Ok(None);
         }
     }
-    Ok(false)
+    if obstacle.is_some() {
+        return Ok(obstacle);
+    }
+    if has_rival {
+        search.start(Pruning::default())?;
+        advance_to(search, TRIAL_MOVES)?;
+        if shared.table().has_ignored_message() {
+            return Ok(Some("dead messages save more"));
+        }
+    }
+    if explore_persistent(search)? {
+        return shared.learn(|table| table.verify_hastened(&shared.budget)).map(|()| None);
+    }
+    Ok(Some("a run may loop, wait for a silent link or fail an assumption"))
 }
 
-/// Searches without dead messages, in passes until one keeps its assumptions. False if that does
-/// not apply.
-fn explore_purging(search: &mut Search) -> Flow<bool> {
-    let shared = search.shared;
-    let mut patience = 1000;
-    search.start(Pruning::DeadMessages)?;
+/// Searches until a pass ends with its assumptions standing. After each stretch it drops the
+/// reductions that have turned out wrong or not to pay, and begins again if that changes any.
+fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
+    let (shared, mut patience) = (search.shared, 1000);
+    pruning.purges = obstacle_to_purging(&shared.table()).is_none();
+    search.start(pruning.clone())?;
     loop {
         advance_to(search, patience)?;
         patience = patience.max(2 * search.transitions());
-        let allows = || Ok(shared.budget.allows(0)?);
-        let stands = shared.learn(|table| table.dead_messages_stand(allows))?;
-        if !shared.table().may_purge() || stands && search.is_complete() {
-            return Ok(shared.table().may_purge());
+        let stands = shared
+            .learn_steps(|table| table.dead_messages_stand(|| Ok(shared.budget.allows(0)?)))?;
+        let table = shared.table();
+        let is_on_trial = search.is_complete() || search.transitions() < TRIAL_MOVES;
+        let mut steps = table.met.iter().map(|&step| &table.steps[step as usize]);
+        let is_late = pruning.is_late
+            && obstacle_to_purging(&table).is_none()
+            && (is_on_trial || steps.any(|step| Lateness::of(&table, step) != Lateness::Visible));
+        let purges = obstacle_to_purging(&table).is_none()
+            && if is_on_trial { pruning.purges } else { is_late || table.has_ignored_message() };
+        let has_endless_goals = || {
+            shared.has_goals
+                && search.judges_liveness(&table)
+                && recurrent_steps(&table).contains(&true)
+        };
+        let obstacle = first_of([
+            (
+                !is_late && !is_on_trial && table.symmetry.order() <= SLOWDOWN,
+                "too few nodes are interchangeable for it to pay",
+            ),
+            (
+                pruning.is_symmetric && has_endless_goals(),
+                "a goal of your own must be judged on loops",
+            ),
+        ]);
+        drop(table);
+        if let Some(obstacle) = obstacle.filter(|_| pruning.is_symmetric) {
+            return Err(shared.give_up_symmetry(obstacle));
         }
-        if !stands {
-            search.start(Pruning::DeadMessages)?;
+        if !stands || (is_late, purges) != (pruning.is_late, pruning.purges) {
+            (pruning.is_late, pruning.purges) = (is_late, purges);
+            pruning.covers &= is_late;
+            search.start(pruning.clone())?;
+        } else if search.is_complete() {
+            return Ok(());
         }
     }
 }
 
 /// Explores every state, level by level, until `most` are stored.
 pub fn explore_fully(search: &mut Search, most: u64) -> Flow {
-    search.start(Pruning::None)?;
+    search.start(Pruning::default())?;
     while !search.is_complete() && search.states < most {
         search.advance()?;
     }
     Ok(())
 }
 
-/// False if the reduction does not apply.
-fn explore_reduced(search: &mut Search) -> Flow<bool> {
-    let ended = match in_passes(search, false, TRIAL_MOVES)? {
-        Ended::Tried(trial) => {
-            // The reduction may put a node off while others find new states without end.
-            explore_fully(search, TRIAL_MOVES / 8)?;
-            after_trial(search, trial)?
-        }
-        ended => ended,
-    };
-    Ok(matches!(ended, Ended::Complete))
-}
-
-fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
-    if plain.moves < WORTHWHILE_MOVES {
-        return persistent_only(search, u64::MAX);
-    }
-    let shared = search.shared;
-    let (mut counts_receives, mut pays) = (false, plain.at_once >= PAYING_SHARES.0);
-    if search.independence.with(shared, |assumptions, _| assumptions.often_fall_later()) {
-        search.independence.with(shared, |assumptions, table| assumptions.forget(table));
-        match in_passes(search, true, TRIAL_MOVES)? {
-            Ended::Tried(counted) if counted.moves > plain.moves => {
-                counts_receives = true;
-                pays |= counted.at_once >= PAYING_SHARES.1;
-            }
-            Ended::Tried(_) => {
-                search.independence.with(shared, |assumptions, table| assumptions.forget(table))
-            }
-            ended => return Ok(ended),
-        }
-    }
-    if !pays {
-        match persistent_only(search, MOST_STATES_WITHOUT_INDEPENDENCE) {
-            Ok(Ended::Tried(_)) => {}
-            // Independence assumptions may need fewer states and less memory, if there is time left.
-            Err(Stop::Limit(_)) if shared.allows(0).is_ok() => {}
-            ended => return ended,
-        }
-    }
-    in_passes(search, counts_receives, u64::MAX)
-}
-
-fn is_reducible(search: &Search) -> bool {
-    let table = search.shared.table();
-    !table.waits_for_silence && !table.leaves_out && !recurrent_steps(&table).contains(&true)
-}
-
 /// Advances to the end, or until at least `moves` have been made.
-fn advance_to(search: &mut Search, moves: u64) -> Flow {
+pub fn advance_to(search: &mut Search, moves: u64) -> Flow {
     search.advance()?;
     while !search.is_complete() && search.transitions() < moves {
         search.advance()?;
     }
     Ok(())
-}
-
-/// One pass in the hot loop, which assumes nothing but that there is no cycle.
-fn persistent_only(search: &mut Search, most_states: u64) -> Flow<Ended> {
-    search.start(Pruning::Persistent)?;
-    let mut next_look = TRIAL_MOVES;
-    while !search.is_complete() {
-        if search.states > most_states {
-            return Ok(Ended::Tried(Trial::of(search)));
-        }
-        search.advance()?;
-        if search.is_complete() || search.transitions() >= next_look {
-            if !is_reducible(search) {
-                return Ok(Ended::Inapplicable);
-            }
-            next_look = 8 * search.transitions();
-        }
-    }
-    Ok(Ended::Complete)
-}
-
-/// Searches in passes until one keeps its assumptions, or has made so many `trial` moves.
-fn in_passes(search: &mut Search, counts_receives: bool, trial: u64) -> Flow<Ended> {
-    let shared = search.shared;
-    // After an independence assumption fails, search a little further: the local steps found make
-    // the next pass less likely to fail.
-    let mut patience = if trial == u64::MAX { 4 * TRIAL_MOVES } else { 1000 };
-    loop {
-        let used = used_links(&shared.table());
-        search.independence.with(shared, |assumptions, _| assumptions.start_pass());
-        search.start(Pruning::Commuting { used_links: &used, counts_receives })?;
-        loop {
-            advance_to(search, patience.min(trial))?;
-            patience = patience.max(2 * search.transitions());
-            if !is_reducible(search) {
-                return Ok(Ended::Inapplicable);
-            }
-            let stands = search
-                .independence
-                .with(shared, |assumptions, table| assumptions.stand(table, &shared.budget))?
-                && used == used_links(&shared.table());
-            if stands && search.is_complete() {
-                return Ok(Ended::Complete);
-            }
-            if !search.is_complete() && search.transitions() >= trial {
-                return Ok(Ended::Tried(Trial::of(search)));
-            }
-            if !stands {
-                break;
-            }
-        }
-    }
 }

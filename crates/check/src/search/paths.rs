@@ -5,8 +5,12 @@ use super::worker::label;
 use crate::budget::{Flow, Stop};
 use crate::graph::{Edge, EdgeFrom, Graph};
 use crate::store::{Layout, Store};
-use crate::table::{SuccessorCache, Transition};
+use crate::table::{IndexSet, SuccessorCache, Transition};
 use jeton_core::Move;
+use smallvec::SmallVec;
+
+/// A step, and the swaps that turn its result into a stored state.
+pub type Renaming = (u32, SmallVec<[u8; 16]>);
 
 /// One thread's access to the states of a search.
 pub struct Reader<'s, 'a> {
@@ -87,15 +91,54 @@ impl<'a> Search<'a> {
         Ok((Graph::new(self.store.numbers(), edges), finals))
     }
 
+    /// The graph of a complete search with symmetry, as far as it `keeps` the steps. An edge is
+    /// labelled with the place of its step and its swaps in the list.
+    pub fn renaming_graph(&mut self, keeps: &[bool]) -> Flow<(Graph, IndexSet<Renaming>)> {
+        let (mut edges, mut labels, mut packed) =
+            (Vec::new(), IndexSet::default(), vec![0; self.store.words]);
+        for from in self.numbers() {
+            let state = self.state(from);
+            self.shared.allows(self.store.bytes() + 24 * edges.len() as u64)?;
+            self.workers[0].expander.expand(&state, |next| {
+                let step = next.cache.step(next.transitions[0]).number;
+                if keeps[step as usize] {
+                    self.store.read(from, &mut packed);
+                    self.layout.repack(&mut packed, &state, next.target, &mut Vec::new());
+                    let to =
+                        self.store.find(&packed, self.store.hash(&packed)).expect("it is stored");
+                    let label = labels.insert_full((step, next.swaps.into())).0 as u32;
+                    edges.push((from, Edge { to, label }));
+                }
+                Ok(())
+            })?;
+        }
+        Ok((Graph::new(self.store.numbers(), || edges.iter().copied()), labels))
+    }
+
     /// The moves along `edges`. With `labels`, each edge taken has the label of its edge.
     pub fn moves_along(&mut self, edges: &[EdgeFrom], labels: Option<&[u32]>) -> Flow<Vec<Move>> {
-        let mut moves = Vec::new();
+        self.steps_along(edges, labels).map(|steps| self.moves_of(&steps))
+    }
+
+    fn moves_of(&self, steps: &[u32]) -> Vec<Move> {
+        let table = self.shared.table();
+        steps.iter().flat_map(|&step| table.moves_of(step)).collect()
+    }
+
+    /// With symmetry, all the steps so far are renamed along with each state.
+    fn steps_along(&mut self, edges: &[EdgeFrom], labels: Option<&[u32]>) -> Flow<Vec<u32>> {
+        let mut steps = Vec::new();
         for &(from, edge) in edges {
             let (source, target, mut is_found) = (self.state(from), self.state(edge.to), false);
             let expanded = self.workers[0].expander.expand(&source, |next| {
                 let fits = |labels| label(next.cache, next.transitions, labels) == edge.label;
                 if !is_found && next.target == target && labels.is_none_or(fits) {
-                    next.cache.to_moves(&[next.transitions, next.purged].concat(), &mut moves);
+                    extend(
+                        &mut steps,
+                        next.cache,
+                        &[next.transitions, next.purged].concat(),
+                        next.swaps,
+                    );
                     is_found = true;
                 }
                 Ok(())
@@ -105,11 +148,15 @@ impl<'a> Search<'a> {
                 unreachable!("a state has the same edges each time it is expanded");
             }
         }
-        Ok(moves)
+        Ok(steps)
     }
 
     /// The moves by which the search first reached `state`.
-    pub fn moves_to(&mut self, mut state: u32) -> Flow<Vec<Move>> {
+    pub fn moves_to(&mut self, state: u32) -> Flow<Vec<Move>> {
+        self.moves_along(&self.edges_to(state), None)
+    }
+
+    fn edges_to(&self, mut state: u32) -> Vec<EdgeFrom> {
         let mut edges = Vec::new();
         while state != Self::FIRST {
             let parent = self.store.parent(state);
@@ -117,7 +164,7 @@ impl<'a> Search<'a> {
             state = parent;
         }
         edges.reverse();
-        self.moves_along(&edges, None)
+        edges
     }
 
     /// Compares the records of every `stride`th stored state, from the `first` batch on. See
@@ -144,14 +191,17 @@ impl<'a> Search<'a> {
 
     /// The moves that break a property, after the search has stopped at one.
     pub fn moves_to_violation(&mut self) -> Flow<Vec<Move>> {
-        let (mut moves, state) = (self.moves_to(self.broken)?, self.state(self.broken));
+        let (mut steps, state) =
+            (self.steps_along(&self.edges_to(self.broken), None)?, self.state(self.broken));
         let agree = self.shared.table().records_agree(&state);
         if !agree || matches!(self.shared.judge_state(&state), Err(Stop::Broken)) {
-            return Ok(moves);
+            return Ok(self.moves_of(&steps));
         }
         let expander = &mut self.workers[0].expander;
         match expander.expand(&state, |_| Ok(())) {
-            Err(Stop::Broken) => expander.cache.to_moves(&expander.trail, &mut moves),
+            Err(Stop::Broken) => {
+                extend(&mut steps, &expander.cache, &expander.trail, &expander.swaps)
+            }
             other => {
                 other?;
                 jeton_core::refuse!(
@@ -159,6 +209,15 @@ impl<'a> Search<'a> {
                 );
             }
         }
-        Ok(moves)
+        Ok(self.moves_of(&steps))
+    }
+}
+
+/// Adds `transitions` to the `steps` of a run, and then renames it all by `swaps`.
+fn extend(steps: &mut Vec<u32>, cache: &SuccessorCache, transitions: &[Transition], swaps: &[u8]) {
+    steps.extend(cache.numbers(transitions));
+    if !swaps.is_empty() {
+        let symmetry = &cache.shared.table().symmetry;
+        steps.iter_mut().for_each(|step| *step = symmetry.step_image(*step, swaps));
     }
 }

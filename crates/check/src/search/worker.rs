@@ -1,11 +1,13 @@
 //! One thread of a search.
 
-use super::expander::{Expanded, Expander};
+use super::Pruning;
+use super::expander::{Expanded, Expander, Successor};
 use super::invariants::Invariants;
 use super::packed::{PackedExpander, packed_expander};
 use super::packed_tables::Workspace;
 use crate::budget::{Flow, Stop};
 use crate::graph::{Edge, EdgeFrom};
+use crate::reduction::{Coverer, Covering};
 use crate::store::{Bit, Layout};
 use crate::store::{IdAllocator, Store};
 use crate::table::Shared;
@@ -30,9 +32,9 @@ pub struct EdgeList {
 pub struct Worker<'a> {
     pub expander: Expander<'a>,
     hot_loop: Option<Box<dyn PackedExpander>>,
-    /// Whether the hot loop follows only the moves of a persistent node, where there is one.
-    pub prunes: bool,
+    pruning: Pruning,
     pub ids: IdAllocator,
+    pub coverer: Option<Coverer<'a>>,
     /// The bits that the layout lacks.
     pub wanted: Vec<Bit>,
     pub transitions: u64,
@@ -56,8 +58,9 @@ impl<'a> Worker<'a> {
         Self {
             expander: Expander::new(shared),
             hot_loop: None,
-            prunes: false,
+            pruning: Pruning::default(),
             ids: IdAllocator::default(),
+            coverer: None,
             wanted: Vec::new(),
             transitions: 0,
             chained: 0,
@@ -73,12 +76,13 @@ impl<'a> Worker<'a> {
     }
 
     /// Forgets the states of an earlier pass.
-    pub fn start(&mut self, prunes: bool, purges: bool) {
-        self.expander.cache.start(purges);
+    pub fn start(&mut self, pruning: &Pruning) {
+        self.expander.start(pruning);
         (self.ids, self.transitions, self.chained, self.hot_loop) =
             (IdAllocator::default(), 0, 0, None);
-        (self.prunes, self.expander.reducer, self.left_out) = (prunes, None, 0);
+        (self.pruning, self.left_out) = (pruning.clone(), 0);
         self.may_owe.clear();
+        self.coverer = pruning.covers.then(|| Coverer::new(self.expander.cache.shared));
     }
 
     /// Lets the hot loop do `work` if it applies, and leaves the other states in `unusual`.
@@ -88,9 +92,9 @@ impl<'a> Worker<'a> {
         batch: Range<u32>,
         work: impl FnOnce(&mut dyn PackedExpander, Workspace, &mut IdAllocator) -> Flow<T>,
     ) -> Flow<T> {
-        let Self { expander: Expander { cache, reducer, .. }, wanted, unusual, .. } = self;
+        let Self { expander: Expander { cache, .. }, pruning, wanted, unusual, .. } = self;
         let shared = cache.shared;
-        if reducer.is_some() || shared.is_timed {
+        if pruning.commuting.is_some() || pruning.stands_for_others() || shared.is_timed {
             self.hot_loop = None;
         } else if self.hot_loop.as_ref().is_none_or(|hot_loop| hot_loop.words() != store.words) {
             self.hot_loop = packed_expander(store.words);
@@ -100,7 +104,8 @@ impl<'a> Worker<'a> {
             unusual.extend(batch);
             return Ok(T::default());
         };
-        let workspace = Workspace { cache, layout, store, prunes: self.prunes, wanted, unusual };
+        let workspace =
+            Workspace { cache, layout, store, prunes: pruning.is_persistent, wanted, unusual };
         work(&mut **hot_loop, workspace, &mut self.ids)
     }
 
@@ -108,7 +113,7 @@ impl<'a> Worker<'a> {
     fn walk(
         &mut self,
         (layout, store): (&Layout, &Store),
-        mut visit: impl FnMut(u32, (&SuccessorCache, &[Transition]), &[u64], &mut IdAllocator) -> Flow,
+        mut visit: impl FnMut(u32, &Successor, &[u64], &mut IdAllocator) -> Flow,
         mut done: impl FnMut(u32, Expanded),
     ) -> Flow {
         let Self { expander, ids, wanted, state, packed: [source, target], .. } = self;
@@ -123,7 +128,7 @@ impl<'a> Worker<'a> {
                 if !wanted.is_empty() {
                     return Err(Stop::Narrow);
                 }
-                visit(number, (next.cache, next.transitions), target, ids)
+                visit(number, &next, target, ids)
             })?;
             done(number, expanded);
         }
@@ -137,22 +142,48 @@ impl<'a> Worker<'a> {
                 hot_loop.expand(workspace, batch.clone(), ids)
             };
         let shared = self.expander.cache.shared;
-        if shared.has_formulas {
+        if shared.has_formulas && !self.pruning.stands_for_others() {
             self.invariants.judge(shared, (layout, store), batch.clone(), &mut self.current)?;
         }
-        let (mut transitions, mut left_out) =
-            self.run_packed((layout, store), batch.clone(), expand)?;
-        let mut chained = 0;
-        let insert = |parent,
-                      (_, trail): (&SuccessorCache, &[Transition]),
-                      target: &[u64],
-                      ids: &mut IdAllocator| {
-            transitions += trail.len() as u64;
-            chained += trail.len() as u64 - 1;
+        let made = self.run_packed((layout, store), batch.clone(), expand)?;
+        self.expand_unusual((layout, store), made, |parent, _, target, ids| {
             store.insert(target, store.hash(target), parent, ids).map(drop)
+        })
+    }
+
+    /// The same for any `states`, but for those that are covered.
+    pub fn expand_uncovered(
+        &mut self,
+        stored: (&Layout, &Store),
+        covering: &Covering,
+        states: &[u32],
+    ) -> Flow {
+        let mut coverer = self.coverer.take().expect("the pass has begun");
+        self.unusual.clear();
+        self.unusual
+            .extend(states.iter().filter(|&&state| coverer.is_due(covering, stored, state)));
+        let expanded = self.expand_unusual(stored, (0, 0), |parent, state, packed, ids| {
+            coverer.insert(covering, stored, (state, packed), (parent, ids))
+        });
+        self.coverer = Some(coverer);
+        expanded
+    }
+
+    /// Lets `insert` store the successors of the `unusual` states. Their batch has already made
+    /// and left out so many transitions.
+    fn expand_unusual(
+        &mut self,
+        stored: (&Layout, &Store),
+        (mut transitions, mut left_out): (u64, u64),
+        mut insert: impl FnMut(u32, &[u32], &[u64], &mut IdAllocator) -> Flow,
+    ) -> Flow {
+        let (mut chained, mut may_owe) = (0, Vec::new());
+        let visit = |parent, next: &Successor, packed: &[u64], ids: &mut IdAllocator| {
+            transitions += next.transitions.len() as u64;
+            chained += next.transitions.len() as u64 - 1;
+            insert(parent, next.target, packed, ids)
         };
-        let mut may_owe = Vec::new();
-        self.walk((layout, store), insert, |state, expanded| {
+        self.walk(stored, visit, |state, expanded| {
             left_out += expanded.left_out;
             may_owe.extend(expanded.may_owe.then_some(state));
         })?;
@@ -179,13 +210,11 @@ impl<'a> Worker<'a> {
             hot_loop
                 .edges(workspace, batch, &mut |from, step, to| add(from, labels[step as usize], to))
         })?;
-        let list = |from,
-                    (cache, transitions): (&SuccessorCache, &[Transition]),
-                    target: &[u64],
-                    _: &mut IdAllocator| {
+        let list = |from, next: &Successor, target: &[u64], _: &mut IdAllocator| {
             // The hot loop may have left this move out.
             let to = store.find(target, store.hash(target));
-            to.into_iter().for_each(|to| add(from, label(cache, transitions, labels), to));
+            to.into_iter()
+                .for_each(|to| add(from, label(next.cache, next.transitions, labels), to));
             Ok(())
         };
         self.walk((layout, store), list, |state, it| finals.extend(it.is_final.then_some(state)))?;

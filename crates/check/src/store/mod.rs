@@ -57,6 +57,11 @@ impl IdAllocator {
         self.first = self.free.start;
     }
 
+    /// The number that it gave last.
+    pub fn last(&self) -> u32 {
+        self.free.start - 1
+    }
+
     /// The states added since the last call.
     pub fn drain(&mut self) -> impl Iterator<Item = Range<u32>> {
         self.close_batch();
@@ -74,6 +79,14 @@ pub fn mix(word: u64) -> u64 {
 #[inline(always)]
 pub fn hash(state: &[u64]) -> u64 {
     mix(state.iter().fold(0, |hash, word| mix(hash ^ word)))
+}
+
+/// The same for a few numbers.
+#[inline(always)]
+pub fn hash_of(numbers: &[u32]) -> u64 {
+    mix(numbers.iter().fold(0, |hash, &it| {
+        (hash ^ u64::from(it)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
+    }))
 }
 
 impl Store {

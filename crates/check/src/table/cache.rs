@@ -3,7 +3,7 @@
 use super::links::FULL;
 use super::{Heads, Map, Possible, Shared, Write, has_own_moves, index_of};
 use crate::budget::{Flow, Stop};
-use jeton_core::{Interest, Move, Timing};
+use jeton_core::{Interest, Timing};
 use std::ops::Range;
 
 /// A local step, as a thread keeps it.
@@ -52,6 +52,7 @@ impl Transition {
 pub struct CachedLocal {
     pub own: Range<u32>,
     pub is_live: bool,
+    pub is_crashed: bool,
     pub awaits_start: bool,
     awaits_time: bool,
 }
@@ -76,9 +77,12 @@ pub struct SuccessorCache<'a> {
     pub writes: Vec<Write>,
     /// By field, then by value and letter.
     written: Vec<Map<u64, Option<u32>>>,
-    /// By delivery and local state, the step that purges it, if any. `None` in a search that keeps
-    /// dead messages.
-    purges: Option<Map<u64, Option<u32>>>,
+    /// By link, then by its contents and its receiver's local state, the deliveries that purge it.
+    /// Empty in a search that keeps dead messages.
+    purges: Vec<Map<u64, Range<u32>>>,
+    purging: Vec<Transition>,
+    /// By delivery and local state.
+    dead: Map<u64, bool>,
 }
 
 #[inline]
@@ -102,51 +106,72 @@ impl<'a> SuccessorCache<'a> {
             steps: Vec::new(),
             writes: Vec::new(),
             written: vec![Map::default(); shared.fields.count()],
-            purges: None,
+            purges: Vec::new(),
+            purging: Vec::new(),
+            dead: Map::default(),
         }
     }
 
     /// Begins a pass, which `purges` dead messages or keeps them.
     pub fn start(&mut self, purges: bool) {
-        self.purges = purges.then(Map::default);
+        self.purges = vec![Map::default(); if purges { self.heads.len() } else { 0 }];
+        self.purging.clear();
+        self.dead.clear();
     }
 
     pub fn purges(&self) -> bool {
-        self.purges.is_some()
+        !self.purges.is_empty()
     }
 
     /// What `link` holds once it has delivered the [dead messages](super::dead_messages) of `queue`
     /// to a node in `local`. Those deliveries are added to `made`.
+    #[inline]
     pub fn purged(
         &mut self,
         local: u32,
-        (link, mut queue): (usize, u32),
+        (link, queue): (usize, u32),
         made: &mut Vec<Transition>,
     ) -> Flow<u32> {
-        let mut index = 0;
+        if !self.shared.fields.is_busy(queue) {
+            return Ok(queue);
+        }
+        let Range { start, end } = match self.purges[link].get(&pair(queue, local)) {
+            Some(known) => known.clone(),
+            None => self.learn_purge(local, link, queue)?,
+        };
+        let deliveries = &self.purging[start as usize..end as usize];
+        deliveries.iter().for_each(|&it| made.push(it));
+        Ok(deliveries.last().map_or(queue, |it| it.rest))
+    }
+
+    #[cold]
+    fn learn_purge(&mut self, local: u32, link: usize, first: u32) -> Flow<Range<u32>> {
+        self.shared.allows(0)?;
+        let (mut queue, mut index, start) = (first, 0, self.purging.len() as u32);
         while self.shared.fields.is_busy(queue)
             && let Some((input, rest)) = self.head(link, queue, index)
         {
-            match self.purging_step(input, local)? {
-                Some(step) => {
-                    made.push(Transition::new(step, link, rest, true));
-                    queue = rest;
-                }
-                None => index += 1,
+            if self.is_dead(input, local)? {
+                let step = self.outcomes(input, local)?.start;
+                self.purging.push(Transition::new(step, link, rest, true));
+                queue = rest;
+            } else {
+                index += 1;
             }
         }
-        Ok(queue)
+        let bytes = 48 + size_of_val(&self.purging[start as usize..]) as u64;
+        self.shared.pass_bytes.fetch_add(bytes, std::sync::atomic::Ordering::Relaxed);
+        self.purges[link].insert(pair(first, local), start..self.purging.len() as u32);
+        Ok(start..self.purging.len() as u32)
     }
 
-    fn purging_step(&mut self, input: u32, local: u32) -> Flow<Option<u32>> {
-        if let Some(&known) = self.purges.as_ref().and_then(|it| it.get(&pair(input, local))) {
+    fn is_dead(&mut self, input: u32, local: u32) -> Flow<bool> {
+        if let Some(&known) = self.dead.get(&pair(input, local)) {
             return Ok(known);
         }
-        self.shared.allows(0)?;
-        let is_dead = self.shared.learn(|table| table.may_be_purged(input, local))?;
-        let step = if is_dead { Some(self.outcomes(input, local)?.start) } else { None };
-        self.purges.as_mut().map(|it| it.insert(pair(input, local), step));
-        Ok(step)
+        let is_dead = self.shared.learn_steps(|table| table.may_be_purged(input, local))?;
+        self.dead.insert(pair(input, local), is_dead);
+        Ok(is_dead)
     }
 
     #[inline]
@@ -165,6 +190,7 @@ impl<'a> SuccessorCache<'a> {
         let cached = CachedLocal {
             own: first..self.own_moves.len() as u32,
             is_live: table.local(node, local).status.is_live(),
+            is_crashed: table.local(node, local).status.is_crashed(),
             awaits_start: info.awaits_start,
             awaits_time: table.local(node, local).awaits_time(self.timing),
         };
@@ -203,7 +229,7 @@ impl<'a> SuccessorCache<'a> {
         // A handler may be a slow call to another process, so the clock is read before each.
         self.shared.allows(0)?;
         let first = self.steps.len() as u32;
-        self.shared.learn(|table| -> Flow {
+        self.shared.learn_steps(|table| {
             for number in table.meet(input, local)? {
                 let (step, first_write) = (&table.steps[number as usize], self.writes.len() as u32);
                 let is_fault = table.action(input).is_fault();
@@ -240,7 +266,7 @@ impl<'a> SuccessorCache<'a> {
     fn learn_written(&mut self, write: Write, value: u32) -> Flow<Option<u32>> {
         // One step may send thousands of messages, each of which makes a longer queue.
         self.shared.allows(0)?;
-        let after = self.shared.learn(|table| table.written(write, value))?;
+        let after = self.shared.learn_steps(|table| table.written(write, value))?;
         self.written[write.field as usize].insert(pair(value, write.letter), after);
         Ok(after)
     }
@@ -427,9 +453,14 @@ impl<'a> SuccessorCache<'a> {
         &self.steps[transition.step as usize]
     }
 
-    /// Adds the moves that `transitions` stand for.
-    pub fn to_moves(&self, transitions: &[Transition], moves: &mut Vec<Move>) {
-        let table = self.shared.table();
-        moves.extend(transitions.iter().flat_map(|&it| table.moves_of(self.step(it).number)));
+    /// What `transition` writes.
+    pub fn writes_of(&self, transition: Transition) -> &[Write] {
+        let Range { start, end } = self.step(transition).writes;
+        &self.writes[start as usize..end as usize]
+    }
+
+    /// The numbers in the table of the steps of `transitions`.
+    pub fn numbers(&self, transitions: &[Transition]) -> impl Iterator<Item = u32> {
+        transitions.iter().map(|&it| self.step(it).number)
     }
 }

@@ -13,6 +13,7 @@
 //! The later states are those found so far. So each "dead" is an assumption, which a step found
 //! afterwards may refute, and only a search that ends with all of them standing counts.
 
+use super::symmetry::Use;
 use super::{IndexSet, Map, Step, Table};
 use crate::budget::Flow;
 
@@ -51,11 +52,6 @@ impl Table {
     pub fn has_ignored_message(&self) -> bool {
         let mut met = self.met.iter().map(|&step| &self.steps[step as usize]);
         met.any(|step| step.message == Some(step.input) && step.is_idle())
-    }
-
-    /// Whether nothing that has been met looks at the links.
-    pub fn may_purge(&self) -> bool {
-        !self.waits_for_silence && !self.cautions.reads.in_transit
     }
 
     /// Whether `delivery` is possible in `local`, and of a dead message.
@@ -97,7 +93,11 @@ impl Table {
             return Ok(false);
         }
         let first = self.steps_of(delivery, local)?.start;
-        Ok(!self.steps[first as usize].is_idle())
+        let is_idle = self.steps[first as usize].is_idle();
+        if is_idle {
+            self.symmetry.rely_on(Use::Steps(delivery, local, false));
+        }
+        Ok(!is_idle)
     }
 
     fn follow_new_steps(&mut self) {

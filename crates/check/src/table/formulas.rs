@@ -4,10 +4,57 @@ use super::{Shared, Table, weight};
 use crate::budget::{Flow, Stop};
 use jeton_core::network::End;
 use jeton_core::temporal::{Atom, Form, Goal, State};
+use jeton_core::{AnyNode, AnyValue, Status};
 use jeton_core::{Data, Error, Formula, Node, Output, Transit, Violation};
+use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// What is to be asked of a state.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    /// Its invariants.
+    Invariants,
+    /// Its debts.
+    Debts,
+    /// Anything.
+    All,
+}
+
+/// As much of a local state as some [`Sight`] depends on.
+#[derive(PartialEq, Eq, Hash)]
+pub enum View {
+    /// The node, unless every formula says which parts it reads, and its status if that is read.
+    Read(Option<AnyNode>, Vec<String>, Option<Status>),
+    Record(AnyValue, Status),
+    Whole(u32),
+}
+
 impl Table {
+    pub fn view(&self, sight: Sight, node: usize, number: u32) -> View {
+        let (local, reads) = (self.local(node, number), &self.cautions.reads);
+        match sight {
+            Sight::All => View::Whole(number),
+            Sight::Debts => View::Record(local.record.clone(), local.status),
+            Sight::Invariants => {
+                let inner = local.node.innermost(&self.system.params);
+                let formulas = self.invariants().filter(|_| reads.nodes);
+                let parts: Option<Vec<_>> =
+                    formulas.map(|it| Some(it.projection.as_ref()?.project(inner))).collect();
+                let whole = parts.is_none().then(|| local.node.clone());
+                View::Read(whole, parts.unwrap_or_default(), reads.statuses.then_some(local.status))
+            }
+        }
+    }
+
+    /// A number that grows whenever the views of invariants do.
+    pub fn generation(&self) -> u64 {
+        self.invariants().filter_map(|it| Some(it.projection.as_ref()?.generation())).sum()
+    }
+
+    fn invariants(&self) -> impl Iterator<Item = &Formula> {
+        self.system.formulas.iter().filter(|it| it.property.is_safety)
+    }
+
     /// The number of `output`, if some formula reads it.
     pub(super) fn number_output(&mut self, output: &Output) -> Option<u32> {
         self.cautions.reads.order_of(output.name)?;
@@ -56,12 +103,12 @@ impl Table {
 }
 
 /// What some formulas said, each with its index, and whether any read the links.
-type Answers<T> = (Vec<(usize, T)>, bool);
+type Answers<T> = (SmallVec<[(usize, T); 4]>, bool);
 
 impl Shared<'_> {
     /// Puts a `question` on `state` to each formula that is `wanted`, given its index and form.
-    /// The search begins again if one reads an output that is not
-    /// kept, the links for the first time, or what cannot be seen.
+    /// The search begins again if one reads some part of a state for the first time, or what
+    /// cannot be seen.
     fn ask<T>(
         &self,
         state: &[u32],
@@ -69,7 +116,7 @@ impl Shared<'_> {
         question: impl Fn(&Formula, &State) -> Result<T, Violation>,
     ) -> Flow<Answers<T>> {
         let table = self.table();
-        let (mut answers, mut reads_links) = (Vec::new(), false);
+        let (mut answers, mut reads_links) = (SmallVec::new(), false);
         if !table.environment(state[self.fields.environment]).is_observable() {
             return Ok((answers, false));
         }
@@ -81,8 +128,10 @@ impl Shared<'_> {
                     let is_new = |(name, is_ordered): &(String, bool)| {
                         kept.order_of(name) < Some(*is_ordered)
                     };
-                    let first_reads_links = reads.in_transit && !kept.in_transit;
-                    if view.hides(&reads) || first_reads_links || reads.outputs.iter().any(is_new) {
+                    let reads_more = reads.in_transit > kept.in_transit
+                        || formula.property.is_safety
+                            && (reads.nodes > kept.nodes || reads.statuses > kept.statuses);
+                    if view.hides(&reads) || reads_more || reads.outputs.iter().any(is_new) {
                         return Ok(Some((view.hides(&reads).then_some(index), reads)));
                     }
                     reads_links |= reads.in_transit;

@@ -27,7 +27,7 @@ pub fn first_queues(fields: &Fields) -> IndexSet<Queue> {
 
 impl Table {
     /// The deliveries that `link` holds, if its value is `queue`.
-    pub(super) fn messages(&self, link: usize, queue: u32) -> impl Iterator<Item = u32> {
+    pub fn messages(&self, link: usize, queue: u32) -> impl Iterator<Item = u32> {
         self.queue(link, queue).iter().filter(|&&it| it != CLOSE).map(|it| it & !OLD)
     }
 
@@ -40,6 +40,14 @@ impl Table {
         let (number, is_new) = self.queues[link - self.fields.nodes].insert_full(queue);
         self.bytes += if is_new { bytes } else { 0 };
         number as u32
+    }
+
+    /// The value of `link` when it holds the messages that were sent as `inputs`, in that order.
+    pub(super) fn queue_of(&mut self, link: usize, mut inputs: Queue) -> u32 {
+        if !self.is_fifo() {
+            inputs.sort_unstable();
+        }
+        self.number_queue(link, inputs)
     }
 
     fn push(&self, queue: &mut Queue, entry: u32) {

@@ -5,6 +5,7 @@ mod cache;
 mod dead_messages;
 mod fields;
 mod formulas;
+mod growth;
 mod judge;
 mod links;
 mod monitor;
@@ -13,9 +14,11 @@ mod recurrence;
 mod shared;
 mod starts;
 mod steps;
+mod symmetry;
 
 pub use cache::{SuccessorCache, Transition};
 pub use fields::Fields;
+pub use formulas::{Sight, View};
 pub use links::FULL;
 use links::{Heads, Queue};
 pub use recurrence::{recurrent_among, recurrent_steps};
@@ -43,9 +46,15 @@ pub struct Cautions {
     /// Some node sends to itself.
     pub own_links: bool,
     /// What formulas read. No other outputs are kept.
-    reads: Reads,
+    pub reads: Reads,
     /// The formulas, by index, that read what cannot be seen.
     pub hidden: Vec<usize>,
+    /// Why persistent sets are not used, once that is settled.
+    pub no_persistent_sets: Option<&'static str>,
+    /// The nodes that are not interchangeable.
+    pub asymmetries: Vec<symmetry::Asymmetry>,
+    /// Why symmetry has been given up.
+    pub no_symmetry: Option<&'static str>,
 }
 
 /// Whether the node with this local state can move without a message. The lowest bit says so,
@@ -124,6 +133,7 @@ pub struct Table {
     /// Those that the search has met.
     pub met: Vec<u32>,
     dead: dead_messages::DeadMessages,
+    pub symmetry: symmetry::Symmetry,
     /// Whether any timer waits for silence, and whether any step is left out.
     pub waits_for_silence: bool,
     pub leaves_out: bool,
@@ -160,6 +170,7 @@ impl Table {
             possible: Vec::new(),
             met: Vec::new(),
             dead: Default::default(),
+            symmetry: Default::default(),
             waits_for_silence: false,
             leaves_out: false,
             has_coins: false,
@@ -308,13 +319,18 @@ impl Table {
             self.meet(input, plain)?;
         }
         let steps = self.steps_of(input, local)?;
-        for step in steps.clone() {
+        self.symmetry.rely_on(symmetry::Use::Steps(input, local, true));
+        self.note_met(steps.clone()).map(|()| steps)
+    }
+
+    fn note_met(&mut self, steps: Range<u32>) -> Flow {
+        for step in steps {
             if !std::mem::replace(&mut self.steps[step as usize].is_met, true) {
                 self.met.push(step);
                 self.admit(step)?;
             }
         }
-        Ok(steps)
+        Ok(())
     }
 
     /// Notes that some run may take `step`.

@@ -1,6 +1,6 @@
 //! What the threads of one search share.
 
-use crate::budget::{Budget, Flow};
+use crate::budget::{Budget, Flow, Stop};
 use crate::table::{Fields, Table};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, RwLock, RwLockReadGuard};
@@ -12,12 +12,16 @@ pub struct Shared<'a> {
     pub budget: Budget<'a>,
     pub fields: Arc<Fields>,
     pub has_formulas: bool,
+    /// Whether some of those are for liveness.
+    pub has_goals: bool,
     /// Whether time has a part, which takes a look at the whole of each state.
     pub is_timed: bool,
     /// By formula, whether some state has made it true.
     pub reached: Vec<AtomicBool>,
     table: RwLock<Table>,
     table_bytes: AtomicU64,
+    /// What the threads keep for one pass.
+    pub pass_bytes: AtomicU64,
 }
 
 impl<'a> Shared<'a> {
@@ -27,9 +31,11 @@ impl<'a> Shared<'a> {
             fields: table.fields.clone(),
             is_timed: table.system.scenario.timing() != jeton_core::Timing::Asynchronous,
             has_formulas: !table.system.formulas.is_empty(),
+            has_goals: table.system.formulas.iter().any(|it| !it.property.is_safety),
             reached: table.system.formulas.iter().map(|_| AtomicBool::new(false)).collect(),
             table: RwLock::new(table),
             table_bytes: AtomicU64::new(0),
+            pass_bytes: AtomicU64::new(0),
         }
     }
 
@@ -44,8 +50,22 @@ impl<'a> Shared<'a> {
         result
     }
 
+    /// [`learn`](Self::learn), for `work` that takes steps: those are compared with their images.
+    pub fn learn_steps<T>(&self, work: impl FnOnce(&mut Table) -> Flow<T>) -> Flow<T> {
+        self.learn(|table| {
+            let result = work(table)?;
+            table.verify_symmetry(|bytes| Ok(self.budget.allows(bytes)?)).map(|()| result)
+        })
+    }
+
+    /// The search must begin again without symmetry, for this `reason`.
+    pub fn give_up_symmetry(&self, reason: &'static str) -> Stop {
+        self.learn(|table| table.cautions.no_symmetry = Some(reason));
+        Stop::Restart
+    }
+
     pub fn table_bytes(&self) -> u64 {
-        self.table_bytes.load(Relaxed)
+        self.table_bytes.load(Relaxed) + self.pass_bytes.load(Relaxed)
     }
 
     /// Stops at a limit, counting so many `bytes` beside the table's.

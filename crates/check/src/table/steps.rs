@@ -2,6 +2,7 @@
 
 use super::Table;
 use super::links::{CLOSE, TICK};
+use super::symmetry::Use;
 use crate::budget::{Flow, Stop};
 use jeton_core::faults::Faults;
 use jeton_core::property::JUDGEABLE;
@@ -122,7 +123,7 @@ impl Table {
     }
 
     /// The handler for `action` at `place`, in words.
-    fn name(&self, place: &Place, action: &Action) -> String {
+    pub(super) fn name(&self, place: &Place, action: &Action) -> String {
         let event = match action {
             Action::Deliver { port, message } => format!("{:?} on port {port}", message.body),
             Action::Request { request } => format!("the request {request:?}"),
@@ -246,7 +247,18 @@ impl Table {
     }
 
     /// The value of a field after `write`, unless the monitor objects.
-    pub fn written(&mut self, Write { field, letter }: Write, value: u32) -> Flow<Option<u32>> {
+    pub fn written(&mut self, write: Write, value: u32) -> Flow<Option<u32>> {
+        if write.field as usize >= self.fields.monitor {
+            self.symmetry.rely_on(Use::Write(write, value));
+        }
+        self.after_write(write, value)
+    }
+
+    pub(super) fn after_write(
+        &mut self,
+        Write { field, letter }: Write,
+        value: u32,
+    ) -> Flow<Option<u32>> {
         self.bytes += Self::ENTRY_BYTES / 4;
         Ok(Some(match field as usize {
             field if field == self.fields.monitor => return self.watched(value, letter),

@@ -1,15 +1,19 @@
 //! Random machines, on which the reduced search, the full search and the reference must agree.
 
-use crate::machine::Case;
+use crate::case::Case;
 use crate::reference::{Answer, answer};
 use crate::toy::{TIMERS, replayed};
 use jeton_check::{Checked, Faults, Limits, Options, check};
 use jeton_core::{Action, Port, Scope, Verdict};
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// How many machines showed each thing, so that the test cannot pass by testing nothing.
 type Census = BTreeMap<String, u64>;
+
+const REDUCTIONS: [&str; 5] =
+    ["persistent sets", "dead messages", "symmetry", "late steps", "covered states"];
 
 fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let case = Case::draw(seed);
@@ -18,7 +22,7 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
         faults,
         early_starts,
         link_capacity,
-        costs: true,
+        costs: case.wants_costs,
         threads: 1,
         limits,
         ..USUAL.clone()
@@ -28,36 +32,72 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
         let answer = match (checked.verdict(), &checked.costs) {
             (Verdict::Violated, _) => Some(Answer::Violated),
             (Verdict::Holds, Some(costs)) => Some(Answer::Holds(costs.min, costs.max)),
+            (Verdict::Holds, None) if checked.left_out == 0 => Some(Answer::Holds(None, None)),
             (Verdict::Holds, None) => Some(Answer::Bounded),
             _ => None,
         };
         let schedule = checked.counterexample.as_ref().filter(|_| checked.unreached.is_none());
         schedule.map(replayed);
-        (answer, checked, std::mem::take(&mut *case.game.seen.lock().unwrap()))
+        (
+            answer,
+            checked,
+            take(&mut *case.game.seen.lock().unwrap()),
+            take(&mut *case.judged.lock().unwrap()),
+        )
     };
     let mut count = |what: &str| *census.entry(what.to_owned()).or_default() += 1;
-    let (Some(full), whole, all_rests) = search(false) else { return };
-    let (reduced, part, rests) = search(true);
+    let (reduced, part, rests, judged) = search(true);
+    let (Some(full), whole, all_rests, all_judged) = search(false) else { return };
     if reduced.is_none() && full == Answer::Violated {
         // Where states never end, the reduced search may spend its limit elsewhere.
         return count("undecided");
     }
-    if link_capacity.is_some() && full == Answer::Bounded && part.left_out == 0 {
+    if link_capacity.is_some()
+        && full == Answer::Bounded
+        && part.left_out == 0
+        && reduced != Some(Answer::Violated)
+    {
         // Only dead messages fill the links, so the reduced search covers links of any capacity.
         return count("undecided");
     }
     assert_eq!(reduced.as_ref(), Some(&full), "seed {seed}");
-    if part.reduced && (case.claim.is_some() || faults.restarts > 0) && part.states < whole.states {
-        count("purged");
+    let verdict = if full == Answer::Violated { "violated" } else { "held" };
+    let uses = |name: &str| part.reductions.iter().any(|it| it.applied && it.name == name);
+    for name in REDUCTIONS.into_iter().filter(|name| uses(name) && part.states < whole.states) {
+        count(&format!("{name} {verdict}"));
     }
+    if case.has_flaw == Some(true)
+        && part.reductions.iter().any(|it| it.detail.contains("tells them apart"))
+    {
+        count(&format!("nearly symmetric {verdict}"));
+    }
+    let has_loops = || {
+        let costs = check(&case.system, &Options { costs: true, ..options.clone() }).unwrap().costs;
+        !uses("late steps") && costs.is_some_and(|it| it.max.is_none())
+    };
     if full != Answer::Violated {
-        assert_eq!(rests, all_rests, "seed {seed}: the states at rest differ");
+        // With symmetry, debts are also asked for on loops that turn out to be unfair.
+        let has_rests = rests == all_rests || uses("symmetry") && rests.is_superset(&all_rests);
+        assert!(has_rests || uses("late steps"), "seed {seed}: the states at rest differ");
+        if !case.claim.is_some_and(|it| it.reads_links) && link_capacity.is_none() {
+            assert_eq!(judged, all_judged, "seed {seed}: the invariant is shown other states");
+        }
         (2 * part.states < whole.states).then(|| count("reduced"));
+        (uses("symmetry") && has_loops()).then(|| count("symmetric loops held"));
+        for (name, allowed) in
+            [("losses", faults.losses), ("crashes", faults.crashes), ("restarts", faults.restarts)]
+        {
+            (uses("covered states") && allowed > 0).then(|| count(&format!("late {name} held")));
+        }
     }
     if let Some(expected) = answer(&case, 250) {
-        assert_eq!(full, expected, "seed {seed}");
+        let is_costly = matches!(expected, Answer::Holds(..)) && !case.wants_costs;
+        assert_eq!(
+            full,
+            if is_costly { Answer::Holds(None, None) } else { expected },
+            "seed {seed}"
+        );
         count("referenced");
-        let verdict = if full == Answer::Violated { "violated" } else { "held" };
         features(&case, &whole).iter().for_each(|feature| count(&format!("{feature} {verdict}")));
     }
 }
@@ -129,20 +169,26 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
         catch_unwind(AssertUnwindSafe(|| compare(seed, limits, &mut census))).is_err()
     };
     let failed: Vec<u64> = seeds.filter(fails).take(10).collect();
+    for &seed in &failed {
+        println!("seed {seed}: {:?}", Case::draw(seed));
+    }
     println!("{census:?}");
     assert!(failed.is_empty(), "the searches disagree on the seeds {failed:?}");
     let seen = |what: &str| census.get(what).copied().unwrap_or(0);
     assert!(
         seen("referenced") > count / 2
             && seen("reduced") > count / 50
-            && seen("purged") > count / 100
             && seen("undecided") < count / 100
     );
     let both_ways = "Asynchronous,Bounded,Rounds,Perfect,EventuallyPerfect,Always,Reachable,Eventually,\
         AlwaysEventually,EventuallyAlways,LeadsTo,losses,losses for ever,duplicates,duplicates for ever,\
-        crashes,restarts,restarts for ever,first states,outputs,left out";
+        crashes,restarts,restarts for ever,first states,outputs,left out,nearly symmetric,";
+    let both_ways = both_ways.to_owned() + &REDUCTIONS.join(",");
     let broken = "loop,loop that chooses,timer set for ever,own link,lost with its sender";
-    let held = both_ways.split(',').chain(["no most"]).map(|it| format!("{it} held"));
+    let held = both_ways
+        .split(',')
+        .chain(["no most", "symmetric loops", "late losses", "late crashes", "late restarts"])
+        .map(|it| format!("{it} held"));
     for what in
         both_ways.split(',').chain(broken.split(',')).map(|it| format!("{it} violated")).chain(held)
     {
@@ -152,11 +198,11 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
 
 #[test]
 fn three_searches_agree() {
-    compare_all(0..6000, 2000);
+    compare_all(0..10_000, 2000);
 }
 
 #[test]
 #[ignore = "takes minutes"]
 fn three_searches_agree_on_more_and_larger_machines() {
-    compare_all(6000..100_000, 20_000);
+    compare_all(10_000..100_000, 20_000);
 }

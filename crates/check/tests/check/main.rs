@@ -1,5 +1,7 @@
 //! The checker on small machines written for the purpose.
 
+mod case;
+mod claim;
 mod cycles;
 mod differential;
 mod families;
@@ -8,3 +10,4 @@ mod pitfalls;
 mod reference;
 mod simulated;
 mod toy;
+mod voters;

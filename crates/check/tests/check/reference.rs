@@ -2,8 +2,9 @@
 //! for each move, and what is enabled is written here again, from the manual. A crash loses its
 //! messages at once, and a state remembers what its property is owed.
 
+use crate::case::Case;
+use crate::claim::Seen;
 use crate::cycles::{Duty, Edge, Explored};
-use crate::machine::{Case, Seen};
 use crate::toy::{Ask, Score, TIMERS, Toy};
 use jeton_core::faults::Faults;
 use jeton_core::temporal::{Atom, Form};

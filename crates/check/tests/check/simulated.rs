@@ -1,7 +1,7 @@
 //! The simulator on the random machines, under random faults. Each of its runs must be one that a
 //! check covers, and get the same verdict whether or not it is watched.
 
-use crate::machine::Case;
+use crate::case::Case;
 use jeton_core::faults::{Crash, FaultPlan, Partition};
 use jeton_core::report::Finish;
 use jeton_core::{Action, Move, Rng, Scope, Stepper, Timing};

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 pub const DONE: Property = Property::new("eventually done", "Certain nodes are done in the end.");
-pub const EXCLUSION: Property = Property::new("exclusion", "No two nodes are inside.");
+pub const EXCLUSION: Property = Property::safety("exclusion", "No two nodes are inside.");
 
 pub const INVARIANT: Property = Property::safety("invariant", "");
 pub const TIMERS: [Timer; 2] = [Timer::named("t"), Timer::on_silence("s", Port::new(0))];

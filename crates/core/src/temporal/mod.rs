@@ -11,7 +11,7 @@ pub use world::{Invariant, Snapshot, Temporal, World};
 
 use crate::panics::guarded;
 use crate::property::JUDGEABLE;
-use crate::{Debt, Property, Result, Violation};
+use crate::{Data, Debt, Property, Result, Violation};
 use std::sync::Arc;
 
 /// When a condition must be true. A run that comes to rest stays in its last state for ever.
@@ -49,6 +49,14 @@ pub type Truth = std::result::Result<(), String>;
 type Condition = dyn Fn(&State, Atom) -> Result<Truth> + Send + Sync;
 type Goals = dyn Fn(&State) -> Result<Vec<Goal>> + Send + Sync;
 
+/// The part of a node's state that a formula has read so far, if it can tell.
+pub trait Projection: Send + Sync {
+    /// The part of `node`. Each answer given so far is the same for any nodes with the same parts.
+    fn project(&self, node: &dyn Data) -> String;
+    /// A number that grows whenever the parts do.
+    fn generation(&self) -> u64;
+}
+
 /// A temporal property, for nodes of any type.
 #[derive(Clone)]
 pub struct Formula {
@@ -56,6 +64,8 @@ pub struct Formula {
     pub property: Property,
     /// When its condition must be true.
     pub form: Form,
+    /// Without one, it may read all of any node that it looks at.
+    pub projection: Option<Arc<dyn Projection>>,
     condition: Arc<Condition>,
     goals: Option<Arc<Goals>>,
 }
@@ -70,7 +80,7 @@ impl Formula {
     ) -> Self {
         let property =
             Property { name, statement, is_safety: matches!(form, Form::Always | Form::Reachable) };
-        Self { property, form, condition: Arc::new(condition), goals: None }
+        Self { property, form, projection: None, condition: Arc::new(condition), goals: None }
     }
 
     /// This formula with a quicker way to find its [`goals`](Self::goals) than one at a time.

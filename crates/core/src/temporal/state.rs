@@ -19,6 +19,8 @@ pub struct Output {
 pub struct Reads {
     /// Some node's state.
     pub nodes: bool,
+    /// Some node's status.
+    pub statuses: bool,
     /// The messages in transit.
     pub in_transit: bool,
     /// The names of outputs, each with whether their order among nodes matters.
@@ -30,6 +32,7 @@ impl Reads {
     pub fn add(&mut self, other: &Reads) -> bool {
         let before = self.outputs.len();
         self.nodes |= other.nodes;
+        self.statuses |= other.statuses;
         self.in_transit |= other.in_transit;
         other.outputs.iter().for_each(|(name, is_ordered)| self.note(name, *is_ordered));
         self.outputs.len() > before
@@ -82,6 +85,7 @@ impl<'a> State<'a> {
 
     /// The status of the node at `rank`.
     pub fn status(&self, rank: usize) -> Status {
+        self.reads.borrow_mut().statuses = true;
         (self.nodes)(rank).1
     }
 
@@ -89,7 +93,7 @@ impl<'a> State<'a> {
     pub fn in_transit(&self) -> Vec<Transit<&'a dyn Data>> {
         self.reads.borrow_mut().in_transit = true;
         let mut all = self.in_transit.map(|list| list()).unwrap_or_default();
-        all.retain(|it| self.status(it.to.node as usize) != Status::Crashed);
+        all.retain(|it| (self.nodes)(it.to.node as usize).1 != Status::Crashed);
         all
     }
 

@@ -129,6 +129,12 @@ class Span(Record):
     max: int | None
 
 
+class Reduction(Record):
+    name: str
+    applied: bool
+    detail: str
+
+
 class Costs(Record):
     messages: Span
 
@@ -307,6 +313,8 @@ class CheckReport(Judged):
     transitions: int
     left_out: int
     reduced: bool
+    reductions: list[Reduction]
+    grows: str | None
     covered: Coverage
     counterexample: Counterexample | None
     costs: Costs | None

@@ -148,10 +148,11 @@ fn so_far(progress: &Progress, instances: u64) -> String {
     let states = counted(progress.states.load(Relaxed), "state");
     let done = figure(progress.instances.load(Relaxed) as f64);
     if instances > 1 {
-        format!("{done} of {}, {states}", counted(instances, "instance"))
-    } else {
-        states
+        return format!("{done} of {}, {states}", counted(instances, "instance"));
     }
+    let [now, before] = [0, 1].map(|level| progress.frontier[level].load(Relaxed));
+    let trend = if now < before { "shrinking, so the end is near" } else { "growing" };
+    format!("{states}; a frontier of {}, {trend}", figure(now as f64))
 }
 
 fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
@@ -198,6 +199,17 @@ fn measurements(report: &CheckReport) -> Vec<Vec<String>> {
             format!("{}{reduced}, in {:.2} s", explored.join(", "), report.seconds),
         ],
     ];
+    let (used, unused): (Vec<_>, Vec<_>) = report.reductions.iter().partition(|it| it.applied);
+    let used = used.iter().map(|it| format!("{} {}", it.name, it.detail).trim_end().to_owned());
+    let unused = unused.chunk_by(|a, b| a.detail == b.detail).map(|alike| {
+        let names = Vec::from_iter(alike.iter().map(|it| &*it.name));
+        format!("{}: {}", names.join(", "), alike[0].detail)
+    });
+    for (title, lines) in [("reduced by", used.collect()), ("not used", Vec::from_iter(unused))] {
+        let titles = std::iter::once(title).chain(std::iter::repeat(""));
+        rows.extend(titles.zip(lines).map(|(title, line)| vec![title.into(), line]));
+    }
+    rows.extend(report.grows.iter().map(|what| vec!["grows".into(), what.clone()]));
     if report.left_out > 0 {
         let steps = counted(report.left_out, "step");
         rows.push(vec!["left out".into(), format!("{steps}, for an assumption or a full link")]);
