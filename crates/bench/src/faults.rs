@@ -1,8 +1,8 @@
-//! What faults and rounds cost, and quorum protocols beside Stateright.
+//! What faults and rounds cost, and full searches with faults beside Stateright.
 
 use crate::harness::Target::{AtLeast, AtMost};
 use crate::harness::{Bench, best_of};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 const PAXOS: &str = "crates/bench/paxos.py --initiators 1,2 --only agreement";
 const RAFT: &str = "crates/bench/raft.py";
@@ -10,8 +10,7 @@ const AS_THE_PEERS: &str = "--ids ascending --channels unordered --safety-only -
 
 pub fn run(bench: &Bench) -> Result<()> {
     runs(bench)?;
-    checks(bench)?;
-    dead_messages(bench)
+    checks(bench)
 }
 
 fn runs(bench: &Bench) -> Result<()> {
@@ -55,28 +54,6 @@ fn checks(bench: &Bench) -> Result<()> {
         if let Some(peer) = bench.peer("faults", &format!("stateright {model} 2"))? {
             let theirs = 1e9 * peer.number("seconds") / peer.number("transitions");
             bench.judge("  against Stateright", theirs / ours, "times as many", AtLeast(4.0));
-        }
-    }
-    Ok(())
-}
-
-/// The default check, beside a Stateright model that drops ignored messages by hand, and beside one
-/// that leaves them in their links, as Stateright does by itself.
-fn dead_messages(bench: &Bench) -> Result<()> {
-    for (model, words, peers) in [
-        ("paxos 3x5x3", "complete:5 --initiators 1,2,3 --param proposers=3", &["purge"][..]),
-        ("raft 5x2", "complete:5", &["purge", "lazy"]),
-    ] {
-        let file = model.split(' ').next().unwrap_or_default();
-        let check = bench.jeton(&format!("check crates/bench/{file}.py {words} {AS_THE_PEERS}"))?;
-        bench.note(&format!("{model}, {} states", check.number("states")), check.wall_seconds, "s");
-        for &name in peers {
-            let command = format!("stateright-{name} {model} 2");
-            let Some(peer) = bench.peer("faults", &command)? else { continue };
-            let is_same = peer.number("states") == check.number("states");
-            ensure!(is_same || name == "lazy", "{command} has other states");
-            let what = format!("  against stateright-{name}, {:.2} s", peer.number("seconds"));
-            bench.note(&what, peer.number("seconds") / check.wall_seconds, "times as fast");
         }
     }
     Ok(())

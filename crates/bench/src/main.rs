@@ -12,6 +12,7 @@ mod mpi;
 mod mutex;
 #[cfg(unix)]
 mod network;
+mod protocols;
 mod python;
 mod raft;
 mod simulator;
@@ -38,6 +39,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("reduction", checker::reduced),
     ("reach", checker::reach),
     ("faults", faults::run),
+    ("protocols", protocols::run),
     ("sweep", sweep::sweeps),
     ("search", sweep::searches),
     ("mutex", mutex::run),

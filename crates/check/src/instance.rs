@@ -267,6 +267,7 @@ impl Attempt<'_> {
     fn shortest_violation(&mut self) -> Option<Vec<Move>> {
         const MOST_FIELDS_STORED: u64 = 500_000;
         let most_states = MOST_FIELDS_STORED / self.search.shared.fields.count() as u64;
+        self.search.shared.learn(|table| table.symmetry = Default::default());
         let is_broken = matches!(explore_fully(&mut self.search, most_states), Err(Stop::Broken));
         is_broken.then(|| self.search.moves_to_violation().ok()).flatten()
     }

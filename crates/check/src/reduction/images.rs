@@ -93,6 +93,7 @@ impl<'a> Images<'a> {
         (state, locals): (&[u32], impl Fn(usize) -> &'l [u32]),
         mut judge: impl FnMut(usize, &[u32]) -> Flow,
     ) -> Flow {
+        self.culprit.0.clear();
         loop {
             let (resets, known) = (self.resets, self.keys.len());
             let mut options: SmallVec<[SmallVec<[(u32, u32); 4]>; 8]> = SmallVec::new();

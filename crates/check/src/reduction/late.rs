@@ -1,24 +1,22 @@
-//! Late steps, for safety alone.
+//! Late steps.
 //!
 //! A step is *silent* if it changes only its own node and the links to it: it sends nothing, and
 //! shows nothing to the monitor or as an output. No other node can notice it, so in any run it can
 //! wait until just before its node's next step that is not silent (Lipton 1975). A search therefore
 //! stores only the states just after such steps. Each stands for its *closure*: all that its nodes
-//! can reach silently, each on its own. Invariants are judged on [every combination](super::Images),
-//! so they may read anything of a node.
+//! can reach silently, each on its own. A step is dropped if another with the same writes leads to
+//! a closure that holds its result.
 //!
-//! On unordered links, a node with more messages waiting can do all that it could with fewer: it
-//! *covers* the other. So a closure keeps only what nothing in it covers, and a step is dropped if
-//! another with the same writes leads to a closure that covers its result.
+//! By induction on a run, each reachable state is in the closure of a stored one. Invariants and
+//! states at rest are judged on [every combination](super::Images) in it, so they may read anything
+//! of a node. Cycles and paths are lost. This needs what dead messages need, links without a
+//! capacity, and a problem that compares no records.
 //!
-//! Some faults then need no move. A lost message is one that is never delivered, if links are
-//! unordered. A crashed node is one that is never scheduled, and a restart is a step like any other,
-//! if no invariant, monitor or detector sees the crash.
-//!
-//! By induction on a run, each reachable state has the nodes, the monitor and the outputs of one in
-//! the closure of a stored state, but for crashes that nothing sees; and that has no fewer messages
-//! or faults left. So every violation of safety is kept. States at rest and cycles are not. It needs
-//! what dead messages need, links without a capacity, and a problem that compares no records.
+//! For safety alone, the induction needs less: a state with the same nodes, monitor and outputs,
+//! but for crashes that nothing sees, and with no fewer messages or faults left. So on unordered
+//! links a node with more messages waiting *covers* one with fewer, and a lost message is one that
+//! is never delivered. A crashed node is one that is never scheduled, and a restart is a step like
+//! any other, if no invariant, monitor or detector sees the crash.
 
 use super::covering::includes;
 use crate::budget::Flow;
@@ -38,7 +36,7 @@ pub enum Lateness {
 }
 
 impl Lateness {
-    pub fn of(table: &Table, step: &Step) -> Self {
+    pub fn of(table: &Table, step: &Step, is_safety_only: bool) -> Self {
         let (action, faults) = (table.action(step.input), table.environment(0).scope.faults);
         let is_crash = matches!(action, Action::Crash | Action::Outage);
         let is_seen = step.fails
@@ -51,8 +49,11 @@ impl Lateness {
                 && (table.cautions.reads.statuses || table.system.program.entry.detector.is_some());
         match action {
             _ if is_seen => Self::Visible,
+            Action::Drop { .. } if is_safety_only && !table.is_fifo() => Self::Needless,
+            // Its sender is dead for good, so it can be lost at any later time.
+            Action::Drop { message, .. } if message.is_last && faults.restarts == 0 => Self::Silent,
+            _ if !is_safety_only && !step.writes.is_empty() => Self::Visible,
             Action::Crash => Self::Needless,
-            Action::Drop { .. } if !table.is_fifo() => Self::Needless,
             Action::Outage if !table.is_fifo() => Self::Silent,
             Action::Restart if faults.restarts == Faults::FOREVER => Self::Silent,
             Action::Duplicate { .. } if table.doubles_for_ever() => Self::Silent,
@@ -82,6 +83,7 @@ struct Site {
     closure: Option<Arc<Closure>>,
     /// Each way to leave the closure by a step that is not silent, among the transitions.
     exits: Option<Box<[Range<u32>]>>,
+    is_at_rest: bool,
 }
 
 #[derive(Clone)]
@@ -98,6 +100,8 @@ struct Closure {
     /// Its sites, with the member and the edge that reach each. The first is where it begins.
     members: Vec<(u32, u32, u32)>,
     locals: Vec<u32>,
+    /// The members in which nothing is due, and their local states.
+    resting: (Vec<u32>, Vec<u32>),
     /// It was too large, so it has only its first member, and no step counts as silent.
     is_cut: bool,
 }
@@ -113,7 +117,9 @@ pub struct Late {
     current: Vec<u32>,
     /// By cached step.
     lateness: Vec<Option<Lateness>>,
-    is_fifo: bool,
+    is_safety_only: bool,
+    /// Whether more messages cover fewer.
+    covers: bool,
     /// Whether anything but its delivery may befall a message, and matter.
     has_link_faults: bool,
     pub bytes: u64,
@@ -123,13 +129,15 @@ impl Late {
     /// A node that counts its timeouts in silence has an endless closure.
     const MOST_MEMBERS: usize = 256;
 
-    pub fn new(shared: &Shared) -> Self {
-        let is_fifo = shared.table().is_fifo();
-        Self {
-            is_fifo,
-            has_link_faults: is_fifo || shared.budget.options.faults.duplicates > 0,
-            ..Self::default()
-        }
+    pub fn new(shared: &Shared, is_safety_only: bool) -> Self {
+        let covers = is_safety_only && !shared.table().is_fifo();
+        let has_link_faults = !covers || shared.budget.options.faults.duplicates > 0;
+        Self { is_safety_only, covers, has_link_faults, ..Self::default() }
+    }
+
+    pub fn forget(&mut self) {
+        let Self { is_safety_only, covers, has_link_faults, .. } = *self;
+        *self = Self { is_safety_only, covers, has_link_faults, ..Self::default() };
     }
 
     /// Finds the closure of `state`, and the ways to leave it.
@@ -148,14 +156,23 @@ impl Late {
         Ok(())
     }
 
-    /// The local states that `node` can reach silently.
-    pub fn locals(&self, node: usize) -> &[u32] {
-        &self.closure_at(node).locals
+    /// The local states that `node` can reach silently, or those of them that are `at_rest`.
+    pub fn locals(&self, node: usize, at_rest: bool) -> &[u32] {
+        let closure = self.closure_at(node);
+        if at_rest { &closure.resting.1 } else { &closure.locals }
     }
 
     /// Adds the steps by which `node` reaches the one of those with this `index`.
-    pub fn path_to(&self, node: usize, index: usize, path: &mut Vec<Transition>) {
-        path.extend(self.path(self.closure_at(node), index));
+    pub fn path_to(
+        &self,
+        (node, at_rest): (usize, bool),
+        index: usize,
+        path: &mut Vec<Transition>,
+    ) {
+        let closure = self.closure_at(node);
+        path.extend(
+            self.path(closure, if at_rest { closure.resting.0[index] as usize } else { index }),
+        );
     }
 
     /// Each series of silent steps of one node, with one more that is not.
@@ -200,7 +217,7 @@ impl Late {
 
     fn covers(&self, one: u32, other: u32) -> bool {
         let [more, fewer] = [one, other].map(|it| &self.sites[it as usize].messages);
-        one == other || !self.is_fifo && includes(more, fewer)
+        one == other || self.covers && includes(more, fewer)
     }
 
     /// Whether some member of `closure` covers `site`.
@@ -234,12 +251,13 @@ impl Late {
         let is_seen_down =
             !is_up && shared.table().environment(environment).dead().any(|it| it.0 == node);
         let (first, first_transition) = (self.edges.len() as u32, self.transitions.len());
+        self.sites[site as usize].is_at_rest = !found.iter().any(|it| it.due);
         self.lateness.resize(cache.steps.len(), None);
         for transition in found {
             let step = cache.step(transition).clone();
             let learn = || {
                 let table = shared.table();
-                Lateness::of(&table, &table.steps[step.number as usize])
+                Lateness::of(&table, &table.steps[step.number as usize], self.is_safety_only)
             };
             let is_silent = match *self.lateness[transition.step as usize].get_or_insert_with(learn)
             {
@@ -278,7 +296,7 @@ impl Late {
         }
         let locals = vec![self.keys[site as usize][LOCAL]];
         let (mut closure, mut index) =
-            (Closure { members: vec![(site, 0, 0)], locals, is_cut: false }, 0);
+            (Closure { members: vec![(site, 0, 0)], locals, ..Closure::default() }, 0);
         while let Some(&(member, ..)) = closure.members.get(index) {
             for edge in self.edges(cache, member)? {
                 if let Edge { is_silent: true, to: Some(to), .. } = self.edges[edge as usize]
@@ -295,7 +313,10 @@ impl Late {
                 closure.is_cut = true;
             }
         }
-        self.bytes += 128 + 32 * closure.members.len() as u64;
+        let members = closure.members.iter().zip(0..).zip(&closure.locals);
+        let resting = members.filter(|((member, _), _)| self.sites[member.0 as usize].is_at_rest);
+        closure.resting = resting.map(|((_, index), &local)| (index, local)).unzip();
+        self.bytes += 192 + 32 * closure.members.len() as u64;
         Ok(self.sites[site as usize].closure.insert(Arc::new(closure)).clone())
     }
 

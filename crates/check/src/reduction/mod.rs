@@ -6,7 +6,7 @@
 //! | persistent sets | [`persistent`] | everything, if there is no cycle and no formula |
 //! | dead messages | `table/dead_messages.rs` | everything |
 //! | symmetry | `table/symmetry.rs`, [`renaming`] | everything, up to renaming |
-//! | late steps | [`late`] | safety |
+//! | late steps | [`late`] | safety, and states at rest if asked to |
 //! | covered states | [`covering`] | safety |
 //!
 //! The last four work together. With symmetry or late steps, a stored state stands for many, and [`Images`]

@@ -27,6 +27,8 @@ pub struct Expanded {
     pub is_final: bool,
     /// How many of its transitions are left out.
     pub left_out: u64,
+    /// How many states its closure has.
+    pub closure: f64,
 }
 
 pub struct Expander<'a> {
@@ -34,6 +36,7 @@ pub struct Expander<'a> {
     pub renamer: Renamer<'a>,
     reducer: Option<Reducer>,
     late: Option<Late>,
+    judges_rest: bool,
     /// For invariants and for states at rest, if a stored state stands for others.
     images: Option<[Images<'a>; 2]>,
     /// The moves made since the state being expanded. They end at the violation, if there is one.
@@ -49,7 +52,19 @@ impl<'a> Expander<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
         let (reducer, late, images, trail, swaps, transitions, purged, next) = Default::default();
         let (cache, renamer) = (SuccessorCache::new(shared), Renamer::new(shared, false));
-        Self { cache, renamer, reducer, late, images, trail, swaps, transitions, purged, next }
+        Self {
+            cache,
+            renamer,
+            reducer,
+            late,
+            judges_rest: true,
+            images,
+            trail,
+            swaps,
+            transitions,
+            purged,
+            next,
+        }
     }
 
     /// Begins a pass.
@@ -61,7 +76,8 @@ impl<'a> Expander<'a> {
             .commuting
             .clone()
             .map(|it| Reducer::new(shared, it.independence, it.used_links));
-        self.late = pruning.is_late.then(|| Late::new(shared));
+        self.late = pruning.is_late.then(|| Late::new(shared, pruning.is_safety_only));
+        self.judges_rest = !(pruning.is_late && pruning.is_safety_only);
         let at_rest = if shared.has_goals { Sight::All } else { Sight::Debts };
         self.images = pruning
             .stands_for_others()
@@ -77,12 +93,18 @@ impl<'a> Expander<'a> {
     ) -> Flow<Expanded> {
         self.trail.clear();
         self.swaps.clear();
+        self.transitions.clear();
         self.forget_if_large();
-        let mut expanded = Expanded::default();
-        if let Some(late) = &mut self.late {
+        let (shared, mut expanded) =
+            (self.cache.shared, Expanded { closure: 1.0, ..Expanded::default() });
+        let is_at_rest = if let Some(late) = &mut self.late {
             late.look_at(&mut self.cache, state)?;
+            expanded.closure = (0..shared.fields.nodes)
+                .map(|node| late.locals(node, false).len() as f64)
+                .product();
+            self.judges_rest
+                && (0..shared.fields.nodes).all(|node| !late.locals(node, true).is_empty())
         } else {
-            self.transitions.clear();
             let is_reduced = match &mut self.reducer {
                 Some(reducer) if self.cache.is_settled(state) => {
                     reducer.persistent_set(&mut self.cache, state, &mut self.transitions)?
@@ -92,10 +114,24 @@ impl<'a> Expander<'a> {
             if !is_reduced {
                 self.cache.transitions(state, &mut self.transitions)?;
             }
+            !self.transitions.iter().any(|transition| transition.due)
+        };
+        if self.images.is_some() && shared.has_formulas {
+            self.judge_images(state, false, |image| shared.judge_state(image).map(drop))?;
         }
-        self.judge_invariants(state)?;
-        if self.late.is_none() && !self.transitions.iter().any(|transition| transition.due) {
-            expanded.may_owe = self.judge_at_rest(state)?;
+        if is_at_rest && self.images.is_some() {
+            self.judge_images(state, true, |image| {
+                let needs_path =
+                    judge_at_rest(shared, image)? && !shared.budget.options.safety_only;
+                if needs_path {
+                    Err(shared
+                        .need_whole_runs("a goal of your own is false at rest, and may be owed"))
+                } else {
+                    Ok(())
+                }
+            })?;
+        } else if is_at_rest {
+            expanded.may_owe = judge_at_rest(shared, state)?;
             expanded.is_final = self.transitions.iter().all(|&it| self.cache.step(it).is_fault);
         }
         let Self { cache, renamer, reducer, late, trail, swaps, transitions, purged, next, .. } =
@@ -134,39 +170,29 @@ impl<'a> Expander<'a> {
     fn forget_if_large(&mut self) {
         let shared = self.cache.shared;
         let most = shared.budget.bytes / (32 * shared.budget.threads as u64);
-        self.late.iter_mut().filter(|it| it.bytes > most).for_each(|it| *it = Late::new(shared));
+        self.late.iter_mut().filter(|it| it.bytes > most).for_each(Late::forget);
         self.images.iter_mut().flatten().filter(|it| it.bytes() > most).for_each(Images::forget);
     }
 
-    fn judge_invariants(&mut self, state: &[u32]) -> Flow {
-        let (shared, late) = (self.cache.shared, self.late.as_ref());
-        let Some([images, _]) = self.images.as_mut().filter(|_| shared.has_formulas) else {
-            return Ok(());
-        };
-        let locals = |node: usize| late.map_or(&state[node..=node], |late| late.locals(node));
-        let judge = |_, image: &[u32]| shared.judge_state(image).map(drop);
-        images.visit(&mut self.renamer, (state, locals), judge).inspect_err(|_| {
-            for (node, &index) in images.culprit.0.iter().enumerate() {
-                late.inspect(|late| late.path_to(node, index, &mut self.trail));
-            }
-            self.swaps.clone_from(&images.culprit.1);
-        })
-    }
-
-    /// Stops if `state` owes something however it was reached. Tells whether it may on some path.
-    fn judge_at_rest(&mut self, state: &[u32]) -> Flow<bool> {
-        let shared = self.cache.shared;
-        let Some([_, images]) = &mut self.images else { return judge_at_rest(shared, state) };
-        let judge = |_, image: &[u32]| match judge_at_rest(shared, image)?
-            && !shared.budget.options.safety_only
-        {
-            true => {
-                Err(shared.give_up_symmetry("a goal of your own is false in some state at rest"))
-            }
-            false => Ok(()),
-        };
-        let judged = images.visit(&mut self.renamer, (state, |node| &state[node..=node]), judge);
-        judged.map(|()| false).inspect_err(|_| self.swaps.clone_from(&images.culprit.1))
+    /// Shows `judge` the states that `state` stands for, or those of them that are `at_rest`.
+    fn judge_images(
+        &mut self,
+        state: &[u32],
+        at_rest: bool,
+        judge: impl Fn(&[u32]) -> Flow,
+    ) -> Flow {
+        let images = &mut self.images.as_mut().expect("it stands for others")[usize::from(at_rest)];
+        let late = self.late.as_ref();
+        let locals =
+            |node: usize| late.map_or(&state[node..=node], |late| late.locals(node, at_rest));
+        images.visit(&mut self.renamer, (state, locals), |_, image| judge(image)).inspect_err(
+            |_| {
+                for (node, &index) in images.culprit.0.iter().enumerate() {
+                    late.inspect(|late| late.path_to((node, at_rest), index, &mut self.trail));
+                }
+                self.swaps.clone_from(&images.culprit.1);
+            },
+        )
     }
 }
 
@@ -190,6 +216,7 @@ fn purge(
     Ok(())
 }
 
+/// Stops if `state` owes something however it was reached. Tells whether it may on some path.
 fn judge_at_rest(shared: &Shared, state: &[u32]) -> Flow<bool> {
     let table = shared.table();
     if !table.records_agree(state) || !table.debts(state, Situation::AtRest).is_empty() {

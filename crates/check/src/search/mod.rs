@@ -33,7 +33,9 @@ pub struct Pruning {
     pub purges: bool,
     pub is_symmetric: bool,
     pub is_late: bool,
-    /// Whether covered states are left out, which takes late steps too.
+    /// Whether late steps may lose the states at rest.
+    pub is_safety_only: bool,
+    /// Whether covered states are left out, which takes that too.
     pub covers: bool,
 }
 
@@ -137,6 +139,15 @@ impl<'a> Search<'a> {
     pub fn moves_per_state(&self) -> f64 {
         let expanded: usize = self.batches[..self.expanded].iter().map(Batch::len).sum();
         self.transitions() as f64 / expanded as f64
+    }
+
+    /// How many states a closure has had, on average.
+    pub fn mean_closure(&self) -> f64 {
+        let (states, sum) = self
+            .workers
+            .iter()
+            .fold((0.0, 0.0), |all, it| (all.0 + it.closures.0, all.1 + it.closures.1));
+        f64::max(sum / states, 1.0)
     }
 
     /// The share of its moves that were made at once, after another.

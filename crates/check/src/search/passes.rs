@@ -68,20 +68,23 @@ impl Search<'_> {
 
     fn obstacle_to_late_steps(&self, table: &Table) -> Obstacle {
         let options = self.shared.budget.options;
-        obstacle_to_purging(table).or(first_of([
-            (self.judges_liveness(table), "they keep only safety; try --safety-only"),
-            (options.costs, "--costs is given"),
-            (options.link_capacity.is_some(), "links have a capacity"),
-            (table.system.any_first_state, "nodes begin in any state"),
-            (self.compares_records, COMPARES_RECORDS),
-        ]))
+        obstacle_to_purging(table)
+            .or(first_of([
+                (options.costs, "--costs is given"),
+                (options.link_capacity.is_some(), "links have a capacity"),
+                (table.system.any_first_state, "nodes begin in any state"),
+                (self.compares_records, COMPARES_RECORDS),
+            ]))
+            .or(table.cautions.no_late_steps)
     }
 
     fn obstacle_to_covering(&self, table: &Table) -> Obstacle {
-        self.obstacle_to_late_steps(table).or(first_of([
+        first_of([
+            (self.judges_liveness(table), "they keep only safety; try --safety-only"),
             (table.is_fifo(), "links are FIFO"),
             (self.shared.budget.options.limits.depth.is_some(), "the depth is limited"),
-        ]))
+        ])
+        .or(self.obstacle_to_late_steps(table))
     }
 
     fn judges_liveness(&self, table: &Table) -> bool {
@@ -170,14 +173,18 @@ pub fn explore(search: &mut Search) -> Flow {
         search.obstacle_to_symmetry(&table).is_none() && !table.symmetric_classes().is_empty();
     let (is_late, is_fresh) =
         (search.obstacle_to_late_steps(&table).is_none(), table.steps.is_empty());
-    let covers = search.obstacle_to_covering(&table).is_none();
+    let (covers, is_safety_only) =
+        (search.obstacle_to_covering(&table).is_none(), !search.judges_liveness(&table));
     drop(table);
     if is_symmetric {
         // Each step must be compared with its images from the first on.
         is_fresh.then_some(()).ok_or(Stop::Restart)?;
         shared.learn(|table| table.assume_symmetry(&search.first))?;
     }
-    explore_in_passes(search, Pruning { is_symmetric, is_late, covers, ..Pruning::default() })
+    explore_in_passes(
+        search,
+        Pruning { is_symmetric, is_late, is_safety_only, covers, ..Pruning::default() },
+    )
 }
 
 /// Tries what comes before symmetry. Says why persistent sets are not used, unless it has
@@ -185,14 +192,15 @@ pub fn explore(search: &mut Search) -> Flow {
 fn explore_first(search: &mut Search) -> Flow<Obstacle> {
     let (shared, table) = (search.shared, search.shared.table());
     let obstacle = search.obstacle_to_persistent_sets(&table);
-    let may_be_late = search.obstacle_to_late_steps(&table).is_none();
+    let loses_rest =
+        search.obstacle_to_late_steps(&table).is_none() && !search.judges_liveness(&table);
     let may_deadlock = liveness_properties(&table).iter().any(|it| *it != TERMINATES);
     // Persistent sets wait until no fault is left, and cannot use that links are unordered.
-    let has_rival = shared.budget.options.faults.any() || may_be_late && !table.is_fifo();
+    let has_rival = shared.budget.options.faults.any() || loses_rest && !table.is_fifo();
     drop(table);
     // A family would learn what commutes anew for each small instance. And late steps lose the
     // states at rest, in the first of which most deadlocks are.
-    if shared.budget.is_one_of_many || may_be_late && may_deadlock {
+    if shared.budget.is_one_of_many || loses_rest && may_deadlock {
         let moves = if shared.budget.is_one_of_many { 5 * TRIAL_MOVES } else { TRIAL_MOVES };
         search.start(Pruning::default())?;
         advance_to(search, moves)?;
@@ -229,28 +237,32 @@ fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
             .learn_steps(|table| table.dead_messages_stand(|| Ok(shared.budget.allows(0)?)))?;
         let table = shared.table();
         let is_on_trial = search.is_complete() || search.transitions() < TRIAL_MOVES;
+        let may_loop = !pruning.is_safety_only
+            && (pruning.is_late || pruning.is_symmetric && shared.has_goals)
+            && recurrent_steps(&table).contains(&true);
         let mut steps = table.met.iter().map(|&step| &table.steps[step as usize]);
-        let is_late = pruning.is_late
-            && obstacle_to_purging(&table).is_none()
-            && (is_on_trial || steps.any(|step| Lateness::of(&table, step) != Lateness::Visible));
-        let purges = obstacle_to_purging(&table).is_none()
+        let pays = is_on_trial
+            || table.symmetry.order() * search.mean_closure() > SLOWDOWN
+            || pruning.covers
+                && steps.any(|step| Lateness::of(&table, step, true) != Lateness::Visible);
+        let may_purge = obstacle_to_purging(&table).is_none();
+        let is_late = pruning.is_late && may_purge && pays && !may_loop;
+        let purges = may_purge
             && if is_on_trial { pruning.purges } else { is_late || table.has_ignored_message() };
-        let has_endless_goals = || {
-            shared.has_goals
-                && search.judges_liveness(&table)
-                && recurrent_steps(&table).contains(&true)
-        };
         let obstacle = first_of([
-            (
-                !is_late && !is_on_trial && table.symmetry.order() <= SLOWDOWN,
-                "too few nodes are interchangeable for it to pay",
-            ),
-            (
-                pruning.is_symmetric && has_endless_goals(),
-                "a goal of your own must be judged on loops",
-            ),
+            (!pays, "too few nodes are interchangeable for it to pay"),
+            (may_loop && shared.has_goals, "a goal of your own must be judged on loops"),
         ]);
         drop(table);
+        if may_loop {
+            shared.learn(|table| {
+                table.cautions.no_late_steps = Some("a run may loop; try --safety-only")
+            });
+        } else if !pays && pruning.is_late {
+            shared.learn(|table| {
+                table.cautions.no_late_steps = Some("too few steps are silent for them to pay")
+            });
+        }
         if let Some(obstacle) = obstacle.filter(|_| pruning.is_symmetric) {
             return Err(shared.give_up_symmetry(obstacle));
         }

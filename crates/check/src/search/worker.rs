@@ -45,6 +45,8 @@ pub struct Worker<'a> {
     invariants: Invariants,
     /// How many transitions the reduction made at once, after another.
     pub chained: u64,
+    /// How many closures it has expanded, and their states.
+    pub closures: (f64, f64),
     /// The state that it expanded last, on the slow path.
     pub current: u32,
     pub edges: EdgeList,
@@ -67,6 +69,7 @@ impl<'a> Worker<'a> {
             left_out: 0,
             may_owe: Vec::new(),
             invariants: Invariants::default(),
+            closures: (0.0, 0.0),
             current: 0,
             edges: EdgeList::default(),
             unusual: Vec::new(),
@@ -80,7 +83,7 @@ impl<'a> Worker<'a> {
         self.expander.start(pruning);
         (self.ids, self.transitions, self.chained, self.hot_loop) =
             (IdAllocator::default(), 0, 0, None);
-        (self.pruning, self.left_out) = (pruning.clone(), 0);
+        (self.pruning, self.left_out, self.closures) = (pruning.clone(), 0, (0.0, 0.0));
         self.may_owe.clear();
         self.coverer = pruning.covers.then(|| Coverer::new(self.expander.cache.shared));
     }
@@ -177,7 +180,7 @@ impl<'a> Worker<'a> {
         (mut transitions, mut left_out): (u64, u64),
         mut insert: impl FnMut(u32, &[u32], &[u64], &mut IdAllocator) -> Flow,
     ) -> Flow {
-        let (mut chained, mut may_owe) = (0, Vec::new());
+        let (mut chained, mut may_owe, mut closures) = (0, Vec::new(), self.closures);
         let visit = |parent, next: &Successor, packed: &[u64], ids: &mut IdAllocator| {
             transitions += next.transitions.len() as u64;
             chained += next.transitions.len() as u64 - 1;
@@ -185,12 +188,14 @@ impl<'a> Worker<'a> {
         };
         self.walk(stored, visit, |state, expanded| {
             left_out += expanded.left_out;
+            closures = (closures.0 + 1.0, closures.1 + expanded.closure);
             may_owe.extend(expanded.may_owe.then_some(state));
         })?;
         self.may_owe.append(&mut may_owe);
         self.left_out += left_out;
         self.transitions += transitions;
         self.chained += chained;
+        self.closures = closures;
         Ok(())
     }
 

@@ -53,8 +53,9 @@ pub struct Cautions {
     pub no_persistent_sets: Option<&'static str>,
     /// The nodes that are not interchangeable.
     pub asymmetries: Vec<symmetry::Asymmetry>,
-    /// Why symmetry has been given up.
+    /// Why symmetry, and why late steps, have been given up.
     pub no_symmetry: Option<&'static str>,
+    pub no_late_steps: Option<&'static str>,
 }
 
 /// Whether the node with this local state can move without a message. The lowest bit says so,

@@ -64,6 +64,12 @@ impl<'a> Shared<'a> {
         Stop::Restart
     }
 
+    /// The same, and without late steps either.
+    pub fn need_whole_runs(&self, reason: &'static str) -> Stop {
+        self.learn(|table| table.cautions.no_late_steps = Some(reason));
+        self.give_up_symmetry(reason)
+    }
+
     pub fn table_bytes(&self) -> u64 {
         self.table_bytes.load(Relaxed) + self.pass_bytes.load(Relaxed)
     }

@@ -253,8 +253,10 @@ impl Table {
                             other,
                         ) => {}
                     _ => {
-                        return Err(self
-                            .refute(swap, "the problem or the outputs tell them apart".to_owned()));
+                        return Err(self.refute(
+                            swap,
+                            "the problem or the outputs tell them apart".to_owned(),
+                        ));
                     }
                 }
                 Ok(Use::Write(image.0, image.1))

@@ -71,6 +71,7 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     {
         count(&format!("nearly symmetric {verdict}"));
     }
+    let is_safety_only = !case.bare.scenario.selection.is_empty();
     let has_loops = || {
         let costs = check(&case.system, &Options { costs: true, ..options.clone() }).unwrap().costs;
         !uses("late steps") && costs.is_some_and(|it| it.max.is_none())
@@ -78,11 +79,12 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     if full != Answer::Violated {
         // With symmetry, debts are also asked for on loops that turn out to be unfair.
         let has_rests = rests == all_rests || uses("symmetry") && rests.is_superset(&all_rests);
-        assert!(has_rests || uses("late steps"), "seed {seed}: the states at rest differ");
+        assert!(has_rests || is_safety_only, "seed {seed}: the states at rest differ");
         if !case.claim.is_some_and(|it| it.reads_links) && link_capacity.is_none() {
             assert_eq!(judged, all_judged, "seed {seed}: the invariant is shown other states");
         }
         (2 * part.states < whole.states).then(|| count("reduced"));
+        (uses("late steps") && !is_safety_only).then(|| count("late liveness held"));
         (uses("symmetry") && has_loops()).then(|| count("symmetric loops held"));
         for (name, allowed) in
             [("losses", faults.losses), ("crashes", faults.crashes), ("restarts", faults.restarts)]
@@ -187,7 +189,14 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
     let broken = "loop,loop that chooses,timer set for ever,own link,lost with its sender";
     let held = both_ways
         .split(',')
-        .chain(["no most", "symmetric loops", "late losses", "late crashes", "late restarts"])
+        .chain([
+            "no most",
+            "symmetric loops",
+            "late liveness",
+            "late losses",
+            "late crashes",
+            "late restarts",
+        ])
         .map(|it| format!("{it} held"));
     for what in
         both_ways.split(',').chain(broken.split(',')).map(|it| format!("{it} violated")).chain(held)

@@ -88,7 +88,11 @@ impl Lasso {
     pub fn close(&self, stepper: &Stepper) -> Result<Finish> {
         let is_read = |output: &crate::Output| self.reads.order_of(output.name).is_some();
         let has_grown = stepper.outputs()[self.outputs..].iter().any(is_read);
-        if self.moves.is_empty() || has_grown || State::of(stepper) != self.first {
+        // Outputs that pile up leave formulas open, but no problem sees them.
+        if self.moves.is_empty()
+            || has_grown && self.unpaid.is_empty()
+            || State::of(stepper) != self.first
+        {
             refuse!("the loop does not return to its first state");
         }
         let id = |node: usize| stepper.system().scenario.ids[node];
@@ -115,8 +119,8 @@ impl Lasso {
         {
             refuse!("the loop is not fair: a fault at {} comes back for ever", id(step.node));
         }
-        let unpaid =
-            [&self.unpaid[..], self.goals.as_deref().unwrap_or_default(), &self.unstable].concat();
+        let goals = self.goals.iter().flatten().chain(&self.unstable).filter(|_| !has_grown);
+        let unpaid = self.unpaid.iter().chain(goals).cloned().collect();
         Ok(self.failure.clone().map_or_else(|| Finish::owing(unpaid), Finish::Broke))
     }
 
