@@ -71,6 +71,12 @@ impl Numbering {
         1000 * (place.position() as u64 + 1) + u64::from(made)
     }
 
+    /// Whether `number` lies among the [`distinct`](Self::distinct) items of the network at `place`.
+    #[inline]
+    pub fn may_be_distinct(place: &Place, number: u64) -> bool {
+        (1..=place.scenario().nodes() as u64).contains(&(number / 1000))
+    }
+
     /// Whether `item` comes next, in a run or in a check.
     #[inline]
     pub fn is_next(place: &Place, made: u32, item: u64) -> bool {

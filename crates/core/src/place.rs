@@ -12,6 +12,8 @@ pub struct Place {
     pub(crate) scenario: Arc<Scenario>,
     pub(crate) position: usize,
     degree: usize,
+    /// How many of its last ports it may not send on: one on a one-way ring, and else none.
+    backward_ports: usize,
     /// In a [`watched`](Place::watched) place, whether its position or scenario has been read.
     was_read: Option<Arc<AtomicBool>>,
 }
@@ -32,7 +34,9 @@ impl Place {
 
     /// The place of the node at `position`.
     pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {
-        Self { degree: scenario.network.degree(position), scenario, position, was_read: None }
+        let (degree, backward_ports) =
+            (scenario.network.degree(position), scenario.is_one_way.into());
+        Self { scenario, position, degree, backward_ports, was_read: None }
     }
 
     /// This node's id.
@@ -169,6 +173,12 @@ impl Place {
     #[inline]
     pub fn move_to_known(&mut self, position: usize, degree: usize) {
         (self.position, self.degree) = (position, degree);
+    }
+
+    /// Whether `port` exists and the algorithm may send on it, in one comparison.
+    #[inline(always)]
+    pub(crate) fn leads_forwards(&self, port: Port) -> bool {
+        port.index() + self.backward_ports < self.degree
     }
 
     /// `port`, which must be one of this node's.

@@ -35,6 +35,10 @@ pub enum Activity {
     Crashed,
     /// It has restarted, and its `recover` handler is about to run.
     Restarted,
+    /// A message on its way to this port is lost.
+    Lost(Port),
+    /// A message on its way to this port gains a copy.
+    Doubled(Port),
 }
 
 /// One thing that a problem sees. It never sees a node's private fields.
@@ -159,6 +163,11 @@ pub trait Problem: Clone + Send + Sync + 'static {
 
     /// Updates the record of the node at `place`, and judges what that node alone can break.
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged;
+
+    /// Shows the record a `message` that its node is about to handle. This is for a problem whose
+    /// [`calls`](Problem::calls) carry items that it can recognise, so only the engines that choose
+    /// among those calls show messages, and none is shown under a layer.
+    fn inspect(&self, place: &Place, message: &dyn std::fmt::Debug, record: &mut Self::Record) {}
 
     /// Updates the monitor, and judges what takes several nodes to break.
     #[inline]

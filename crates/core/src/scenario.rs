@@ -52,6 +52,8 @@ pub struct Scenario {
     pub(crate) ignores_problem: bool,
     pub(crate) period: Option<u64>,
     pub(crate) knows: Knows,
+    /// Whether the algorithm declares a one-way ring.
+    pub(crate) is_one_way: bool,
     pub(crate) diameter: OnceLock<u32>,
 }
 
@@ -89,6 +91,7 @@ impl Scenario {
             ignores_problem: false,
             period: None,
             knows: Knows::empty(),
+            is_one_way: false,
             diameter: OnceLock::new(),
         }
     }

@@ -62,6 +62,7 @@ impl System {
 
     fn fitted(program: Arc<Program>, mut scenario: Scenario) -> Result<Self> {
         scenario.knows = program.needs.knows;
+        scenario.is_one_way = program.entry.needs.topology == crate::Topology::OneWayRing;
         fit_timing(&program, &mut scenario)?;
         check_ids(&program, &scenario)?;
         check_initiators(&program, &mut scenario)?;

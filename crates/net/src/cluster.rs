@@ -118,6 +118,17 @@ pub(crate) fn default_initiators(program: &Program, nodes: usize) -> usize {
     if program.needs.initiators == jeton_core::Initiators::Any { nodes } else { 1 }
 }
 
+/// Refuses a `program` with a perfect detector.
+pub(crate) fn ensure_heartbeats_suffice(program: &Program) -> Result<()> {
+    if program.entry.detector == Some(Detector::Perfect) {
+        refuse!(
+            "{} needs a perfect detector, and heartbeats cannot tell a dead node from a slow one; `jeton cluster` can run it",
+            program.name()
+        );
+    }
+    Ok(())
+}
+
 /// Distinguishes a restarted node from its earlier process.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Incarnation {
@@ -181,15 +192,10 @@ impl Seat {
 
     /// Refuses a perfect detector, unless the node is told of every crash by whoever makes it.
     pub(crate) fn ensure_detectable(&self) -> Result<()> {
-        let program = &self.cluster.system.program;
-        let is_perfect = program.entry.detector == Some(Detector::Perfect);
-        if is_perfect && self.membership != Membership::Supervised {
-            refuse!(
-                "{} needs a perfect detector, and heartbeats cannot tell a dead node from a slow one; `jeton cluster` can run it",
-                program.name()
-            );
+        match self.membership {
+            Membership::Supervised => Ok(()),
+            _ => ensure_heartbeats_suffice(&self.cluster.system.program),
         }
-        Ok(())
     }
 
     /// The node's id.

@@ -84,6 +84,7 @@ impl ClusterFile {
         key_file: PathBuf,
         timing: Timing,
     ) -> Result<Self> {
+        crate::cluster::ensure_heartbeats_suffice(program)?;
         let (network, ids) = (&scenario.network, &scenario.ids);
         if addresses.len() != ids.len() {
             refuse!("{} addresses are given for {} nodes", addresses.len(), ids.len());

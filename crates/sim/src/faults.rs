@@ -10,7 +10,11 @@ use std::ops::Range;
 impl Simulation<'_, '_, '_> {
     /// Queues the crashes and restarts of the plan, and crashes the nodes that never start.
     pub fn plan_crashes(&mut self) -> Going {
-        for crash in &self.options.faults.crashes {
+        if let Some(time) = self.options.faults.last_change() {
+            let scheduler = self.nodes.scheduler();
+            scheduler.earliest_end = scheduler.tick_after(time) + 1;
+        }
+        for crash in self.options.faults.crashes_in_order() {
             let fault = if crash.restart.is_some() { Pending::Outage } else { Pending::Crash };
             if crash.time > 0.0 {
                 self.nodes.scheduler().expect_fault(crash.node, crash.time, fault);

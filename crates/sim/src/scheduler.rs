@@ -41,6 +41,8 @@ pub(crate) struct Scheduler<'a> {
     pub counter: Counter,
     pub has_application: bool,
     pub never_rests: bool,
+    /// The tick from which a served workload ends the run: the one after the last planned fault.
+    pub earliest_end: u64,
     pub application: Stream,
     chooser: Stream,
     /// The choices of the current event.
@@ -76,6 +78,7 @@ impl<'a> Scheduler<'a> {
             counter: Counter::default(),
             has_application: program.has_application,
             never_rests: program.ending == Ending::Forever,
+            earliest_end: 0,
             application: Stream::new(options.seed, "application"),
             chooser: Stream::new(options.seed, "choices"),
             choices: Vec::new(),

@@ -168,10 +168,11 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             }
             let scheduler = self.nodes.scheduler();
             let (events, pending_tick) = (scheduler.events, scheduler.pending.next_tick());
+            let may_end = scheduler.now >= scheduler.earliest_end;
             if events >= self.tracker.next {
                 self.judge_state()?;
             }
-            if self.nodes.is_served() {
+            if may_end && self.nodes.is_served() {
                 return Ok(());
             }
             match (self.nodes.next_arrival(), pending_tick) {

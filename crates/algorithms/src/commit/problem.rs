@@ -25,8 +25,12 @@ pub enum Indication {
 }
 
 /// Committing a transaction.
-#[derive(Clone, Copy, Debug)]
-pub struct AtomicCommit;
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AtomicCommit {
+    /// How many nodes, from the last, must vote no, while the others vote yes. With `None`, each
+    /// votes as it likes.
+    pub against: Option<usize>,
+}
 
 /// What the problem remembers of a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -70,7 +74,7 @@ impl Transaction {
 
 impl Problem for AtomicCommit {
     const NAME: &'static str = "atomic-commit";
-    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
+    const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     const JUDGES_APART: bool = true;
     type Request = NoRequest;
     type Indication = Indication;
@@ -86,10 +90,14 @@ impl Problem for AtomicCommit {
         match seen {
             Observation::Indicated(&Indication::Vote(vote)) => {
                 let first = *node.vote.get_or_insert(vote);
-                if first != vote {
-                    let id = id_at(place, place.position());
-                    return Err(VALIDITY.broken(format!("node {id} changes its vote")));
-                }
+                let (me, nodes) = (place.position(), place.scenario().nodes());
+                let fault = match self.against.map(|against| nodes - me > against) {
+                    _ if first != vote => "changes its vote",
+                    Some(true) if !vote => "votes no, though it is able to commit",
+                    Some(false) if vote => "votes yes, though it is unable to commit",
+                    _ => return Ok(()),
+                };
+                return Err(VALIDITY.broken(format!("node {} {fault}", id_at(place, me))));
             }
             Observation::Indicated(_) => node.has_decided = true,
             _ => {}
@@ -115,7 +123,10 @@ impl Problem for AtomicCommit {
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
-            Observation::Indicated(_) | Observation::Did(Activity::Crashed) => Interest::Ordered,
+            Observation::Indicated(Indication::Vote(_)) | Observation::Did(Activity::Crashed) => {
+                Interest::Ordered
+            }
+            Observation::Indicated(_) => Interest::MayHasten,
             _ => Interest::None,
         }
     }

@@ -273,6 +273,6 @@ impl Algorithm for Paxos {
     };
 
     fn problem(scenario: &Scenario) -> Result<Consensus> {
-        Ok(Consensus { proposed: 1..Settings::read(scenario)?.proposers + 1 })
+        Ok(Consensus { proposed: 1..Settings::read(scenario)?.proposers + 1, proposes_ids: false })
     }
 }

@@ -30,6 +30,8 @@ pub enum Indication {
 pub struct Consensus {
     /// The values that count as proposed from the outset, though no node indicates them.
     pub proposed: Range<u64>,
+    /// Whether a node may propose only its own id, so that it cannot make agreement easy.
+    pub proposes_ids: bool,
 }
 
 /// What consensus remembers across nodes.
@@ -71,6 +73,10 @@ impl Problem for Consensus {
         match seen {
             Observation::Indicated(&Indication::Propose(value)) => {
                 values.proposed.insert(value);
+                if self.proposes_ids && value != place.id().unsigned_abs() {
+                    let id = id_at(place, place.position());
+                    return Err(VALIDITY.broken(format!("node {id} proposes {value}, not its id")));
+                }
             }
             Observation::Indicated(&Indication::Decide(value)) => {
                 let what = || format!("node {} decides {value}", id_at(place, place.position()));

@@ -1,5 +1,6 @@
 //! Flow control: producers fill the bounded buffer of one consumer, the first node.
 
+mod arrivals;
 mod buffer;
 pub mod credit_ring;
 pub mod credits;

@@ -1,6 +1,6 @@
 //! The problem: every item is consumed once and in order, and the buffer never overflows.
 
-use super::{CONSUMER, settings};
+use super::{CONSUMER, arrivals::Arrivals, settings};
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
 use crate::application::{id_at, outcome};
 use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
@@ -70,18 +70,24 @@ pub struct FlowControl {
 }
 
 /// The application at one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Party {
     open: bool,
     produced: u32,
     buffered: u32,
     #[serde(skip)]
-    is_receiving: WithinStep,
+    arrivals: Arrivals,
+    #[serde(skip)]
+    step: WithinStep,
 }
 
-/// A flag that each step sets before reading it. It is no part of a state, so all are equal.
-#[derive(Clone, Copy, Debug, Default, Eq)]
-struct WithinStep(bool);
+/// What each step sets before reading it. It is no part of a state, so all are equal.
+#[derive(Clone, Debug, Default, Eq)]
+struct WithinStep {
+    is_receiving: bool,
+    /// Those seen in the message.
+    items: Vec<u64>,
+}
 
 impl PartialEq for WithinStep {
     fn eq(&self, _: &Self) -> bool {
@@ -192,21 +198,24 @@ impl Problem for FlowControl {
     fn note(&self, place: &Place, seen: Observation<Self>, party: &mut Party) -> Judged {
         match seen {
             Observation::Requested(request) => {
-                (party.open, party.is_receiving.0) = (true, false);
+                (party.open, party.step.is_receiving) = (true, false);
                 if let Request::Produce(_) = request {
                     party.produced = self.numbering.after(party.produced);
                 }
             }
-            Observation::Did(Activity::Delivered(port)) => party.is_receiving.0 = port != Port::OWN,
+            Observation::Did(Activity::Delivered(port)) => {
+                party.step.is_receiving = port != Port::OWN
+            }
             Observation::Did(Activity::Started | Activity::TimerFired | Activity::Restarted) => {
-                party.is_receiving.0 = false
+                party.step.is_receiving = false
             }
             Observation::Indicated(Indication::Stored) => {
-                if !party.is_receiving.0 {
+                if !party.step.is_receiving {
                     let late = "an item is stored in a step that receives nothing from a producer, so \
                                 it was kept outside the buffer";
                     return Err(NO_OVERFLOW.broken(late));
                 }
+                party.arrivals.store(std::mem::take(&mut party.step.items), self.capacity);
                 party.buffered += 1;
                 if party.buffered > self.capacity {
                     let (items, cells) = (party.buffered, self.capacity);
@@ -231,10 +240,23 @@ impl Problem for FlowControl {
                     )));
                 }
                 party.buffered -= u32::from(is_item);
+                if let &Indication::Item { item, .. } = answer
+                    && !party.arrivals.consume(place, item)
+                {
+                    return Err(NO_OVERFLOW.broken(format!(
+                        "item {item} arrived in a step that stored nothing, so it was kept outside the buffer"
+                    )));
+                }
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
         }
         Ok(())
+    }
+
+    fn inspect(&self, place: &Place, message: &dyn std::fmt::Debug, party: &mut Party) {
+        if place.position() == CONSUMER {
+            party.step.items = party.arrivals.receive(place, message);
+        }
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use super::{Carriage, Incoming, NUMBERING, Outgoing, put_in_order};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
-use jeton_core::{Stack, Timer, Topology, Wrapped};
+use jeton_core::{Stack, Timer, Wrapped};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -54,10 +54,6 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
     fn adapt(_: &Program, stacked: &mut Program) -> Result<()> {
         put_in_order(stacked);
         stacked.needs.reliable = false;
-        // Acknowledgements travel against the ring.
-        if stacked.needs.topology == Topology::OneWayRing {
-            stacked.needs.topology = Topology::OrientedRing;
-        }
         Ok(())
     }
 

@@ -241,7 +241,7 @@ impl Problem for ReplicatedLog {
         match seen {
             Observation::Requested(&Request::Submit(command))
             | Observation::Indicated(&Indication::Commit { command, .. }) => {
-                Some((origin_of(place, command)?.0, command))
+                Some((origin_of(place, command).map_or(0, |it| it.0), command))
             }
             _ => None,
         }
@@ -271,8 +271,9 @@ impl Problem for ReplicatedLog {
         Vec::from_iter(clients.term.map(|_| Call { request, due: false }))
     }
 
-    fn allows(&self, place: &Place, clients: &Clients, request: &Request) -> bool {
-        clients.term.is_some() && *request == Request::Submit(fresh_item(place, clients.made))
+    /// Another program's clients have commands of their own.
+    fn allows(&self, _: &Place, clients: &Clients, _: &Request) -> bool {
+        clients.term.is_some()
     }
 
     fn parse_record(&self, json: &jeton_core::Json) -> Option<Clients> {

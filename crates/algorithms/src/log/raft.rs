@@ -350,7 +350,7 @@ impl Algorithm for Raft {
         name: "raft",
         idea: "A majority elects a leader for a term, and the leader copies its log to the others. \
                An entry of its term is committed once a majority holds it. An unopposed election \
-               costs at most 3(n-1) messages, and an entry 2(n-1).",
+               costs at most 4(n-1) messages, and an entry 2(n-1).",
         source: "Ongaro and Ousterhout, USENIX ATC 2014",
         needs: Needs { reliable: false, ..PEERS },
         ending: Ending::Forever,

@@ -208,6 +208,13 @@ impl Problem for Register {
         requests.iter().map(|&request| Call { request, due: false }).collect()
     }
 
+    /// Another program's clients write values of their own.
+    fn allows(&self, place: &Place, client: &Client, request: &Request) -> bool {
+        let is_alike =
+            |call: &Call<_>| (call.request == Request::Read) == (*request == Request::Read);
+        *request != Request::Write(0) && self.calls(place, client).iter().any(is_alike)
+    }
+
     fn parse_record(&self, json: &jeton_core::Json) -> Option<Client> {
         Client::deserialize(json).ok()
     }

@@ -88,6 +88,7 @@ impl Work {
                 self.change_prompts(node, |_| None);
             }
             Activity::Restarted => self.prompts[node] = Some(0),
+            Activity::Lost(_) | Activity::Doubled(_) => {}
             _ if self.is_announced => {
                 let detail = format!("node {} is at work after the end was announced", ids[node]);
                 return Err(NEVER_EARLY.broken(detail));

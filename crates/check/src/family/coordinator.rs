@@ -27,6 +27,8 @@ pub struct Keeping<'a> {
     pub build: &'a str,
     /// Whether the run that costs most is wanted, which takes a second search of its instance.
     pub dearest: bool,
+    /// Gets the error of a failed write to the journal. The check goes on without the journal.
+    pub unsaved: Option<&'a std::sync::OnceLock<Error>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,7 @@ struct Line<P> {
 pub struct Coordinator<'a> {
     family: &'a Family,
     options: &'a Options,
-    keeps_dearest: bool,
+    keeping: Keeping<'a>,
     started: Instant,
     journal: Option<(JournalFile, u64)>,
     /// The ends of the ranges that the journal holds, by their starts.
@@ -92,11 +94,11 @@ impl Family {
 
 impl<'a> Coordinator<'a> {
     /// Begins, with all that the journal holds of this check.
-    pub fn new(family: &'a Family, options: &'a Options, keeping: Keeping) -> Result<Self> {
+    pub fn new(family: &'a Family, options: &'a Options, keeping: Keeping<'a>) -> Result<Self> {
         let mut coordinator = Self {
             family,
             options,
-            keeps_dearest: keeping.dearest,
+            keeping,
             started: Instant::now(),
             journal: None,
             saved: BTreeMap::new(),
@@ -147,8 +149,10 @@ impl<'a> Coordinator<'a> {
             self.size_jobs(held.indices.end - held.indices.start, seconds);
             if let Some((journal, family)) = &mut self.journal
                 && !held.indices.is_empty()
+                && let Err(cause) = journal.append(&Line { family: *family, held: &held })
             {
-                journal.append(&Line { family: *family, held: &held })?;
+                self.journal = None;
+                self.keeping.unsaved.ok_or_else(|| cause.clone())?.get_or_init(|| cause);
             }
             self.add(held, end);
         }
@@ -215,7 +219,7 @@ impl<'a> Coordinator<'a> {
             }
             _ if self.early.merged() == family.len() => {
                 if let Some((costs, index)) = sum.tally.checked.costs.as_mut().zip(sum.dearest)
-                    && self.keeps_dearest
+                    && self.keeping.dearest
                 {
                     costs.dearest = again(index)?.checked.costs.and_then(|costs| costs.dearest);
                 }

@@ -76,11 +76,14 @@ impl Table {
 
     fn run_steps(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
         let (node, mut action) = self.inputs[input as usize].clone();
-        if let Some(delivery) = self.copy_delivered(input) {
-            action = delivery;
-        }
         let (place, first) = (self.system.place(node), self.steps.len() as u32);
-        for (after, stepped) in self.outcomes(&place, self.local(node, local), &action)? {
+        let (mut before, mut doubling) = (self.local(node, local).clone(), Vec::new());
+        if let Some(delivery) = self.copy_delivered(input) {
+            let duplicate = std::mem::replace(&mut action, delivery);
+            doubling = before.step(&self.system, &place, duplicate, &[]).effects;
+        }
+        for (after, mut stepped) in self.outcomes(&place, &before, &action)? {
+            stepped.effects.splice(..0, doubling.clone());
             let step = self.describe(&place, (input, local), after, stepped)?;
             self.push_step(step);
         }

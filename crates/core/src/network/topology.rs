@@ -62,6 +62,10 @@ impl Topology {
     pub fn and(self, other: Self) -> Option<Self> {
         let is_ring = |kind: Self| kind == Topology::Ring || kind.is_oriented();
         match (self, other) {
+            // What runs on any network sends both ways.
+            (Topology::Any, Topology::OneWayRing) | (Topology::OneWayRing, Topology::Any) => {
+                Some(Topology::OrientedRing)
+            }
             (Topology::Any, kind) | (kind, Topology::Any) => Some(kind),
             _ if self == other => Some(self),
             (Topology::Tree, Topology::Star) | (Topology::Star, Topology::Tree) => {

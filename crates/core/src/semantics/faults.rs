@@ -141,9 +141,8 @@ impl FaultPlan {
         }
         for (index, crash) in self.crashes.iter().enumerate() {
             let end = |crash: &Crash| crash.restart.unwrap_or(f64::INFINITY);
-            let overlaps = |it: &Crash| {
-                it.node == crash.node && it.time <= end(crash) && crash.time <= end(it)
-            };
+            let overlaps =
+                |it: &Crash| it.node == crash.node && it.time < end(crash) && crash.time < end(it);
             let mut earlier = self.crashes[..index].iter();
             if earlier.any(|it| overlaps(it) && it.restart.or(crash.restart).is_some()) {
                 refuse!("--crash: {} would crash while it is down", scenario.ids[crash.node]);
@@ -162,10 +161,28 @@ impl FaultPlan {
         Ok(())
     }
 
+    /// The crashes by time, so that a node that restarts may crash again in the same instant.
+    pub fn crashes_in_order(&self) -> Vec<Crash> {
+        let mut crashes = self.crashes.clone();
+        crashes.sort_by(|a, b| a.time.total_cmp(&b.time));
+        crashes
+    }
+
+    /// When the last fault with a time begins or ends. A run goes on until then, even if its
+    /// workload is served.
+    pub fn last_change(&self) -> Option<f64> {
+        let crashes = self.crashes.iter().map(|crash| crash.restart.unwrap_or(crash.time));
+        let periods = self.periods().flat_map(|during| [during.start, during.end]);
+        crashes.chain(periods).filter(|time| time.is_finite()).reduce(f64::max)
+    }
+
+    fn periods(&self) -> impl Iterator<Item = &std::ops::Range<f64>> {
+        self.cuts.iter().map(|it| &it.during).chain(self.partitions.iter().map(|it| &it.during))
+    }
+
     /// Whether some link is cut at this `time`.
     pub fn has_cut(&self, time: f64) -> bool {
-        let periods = self.cuts.iter().map(|it| &it.during);
-        periods.chain(self.partitions.iter().map(|it| &it.during)).any(|it| it.contains(&time))
+        self.periods().any(|during| during.contains(&time))
     }
 
     /// Whether a message `from` one node `to` another is lost if it arrives at this `time`.

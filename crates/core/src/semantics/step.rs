@@ -94,6 +94,8 @@ pub fn happen<N: Node>(
             }
             host.did(Activity::Restarted);
         }
+        EventKind::Drop { port, .. } => host.did(Activity::Lost(port)),
+        EventKind::Duplicate { port, .. } => host.did(Activity::Doubled(port)),
         _ => {}
     }
     if let Some(input) = kind.input() {
@@ -160,6 +162,14 @@ fn ends(place: &Place, port: Port) -> (crate::Id, crate::Id) {
     (scenario.ids[node], scenario.ids[scenario.network.far_end(node, port).node as usize])
 }
 
+#[cold]
+fn sent_backwards(place: &Place) -> Violation {
+    let (from, to) = ends(place, Port::PREVIOUS);
+    NO_FAILURE.broken(format!(
+        "node {from} sends to node {to}, but port 1 leads backwards: a one-way ring sends on port 0, which is NEXT"
+    ))
+}
+
 /// Under rounds, a message to a halted node is dropped.
 #[cold]
 fn minds_left_overs(place: &Place) -> bool {
@@ -200,7 +210,13 @@ impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
 
     #[inline(always)]
     fn send(&mut self, port: Port, message: N::Message) {
-        let port = self.own(port);
+        if !self.leads_forwards(port) {
+            std::hint::cold_path();
+            // A layer's own messages may go either way.
+            if self.own(port) != Port::OWN && N::kind(&message, self.params()).part.is_empty() {
+                self.host.violate(sent_backwards(self.host.place()));
+            }
+        }
         self.host.did(Activity::Sent(port));
         self.host.send(port, message);
     }

@@ -57,7 +57,8 @@ impl Check {
                 return Ok(ExitCode::SUCCESS);
             }
         }
-        let (report, resumed) = watched(&prepared, || self.judge(&prepared, ranks))??;
+        let unsaved = std::sync::OnceLock::new();
+        let (report, resumed) = watched(&prepared, || self.judge(&prepared, ranks, &unsaved))??;
         if resumed > 0 {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
         } else if ranks.is_none() {
@@ -66,6 +67,7 @@ impl Check {
         let saved = save(&files, workbench, &report, &mut prepared.notes);
         let (network, notes) = (&self.spec.network, &prepared.notes);
         print_report(&report, notes, self.outputs.json, || describe(&report, network, notes))?;
+        unsaved.into_inner().map_or(Ok(()), Err)?;
         saved.map(|()| exit_code(report.verdict))
     }
 
@@ -74,6 +76,9 @@ impl Check {
         &self,
         PreparedCheck { family, options, .. }: &PreparedCheck,
         ranks: Option<&Ranks>,
+        #[cfg_attr(not(feature = "journal"), expect(unused))] unsaved: &std::sync::OnceLock<
+            crate::Error,
+        >,
     ) -> crate::Result<(CheckReport, u64)> {
         if ranks.is_none() && self.journal.is_none() {
             return Ok((family.judge(options)?, 0));
@@ -87,6 +92,7 @@ impl Check {
                 [&*self.spec.algorithm].into_iter().chain(self.spec.setup.properties.as_deref()),
             ),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
+            unsaved: Some(unsaved),
         };
         #[cfg(feature = "journal")]
         match ranks {

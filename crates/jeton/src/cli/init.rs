@@ -54,12 +54,16 @@ impl Init {
         create(path, &file.to_toml()?, 0o666)?;
         create(&key_path, &(Key::generate().to_hex() + "\n"), 0o600)
             .inspect_err(|_| drop(fs::remove_file(path)))?;
-        let (path, key_path) = (path.display(), key_path.display());
+        let (path, key_path) = (path.display().to_string(), key_path.display());
+        // A cluster file never causes a file to run.
+        let is_file = workbench.programs().iter().all(|it| it.entry.name != self.algorithm);
+        let algorithm = is_file.then_some(["--algorithm", &*self.algorithm]).into_iter().flatten();
+        let options = shell_words::join(["--cluster", &*path].into_iter().chain(algorithm));
         let mut text = format!(
             "Wrote {path} and the secret {key_path}. Copy both to each machine, and start its node:\n"
         );
         for (id, address) in file.ids().iter().zip(&self.addresses) {
-            text += &format!("  jeton node {id} --cluster {path}    # at {address}\n");
+            text += &format!("  jeton node {id} {options}    # at {address}\n");
         }
         print(&text)?;
         Ok(ExitCode::SUCCESS)

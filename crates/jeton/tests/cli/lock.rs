@@ -261,6 +261,7 @@ fn init_keeps_its_key_private_and_replaces_nothing() {
     for (words, cause) in [
         ("central a:1 b", "write host:port"),
         ("central a:1 b:1 --network star:3", "2 addresses are given for 3 nodes"),
+        ("two-phase-commit a:1 b:1", "needs a perfect detector"),
         ("central a:1 b:1 --timeout 0", "timeout_seconds is 0"),
     ] {
         assert!(init(words).stderr.contains(cause), "{words}");
@@ -272,4 +273,8 @@ fn init_keeps_its_key_private_and_replaces_nothing() {
     assert_eq!(init("central a:1 b:1").code, 2);
     assert_eq!(std::fs::read(&key).unwrap(), secret);
     assert!(!folder.path().join("cluster.toml").exists());
+    std::fs::write(folder.path().join("a.py"), include_str!("../../../../examples/python/echo.py"))
+        .unwrap();
+    let printed = init("a.py a:1 b:1 --cluster c;d.toml").stdout;
+    assert!(printed.contains("jeton node 2 --cluster 'c;d.toml' --algorithm a.py"), "{printed}");
 }

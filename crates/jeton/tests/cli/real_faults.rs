@@ -43,6 +43,7 @@ fn algorithms_hold_under_the_faults_that_they_tolerate() {
         ("bully complete:4 --crash 4@0,3@2.5", "crash timer"),
         ("paxos complete:5 --loss 0.1 --delay-seconds 0.0005", "deliver"),
         ("raft complete:3 --requests 20 --crash 1@0..1,2@10..14,3@18..20", "restart request"),
+        ("raft complete:3 --requests 1 --crash 1@62..64,1@60..62", "outage restart"),
         ("abd complete:3 --requests 4 --crash 1@2", "crash request"),
         ("uniform-broadcast complete:4 --crash 1@0.5", "crash"),
         ("echo complete:4 --with reliable --loss 0.3 --cut 1-2@0..5", "drop timer"),

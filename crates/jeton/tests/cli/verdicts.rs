@@ -173,3 +173,14 @@ fn a_check_needs_a_first_state() {
     let ran = jeton_in(folder.path(), "check never.py ring:3");
     assert!(ran.code == 2 && ran.stderr.contains("every first state"), "{}", ran.stderr);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_check_whose_journal_fills_up_still_gives_its_verdict() {
+    let folder = tempfile::tempdir().unwrap();
+    // One block is room for the header, and not for the lines.
+    let script = "trap '' XFSZ; ulimit -f 1; jeton check franklin ring:5 --ids all --initiators any --journal j --json";
+    let ran = crate::shell_in(folder.path(), script);
+    assert_eq!((ran.code, &ran.json()["verdict"]), (2, &"holds".into()));
+    assert!(ran.stderr.contains("cannot use the journal"), "{}", ran.stderr);
+}

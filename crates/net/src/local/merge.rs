@@ -16,6 +16,8 @@ pub(super) struct Merge<'a> {
     pub time: Option<f64>,
     /// How many rounds all nodes have computed.
     pub rounds: u64,
+    /// Whether a planned fault is still to come, so that a served workload does not end the run.
+    pub awaits_faults: bool,
     /// Each node's steps that are not repeated yet: by their wall times, or else under rounds.
     steps: CausalMerge<Step, u64>,
     lock_steps: Vec<VecDeque<Step>>,
@@ -30,6 +32,7 @@ impl<'a> Merge<'a> {
             events: 0,
             time: header.conditions.timed.then_some(0.0),
             rounds: 0,
+            awaits_faults: false,
             steps: CausalMerge::new(nodes),
             lock_steps: (0..nodes).map(|_| VecDeque::new()).collect(),
             trace: trace.map(|output| Writer::new(output, header)).transpose()?,
@@ -55,7 +58,7 @@ impl<'a> Merge<'a> {
     }
 
     pub fn is_over(&self) -> bool {
-        self.stepper.violation().is_some() || self.stepper.is_served()
+        self.stepper.violation().is_some() || !self.awaits_faults && self.stepper.is_served()
     }
 
     /// Whether every step is repeated and every message has arrived.

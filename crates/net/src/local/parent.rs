@@ -93,7 +93,7 @@ impl<'a, 'm> Parent<'a, 'm> {
         deadline: Instant,
     ) -> jeton_core::Result<Self> {
         let mut nodes: Vec<_> = header.ids.iter().map(|_| Node::default()).collect();
-        let (mut faults, crashes) = (Vec::new(), &options.faults.crashes);
+        let (mut faults, crashes) = (Vec::new(), options.faults.crashes_in_order());
         let system = merge.stepper.system();
         let keeps_state = |node: usize| {
             let mut state = merge.stepper.locals()[node].node.clone();
@@ -146,6 +146,7 @@ impl<'a, 'm> Parent<'a, 'm> {
         let mut rng = Rng::new(self.options.seed, "application");
         loop {
             let before = self.merge.events;
+            self.merge.awaits_faults = !self.faults.is_empty() || self.is_before_last_fault();
             let has_moved = match self.plan.held {
                 Some(now) => self.move_clock(now)?,
                 None => self.poll(&Order::Report).map(|()| false)?,
@@ -277,6 +278,14 @@ impl<'a, 'm> Parent<'a, 'm> {
             let has_come = self.merge.rounds as f64 >= time || !self.merge.has_live_nodes();
             return has_come && self.nodes[node].report.iter().all(|report| report.is_idle);
         }
+        self.has_come(time)
+    }
+
+    fn is_before_last_fault(&self) -> bool {
+        self.options.faults.last_change().is_some_and(|time| !self.has_come(time))
+    }
+
+    fn has_come(&self, time: f64) -> bool {
         let elapsed = Duration::from_nanos(wall_time().saturating_sub(self.start));
         let is_late = || elapsed.div_duration_f64(self.options.delay) >= time;
         self.plan.held.map_or_else(is_late, |now| now >= held_time(time))

@@ -119,3 +119,13 @@ fn bad_input_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{words}: {error}");
     }
 }
+
+#[test]
+fn every_right_algorithm_holds_in_a_sweep() {
+    let workbench = jeton_workbench::Workbench::new();
+    for program in workbench.programs().iter().filter(|program| program.entry.fault.is_none()) {
+        let network = program.entry.example.split(' ').next().unwrap().replace("all:", "tree:");
+        let words = format!("{} {network} --requests 2 --runs 3", program.entry.name);
+        assert_eq!(sweep(&words).verdict, jeton_core::Verdict::Holds, "{words}");
+    }
+}

@@ -85,6 +85,7 @@ fn two_phase_commit() {
     verdicts(
         "two-phase-commit complete:3 --restarts 2 => holds
         two-phase-commit complete:3 --crashes 1 --except termination => holds without termination
+        two-phase-commit complete:3 --crashes 1 --param unanimous=true => breaks termination
         two-phase-commit complete:2 --crashes 1 => breaks termination
         two-phase-commit complete:3 --crashes 1 => breaks termination",
     );
@@ -125,8 +126,14 @@ fn dijkstra_stabilising() {
         dijkstra-stabilising ring:3 --param values=2 => breaks convergence
         dijkstra-stabilising ring:4 --param values=3 => breaks convergence
         dijkstra-stabilising ring:2 --param strays=true --param values=3 => breaks convergence
-        dijkstra-stabilising ring:2 --param strays=true --param values=4 => holds",
+        dijkstra-stabilising ring:2 --param strays=true --param values=4 => holds
+        dijkstra-stabilising ring:3 --duplicates 2 => holds
+        dijkstra-stabilising ring:3 --duplicates forever => breaks convergence",
     );
+    for fault in ["--losses 1", "--crashes 1", "--losses 1 --duplicates 1"] {
+        let found = check(&format!("dijkstra-stabilising ring:2 {fault}")).counterexample.unwrap();
+        assert_eq!((&*found.property, &*found.detail), ("convergence", "no message is left"));
+    }
 }
 
 #[test]
@@ -148,6 +155,7 @@ fn broadcasts() {
         reliable-broadcast complete:4 --crashes 3 --channels unordered => holds
         reliable-broadcast complete:3 --crashes 1 --param senders=2 => holds
         reliable-broadcast complete:2 --crashes 1 --param uniform=true => breaks uniform agreement
+        reliable-broadcast complete:2 --param uniform=true => holds
         uniform-broadcast complete:3 --crashes 1 => holds
         uniform-broadcast complete:4 --crashes 1 => holds
         uniform-broadcast complete:2 --crashes 1 --only validity => breaks validity
@@ -165,6 +173,7 @@ fn abd() {
         abd complete:3 --crashes 1 --param operations=one-writer => holds
         abd complete:3 --restarts 1 --param operations=one-writer => holds
         abd complete:3 TWO_READS --channels unordered => holds
+        abd complete:3 --crashes 1 --param operations=one-writer --channels unordered => holds
         abd-no-write-back complete:3 --channels unordered => holds
         abd-no-write-back complete:3 TWO_READS --channels unordered => breaks linearizable
         abd-no-write-back complete:3 --requests 2 --channels unordered => breaks linearizable
@@ -207,6 +216,7 @@ fn larger_logs_and_registers() {
         raft-commits-old-term complete:3 --param terms=3 --param entries=2 => holds
         raft-commits-old-term complete:3 --param terms=4 --param entries=1 --param candidates=2 => holds
         raft-commits-old-term complete:3 --param terms=4 --param entries=2 --param candidates=2 => breaks leader completeness
+        raft-commits-old-term complete:3 --param terms=4 --param entries=2 --param candidates=2 --except leader-completeness => breaks same order
         abd-no-write-back complete:4 --param clients=3 --param operations=one-writer => holds",
     );
 }

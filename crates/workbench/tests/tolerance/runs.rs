@@ -53,7 +53,9 @@ fn a_leader_or_a_token_is_left() {
         "bully complete:20 => holds
         bully complete:9 --crash 9,8@0.5,7@3.2 => holds
         itai-rodeh ring:200 --anonymous => holds
-        dijkstra-stabilising ring:50 => holds",
+        dijkstra-stabilising ring:50 => holds
+        dijkstra-stabilising ring:9 --duplicate 0.05 => holds
+        dijkstra-stabilising ring:9 --partition 1@100..110 => breaks convergence",
     );
     assert_eq!(run("bully complete:9 --crash 9,8").outcome["leader"], 7);
 }
@@ -81,4 +83,16 @@ fn raft_commits_once_a_majority_is_up() {
         raft complete:3 --initiators 1 --crash 1 => breaks progress",
     );
     assert_eq!(run("raft complete:5 --param entries=1000").outcome["committed"], 1000);
+}
+
+#[test]
+fn a_run_that_never_rests_waits_for_its_planned_faults() {
+    verdicts(
+        "dijkstra-stabilising ring:4 --crash 2@500 => breaks convergence
+        raft complete:3 --requests 5 --crash 1@2..500 => holds
+        raft complete:3 --requests 20 --ids ascending --crash 1@20..30,1@10..20,1@30 => holds",
+    );
+    for words in ["raft complete:3 --crash 1@500", "token-ring ring:3 --crash 1@499..500"] {
+        assert!(run(&format!("{words} --delay unit")).time >= Some(498.0), "{words}");
+    }
 }
