@@ -9,7 +9,7 @@
 //! | modules | job |
 //! |---|---|
 //! | `program`, `problems` | from a file's declaration to a [`Program`] |
-//! | `detector`, `node`, `durable`, `codec`, `prefetch` | the node whose handlers ask questions |
+//! | `observer`, `node`, `durable`, `codec`, `prefetch` | the node whose handlers ask questions |
 //! | `properties`, `formula`, `application` | the properties and requests that a file states |
 //! | `oracle`, `audit`, `histories`, `cache` | answers: remembered, and verified in a second process |
 //! | `process`, `link`, `launch` | one child process |
@@ -19,13 +19,13 @@ mod application;
 mod audit;
 mod cache;
 mod codec;
-mod detector;
 mod durable;
 mod formula;
 mod histories;
 mod launch;
 mod link;
 mod node;
+mod observer;
 mod oracle;
 mod prefetch;
 mod problems;

@@ -38,7 +38,6 @@ impl std::fmt::Debug for Foreign {
 pub(crate) struct Algorithm {
     pub oracle: Arc<Oracle>,
     pub codec: Codec,
-    pub is_one_way: bool,
     /// None if it is not to be told of restarts.
     pub durable: Option<Durable>,
     /// Its application's requests, if a file defines them.
@@ -323,9 +322,6 @@ fn apply<N: Node<Message = Text>, C: Context<N>>(
         }
         Effect::Send(port, _) if *port >= ctx.degree() => {
             refuse!("port {port} does not exist: this node has {}, numbered from 0", ctx.degree())
-        }
-        Effect::Send(port, _) if instance.is_one_way && Port::new(*port) != Port::NEXT => {
-            refuse!("port {port} leads backwards: a one-way ring sends on port 0, which is NEXT")
         }
         Effect::Send(port, message) => {
             instance.prefetch(|ahead| ahead.sent(ctx, Port::new(*port), message));

@@ -2,11 +2,12 @@
 
 use crate::application::Application;
 use crate::codec::Codec;
-use crate::detector::Detector;
+use crate::node::Instance;
+use crate::observer::{Detecting, Observer, Purpose, Recording};
 use crate::properties::Properties;
 use jeton_algorithms::election::{AnonymousElection, Election, RepeatedElection};
 use jeton_algorithms::reduction::{Broadcast, Extremum, Query};
-use jeton_algorithms::termination::{ShortestPaths, Termination, chatter::Chatter};
+use jeton_algorithms::termination::{ShortestPaths, chatter::Chatter};
 use jeton_algorithms::tree::{MinimumTree, SpanningTree};
 use jeton_algorithms::{broadcast, log::ReplicatedLog, register::Register};
 use jeton_algorithms::{commit::AtomicCommit, consensus::Consensus, stabilisation::Stabilisation};
@@ -33,6 +34,8 @@ pub struct ProblemSpec {
     pub handlers: &'static [(&'static str, &'static [&'static str])],
     program: fn(Entry, Build) -> Program,
     pub(crate) codec: Codec,
+    /// If its algorithms are layers that observe a computation, what builds them.
+    pub(crate) observer: Option<fn(Instance, &Scenario) -> Result<Parts>>,
 }
 
 impl ProblemSpec {
@@ -85,11 +88,6 @@ impl ProblemSpec {
         files.iter().fold(program, |program, file| file.add_to(program))
     }
 
-    /// Whether its algorithms are layers that watch a computation.
-    pub fn is_detection(&self) -> bool {
-        self.name == Termination::NAME
-    }
-
     /// A program for this problem, whose parts `build` makes from the scenario and the problem.
     pub fn program(
         &self,
@@ -102,7 +100,23 @@ impl ProblemSpec {
 
     const fn new<P: Problem>(entry: Entry, problem: fn(&Scenario) -> Result<AnyProblem>) -> Self {
         let (program, codec) = (Program::new::<P>, Codec::of::<P>());
-        Self { name: P::NAME, entry, problem, duty: "", handlers: &[], program, codec }
+        Self {
+            name: P::NAME,
+            entry,
+            problem,
+            duty: "",
+            handlers: &[],
+            program,
+            codec,
+            observer: None,
+        }
+    }
+
+    const fn observing<P: Purpose>(usual: Entry) -> Self {
+        let entry =
+            Entry { params: <Chatter as Algorithm>::ENTRY.params, example: "path:2", ..usual };
+        let observer = Some(Observer::<P>::parts as _);
+        Self { observer, ..Self::new::<P::Problem>(entry, Observer::<P>::any_problem) }
     }
 
     const fn usual<P: Problem>(entry: Entry) -> Self {
@@ -170,12 +184,19 @@ pub const PROBLEMS: &[ProblemSpec] = &[
     ),
     ProblemSpec::usual::<AnonymousElection>(ONE_SHOT)
         .python(&[], "help to single out one node, which calls ctx.won()"),
-    ProblemSpec::usual::<Consensus>(PEERS).python(
-        &[],
-        "call ctx.decide(value), with the one value that some node gave to ctx.propose",
-    ),
-    ProblemSpec::usual::<AtomicCommit>(PEERS)
-        .python(&[], "call ctx.vote(yes), and then ctx.commit() or ctx.abort() as all others do"),
+    ProblemSpec::new::<Consensus>(Entry { params: &[PROPOSALS], ..PEERS }, |scenario| {
+        let proposes_ids = match &*scenario.param::<String>(PROPOSALS.name)? {
+            "any" => false,
+            "ids" => true,
+            other => return Err(Error::unknown(PROPOSALS.name, other, ["any", "ids"])),
+        };
+        Ok(AnyProblem::new(Consensus { proposes_ids, ..Consensus::default() }))
+    })
+    .python(&[], "call ctx.decide(value), with the one value that some node gave to ctx.propose"),
+    ProblemSpec::new::<AtomicCommit>(Entry { params: &[AGAINST], ..PEERS }, |scenario| {
+        Ok(AnyProblem::new(AtomicCommit { against: scenario.optional_param(AGAINST.name)? }))
+    })
+    .python(&[], "call ctx.vote(yes), and then ctx.commit() or ctx.abort() as all others do"),
     ProblemSpec::usual::<Stabilisation>(Entry {
         needs: Needs { knows: Knows::RANK.union(Knows::SIZE), ..Needs::NOTHING },
         ending: Ending::Forever,
@@ -247,21 +268,27 @@ pub const PROBLEMS: &[ProblemSpec] = &[
         "call ctx.committed(index, command) for each entry, from 1. Commands are\n\
          submitted to a node between its ctx.lead(term) and its ctx.follow()",
     ),
-    ProblemSpec::new::<Termination>(
-        Entry {
-            params: <Chatter as Algorithm>::ENTRY.params,
-            example: "path:2",
-            ..from_one(Knows::empty())
-        },
-        |_| Ok(Detector::problem()),
-    )
-    .python(
+    ProblemSpec::observing::<Recording>(ONE_SHOT).python(
+        &[("forward", &["port: int", "work: int"])],
+        "send on what it is told to forward, and call ctx.work(work) when that arrives.\n\
+         It calls ctx.recorded_state() once, and ctx.recorded_link(port, count) for each port",
+    ),
+    ProblemSpec::observing::<Detecting>(from_one(Knows::empty())).python(
         &[("forward", &["port: int", "work: int"]), ("rest", &[])],
         "send on what it is told to forward, call ctx.work(work) when that arrives,\n\
          and call ctx.terminated() once every node is at rest and no work is in transit",
     ),
 ];
 
+const PROPOSALS: Param = Param::new(
+    "proposals",
+    "any",
+    "what a node may propose: any value, or with ids only its own id",
+);
+const AGAINST: Param = Param::optional(
+    "against",
+    "how many nodes, from the last, must vote no while the others vote yes; by default each chooses",
+);
 const WINNER: &str = "who must win: any, largest, smallest, largest-starter or smallest-starter";
 
 fn election(scenario: &Scenario) -> Result<AnyProblem> {

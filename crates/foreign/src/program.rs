@@ -1,7 +1,6 @@
 //! From a file's declaration to its catalogue entry and its program.
 
 use crate::application::Application;
-use crate::detector::Detector;
 use crate::durable::Durable;
 use crate::node::{Algorithm, Foreign, Instance};
 use crate::oracle::Oracle;
@@ -48,19 +47,21 @@ pub(crate) fn declared(
     let algorithm = Arc::new(Algorithm {
         oracle: oracle.clone(),
         codec: spec.codec,
-        is_one_way: entry.needs.topology == Topology::OneWayRing,
         durable: declaration.durable.clone().map(Durable),
         requests: files.iter().find_map(Properties::application).cloned(),
     });
     let is_durable = declaration.durable.iter().flatten().next().is_some();
-    if spec.is_detection() && (in_rounds || is_durable || entry.detector.is_some()) {
-        refuse!("a termination detector takes no rounds, durable state or failure detector");
+    if spec.observer.is_some() && (in_rounds || is_durable || entry.detector.is_some()) {
+        refuse!(
+            "an algorithm for {} takes no rounds, durable state or failure detector",
+            spec.name
+        );
     }
     let mut program = spec.program_with(entry, &files, move |scenario, problem| {
         let instance = Instance::new(&algorithm, scenario)?;
         let any_first_state = instance.has_first_choices();
-        if spec.is_detection() {
-            return Detector::parts(instance, scenario);
+        if let Some(parts) = spec.observer {
+            return parts(instance, scenario);
         }
         let new = if in_rounds { Parts::new::<Rounds<Foreign>> } else { Parts::new::<Foreign> };
         // `Parts::new` wraps the erased problem a second time, which would slow each call.

@@ -287,12 +287,20 @@ class Context:
         self._indicate({"Commit": {"index": _whole(index), "command": _whole(command)}})
 
     def work(self, work: int) -> None:
-        """termination: hands the computation what a neighbour forwarded, which makes it active."""
+        """termination, snapshot: hands the computation what a neighbour forwarded."""
         self._indicate({"Work": _whole(work)})
 
     def terminated(self) -> None:
         """termination: announces that the computation is over at every node."""
         self._indicate("Terminated")
+
+    def recorded_state(self) -> None:
+        """snapshot: this node records the state of its computation now."""
+        self._indicate("State")
+
+    def recorded_link(self, port: int, messages: int) -> None:
+        """snapshot: so many messages were on their way to `port` at the cut."""
+        self._indicate({"Link": {"port": self._own(port), "messages": _whole(messages)}})
 
     def reached(self, distance: float, parent: int | None) -> None:
         """shortest-paths: the best distance so far, and its port; None at the initiator."""

@@ -167,43 +167,19 @@ fn an_interruption_keeps_the_marks_so_far() {
     }
 }
 
-/// Each exercise, the example that solves it, an edit that breaks that, and what then fails.
-const SOLUTIONS: [[&str; 5]; 10] = [
-    ["election", "chang_roberts", "self.start(ctx)", "self.status = 'beaten'", "nobody is elected"],
-    ["spanning-tree", "echo", "self.children.add(port)", "pass", "both ends agree"],
-    ["minimum-tree", "ghs", "return ctx.weight(port)", "return -ctx.weight(port)", "is left out"],
-    ["mutual-exclusion", "ricart_agrawala", "ctx.rank) < (stamp, rank)", ") < (stamp,)", "inside"],
-    ["flow-control", "static_credits", "// (ctx.n - 1)", "", "no overflow"],
-    ["rendezvous", "matchmaker", " and caller in named", "", "meetings match"],
-    ["order", "causal_matrix", "map(max,", "map(min,", "FIFO order"],
-    [
-        "replication",
-        "sequencer",
-        "if ctx.rank == 0:\n            self.pub",
-        "if True:\n            self.pub",
-        "replicas agree",
-    ],
-    ["termination", "dijkstra_scholten", "self.active or ", "", "never announced early"],
-    ["tickets", "ticket_server", "ctx.port_to(0)", "ctx.own_port", "distinct"],
-];
-
+/// The exercises of the built-in problems are tried with each property in `refutations`.
 #[test]
-fn every_shipped_exercise_passes_a_right_solution_and_fails_a_wrong_one() {
+fn an_exercise_with_its_own_properties_passes_a_right_solution_and_fails_a_wrong_one() {
     let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    let files = fs::read_dir(examples.join("exercises")).unwrap().map(|it| it.unwrap().path());
-    assert_eq!(files.filter(|it| it.extension().unwrap() == "toml").count(), SOLUTIONS.len());
-    for [exercise, solution, from, to, failure] in SOLUTIONS {
-        let folder = tempfile::tempdir().unwrap();
-        let right = fs::read_to_string(examples.join(format!("python/{solution}.py"))).unwrap();
-        assert!(right.contains(from), "{from}");
-        fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
-        fs::write(folder.path().join("right.py"), right).unwrap();
-        let text = examples.join(format!("exercises/{exercise}.toml"));
-        let mut command = crate::command_in(folder.path(), "grade --json --pages pages");
-        let marks = crate::ran(command.arg(text).arg(".")).json();
-        let [right, wrong] = [0, 1].map(|index| &marks["submissions"][index]);
-        assert_eq!(right["standing"], "passed", "{right}");
-        assert!(wrong["standing"] == "failed" && wrong["page"].is_string(), "{wrong}");
-        assert!(wrong["marks"].to_string().contains(failure), "{wrong}");
-    }
+    let folder = tempfile::tempdir().unwrap();
+    let right = fs::read_to_string(examples.join("python/ticket_server.py")).unwrap();
+    fs::write(folder.path().join("wrong.py"), right.replace("ctx.port_to(0)", "ctx.own_port"))
+        .unwrap();
+    fs::write(folder.path().join("right.py"), right).unwrap();
+    let mut command = crate::command_in(folder.path(), "grade --json --pages pages");
+    let marks = crate::ran(command.arg(examples.join("exercises/tickets.toml")).arg(".")).json();
+    let [right, wrong] = [0, 1].map(|index| &marks["submissions"][index]);
+    assert_eq!(right["standing"], "passed", "{right}");
+    assert!(wrong["standing"] == "failed" && wrong["page"].is_string(), "{wrong}");
+    assert!(wrong["marks"].to_string().contains("distinct"), "{wrong}");
 }

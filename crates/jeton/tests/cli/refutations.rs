@@ -3,11 +3,9 @@
 use crate::jeton_in;
 use jeton::algorithms::both::Either;
 use jeton::algorithms::clock::{LamportClock, VectorClock};
-use jeton::algorithms::commit::{Abort, Commit, Vote, two_phase::TwoPhaseCommit};
-use jeton::algorithms::consensus::{Decide, paxos::Paxos};
+use jeton::algorithms::commit::{Abort, Vote, two_phase::TwoPhaseCommit};
 use jeton::algorithms::election::{Elected, Won, bully::Bully, itai_rodeh::ItaiRodeh};
 use jeton::algorithms::errata::{Flaw, Flawed};
-use jeton::algorithms::log::{self, raft::Raft};
 use jeton::algorithms::reduction::{Learnt, flood::Flood};
 use jeton::algorithms::stabilisation::dijkstra::{self, DijkstraRing};
 use jeton::algorithms::termination::{Reached, bellman_ford::BellmanFord};
@@ -141,10 +139,99 @@ const EXERCISES: &[Exercise] = &[
             ["basic messages arrive", "ctx.work(work)", "pass"],
         ],
     },
+    Exercise {
+        name: "consensus",
+        solution: "floodset",
+        network: "complete:3 --crashes 1",
+        faults: &[
+            ["agreement", "number < ctx.n", "number < 1"],
+            ["validity", "ctx.decide(self.least)", "ctx.decide(1)"],
+            ["termination", "ctx.decide(self.least)", "pass"],
+        ],
+    },
+    Exercise {
+        name: "atomic-commit",
+        solution: "central_commit",
+        network: "complete:3 --restarts 1",
+        faults: &[
+            ["agreement", "durable = [\"decision\"]", ""],
+            ["validity", "len(self.ready) == ctx.n", "len(self.ready) > 1"],
+            ["termination", "ctx.send(port, self.decision)", "pass"],
+        ],
+    },
+    Exercise {
+        name: "reliable-broadcast",
+        solution: "uniform_broadcast",
+        network: "complete:3 --crashes 1",
+        faults: &[
+            ["integrity", "== ctx.n // 2", ">= ctx.n // 2"],
+            ["validity", "ctx.deliver(*item)", "pass"],
+            ["agreement", "ctx.deliver(*item)", "ctx.rank or ctx.deliver(*item)"],
+            ["uniform agreement", "== ctx.n // 2 + 1", "== 1"],
+        ],
+    },
+    Exercise {
+        name: "register",
+        solution: "abd",
+        network: "complete:3 --param operations=one-writer",
+        faults: &[
+            ["linearizable", "self.replies <= ctx.n // 2", "False"],
+            ["operations return", "ctx.written()", "pass"],
+        ],
+    },
+    Exercise {
+        name: "replicated-log",
+        solution: "whole_log_raft",
+        network: "complete:3 --param terms=2 --param entries=2 --initiators 1,2",
+        faults: &[
+            [
+                "same order",
+                "self.log[self.committed - 1][1]",
+                "self.log[self.committed - 1][1] + 9 * (self.role != 'leader')",
+            ],
+            ["only submitted commands", "(self.term, command)", "(self.term, 9)"],
+            ["no gaps", "ctx.committed(self.committed,", "ctx.committed(self.committed + 1,"],
+            ["one leader a term", " and not self.has_voted", ""],
+        ],
+    },
+    Exercise {
+        name: "snapshot",
+        solution: "chandy_lamport",
+        network: "path:2",
+        faults: &[
+            ["no orphan", "ctx.send_all(\"Marker\")", "pass"],
+            ["links recorded exactly", "+= self.has_recorded", "+= 1"],
+            ["recording ends", "ctx.recorded_link(port, self.crossing[port])", "pass"],
+        ],
+    },
+    Exercise {
+        name: "self-stabilisation",
+        solution: "dijkstra_ring",
+        network: "ring:3",
+        faults: &[
+            ["convergence", "(self.value + 1) % ctx.n", "(self.value + 1) % 2"],
+            ["closure", "% ctx.n\n", "% ctx.n; self.value or ctx.send(NEXT, 0)\n"],
+            [
+                "circulation",
+                "return\n        ctx.send(NEXT,",
+                "return\n        ctx.send(ctx.own_port if ctx.rank == 0 else NEXT,",
+            ],
+        ],
+    },
+    Exercise {
+        name: "repeated-election",
+        solution: "bully",
+        network: "complete:3 --initiators any",
+        faults: &[
+            ["one leader at a time", "\"Answer\", 3", "\"Answer\", 1"],
+            ["all name one leader", "ctx.elected(ctx.neighbour_id(port))", "pass"],
+            ["none outranks the leader", "ctx.elected(", "(lambda _: ctx.elected(1))("],
+        ],
+    },
 ];
 
 #[test]
-fn a_check_and_the_exercise_refute_each_wrong_solution() {
+fn each_exercise_passes_its_solution_and_like_a_check_refutes_each_wrong_one() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
     let files = fs::read_dir(examples.join("exercises")).unwrap();
     let texts = files.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok());
@@ -155,8 +242,11 @@ fn a_check_and_the_exercise_refute_each_wrong_solution() {
         let broken = BTreeSet::from_iter(faults.iter().map(|[property, ..]| *property));
         assert_eq!(properties(&Workbench::new(), &spec), broken, "{name}");
         let right = fs::read_to_string(examples.join(path)).unwrap();
+        fs::write(folder.path().join("right.py"), &right).unwrap();
         let exercise = examples.join(format!("exercises/{name}.toml"));
         fs::copy(exercise, folder.path().join("exercise")).unwrap();
+        let graded = jeton_in(folder.path(), "grade exercise right.py");
+        assert_eq!(graded.code, 0, "{}{}", graded.stdout, graded.stderr);
         for [property, from, to] in faults {
             assert!(right.contains(from), "{from}");
             fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
@@ -224,7 +314,7 @@ const WRONG: &str = "wrong ring:3";
 const PAIR: &str = "wrong complete:2";
 const FORGETFUL: &str = "echo ring:3 --with forgetful";
 
-/// The properties of the problems that have no exercise.
+/// The properties of the problems that have no exercise, and other ways to break some that have.
 const OTHERS: &[(&str, &str, Register)] = &[
     ("the right value", WRONG, starting_with!(Flood, |ctx| [Learnt::Value(ctx.id() + 1)])),
     ("learnt by all", WRONG, starting_with!(Flood, |ctx| [Learnt::Value(ctx.id())])),
@@ -240,68 +330,32 @@ const OTHERS: &[(&str, &str, Register)] = &[
     ),
     ("clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<LamportClock>>>()),
     ("strong clock condition", FORGETFUL, |it| it.wrong_layer::<Flawed<Forgetful<VectorClock>>>()),
-    ("agreement", PAIR, starting_with!(Paxos, |ctx| [Decide(ctx.rank() as u64 + 1)])),
-    ("validity", PAIR, starting_with!(Paxos, |ctx| [Decide(0)])),
-    ("termination", PAIR, starting_with!(Paxos, |ctx| [Decide(1); 0])),
-    ("agreement", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(false), Abort, Commit])),
-    ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Commit])),
     ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Abort])),
     ("validity", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(true), Vote(false)])),
-    ("termination", PAIR, starting_with!(TwoPhaseCommit, |ctx| [Vote(false), Abort])),
     ("at most one wins", WRONG, starting_with!(ItaiRodeh, |ctx| [Won])),
     ("some node wins", WRONG, starting_with!(ItaiRodeh, |ctx| [Won; 0])),
-    ("one leader at a time", PAIR, starting_with!(Bully, |ctx| [Elected(ctx.id())])),
-    ("all name one leader", PAIR, starting_with!(Bully, |ctx| [Elected(3 - ctx.id())])),
     ("all name one leader", PAIR, starting_with!(Bully, |ctx| [Elected(3)])),
-    ("none outranks the leader", PAIR, starting_with!(Bully, |ctx| [Elected(1)])),
-    ("convergence", WRONG, starting_with!(DijkstraRing, |ctx| [])),
-    (
-        "closure",
-        "wrong ring:1",
-        starting_with!(DijkstraRing, |ctx| {
-            ctx.send(Port::NEXT, dijkstra::Message::Value(0));
-            []
-        }),
-    ),
-    ("circulation", "dijkstra-stabilising ring:2 --losses 1 --only circulation", |_| {}),
-    ("integrity", "reliable-broadcast complete:3 --restarts 1 --only integrity", |_| {}),
-    ("validity", "uniform-broadcast complete:2 --crashes 1 --only validity", |_| {}),
-    ("agreement", "best-effort-broadcast complete:3 --crashes 1", |_| {}),
-    ("uniform agreement", "reliable-broadcast complete:2 --crashes 1 --param uniform=true", |_| {}),
-    (
-        "linearizable",
-        "abd-no-write-back complete:3 --channels unordered --param clients=3 --param operations=one-writer",
-        |_| {},
-    ),
-    ("operations return", "abd complete:2 --crashes 1", |_| {}),
-    (
-        "same order",
-        "wrong complete:2 --only same-order",
-        starting_with!(Raft, |ctx| [log::Commit { index: 1, command: ctx.rank() as u64 }]),
-    ),
-    (
-        "only submitted commands",
-        PAIR,
-        starting_with!(Raft, |ctx| [log::Commit { index: 1, command: 1 }]),
-    ),
-    ("no gaps", PAIR, starting_with!(Raft, |ctx| [log::Commit { index: 2, command: 1 }])),
-    ("one leader a term", PAIR, starting_with!(Raft, |ctx| [log::Lead(1)])),
-    (
-        "no orphan",
-        "chatter path:2 --with chandy-lamport --channels unordered --only no-orphan",
-        |_| {},
-    ),
-    (
-        "links recorded exactly",
-        "chatter path:2 --with chandy-lamport --channels unordered --except no-orphan",
-        |_| {},
-    ),
-    (
-        "recording ends",
-        "chatter path:2 --with chandy-lamport --losses 1 --only recording-ends",
-        |_| {},
-    ),
 ];
+
+#[test]
+fn every_engine_stops_a_send_against_a_one_way_ring() {
+    let mut workbench = Workbench::new();
+    let register: Register = starting_with!(DijkstraRing, |ctx| {
+        ctx.send(Port::PREVIOUS, dijkstra::Message::Value(0));
+        []
+    });
+    register(&mut workbench);
+    for words in [WRONG, "wrong ring:3 --with lamport-clock", "wrong ring:3 --with reliable"] {
+        let found = workbench.check(&words.parse().unwrap()).unwrap().counterexample.unwrap();
+        assert!(found.detail.contains("leads backwards"), "{words}: {}", found.detail);
+        let report = workbench.run(&words.parse().unwrap()).unwrap();
+        assert!(serde_json::to_string(&report).unwrap().contains("leads backwards"), "{words}");
+    }
+    for layer in ["reliable", "chandy-lamport", "safra"] {
+        let words = format!("chang-roberts ring:5 --with {layer}");
+        assert_eq!(workbench.run(&words.parse().unwrap()).unwrap().verdict, jeton::Verdict::Holds);
+    }
+}
 
 fn at(distance: f64) -> Reached {
     Reached { distance: distance.into(), parent: None }
@@ -351,6 +405,20 @@ fn a_problem_does_not_take_the_algorithms_word() {
         ["ctx.stored()", "pass"],
         ["ctx.item(", "ctx.stored(); ctx.item("],
     ];
+    // The items wait in a list of the consumer's, which asks for an empty message to store each in.
+    let fetches_nothing = [
+        ["// (ctx.n - 1)", "+ 9; self.hidden = []"],
+        ["self.hungry = True", "self.hungry = True; self.hidden and ctx.send(0, 'Fetch')"],
+        [
+            "        if isinstance(message, str):",
+            "        if message == 'Fetch': ctx.send(0, 'Empty')
+        elif message == 'Empty': self.buffer.append(self.hidden.pop(0)); ctx.stored()
+        elif ctx.rank == 0:
+            self.hungry and not self.hidden and ctx.send(0, 'Fetch')
+            self.hidden.append((port, message[1]))
+        elif isinstance(message, str):",
+        ],
+    ];
     let own_cells = [
         ["// (ctx.n - 1)", "+ 9"],
         ["\"flow-control\"", "'flow-control'; params = {'shares': 12}"],
@@ -363,7 +431,20 @@ fn a_problem_does_not_take_the_algorithms_word() {
         ],
     ];
     let halts = [["= None, set()", "= None, set(); ctx.halt()"]];
-    let cases: [(_, &[_], _, _); 5] = [
+    let cases: [(_, &[_], _, _); 8] = [
+        ("static_credits", &fetches_nothing, "check wrong.py star:2", "step that stored nothing"),
+        (
+            "floodset",
+            &[["ctx.propose(ctx.id)", "ctx.propose(1)"]],
+            "check wrong.py complete:2 --param proposals=ids",
+            "not its id",
+        ),
+        (
+            "central_commit",
+            &[["is_able = ", "is_able = False and "]],
+            "check wrong.py complete:2",
+            "able to commit",
+        ),
         ("static_credits", &stores_late, "check wrong.py star:3", "kept outside the buffer"),
         ("static_credits", &own_cells, "grade exercise wrong.py", "4 items in a buffer of 3"),
         ("sequencer", &closes, "check wrong.py complete:2 --requests 2", "nobody applies"),
@@ -374,4 +455,19 @@ fn a_problem_does_not_take_the_algorithms_word() {
         let printed = edited(solution, edits, command);
         assert!(printed.contains(detail), "{command}\n{printed}");
     }
+}
+
+#[test]
+fn an_item_that_finds_the_buffer_full_may_be_sent_again() {
+    let edits = [
+        ["// (ctx.n - 1)", "* 0 + 1"],
+        ["ctx.send(port, \"Credit\")", "pass"],
+        ["ctx.stored()", "ctx.stored(); ctx.send(port, 'Credit')"],
+        [
+            "        else:\n",
+            "        elif ctx.rank or self.buffer: ctx.send(port, message)\n        else:\n",
+        ],
+    ];
+    let printed = edited("static_credits", &edits, "check wrong.py star:2 --param buffer=1");
+    assert!(printed.contains("holds") && !printed.contains("VIOLATED"), "{printed}");
 }
