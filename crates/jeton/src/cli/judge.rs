@@ -14,7 +14,9 @@ use std::{collections::HashSet, fs::File, path::PathBuf};
     after_help = "Example:\n  jeton judge mutual-exclusion node-0.jsonl node-1.jsonl --html run.html"
 )]
 pub struct Judge {
-    /// election, spanning-tree, mutual-exclusion, flow-control, rendezvous, order or replication
+    /// election, spanning-tree, mutual-exclusion, flow-control, rendezvous, order, replication,
+    /// consensus, atomic-commit, reliable-broadcast, replicated-log, register, snapshot,
+    /// self-stabilisation or repeated-election
     problem: String,
     /// One JSON object a line, in one file or several
     #[arg(required = true, value_name = "LOG")]

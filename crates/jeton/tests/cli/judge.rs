@@ -22,10 +22,15 @@ fn log_of(words: &str) -> (Value, String) {
     let trace = fs::read_to_string(folder.path().join("t")).unwrap();
     let mut lines: Vec<Value> =
         trace.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    lines.retain(|line| line["event"].is_string());
+    // A program knows nothing of a loss, and a killed one logs no crash before its restart.
+    let unlogged = ["drop", "outage", "tick"];
+    lines.retain(|line| line["event"].as_str().is_some_and(|event| !unlogged.contains(&event)));
     lines.sort_by_key(|line| line["node"].as_u64());
     for line in &mut lines {
         line["node"] = json!(line["node"].as_u64().unwrap() + 1);
+        if ["init", "round", "suspect", "restore"].contains(&line["event"].as_str().unwrap()) {
+            line["event"] = json!("timer");
+        }
         line.as_object_mut()
             .unwrap()
             .retain(|key, _| !["port", "timer", "choices"].contains(&&**key));
@@ -49,6 +54,16 @@ fn a_log_of_a_simulated_run_gets_the_simulators_verdict() {
         ),
         ("flow-control", "static-credits star:4"),
         ("rendezvous", "rendezvous complete:4"),
+        ("consensus", "floodset complete:4 --param values=9 --crash 1@0.5"),
+        ("consensus", "ben-or complete:5 --crash 2@0.5"),
+        ("atomic-commit", "two-phase-commit complete:4 --param unanimous=true --crash 2@0.1"),
+        ("atomic-commit", "two-phase-commit complete:4 --param unanimous=true --crash 1@1.2..5"),
+        ("reliable-broadcast --param uniform=true", "uniform-broadcast complete:5 --crash 1@1"),
+        ("replicated-log", "raft complete:3 --requests 20 --crash 1@12..30"),
+        ("replicated-log", "raft complete:5 --requests 20 --crash 1@12,2@15"),
+        ("register", "abd complete:5 --requests 9 --crash 1@3"),
+        ("self-stabilisation", "dijkstra-stabilising ring:5 --param laps=5"),
+        ("repeated-election", "bully complete:5 --crash 5@0.1,4@3.5"),
     ] {
         let (simulated, log) = log_of(words);
         let ran = judge(problem, &log);
@@ -248,5 +263,123 @@ fn an_indication_on_its_own_line_belongs_to_the_delivery_before_it() {
     assert!(
         trace.lines().any(|line| line.contains("deliver") && line.contains("Stored")),
         "{trace}"
+    );
+}
+
+/// A log from rows of `NODE EVENT [MESSAGE or REQUEST] [>TO:MESSAGE].. [INDICATION]..`, parted by
+/// semicolons. A message whose name begins with M is a marker.
+fn rows(rows: &str) -> String {
+    let value = |word: &str| serde_json::from_str(word).unwrap_or_else(|_| json!(word));
+    let line = |row: &str| {
+        let mut words = row.split_whitespace();
+        let (node, event) = (value(words.next().unwrap()), words.next().unwrap());
+        let mut line = json!({"node": node, "event": event});
+        match event {
+            "deliver" => line["message"] = json!(words.next()),
+            "request" => line["request"] = value(words.next().unwrap()),
+            _ => {}
+        }
+        let (sends, told): (Vec<_>, Vec<_>) = words.partition(|word| word.starts_with('>'));
+        let sent = |word: &&str| {
+            let (to, name) = word[1..].split_once(':').unwrap();
+            json!({"to": value(to), "message": name, "kind": name.starts_with('M').then_some("Marker")})
+        };
+        line["sends"] = sends.iter().map(sent).collect();
+        line["indications"] = told.into_iter().map(value).collect();
+        format!("{line}\n")
+    };
+    rows.split(';').map(line).collect()
+}
+
+/// Each row is `PROBLEM | ROWS | EXIT CODE | WORDS PRINTED`, whichever node's lines come first.
+fn assert_logs(table: &str) {
+    for row in table.split("\n\n") {
+        let [problem, log, code, words] = row.split('|').map(str::trim).collect::<Vec<_>>()[..]
+        else {
+            panic!("{row}")
+        };
+        let log = rows(log);
+        for sign in [1, -1] {
+            let mut lines = Vec::from_iter(log.lines());
+            let node = |line: &&str| serde_json::from_str::<Value>(line).unwrap()["node"].as_i64();
+            lines.sort_by_key(|line| sign * node(line).unwrap());
+            let ran = judge(problem, &lines.join("\n"));
+            let printed = ran.stdout + &ran.stderr;
+            assert!(ran.code.to_string() == code && printed.contains(words), "{row}\n{printed}");
+        }
+    }
+}
+
+#[test]
+fn a_crash_comes_as_early_as_the_log_allows() {
+    assert_logs(
+        r#"election --param winner=largest | 1 start >3:a; 3 deliver a; 3 crash; 2 start >1:b {"Elected":2};
+            1 deliver b {"Elected":2} | 0 | holds
+
+        election --param winner=largest | 2 start >1:b >3:c {"Elected":2}; 1 deliver b {"Elected":2};
+            3 deliver c; 3 crash | 1 | node 3 should win
+
+        repeated-election | 2 start >1:a {"Elected":2}; 1 deliver a {"Elected":2}; 1 timer >2:b; 2 deliver b;
+            2 crash; 1 timer {"Elected":1} | 0 | holds
+
+        repeated-election | 2 start {"Elected":2}; 1 start >2:a {"Elected":1}; 2 deliver a; 2 crash
+            | 1 | takes the lead while
+
+        atomic-commit | 1 start {"Vote":true}; 2 start {"Vote":true}; 2 crash; 1 timer Abort | 0 | holds
+
+        mutual-exclusion | 1 request Acquire Enter; 1 crash; 2 request Acquire Enter; 2 request Release
+            | 0 | holds
+
+        mutual-exclusion | 1 request Acquire Enter; 1 request Release; 1 crash; 2 request Acquire Enter;
+            2 request Release | 1 | is inside
+
+        election | 1 crash; 1 start {"Elected":1} | 2 | log its restart first"#,
+    );
+}
+
+#[test]
+fn the_problems_that_outlive_crashes_are_judged_from_logs() {
+    assert_logs(
+        r#"consensus | 1 start >2:a {"Propose":7} {"Decide":7}; 1 restart {"Decide":7}; 2 deliver a {"Decide":7}
+            | 0 | holds
+
+        consensus | 1 start {"Propose":7} {"Decide":7}; 1 restart; 1 timer {"Propose":8} {"Decide":8}
+            | 1 | but 7 was decided
+
+        consensus | 1 start >2:a {"Propose":7} {"Decide":7}; 2 restart | 3 | in transit
+
+        atomic-commit | 1 start {"Vote":true} >2:a; 1 timer Commit; 2 deliver a {"Vote":true} | 1 | has not voted yes
+
+        reliable-broadcast | 1 request {"Broadcast":0} >2:a >3:b; 1 crash;
+            2 deliver a {"Deliver":{"from":1,"item":0}} | 1 | node 3 never delivers
+
+        register | 1 request {"Write":40} >2:a; 2 deliver a >1:b; 1 deliver b Written;
+            2 request Read {"Read":40} | 0 | holds
+
+        register | 1 request {"Write":40} Written >2:a; 2 deliver a; 2 request Read {"Read":0}
+            | 1 | overwritten
+
+        register | 1 request {"Write":4} Written; 2 request {"Write":4} Written | 2 | a value of its own
+
+        replicated-log | 1 start {"Lead":1}; 1 request {"Submit":70} >2:a {"Commit":{"index":1,"command":70}};
+            2 deliver a >1:b {"Commit":{"index":1,"command":70}} | 0 | holds
+
+        replicated-log | 1 start {"Lead":1}; 1 request {"Submit":70} {"Commit":{"index":1,"command":70}};
+            2 start {"Lead":2}; 2 request {"Submit":9} {"Commit":{"index":1,"command":9}} | 1 | was committed
+
+        snapshot | 2 start >1:a; 1 start State >2:M1; 1 deliver a;
+            2 deliver M1 State >1:M2 {"Link":{"from":1,"messages":0}};
+            1 deliver M2 {"Link":{"from":2,"messages":1}} | 0 | holds
+
+        snapshot | 2 start >1:a; 1 start >2:M1; 1 deliver a; 1 indicate State;
+            2 deliver M1 State >1:M2 {"Link":{"from":1,"messages":0}};
+            1 deliver M2 {"Link":{"from":2,"messages":1}} | 1 | records the link
+
+        snapshot | 1 start State >2:M1 >2:a; 2 deliver a; 2 deliver M1 State | 1 | receives before the cut
+
+        self-stabilisation --param laps=1 | 1 start; 1 send >2:a; 2 start; 2 send >1:b; 1 deliver b; 1 send >2:c;
+            2 deliver a; 2 deliver c; 2 send >1:d; 1 deliver d; 1 send >2:e; 2 deliver e; 2 send >1:f | 0 | holds
+
+        self-stabilisation | 1 start >2:a; 2 deliver a >1:b; 1 deliver b >2:c >2:d | 1 | adds a message"#,
     );
 }

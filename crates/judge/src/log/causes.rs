@@ -67,7 +67,12 @@ pub(super) fn check_items(system: &System, run: &[(usize, &Cue)]) -> Result<()> 
             let new = (origins.len(), 0u32);
             let (slot, count) = origins.entry(node).or_insert(new);
             *count += 1;
-            calls.entry(item).or_insert((*slot, *count, &cue.step));
+            if let Some((_, _, first)) = calls.insert(item, (*slot, *count, &cue.step)) {
+                let ((file, line), request) = (&first.source, &cue.step.request);
+                return Err(cue.step.blamed(format!(
+                    "{request} repeats the call at {file}, line {line}; give each call a value of its own"
+                )));
+            }
         }
     }
     let zero = Rc::new(vec![0u32; origins.len()]);

@@ -19,6 +19,7 @@ pub(super) enum Trigger {
     #[serde(alias = "receive")]
     Deliver,
     Crash,
+    Restart,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +54,19 @@ impl Step {
     /// Whether the node took it by itself.
     pub fn is_own(&self) -> bool {
         matches!(self.event, Trigger::Start | Trigger::Timer)
+    }
+
+    /// The crash that this restart implies. A program that is killed cannot log it.
+    pub fn implied_crash(&self) -> Self {
+        let (sends, indications) = Default::default();
+        Self {
+            event: Trigger::Crash,
+            sends,
+            indications,
+            halted: false,
+            state: None,
+            ..self.clone()
+        }
     }
 
     pub fn blamed(&self, cause: impl std::fmt::Display) -> Error {

@@ -8,7 +8,8 @@ use jeton_core::trace::{Event, Header, Line, Writer};
 use jeton_core::{Action, EventKind, Move, Stepper};
 use jeton_core::{Interest, Observation, Port, Problem, Result, System};
 use jeton_foreign::ProblemSpec;
-use std::{collections::BTreeMap, io::Write};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Write;
 
 /// A log as one run.
 pub struct Merged {
@@ -22,7 +23,8 @@ impl Log {
     /// Judges the log as a run of `problem` with these settings, and writes it as a trace.
     ///
     /// Of the orders that causality allows it takes the most dangerous: steps that end something, such
-    /// as leaving a critical section, wait until no other can be taken.
+    /// as leaving a critical section, wait until no other can be taken. But no message can tell of
+    /// a crash, so a crash gets the benefit of the doubt, and comes as early as it can.
     pub fn judge(
         self,
         problem: &str,
@@ -37,22 +39,42 @@ impl Log {
         let mut stepper = Stepper::new(&system);
         // For each step, the port that each of its messages arrives on and its number in the trace.
         let mut sent: Vec<Vec<(Port, u64)>> = vec![Vec::new(); run.len()];
-        for (node, cue) in run {
+        for &(node, cue) in &run {
             if stepper.violation().is_some() {
                 break;
             }
             let arrival = cue.cause.map(|(step, send)| sent[step][send]);
-            let event = repeat(&mut stepper, node, cue, arrival).map_err(|e| cue.step.blamed(e))?;
+            let is_last = cue.index + 1 == script.cues[node].len();
+            let event = repeat(&mut stepper, (node, cue, is_last), arrival);
+            let event = event.map_err(|cause| cue.step.blamed(cause))?;
             let far = |port| system.scenario.network.far_end(node, port).port;
             sent[cue.order] = event.sends.iter().map(|it| (far(it.port), it.message)).collect();
             if let Some(writer) = &mut writer {
                 writer.write(&Line::Event(as_logged(event, cue, arrival)))?;
             }
         }
+        let mut may_yet_arrive = false;
+        for (node, port, message, is_certain) in lost_in_crashes(&system, &run, &sent) {
+            if stepper.violation().is_none() {
+                let oldest = stepper.arriving(node, port).next().expect("it never arrived").clone();
+                let drop = Move::new(node, Action::Drop { port, message: oldest });
+                let event = Event {
+                    kind: EventKind::Drop { port, message },
+                    ..stepper.advance(&drop, None)?
+                };
+                writer
+                    .iter_mut()
+                    .try_for_each(|writer| writer.write(&Line::Event(event.clone())))?;
+                may_yet_arrive |= !is_certain;
+            }
+        }
+        let cut_short = || {
+            let reason = "the log ends with a message in transit or a call due; nothing in it breaks a property";
+            Finish::Stopped(reason.to_owned())
+        };
         let finish = match stepper.finish() {
-            Finish::Stopped(_) => Finish::Stopped(
-                "the log ends with a message in transit or a call due; nothing in it breaks a property".to_owned(),
-            ),
+            Finish::Stopped(_) => cut_short(),
+            Finish::Completed(debts) if may_yet_arrive && !debts.is_empty() => cut_short(),
             finish => finish,
         };
         writer.map(|writer| writer.end(finish.clone())).transpose()?;
@@ -65,10 +87,13 @@ impl Log {
 /// decides, and never a node's name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
-    DeadFromTheStart,
+    Crash,
+    /// It neither asks nor indicates.
+    Silent,
     Hastened,
     HeldBack,
-    Crash,
+    /// A call that is made late has the fewest ways to be answered rightly.
+    LateCall,
 }
 
 /// Every step with its node, in the order to judge.
@@ -82,18 +107,22 @@ fn merged<'a>(system: &System, script: &'a Script) -> Result<Vec<(usize, &'a Cue
             merge.push(node, cue);
         }
     }
+    let before_crashes = before_crashes(script, &places);
     let turn = |node: usize, cue: &&Cue, taken: &[u64]| {
-        let requests = cue.request.iter().map(Observation::Requested);
-        let mut seen = requests.chain(cue.indications.iter().map(Observation::Indicated));
+        let is_ordered = |seen| system.problem.interest(seen) == Interest::Ordered;
         let urgency = match cue.step.event {
-            Trigger::Crash if taken[node] == 0 => Urgency::DeadFromTheStart,
             Trigger::Crash => Urgency::Crash,
-            _ if seen.any(|it| system.problem.interest(it) == Interest::Ordered) => {
+            _ if cue.request.iter().map(Observation::Requested).any(is_ordered) => {
+                Urgency::LateCall
+            }
+            _ if cue.indications.iter().map(Observation::Indicated).any(is_ordered) => {
                 Urgency::HeldBack
             }
+            _ if cue.request.is_none() && cue.indications.is_empty() => Urgency::Silent,
             _ => Urgency::Hastened,
         };
-        Turn::after(cue.cause.map(|(step, _)| places[step]), taken, (urgency, cue.order))
+        let key = (urgency, cue.index >= before_crashes[node], cue.order);
+        Turn::after(cue.cause.map(|(step, _)| places[step]), taken, key)
     };
     let run = std::iter::from_fn(|| merge.pop(None, turn)).collect();
     match merge.waiting().min_by_key(|cue| cue.order) {
@@ -105,10 +134,22 @@ fn merged<'a>(system: &System, script: &'a Script) -> Result<Vec<(usize, &'a Cue
     }
 }
 
+/// For each node, how many of its steps happened before some crash, or are one.
+fn before_crashes(script: &Script, places: &[(usize, u64)]) -> Vec<usize> {
+    let crashes = script.cues.iter().flatten().filter(|cue| cue.step.event == Trigger::Crash);
+    let mut wanted: Vec<_> = crashes.map(|cue| places[cue.order]).collect();
+    let mut counts = vec![0; script.cues.len()];
+    while let Some((node, count)) = wanted.pop() {
+        let new = script.cues[node].get(counts[node]..count as usize).unwrap_or_default();
+        wanted.extend(new.iter().filter_map(|cue| Some(places[cue.cause?.0])));
+        counts[node] += new.len();
+    }
+    counts
+}
+
 fn repeat(
     stepper: &mut Stepper,
-    node: usize,
-    cue: &Cue,
+    (node, cue, is_last): (usize, &Cue, bool),
     arrival: Option<(Port, u64)>,
 ) -> Result<Event> {
     let action = match (arrival, &cue.request) {
@@ -118,20 +159,50 @@ fn repeat(
             let message = stepper.arriving(node, port).next().expect("its send came first").clone();
             Action::Deliver { port, message }
         }
+        _ if cue.step.event == Trigger::Crash && is_last => Action::Crash,
+        _ if cue.step.event == Trigger::Crash => Action::Outage,
+        _ if cue.step.event == Trigger::Restart => Action::Restart,
         _ if !stepper.locals()[node].status.is_live() => {
-            jeton_core::refuse!("this node has halted or crashed already")
+            jeton_core::refuse!("this node has halted already")
         }
         (_, Some(request)) => Action::Request { request: request.clone() },
-        _ if cue.step.event == Trigger::Crash => Action::Crash,
         _ if cue.is_start => Action::Start,
         _ => Action::Timer { timer: OWN_STEP },
     };
-    stepper.advance(&Move::new(node, action), None)
+    stepper.advance(&Move { node, action, choices: vec![cue.index] }, None)
+}
+
+/// The messages of `run` that never arrive, and that a crash may have lost: each with its receiver,
+/// its port there, its number, and whether its sender crashed. If only its receiver was down for a
+/// while, it may also be still on its way.
+fn lost_in_crashes(
+    system: &System,
+    run: &[(usize, &Cue)],
+    sent: &[Vec<(Port, u64)>],
+) -> Vec<(usize, Port, u64, bool)> {
+    let delivered: HashSet<_> = run.iter().filter_map(|(_, cue)| cue.cause).collect();
+    let last = |event| -> HashMap<usize, usize> {
+        let steps = run.iter().filter(|(_, cue)| cue.step.event == event);
+        steps.map(|(node, cue)| (*node, cue.index)).collect()
+    };
+    let (crashes, restarts, mut lost) = (last(Trigger::Crash), last(Trigger::Restart), Vec::new());
+    for &(node, cue) in run {
+        let is_orphaned = crashes.get(&node).is_some_and(|&crash| crash > cue.index);
+        for (send, &(port, number)) in sent[cue.order].iter().enumerate() {
+            let to = system.scenario.network.far_end(node, cue.sends[send].0).node as usize;
+            if !delivered.contains(&(cue.order, send))
+                && (is_orphaned || restarts.contains_key(&to))
+            {
+                lost.push((to, port, number, is_orphaned));
+            }
+        }
+    }
+    lost
 }
 
 /// `event` with the state, the bodies and the message delivered that the log gives.
 fn as_logged(mut event: Event, Cue { step, .. }: &Cue, arrival: Option<(Port, u64)>) -> Event {
-    event.state = step.state.clone();
+    (event.state, event.choices) = (step.state.clone(), Vec::new());
     if let Some((port, message)) = arrival {
         event.kind = EventKind::Deliver { port, message };
     }

@@ -1,10 +1,12 @@
 //! Another program's log, merged by causality and judged by a problem.
 
 mod causes;
+mod cues;
 mod line;
 mod merge;
 mod names;
 pub(crate) mod script;
+mod snapshot;
 mod system;
 
 pub use merge::Merged;
@@ -12,13 +14,15 @@ pub use merge::Merged;
 use jeton_core::text::JsonLines;
 use jeton_core::{Error, Result, refuse};
 use line::{Parser, Step, Trigger};
-use std::{io::Read, sync::Arc};
+use std::{collections::HashSet, io::Read, sync::Arc};
 
 /// The steps that a program's nodes logged, each node's in its own order.
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     steps: Vec<Step>,
     parser: Parser,
+    /// The nodes whose last line so far is a crash.
+    dead: HashSet<names::Name>,
 }
 
 impl Log {
@@ -37,8 +41,20 @@ impl Log {
                 refuse!("{name} is one of Jeton's own traces; use jeton replay");
             }
             let step = self.parser.step(text, (file.clone(), line));
-            self.steps.push(step.map_err(|cause| blamed(line, cause))?);
+            self.add(step.map_err(|cause| blamed(line, cause))?)?;
         }
+        Ok(())
+    }
+
+    fn add(&mut self, step: Step) -> Result<()> {
+        match (step.event, self.dead.remove(&step.node)) {
+            (Trigger::Restart, false) => self.steps.push(step.implied_crash()),
+            (Trigger::Restart, true) => {}
+            (_, true) => return Err(step.blamed("this node has crashed; log its restart first")),
+            (Trigger::Crash, false) => _ = self.dead.insert(step.node),
+            (_, false) => {}
+        }
+        self.steps.push(step);
         Ok(())
     }
 

@@ -17,6 +17,8 @@ pub(super) struct Cue {
     /// For a delivery, the `order` of the step that sent the message, and which of its sends it is.
     pub cause: Option<(usize, usize)>,
     pub is_start: bool,
+    /// Its place among its node's steps.
+    pub index: usize,
     pub request: Option<AnyValue>,
     /// The port and the kind of each message sent.
     pub sends: Vec<(Port, u32)>,
@@ -77,6 +79,12 @@ impl Node for Actor {
     }
 
     fn timer(&mut self, _: Timer, ctx: &mut impl Context<Self>) {
+        self.act(ctx);
+    }
+
+    /// A fresh node is told where it is in its script as a choice.
+    fn recover(&mut self, ctx: &mut impl Context<Self>) {
+        self.0 = ctx.choose(ctx.params().cues[ctx.position()].len());
         self.act(ctx);
     }
 
