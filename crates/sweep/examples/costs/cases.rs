@@ -44,22 +44,30 @@ impl Case {
     }
 }
 
-/// Franklin on a ring of `nodes` whose first `starters`, a power of two, lose exactly half their
-/// number in each round. The loser beside the rest of the ring is at each end in turn.
-pub fn halving_ring(nodes: usize, starters: usize) -> String {
+/// Franklin on a ring of `nodes` that all start. The first `contenders`, a power of two, lose
+/// exactly half their number in each round, and the others all lose in the first. The loser beside
+/// the rest of the ring is at each end in turn.
+pub fn halving_ring(nodes: usize, contenders: usize) -> String {
     let mut ids = vec![1];
-    while ids.len() < starters {
+    while ids.len() < contenders {
         let (count, loses_first) = (ids.len(), ids.len().ilog2() % 2 == 0);
         let pair = |(id, loser)| if loses_first { [loser, id] } else { [id, loser] };
         ids = ids.into_iter().zip(count + 1..).flat_map(pair).collect();
     }
-    let list = |ids: &[usize]| ids.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
-    let initiators = list(&ids);
-    ids.extend(starters + 1..=nodes);
-    format!(
-        "franklin ring:{nodes} --ids {} --initiators {initiators} --delay unit --runs 1",
-        list(&ids)
-    )
+    ids.extend(contenders + 1..=nodes);
+    let ids = ids.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+    format!("franklin ring:{nodes} --ids {ids} --initiators all --delay unit --runs 1")
+}
+
+/// `algorithm` on a path whose first half GHS joins at once. That then waits for blocks of 2, 4,
+/// 8, ... nodes in turn, and is searched whole for each.
+pub fn stairs(algorithm: &str, nodes: usize) -> String {
+    let inner = |link: usize| 1 << link.trailing_zeros();
+    let block = |size: usize| std::iter::once(nodes + size).chain((1..size).map(inner));
+    let weights = (1..=nodes / 2 + 1).chain((1..nodes.ilog2() - 1).flat_map(|j| block(1 << j)));
+    let links = weights.enumerate().map(|(node, weight)| [node, node + 1, weight]);
+    let file = edge_list(&format!("stairs-{nodes}"), links);
+    format!("{algorithm} {file} --ids ascending --initiators all --delay unit --runs 1")
 }
 
 /// GHS on a hypercube whose links weigh their dimension, so that all fragments merge in pairs.

@@ -34,7 +34,6 @@ pub enum Test {
 
 pub struct Finding {
     pub is_confirmed: bool,
-    pub text: String,
     /// The table's cells for the largest network.
     pub largest: String,
     pub points: Vec<Point>,
@@ -76,47 +75,40 @@ impl Claim {
                 formula.push(value(row.nodes as f64, row.links as f64, *diameter));
             }
         }
-        let (is_confirmed, text) = self.judge(&points, &formula);
+        let (is_confirmed, fit) = self.judge(&points, &formula);
         let (nodes, last) = points[points.len() - 1];
-        let margin = last.ci95.filter(|&ci| ci > 0.0).map(|ci| format!(" ± {}", figure(ci)));
-        let value = formula.last().copied().map(figure).unwrap_or_default();
+        let margin = last.ci95.filter(|&ci| ci > 0.0).map(|ci| format!("±{}", figure(ci)));
+        let value = fit.or(formula.last().copied().map(figure)).unwrap_or_default();
         let measured = figure(last.mean) + &margin.unwrap_or_default();
         let largest = format!("{} | {measured} | {value}", figure(nodes));
-        Ok(Finding { is_confirmed, text, largest, points, formula })
+        Ok(Finding { is_confirmed, largest, points, formula })
     }
 
-    fn judge(&self, points: &[Point], formula: &[f64]) -> (bool, String) {
-        let means: Vec<_> = points.iter().map(|(nodes, cost)| (*nodes, cost.mean)).collect();
-        let fit = Fit::of(&means).expect("every case has three sizes");
-        let fits = format!("best fit {fit}");
+    /// Whether it holds at every size and, for a rate, the best fit.
+    fn judge(&self, points: &[Point], formula: &[f64]) -> (bool, Option<String>) {
         let kind = match self.test {
-            Test::Grows(rate) => return (fit.rate == rate, fits),
             Test::Formula(kind, ..) => kind,
+            Test::Grows(rate) => {
+                let means: Vec<_> =
+                    points.iter().map(|(nodes, cost)| (*nodes, cost.mean)).collect();
+                let fit = Fit::of(&means).expect("every case has three sizes");
+                return (fit.rate == rate, Some(fit.to_string()));
+            }
         };
         let count = |is_met: &dyn Fn(&Summary, f64) -> bool| {
             points.iter().zip(formula).filter(|((_, cost), value)| is_met(cost, **value)).count()
         };
-        let (met, what) = match kind {
-            ClaimKind::LowerBound => (count(&|cost, value| cost.mean >= value), "above it"),
+        let met = match kind {
+            ClaimKind::LowerBound => count(&|cost, value| cost.mean >= value),
+            // One 95% interval in twenty misses by chance, but next to none at twice its width.
             ClaimKind::Proved(Relation::OnAverage) => {
-                // One 95% interval in twenty misses by chance, but next to none at twice its width.
-                let is_near = |cost: &Summary, value: f64| {
-                    (cost.mean - value).abs() <= 2.0 * cost.ci95.unwrap_or(0.0)
-                };
-                let (inside, sizes) = (count(&Summary::agrees_with), points.len());
-                let text = format!("in the 95% interval at {inside} of {sizes} sizes");
-                return (count(&is_near) == sizes, text);
+                count(&|cost, value| (cost.mean - value).abs() <= 2.0 * cost.ci95.unwrap_or(0.0))
             }
-            ClaimKind::Proved(relation) => {
-                let admits = |cost: &Summary, value| {
-                    relation.admits(cost.min, value) && relation.admits(cost.max, value)
-                };
-                (count(&admits), "met by every run")
-            }
+            ClaimKind::Proved(relation) => count(&|cost, value| {
+                relation.admits(cost.min, value) && relation.admits(cost.max, value)
+            }),
         };
-        let text = format!("{what} at {met} of {} sizes", points.len());
-        let is_exact = kind == ClaimKind::Proved(Relation::Exactly);
-        (met == points.len(), if is_exact { text } else { format!("{text}; {fits}") })
+        (met == points.len(), None)
     }
 }
 

@@ -45,11 +45,8 @@ pub const SECTIONS: &[Section] = &[
                ascending ids take 3n − 1.",
         claims: &[
             costs(CHANG, MESSAGES, ON_AVERAGE, "n·H(n) + n", |n, _, _| n * Facts::harmonic(n) + n),
-            grows(CHANG, MESSAGES, "n log n"),
-            costs(CHANG, MESSAGES, BOUNDED_BELOW, "n·H(n)", N_H_N),
             costs(CHANG, "Elect", ON_AVERAGE, "n·H(n)", N_H_N),
             costs(CHANG_WORST, MESSAGES, EXACTLY, "n(n+1)/2 + n", |n, _, _| n * (n + 3.0) / 2.0),
-            grows(CHANG_WORST, MESSAGES, "n²"),
             costs(CHANG_SLOWEST, TIME, EXACTLY, "3n − 1", |n, _, _| 3.0 * n - 1.0),
         ],
     },
@@ -70,15 +67,18 @@ pub const SECTIONS: &[Section] = &[
     Section {
         title: "The time of Franklin",
         file: "franklin-time",
-        text: "The lecture gives O(n) in the worst case, by taking the candidates of round r to be \
-               2^r apart. They need not be. Let only one half of the ring start, with ids such that \
-               half of the candidates lose each round and the loser next to the idle half is at \
-               each end in turn. Then every round waits for a message to cross the idle half, and \
-               the time is Θ(n log n).",
+        text: "The lecture proves O(n) when all nodes start, by taking the candidates of round r to \
+               be 2^r apart. That is only their mean distance. Let the ids rise along one half of \
+               the ring, so that it all loses in the first round. In the other half, let every \
+               second candidate lose each round, at each end in turn. Then every round waits for a \
+               message to cross the beaten half. So the worst case is Θ(n log n), even when all \
+               start, and O(n) is true of random ids.",
         claims: &[
             grows(FRANKLIN, TIME, "n"),
             grows(FRANKLIN_SLOWEST, TIME, "n").refuted(),
-            costs(FRANKLIN_SLOWEST, TIME, AT_MOST, "n(log n + 1)", |n, _, _| n * (n.log2() + 1.0)),
+            costs(FRANKLIN_SLOWEST, TIME, EXACTLY, "n(log n + 3)/2 − 1", |n, _, _| {
+                n * (n.log2() + 3.0) / 2.0 - 1.0
+            }),
         ],
     },
     Section {
@@ -141,7 +141,6 @@ pub const SECTIONS: &[Section] = &[
                independent trees, but random delays stay well below it.",
         claims: &[
             costs(PARALLEL, MESSAGES, EXACTLY, "2mn", |n, m, _| 2.0 * m * n),
-            grows(PARALLEL, MESSAGES, "n³"),
             costs(EXTINCTION, MESSAGES, AT_MOST, "2mn + n − 1", |n, m, _| 2.0 * m * n + n - 1.0),
         ],
     },
@@ -184,14 +183,23 @@ pub const SECTIONS: &[Section] = &[
         ],
     },
     Section {
-        title: "The time of GHS",
+        title: "The time of GHS and Awerbuch",
         file: "ghs-time",
-        text: "The lecture gives O(n²), and O(n log n) holds if all nodes start. The table gives the \
-               first the factor 2 and the second 5. Random weights come near neither.",
+        text: "The lecture gives GHS O(n²), and O(n log n) holds if all nodes start. It takes that \
+               long on *stairs*: a path whose first half joins at once, and then takes in blocks of \
+               2, 4, 8, … nodes in turn. `awerbuch` stays between 12n and 16n there, and wins from \
+               about 16,000 nodes. Elsewhere GHS is quicker: on the sparse random networks, by far.",
         claims: &[
+            costs(GHS_STAIRS, TIME, EXACTLY, "n log n + 1.5n − 3", |n, _, _| {
+                n * (n.log2() + 1.5) - 3.0
+            }),
+            costs(AWERBUCH_STAIRS, TIME, AT_MOST, "16n", |n, _, _| 16.0 * n),
             costs(GHS_PATH, TIME, AT_MOST, "2n²", |n, _, _| 2.0 * n * n),
-            costs(GHS_COMPLETE, TIME, AT_MOST, "5n log n", |n, _, _| 5.0 * n * n.log2()),
             costs(GHS, TIME, AT_MOST, "5n log n", |n, _, _| 5.0 * n * n.log2()),
+            costs(AWERBUCH, TIME, AT_MOST, "73n", |n, _, _| 73.0 * n),
+            costs(AWERBUCH, MESSAGES, AT_MOST, "6m + 11n log n + 5n", |n, m, _| {
+                6.0 * m + n * (11.0 * n.log2() + 5.0)
+            }),
         ],
     },
     Section {
@@ -235,7 +243,30 @@ pub const SECTIONS: &[Section] = &[
             costs(RICART, PER_ENTRY, EXACTLY, "2(n − 1)", |n, _, _| 2.0 * (n - 1.0)),
             costs(CARVALHO, PER_ENTRY, ON_AVERAGE, "n − 1", TREE_LINKS),
             costs(NAIMI, PER_ENTRY, ON_AVERAGE, "H(n − 1)", |n, _, _| Facts::harmonic(n - 1.0)),
-            grows(NAIMI, PER_ENTRY, "log n"),
+        ],
+    },
+    Section {
+        title: "Fault tolerance",
+        file: "fault-tolerance",
+        text: "These runs have no fault. Ben-Or's round costs 2n(n − 1), and announcing the \
+               decision n(n − 1). Raft's election costs 4(n − 1) with the first `Append` and its \
+               answer, and an entry 2(n − 1).",
+        claims: &[
+            costs(RELIABLE, MESSAGES, EXACTLY, "(n − 1)²", |n, _, _| (n - 1.0) * (n - 1.0)),
+            costs(UNIFORM, MESSAGES, EXACTLY, "n(n − 1)", TWICE_THE_LINKS),
+            costs(FLOODSET, MESSAGES, EXACTLY, "(f + 1)n(n − 1)", |_, m, _| 6.0 * m),
+            costs(PAXOS, MESSAGES, EXACTLY, "5(n − 1)", |n, _, _| 5.0 * (n - 1.0)),
+            costs(PAXOS, TIME, EXACTLY, "5", |_, _, _| 5.0),
+            costs(BEN_OR, MESSAGES, EXACTLY, "3n(n − 1)", |_, m, _| 6.0 * m),
+            costs(COMMIT, MESSAGES, EXACTLY, "3(n − 1)", |n, _, _| 3.0 * (n - 1.0)),
+            costs(COMMIT, TIME, EXACTLY, "3", |_, _, _| 3.0),
+            costs(RAFT, MESSAGES, AT_MOST, "6(n − 1)", |n, _, _| 6.0 * (n - 1.0)),
+            costs(ABD, MESSAGES, AT_MOST, "4(n − 1)", |n, _, _| 4.0 * (n - 1.0)),
+            costs(BULLY, MESSAGES, EXACTLY, "(2n − 1)(n − 1)", |n, _, _| {
+                (2.0 * n - 1.0) * (n - 1.0)
+            }),
+            grows(ITAI, MESSAGES, "n log n"),
+            costs(SNAPSHOT, "Marker", EXACTLY, "2m", TWICE_THE_LINKS),
         ],
     },
 ];

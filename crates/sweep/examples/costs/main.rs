@@ -19,16 +19,17 @@ const INTRODUCTION: &str = "\
 # Costs, claimed and measured
 
 Each cost that Franck Butelle's lecture *Algorithmes distribués* (2022) claims stands here beside \
-its measurement, with those of the mutual exclusion algorithms that it only names. This command \
-makes the whole page, findings included, so edit `crates/sweep/examples/costs` rather than the page:
+its measurement, with those of mutual exclusion and fault tolerance. This command \
+makes the whole page, so edit `crates/sweep/examples/costs` rather than the page:
 
 ```sh
 cargo run --release -p jeton-sweep --example costs
 ```
 
 A network has n nodes, m links and diameter D; H(n) is 1 + 1/2 + … + 1/n, and log is in base 2. \
-Time is counted in largest delays. \"Measured\" and \"formula\" are for the largest network, and \
-the finding covers every size. A [fit](sweeps.md#growth-rates) is evidence, not a proof.
+Time is counted in largest delays. \"Measured\" and \"formula\" are for the largest network, but \
+a claim must hold at every size: in every run or, for a mean, within twice its 95% interval. For a \
+rate, the last column is the best [fit](sweeps.md#growth-rates), which is evidence and no proof.
 ";
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
@@ -47,7 +48,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
                     "unexpected: {}: {}: {}",
                     claim.case.name,
                     claim.statement(),
-                    finding.text
+                    finding.largest
                 );
                 as_expected = false;
             }
@@ -64,7 +65,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         body += &describe(section, &findings);
     }
     let page = format!(
-        "{INTRODUCTION}\nThe runs refute these claims, and confirm the others:\n\n{refuted}{body}"
+        "{INTRODUCTION}\nThe runs refute these claims of the lecture, and confirm the others:\n\n{refuted}{body}"
     );
     fs::write(docs.join("costs.md"), page)?;
     Ok(if as_expected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -99,10 +100,12 @@ fn plot(section: &Section, findings: &[Finding]) -> Plot {
 
 fn describe(section: &Section, findings: &[Finding]) -> String {
     let Section { title, file, text, claims } = section;
+    let mut above = "";
     let row = |(claim, finding): (&Claim, &Finding)| {
-        let mark = if finding.is_confirmed { "confirmed" } else { "**refuted**" };
+        let mark = if finding.is_confirmed { "" } else { "**refuted:** " };
         let (case, statement) = (claim.case.name, claim.statement());
-        format!("| {case} | {statement} | {} | {mark}: {} |\n", finding.largest, finding.text)
+        let case = if std::mem::replace(&mut above, case) == case { "" } else { case };
+        format!("| {case} | {mark}{statement} | {} |\n", finding.largest)
     };
     let mut commands: Vec<String> = Vec::new();
     for command in claims.iter().filter_map(|claim| claim.case.command()) {
@@ -116,7 +119,7 @@ fn describe(section: &Section, findings: &[Finding]) -> String {
     };
     format!(
         "\n## {title}\n\n{text}\n\n<img src=\"costs/{file}.svg\" width=\"640\" alt=\"{title}\">\n\n\
-         | case | claim | n | measured | formula | finding |\n|---|---|--:|--:|--:|---|\n{}{commands}",
+         | case | claim | n | measured | formula |\n|---|---|--:|--:|--:|\n{}{commands}",
         claims.iter().zip(findings).map(row).collect::<String>()
     )
 }
