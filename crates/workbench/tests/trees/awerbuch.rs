@@ -1,6 +1,7 @@
 //! The tree after Awerbuch, beside the costs of an independent prototype.
 
-use jeton_core::Verdict;
+use jeton_algorithms::tree::awerbuch::{Awerbuch, Message};
+use jeton_core::{Algorithm, Catalogue, Entry, Id, Input, Json, Verdict};
 use jeton_workbench::Workbench;
 
 fn check(words: &str) -> jeton_check::CheckReport {
@@ -42,4 +43,52 @@ fn large_runs_count_the_nodes_within_the_bounds() {
             assert_eq!(report.outcome["count"], nodes);
         }
     }
+}
+
+/// Whether it deadlocks on some network of so many `nodes` when `change` alters or drops messages.
+/// That sees the receiver's state.
+fn deadlocks(
+    nodes: usize,
+    change: impl Fn(&Json, Message) -> Option<Message> + Copy + Send + Sync + 'static,
+) -> bool {
+    let mut workbench = Workbench::new();
+    let entry = Entry { name: "changed", ..Awerbuch::ENTRY };
+    workbench.variant::<Awerbuch>(entry, move |node, input, ctx| match input {
+        Input::Receive(port, message) => {
+            if let Some(message) = change(&serde_json::json!(node), message) {
+                Input::Receive(port, message).dispatch(node, ctx)
+            }
+        }
+        input => input.dispatch(node, ctx),
+    });
+    let words = format!("changed all:{nodes} --ids all --only every-node-joins");
+    workbench.check(&words.parse().unwrap()).unwrap().verdict == Verdict::Violated
+}
+
+#[test]
+fn two_tokens_of_one_quota_must_reach_the_same_root() {
+    fn as_if_rooted_at<const ROOT: Id>(node: &Json, mut message: Message) -> Option<Message> {
+        if let Message::Take(tree, _) = &mut message
+            && node["tree"]["quota"] == tree.quota
+        {
+            tree.root = ROOT;
+        }
+        Some(message)
+    }
+    assert!(!deadlocks(3, |_, message| Some(message)));
+    assert!(deadlocks(2, as_if_rooted_at::<{ Id::MAX }>), "every token goes home");
+    assert!(deadlocks(2, as_if_rooted_at::<{ Id::MIN }>), "every token goes across");
+    assert!(
+        deadlocks(3, |node, message| {
+            let (quota, root) = (&node["tree"]["quota"], node["tree"]["root"].as_i64()?);
+            let climbs = match message {
+                Message::Climb(of) => *quota == of,
+                Message::Take(tree, _) => *quota == tree.quota && tree.root <= root,
+                _ => false,
+            };
+            let is_second = !node["parent"].is_null() && node["climbers"] != 0;
+            (!(climbs && is_second)).then_some(message)
+        }),
+        "only one token climbs"
+    );
 }
