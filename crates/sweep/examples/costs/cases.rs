@@ -37,11 +37,6 @@ impl Case {
             Runs::Built(words, sizes) => sizes.iter().copied().map(words).collect(),
         }
     }
-
-    pub fn command(&self) -> Option<String> {
-        let Runs::Swept(words) = self.runs else { return None };
-        Some(format!("jeton sweep {words}"))
-    }
 }
 
 /// Franklin on a ring of `nodes` that all start. The first `contenders`, a power of two, lose

@@ -20,7 +20,8 @@ const INTRODUCTION: &str = "\
 
 Each cost that Franck Butelle's lecture *Algorithmes distribués* (2022) claims stands here beside \
 its measurement, with those of mutual exclusion and fault tolerance. This command \
-makes the whole page, so edit `crates/sweep/examples/costs` rather than the page:
+makes the whole page, so edit `crates/sweep/examples/costs` rather than the page. Its \
+`runs.rs` has the `jeton sweep` options of each case.
 
 ```sh
 cargo run --release -p jeton-sweep --example costs
@@ -107,19 +108,9 @@ fn describe(section: &Section, findings: &[Finding]) -> String {
         let case = if std::mem::replace(&mut above, case) == case { "" } else { case };
         format!("| {case} | {mark}{statement} | {} |\n", finding.largest)
     };
-    let mut commands: Vec<String> = Vec::new();
-    for command in claims.iter().filter_map(|claim| claim.case.command()) {
-        if !commands.contains(&command) {
-            commands.push(command);
-        }
-    }
-    let commands = match commands.join("\n") {
-        none if none.is_empty() => none,
-        some => format!("\n```sh\n{some}\n```\n"),
-    };
     format!(
         "\n## {title}\n\n{text}\n\n<img src=\"costs/{file}.svg\" width=\"640\" alt=\"{title}\">\n\n\
-         | case | claim | n | measured | formula |\n|---|---|--:|--:|--:|\n{}{commands}",
+         | case | claim | n | measured | formula |\n|---|---|--:|--:|--:|\n{}",
         claims.iter().zip(findings).map(row).collect::<String>()
     )
 }
