@@ -286,9 +286,10 @@ test("the work outlives a reload and a change of settings, and a saved trace ope
 
 test("a double click makes one move, and a long check can be cancelled", async (t) => {
   const { page, button, press, fill, check } = await open(t, "lamport", "complete:2");
-  // Slowly enough for the first move to be made before the second click.
-  await page.locator(".move").first().dblclick({ delay: 150 });
-  await reaches(page, "1 / 1");
+  // The second click comes after the first move. It is made up, since on a busy machine two real
+  // clicks lie too far apart to count as a double click.
+  await press(/calls Acquire/, 1);
+  await page.locator(".move").first().dispatchEvent("click", { detail: 2 });
   await press("Undo", 0);
   assert.ok(await button("Undo").isDisabled());
 
