@@ -60,6 +60,11 @@ impl Parts {
     }
 }
 
+pub(crate) const MOST_SENDS: Param = Param {
+    check_default: Some("8"),
+    ..Param::optional("most-sends", "a check leaves out a step by which a node would send more")
+};
+
 type MakeFormulas = dyn Fn(&Scenario) -> Result<Vec<Formula>> + Send + Sync;
 type Build = dyn Fn(&Scenario) -> Result<Parts> + Send + Sync;
 
@@ -183,6 +188,17 @@ impl Program {
             build,
             ..self.clone()
         })
+    }
+
+    /// Bounds its checks, if it never ends and a layer counts its messages or events: by the laps
+    /// of its token, or else by the messages that a node sends.
+    pub fn bound_counters(&mut self) {
+        let is_bound =
+            |it: &&mut Param| ["laps", MOST_SENDS.name].contains(&it.name) && it.default.is_none();
+        match self.params.iter_mut().find(is_bound) {
+            Some(bound) => _ = bound.check_default.get_or_insert("2"),
+            None => self.params.extend((self.ending == Ending::Forever).then_some(MOST_SENDS)),
+        }
     }
 
     /// This program with one more test that the handlers called so far are pure functions.

@@ -37,6 +37,8 @@ pub struct System<N: Node = AnyNode> {
     pub formulas: Arc<[Formula]>,
     /// Whether each node [chooses its first state](Node::init).
     pub any_first_state: bool,
+    /// A step by which a node has sent more fails an assumption.
+    pub(crate) most_sends: Option<u32>,
     /// The temporal properties, left out or not.
     stated: Vec<Property>,
     left_out: Vec<Unjudged>,
@@ -99,8 +101,19 @@ impl System {
         }
         formulas.retain(|formula| scenario.judges(formula.property.name));
         let any_first_state = any_first_state || program.entry.any_first_state;
+        let most_sends = scenario.optional_param(crate::program::MOST_SENDS.name)?;
         let (scenario, formulas) = (scenario.into(), formulas.into());
-        Ok(Self { program, scenario, params, problem, formulas, any_first_state, stated, left_out })
+        Ok(Self {
+            program,
+            scenario,
+            params,
+            problem,
+            formulas,
+            any_first_state,
+            most_sends,
+            stated,
+            left_out,
+        })
     }
 
     /// The algorithm `A` on `scenario`.
@@ -126,6 +139,7 @@ impl System {
             scenario: self.scenario.clone(),
             formulas: self.formulas.clone(),
             any_first_state: self.any_first_state,
+            most_sends: self.most_sends,
             stated: self.stated.clone(),
             left_out: Vec::new(),
         })

@@ -4,7 +4,7 @@ use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
 use jeton_check::{CheckReport, Family, Limits, Options, Varying, connected_graphs, placings};
 use jeton_core::network::Weights;
-use jeton_core::{Ending, Error, Knows, Network, Program, Result, Scenario, refuse};
+use jeton_core::{Error, Knows, Network, Program, Result, Scenario, refuse};
 use jeton_core::{Problem, System};
 use std::sync::Arc;
 
@@ -214,9 +214,6 @@ impl CheckSpec {
             (None, bound) => {
                 let why = match bound {
                     None => "for the costs, once it holds with requests for ever",
-                    Some(_) if program.ending == Ending::Forever && !program.layers.is_empty() => {
-                        "but a layer that numbers a circling token's messages never runs out of states"
-                    }
                     Some(_) => "which keeps the states finite",
                 };
                 let bound = match (bound, scenarios.first()) {

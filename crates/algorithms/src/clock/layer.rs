@@ -1,7 +1,9 @@
 //! The layer that both clocks are: each event ticks, and each message carries its event's time.
 
 use super::{LogicalTime, Tick, Time};
-use jeton_core::{Context, Entry, Input, Layer, LayeredIndication, Node, Place, Port, Result};
+use jeton_core::{
+    Context, Entry, Input, Layer, LayeredIndication, Node, Place, Port, Program, Result,
+};
 use jeton_core::{Scenario, Stack, Wrapped};
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +61,11 @@ impl<T: Ticking, N: Node> Layer<N> for Clock<T> {
     type Params = ();
 
     const ENTRY: Entry = T::ENTRY;
+
+    fn adapt(_: &Program, stacked: &mut Program) -> Result<()> {
+        stacked.bound_counters();
+        Ok(())
+    }
 
     fn problem(scenario: &Scenario) -> Result<Self::Problem> {
         T::admit(scenario).map(|()| LogicalTime::default())

@@ -31,8 +31,5 @@ pub(crate) const NUMBERING: Entry = Entry {
 /// Adapts a program to a layer that numbers its messages and hands them over in order.
 pub(crate) fn put_in_order(stacked: &mut Program) {
     stacked.needs.fifo = false;
-    // A token that circulates for ever would now make new states for ever.
-    for param in stacked.params.iter_mut().filter(|param| param.name == "laps") {
-        param.check_default.get_or_insert("2");
-    }
+    stacked.bound_counters();
 }

@@ -19,7 +19,7 @@
 //! any other, if no invariant, monitor or detector sees the crash.
 
 use super::covering::includes;
-use crate::budget::Flow;
+use crate::budget::{Flow, Stop};
 use crate::table::{IndexSet, Shared, Step, SuccessorCache, Table, Transition};
 use jeton_core::Action;
 use jeton_core::faults::Faults;
@@ -234,7 +234,19 @@ impl Late {
         let (shared, key, mut found) = (cache.shared, self.keys[site as usize].clone(), Vec::new());
         let (environment, node, local) = (key[0], key[1] as usize, key[LOCAL]);
         let links = shared.fields.inbound(node);
-        cache.transitions_of((environment, local), (node, local), |_| true, &mut found)?;
+        let mut reads_links = false;
+        cache.transitions_of(
+            (environment, local),
+            (node, local),
+            |_| std::mem::replace(&mut reads_links, true),
+            &mut found,
+        )?;
+        if reads_links {
+            shared.learn(|table| {
+                table.cautions.no_late_steps = Some("a timer waits for a silent link")
+            });
+            return Err(Stop::Restart);
+        }
         let is_up = !cache.local(node, local).is_crashed;
         for source in links
             .clone()

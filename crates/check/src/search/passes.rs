@@ -127,28 +127,27 @@ pub fn reductions(search: &Search) -> Vec<Reduction> {
         && asymmetry.is_none()
         && table.symmetric_classes().is_empty())
     .then_some("no two nodes have the same neighbours");
-    let instead =
-        pruning.follows_persistent_sets().then_some("persistent sets are used in its place");
+    let instead = pruning.follows_persistent_sets().then_some("persistent sets work alone");
     let is_needless = (!table.has_ignored_message()).then_some("no message is ignored");
     let all = [
         ("persistent sets", instead.is_some(), search.obstacle_to_persistent_sets(table), vec![]),
         (
             "dead messages",
             pruning.purges && is_needless.is_none(),
-            obstacle_to_purging(table).or(is_needless).or(instead),
+            obstacle_to_purging(table).or(is_needless),
             vec![],
         ),
         (
             "symmetry",
             pruning.is_symmetric,
-            no_twins.or(search.obstacle_to_symmetry(table)).or(instead),
+            no_twins.or(search.obstacle_to_symmetry(table)),
             symmetry,
         ),
-        ("late steps", pruning.is_late, search.obstacle_to_late_steps(table).or(instead), vec![]),
-        ("covered states", pruning.covers, search.obstacle_to_covering(table).or(instead), vec![]),
+        ("late steps", pruning.is_late, search.obstacle_to_late_steps(table), vec![]),
+        ("covered states", pruning.covers, search.obstacle_to_covering(table), vec![]),
     ];
     let report = |(name, applied, obstacle, notes): (&str, bool, Obstacle, Vec<String>)| {
-        let detail = match search.obstacle_to_all().or(obstacle).filter(|_| !applied) {
+        let detail = match search.obstacle_to_all().or(instead).or(obstacle).filter(|_| !applied) {
             Some(obstacle) => obstacle.to_owned(),
             None if !applied && notes.is_empty() => "it would save too little".to_owned(),
             None => notes.join("; "),

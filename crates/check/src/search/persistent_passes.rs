@@ -81,9 +81,10 @@ fn after_trial(search: &mut Search, plain: Trial) -> Flow<Ended> {
     in_passes(search, counts_receives, u64::MAX)
 }
 
-fn is_reducible(search: &Search) -> bool {
+fn is_reducible(search: &Search) -> Flow<bool> {
+    search.shared.learn(|table| table.limit_hastened(search.transitions().max(TRIAL_MOVES)))?;
     let table = search.shared.table();
-    !table.waits_for_silence && !table.leaves_out && !recurrent_steps(&table).contains(&true)
+    Ok(!table.waits_for_silence && !table.leaves_out && !recurrent_steps(&table).contains(&true))
 }
 
 /// One pass in the hot loop, which assumes nothing but that there is no cycle.
@@ -99,7 +100,7 @@ fn persistent_only(search: &mut Search, most_states: u64) -> Flow<Ended> {
         }
         search.advance()?;
         if search.is_complete() || search.transitions() >= next_look {
-            if !is_reducible(search) {
+            if !is_reducible(search)? {
                 return Ok(Ended::Inapplicable);
             }
             next_look = 8 * search.transitions();
@@ -123,7 +124,7 @@ fn in_passes(search: &mut Search, counts_receives: bool, trial: u64) -> Flow<End
         loop {
             advance_to(search, patience.min(trial))?;
             patience = patience.max(2 * search.transitions());
-            if !is_reducible(search) {
+            if !is_reducible(search)? {
                 return Ok(Ended::Inapplicable);
             }
             let stands = search

@@ -102,6 +102,14 @@ impl Table {
         observations.position(is_heeded).map_or(Ok(()), |index| self.distrust(first + index))
     }
 
+    /// Gives up hastening observations, if verifying that would take more than so many `moves`.
+    pub fn limit_hastened(&mut self, moves: u64) -> Flow {
+        let all = self.observations.values().enumerate();
+        let hastened = Vec::from_iter(all.filter(|it| *it.1 == Interest::MayHasten).map(|it| it.0));
+        let is_dear = (hastened.len() * self.monitors.len()) as u64 > moves;
+        if is_dear { self.distrust(hastened[0]) } else { Ok(()) }
+    }
+
     /// Verifies each observation that may be hastened: if the monitor accepts it just before
     /// another node's, it accepts it just after too, and ends the same.
     pub fn verify_hastened(&mut self, budget: &Budget) -> Flow {

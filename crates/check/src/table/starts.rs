@@ -20,9 +20,11 @@ impl Table {
     }
 
     fn start_is_idle(&mut self, place: &Place, local: &Local) -> Flow<bool> {
-        let before = Local { status: Status::StartDue, ..local.clone() };
+        let mut before = local.clone();
+        before.status = Status::StartDue;
         let (after, stepped) = self.outcomes(place, &before, &Action::Start)?.swap_remove(0);
-        Ok(after == Local { status: Status::Running, ..before }
+        before.status = Status::Running;
+        Ok(after == before
             && stepped.violation.is_none()
             && stepped.is_assumed
             && stepped.choices.is_empty()

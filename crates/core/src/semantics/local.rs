@@ -23,6 +23,8 @@ pub struct Local {
     pub suspected: PortSet,
     /// How much of its quota its application has used.
     pub requests: u32,
+    /// How many messages it has sent, if those are bounded.
+    sent: u32,
 }
 
 impl Records<AnyValue> for Vec<Local> {
@@ -86,6 +88,7 @@ impl Local {
             timers: BTreeMap::new(),
             suspected: PortSet::default(),
             requests: 0,
+            sent: 0,
         })
     }
 
@@ -121,7 +124,12 @@ impl Local {
         let (record, timers) = (&mut self.record, &mut self.timers);
         let mut host = Buffer { system, place, record, timers, answers, is_coin: false, stepped };
         happen(&mut self.node, &mut self.status, action.map_message(|it| it.body), &mut host);
-        let stepped = host.stepped;
+        let mut stepped = host.stepped;
+        if let Some(most) = system.most_sends {
+            self.sent +=
+                stepped.effects.iter().filter(|it| matches!(it, Effect::Send(..))).count() as u32;
+            stepped.is_assumed &= self.sent <= most || stepped.violation.is_some();
+        }
         if !self.status.is_live() {
             (self.timers, self.suspected) = Default::default();
         }

@@ -25,6 +25,8 @@ mod python_state;
 #[cfg(target_os = "linux")]
 mod real_faults;
 #[cfg(unix)]
+mod reductions;
+#[cfg(unix)]
 mod refutations;
 mod run;
 mod sweep;
