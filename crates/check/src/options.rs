@@ -63,7 +63,7 @@ pub struct Options {
     pub ignores_assumptions: bool,
     /// Whether to skip states that others stand for.
     pub reduction: bool,
-    /// Whether to leave endless runs unjudged.
+    /// Whether to leave liveness unjudged.
     pub safety_only: bool,
     /// Whether to find the least and greatest number of messages.
     pub costs: bool,
@@ -78,6 +78,9 @@ pub struct Options {
     /// The bits of each state's hash that are used. Tests clear them to force collisions.
     #[doc(hidden)]
     pub hash_mask: u64,
+    /// Tests clear it, so that the reductions alone must find what is broken.
+    #[doc(hidden)]
+    pub looks_for_shallow_bugs: bool,
 }
 
 impl Default for Options {
@@ -95,6 +98,7 @@ impl Default for Options {
             prefix: Vec::new(),
             progress: Arc::default(),
             hash_mask: u64::MAX,
+            looks_for_shallow_bugs: true,
         }
     }
 }

@@ -153,9 +153,7 @@ impl CheckReport {
         let (mut properties, mut unjudged) = (system.properties(), system.unjudged());
         let left_out =
             properties.iter().filter(|property| options.safety_only && !property.is_safety);
-        unjudged.extend(
-            left_out.map(|property| property.unjudged("--safety-only leaves out endless runs")),
-        );
+        unjudged.extend(left_out.map(|property| property.unjudged("--safety-only leaves it out")));
         unjudged.extend(checked.unjudged);
         let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
         properties

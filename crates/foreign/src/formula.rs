@@ -146,7 +146,10 @@ impl Projection for Judge {
             return whole.as_str().to_owned();
         }
         let shown = memory.wanted.attributes_of(&whole);
-        shown.iter().flat_map(|it| [it.1.as_ref().map_or("", Text::as_str), "\n"]).collect()
+        let line = |(fact, value): &(_, Option<Text>)| {
+            format!("{fact} {}\n", value.as_ref().map_or("", Text::as_str))
+        };
+        shown.iter().map(line).collect()
     }
 
     fn generation(&self) -> u64 {

@@ -50,10 +50,10 @@ pub struct CheckOptions {
     /// Find the least and greatest number of messages, and judge the bounds
     #[arg(long)]
     pub costs: bool,
-    /// Do not judge endless runs
+    /// Judge safety alone, which lets the reductions skip far more
     #[arg(long)]
     pub safety_only: bool,
-    /// Visit every state, even where steps commute
+    /// Visit every state, even one that another stands for
     #[arg(long)]
     pub no_reduction: bool,
     /// How many threads to use [default: one for each core]

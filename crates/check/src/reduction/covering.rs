@@ -151,9 +151,11 @@ impl<'a> Coverer<'a> {
         self.read(stored, number);
         let ((key, shard), turn) =
             (covering.shard(self.shared, &self.other), covering.turn_of(&self.other));
-        let is_maximal = shard.get(&key).is_none_or(|all| all.iter().any(|it| it.1 == number));
-        self.put_off.extend((is_maximal && turn > covering.turn).then_some((turn, number)));
-        is_maximal && turn <= covering.turn
+        // The first state has its turn alone, and is in no list.
+        let is_maximal = covering.turn == 0 || shard[&key].iter().any(|it| it.1 == number);
+        let is_now = covering.turn == 0 || turn <= covering.turn;
+        self.put_off.extend((is_maximal && !is_now).then_some((turn, number)));
+        is_maximal && is_now
     }
 
     /// Stores `state`, which is also given `packed`, unless a stored one covers it.

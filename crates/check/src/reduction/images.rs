@@ -13,6 +13,8 @@ use smallvec::SmallVec;
 
 type Row = SmallVec<[u32; 16]>;
 const UNKNOWN: u32 = u32::MAX;
+/// Judging more for one state would keep the search from all others.
+const MOST_COMBINATIONS: f64 = 50_000.0;
 
 /// The table uses both ends of a hash.
 fn spread(hash: u32) -> u64 {
@@ -116,6 +118,11 @@ impl<'a> Images<'a> {
             let is_single = product.len() == self.width();
             if !is_single && self.products.contains(&product[..]) {
                 return Ok(());
+            }
+            if options.iter().map(|it| it.len() as f64).product::<f64>() > MOST_COMBINATIONS {
+                return Err(self
+                    .shared
+                    .give_up_late_steps("properties can tell too many silent steps apart"));
             }
             let mut picks: SmallVec<[usize; 16]> = options.iter().map(|_| 0).collect();
             loop {

@@ -35,8 +35,6 @@ struct Assumption {
     is_watched: bool,
     /// How many steps of its node lie between it and an assumption that was asked for.
     depth: u32,
-    /// It was refuted in a later local state than its own.
-    fell_later: bool,
     /// The assumptions that fall with it.
     dependants: SmallVec<[u32; 4]>,
 }
@@ -80,12 +78,6 @@ impl Independence {
     pub fn stand(&mut self, table: &mut Table, budget: &Budget) -> Flow<bool> {
         self.catch_up(table, budget)?;
         Ok(!self.is_void)
-    }
-
-    /// Whether many assumptions fall in later local states, which may be ones that no run reaches.
-    pub fn often_fall_later(&self) -> bool {
-        let asked = || self.assumptions.iter().filter(|assumption| assumption.is_asked);
-        20 * asked().filter(|assumption| assumption.fell_later).count() > asked().count()
     }
 
     /// Drops every assumption, so that none is kept up to date for nothing.
@@ -197,7 +189,6 @@ impl Independence {
             self.assume(table, later, self.assumptions[number as usize].depth + 1)?;
             if self.assumptions[later as usize].state == State::Refuted {
                 self.refute(number);
-                self.assumptions[number as usize].fell_later = true;
                 break;
             }
             if later != number {
@@ -211,7 +202,6 @@ impl Independence {
         let mut falling = vec![first];
         while let Some(number) = falling.pop() {
             let assumption = &mut self.assumptions[number as usize];
-            assumption.fell_later |= number != first && assumption.state != State::Refuted;
             assumption.state = State::Refuted;
             self.is_void |= assumption.is_used;
             falling.extend(std::mem::take(&mut assumption.dependants));

@@ -12,24 +12,24 @@
 //! of a node. Cycles and paths are lost. This needs what dead messages need, links without a
 //! capacity, and a problem that compares no records.
 //!
-//! For safety alone, the induction needs less: a state with the same nodes, monitor and outputs,
-//! but for crashes that nothing sees, and with no fewer messages or faults left. So on unordered
+//! For safety alone, it is enough that some stored closure holds a state with the nodes, monitor and
+//! outputs of the reachable one, and with no fewer messages or faults left. So on unordered
 //! links a node with more messages waiting *covers* one with fewer, and a lost message is one that
 //! is never delivered. A crashed node is one that is never scheduled, and a restart is a step like
 //! any other, if no invariant, monitor or detector sees the crash.
 
 use super::covering::includes;
-use crate::budget::{Flow, Stop};
+use crate::budget::Flow;
 use crate::table::{IndexSet, Shared, Step, SuccessorCache, Table, Transition};
-use jeton_core::Action;
 use jeton_core::faults::Faults;
+use jeton_core::{Action, Status};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lateness {
-    /// It breaks nothing that could not be broken without it.
+    /// A fault without which a run could break just the same properties.
     Needless,
     Silent,
     Visible,
@@ -47,11 +47,14 @@ impl Lateness {
             })
             || is_crash
                 && (table.cautions.reads.statuses || table.system.program.entry.detector.is_some());
+        let never_restarts = || {
+            faults.restarts == 0 && table.environment(0).dead().all(|it| it.1 == Status::Crashed)
+        };
         match action {
             _ if is_seen => Self::Visible,
             Action::Drop { .. } if is_safety_only && !table.is_fifo() => Self::Needless,
             // Its sender is dead for good, so it can be lost at any later time.
-            Action::Drop { message, .. } if message.is_last && faults.restarts == 0 => Self::Silent,
+            Action::Drop { message, .. } if message.is_last && never_restarts() => Self::Silent,
             _ if !is_safety_only && !step.writes.is_empty() => Self::Visible,
             Action::Crash => Self::Needless,
             Action::Outage if !table.is_fifo() => Self::Silent,
@@ -242,10 +245,7 @@ impl Late {
             &mut found,
         )?;
         if reads_links {
-            shared.learn(|table| {
-                table.cautions.no_late_steps = Some("a timer waits for a silent link")
-            });
-            return Err(Stop::Restart);
+            return Err(shared.give_up_late_steps("a timer waits for a silent link"));
         }
         let is_up = !cache.local(node, local).is_crashed;
         for source in links
@@ -334,7 +334,6 @@ impl Late {
 
     #[cold]
     fn find_exits(&mut self, cache: &mut SuccessorCache, site: u32) -> Flow<Box<[Range<u32>]>> {
-        cache.shared.allows(0)?;
         let (closure, mut kept, mut exits) =
             (self.closure(cache, site)?, Vec::<(Transition, u32)>::new(), Vec::new());
         for (index, &(member, ..)) in closure.members.iter().enumerate() {
@@ -344,6 +343,7 @@ impl Late {
                 if is_silent && !closure.is_cut {
                     continue;
                 }
+                cache.shared.allows(self.bytes)?;
                 if let Some(to) = to.filter(|_| !closure.is_cut) {
                     for &(other, result) in &kept {
                         if cache.writes_of(other) == cache.writes_of(step) {

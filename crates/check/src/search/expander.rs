@@ -121,14 +121,13 @@ impl<'a> Expander<'a> {
         }
         if is_at_rest && self.images.is_some() {
             self.judge_images(state, true, |image| {
-                let needs_path =
-                    judge_at_rest(shared, image)? && !shared.budget.options.safety_only;
-                if needs_path {
-                    Err(shared
-                        .need_whole_runs("a goal of your own is false at rest, and may be owed"))
-                } else {
-                    Ok(())
+                // Whether it is owed depends on the way there, which both reductions lose.
+                const REASON: &str = "a goal of your own is false at rest, and may be owed";
+                if judge_at_rest(shared, image)? && !shared.budget.options.safety_only {
+                    shared.give_up_late_steps(REASON);
+                    return Err(shared.give_up_symmetry(REASON));
                 }
+                Ok(())
             })?;
         } else if is_at_rest {
             expanded.may_owe = judge_at_rest(shared, state)?;

@@ -135,12 +135,6 @@ impl<'a> Search<'a> {
         self.covering.as_ref().map_or(self.expanded == self.batches.len(), |it| it.waiting() == 0)
     }
 
-    /// The moves made for each state expanded.
-    pub fn moves_per_state(&self) -> f64 {
-        let expanded: usize = self.batches[..self.expanded].iter().map(Batch::len).sum();
-        self.transitions() as f64 / expanded as f64
-    }
-
     /// How many states a closure has had, on average.
     pub fn mean_closure(&self) -> f64 {
         let (states, sum) = self
@@ -288,7 +282,9 @@ impl<'a> Search<'a> {
                 Ok(()) | Err(Stop::Narrow) => {}
                 Err(Stop::Full) => is_full = true,
                 Err(Stop::Broken) => (self.broken, fatal) = (worker.current, Err(Stop::Broken)),
-                Err(stop) => fatal = fatal.and(Err(stop)),
+                // Another thread's limit or refusal may be what asks for a restart.
+                Err(stop) if matches!(fatal, Ok(()) | Err(Stop::Restart)) => fatal = Err(stop),
+                Err(_) => {}
             }
         }
         fatal?;

@@ -79,12 +79,13 @@ impl Search<'_> {
     }
 
     fn obstacle_to_covering(&self, table: &Table) -> Obstacle {
-        first_of([
-            (self.judges_liveness(table), "they keep only safety; try --safety-only"),
+        let own = first_of([
             (table.is_fifo(), "links are FIFO"),
             (self.shared.budget.options.limits.depth.is_some(), "the depth is limited"),
-        ])
-        .or(self.obstacle_to_late_steps(table))
+        ]);
+        let advice =
+            self.judges_liveness(table).then_some("they keep only safety; try --safety-only");
+        own.or(self.obstacle_to_late_steps(table)).or(advice)
     }
 
     fn judges_liveness(&self, table: &Table) -> bool {
@@ -191,31 +192,33 @@ pub fn explore(search: &mut Search) -> Flow {
 fn explore_first(search: &mut Search) -> Flow<Obstacle> {
     let (shared, table) = (search.shared, search.shared.table());
     let obstacle = search.obstacle_to_persistent_sets(&table);
-    let loses_rest =
-        search.obstacle_to_late_steps(&table).is_none() && !search.judges_liveness(&table);
-    let may_deadlock = liveness_properties(&table).iter().any(|it| *it != TERMINATES);
+    let may_be_late = search.obstacle_to_late_steps(&table).is_none();
+    let loses_rest = may_be_late && !search.judges_liveness(&table);
     // Persistent sets wait until no fault is left, and cannot use that links are unordered.
     let has_rival = shared.budget.options.faults.any() || loses_rest && !table.is_fifo();
+    // A short full search comes first. It spares a small instance of a family all learning, and
+    // finds the deadlocks that late steps would lose and the shallow bugs that they would put off.
+    let moves = match liveness_properties(&table).iter().any(|it| *it != TERMINATES) {
+        _ if shared.budget.is_one_of_many => 5 * TRIAL_MOVES,
+        may_deadlock if may_deadlock && loses_rest || has_rival && obstacle.is_none() => {
+            TRIAL_MOVES
+        }
+        _ if obstacle.is_some() && may_be_late && shared.budget.options.looks_for_shallow_bugs => {
+            TRIAL_MOVES / 16
+        }
+        _ => 0,
+    };
     drop(table);
-    // A family would learn what commutes anew for each small instance. And late steps lose the
-    // states at rest, in the first of which most deadlocks are.
-    if shared.budget.is_one_of_many || loses_rest && may_deadlock {
-        let moves = if shared.budget.is_one_of_many { 5 * TRIAL_MOVES } else { TRIAL_MOVES };
+    if moves > 0 {
         search.start(Pruning::default())?;
         advance_to(search, moves)?;
         if search.is_complete() && shared.budget.is_one_of_many {
             return Ok(None);
         }
     }
-    if obstacle.is_some() {
-        return Ok(obstacle);
-    }
-    if has_rival {
-        search.start(Pruning::default())?;
-        advance_to(search, TRIAL_MOVES)?;
-        if shared.table().has_ignored_message() {
-            return Ok(Some("dead messages save more"));
-        }
+    let is_outdone = has_rival && shared.table().has_ignored_message();
+    if let Some(obstacle) = obstacle.or(is_outdone.then_some("dead messages save more")) {
+        return Ok(Some(obstacle));
     }
     if explore_persistent(search)? {
         return shared.learn(|table| table.verify_hastened(&shared.budget)).map(|()| None);

@@ -64,10 +64,10 @@ impl<'a> Shared<'a> {
         Stop::Restart
     }
 
-    /// The same, and without late steps either.
-    pub fn need_whole_runs(&self, reason: &'static str) -> Stop {
+    /// The same without late steps.
+    pub fn give_up_late_steps(&self, reason: &'static str) -> Stop {
         self.learn(|table| table.cautions.no_late_steps = Some(reason));
-        self.give_up_symmetry(reason)
+        Stop::Restart
     }
 
     pub fn table_bytes(&self) -> u64 {

@@ -131,6 +131,14 @@ impl Table {
             Action::Deliver { port, message } => format!("{:?} on port {port}", message.body),
             Action::Request { request } => format!("the request {request:?}"),
             Action::Timer { timer } => format!("its timer {timer}"),
+            Action::Duplicate { port, message } => {
+                format!("a second {:?} on port {port}", message.body)
+            }
+            Action::Suspect { port } => format!("suspecting port {port}"),
+            Action::Restore { port } => format!("restoring port {port}"),
+            Action::Restart => "its restart".to_owned(),
+            Action::Crash | Action::Outage => "its crash".to_owned(),
+            Action::Round => "a round".to_owned(),
             _ => "its start".to_owned(),
         };
         format!("the handler of node {} for {event}", self.system.scenario.ids[place.position()])

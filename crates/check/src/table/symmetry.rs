@@ -137,8 +137,8 @@ impl Table {
     /// Beyond this, finding the order of the nodes in a state would cost more than all else.
     pub const MOST_SYMMETRIC_NODES: usize = 32;
 
-    /// Sorts the nodes into classes, by all that is known to tell them apart. Each node is tried
-    /// in the last two classes that it could join, which bounds how often a search begins again.
+    /// Sorts the nodes into classes, by all that is known to tell them apart. A search begins
+    /// again for each pair that differs, so a node is tried only in the last two classes of its twins.
     pub fn symmetric_classes(&self) -> Vec<Vec<usize>> {
         let neighbours = |node: usize, except: usize| {
             let mut all = Vec::from_iter(self.system.scenario.network.neighbours(node));
@@ -146,6 +146,11 @@ impl Table {
             all.sort_unstable();
             all
         };
+        // Nothing says which of two parallel links is the image of which.
+        let has_parallel = |node| !neighbours(node, usize::MAX).is_sorted_by(|a, b| a < b);
+        if (0..self.fields.nodes).any(has_parallel) {
+            return Vec::new();
+        }
         let mut classes: Vec<Vec<usize>> = Vec::new();
         for node in 0..self.fields.nodes {
             let last = |class: &[usize]| class[class.len() - 1];

@@ -124,6 +124,7 @@ impl Case {
 fn draw_scenario(is_regular: bool, rng: &mut Rng) -> Scenario {
     let network = match rng.below(6) {
         0 if is_regular => Network::complete(4),
+        1 if rng.below(3) == 0 => Network::from_links(2, [(0, 1), (0, 1)].into_iter()),
         0 | 1 => Network::complete(2),
         2 => Network::from_links(3, [(0, 1), (1, 2)].into_iter()),
         3 => Network::from_links(4, [(0, 1), (0, 2), (1, 2), (2, 3)].into_iter()),

@@ -4,7 +4,7 @@ use crate::case::Case;
 use crate::reference::{Answer, answer};
 use crate::toy::{TIMERS, replayed};
 use jeton_check::{Checked, Faults, Limits, Options, check};
-use jeton_core::{Action, Port, Scope, Verdict};
+use jeton_core::{Action, Move, Port, Rng, Scope, Stepper, Verdict};
 use std::collections::BTreeMap;
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -18,8 +18,13 @@ const REDUCTIONS: [&str; 5] =
 fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let case = Case::draw(seed);
     let Scope { faults, early_starts, link_capacity, .. } = case.scope;
+    let prefix = if seed % 5 == 4 { first_moves(&case, seed) } else { Vec::new() };
+    let has_prefix = !prefix.is_empty();
     let options = Options {
-        faults,
+        // The studio checks without faults, whatever the user has made happen.
+        faults: if has_prefix && seed % 2 == 0 { Faults::default() } else { faults },
+        prefix,
+        looks_for_shallow_bugs: false,
         early_starts,
         link_capacity,
         costs: case.wants_costs,
@@ -92,7 +97,9 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
             (uses("covered states") && allowed > 0).then(|| count(&format!("late {name} held")));
         }
     }
-    if let Some(expected) = answer(&case, 250) {
+    if has_prefix {
+        count(&format!("prefix {verdict}"));
+    } else if let Some(expected) = answer(&case, 250) {
         let is_costly = matches!(expected, Answer::Holds(..)) && !case.wants_costs;
         assert_eq!(
             full,
@@ -102,6 +109,20 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
         count("referenced");
         features(&case, &whole).iter().for_each(|feature| count(&format!("{feature} {verdict}")));
     }
+}
+
+/// A few random moves that break nothing.
+fn first_moves(case: &Case, seed: u64) -> Vec<Move> {
+    let (mut stepper, mut rng) =
+        (Stepper::within(&case.system, case.scope), Rng::new(seed, "prefix"));
+    let next = || {
+        let mut all = stepper.enabled();
+        let step = (!all.is_empty())
+            .then(|| all.swap_remove(rng.below(all.len() as u64) as usize).step)?;
+        stepper.advance(&step, None).unwrap();
+        (stepper.violation().is_none() && stepper.out_of_scope() == 0).then_some(step)
+    };
+    std::iter::from_fn(next).take(1 + seed as usize % 7).collect()
 }
 
 /// What `case` puts to the test.
@@ -178,13 +199,13 @@ fn compare_all(seeds: std::ops::Range<u64>, most_states: u64) {
     assert!(failed.is_empty(), "the searches disagree on the seeds {failed:?}");
     let seen = |what: &str| census.get(what).copied().unwrap_or(0);
     assert!(
-        seen("referenced") > count / 2
+        seen("referenced") > 2 * count / 5
             && seen("reduced") > count / 50
             && seen("undecided") < count / 100
     );
     let both_ways = "Asynchronous,Bounded,Rounds,Perfect,EventuallyPerfect,Always,Reachable,Eventually,\
         AlwaysEventually,EventuallyAlways,LeadsTo,losses,losses for ever,duplicates,duplicates for ever,\
-        crashes,restarts,restarts for ever,first states,outputs,left out,nearly symmetric,";
+        crashes,restarts,restarts for ever,first states,outputs,left out,prefix,nearly symmetric,";
     let both_ways = both_ways.to_owned() + &REDUCTIONS.join(",");
     let broken = "loop,loop that chooses,timer set for ever,own link,lost with its sender";
     let held = both_ways

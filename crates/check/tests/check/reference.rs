@@ -179,8 +179,9 @@ impl State {
             let sent: Vec<_> = messages.iter().filter(is_its).collect();
             for lost in 0..1u32 << sent.len().min(8) {
                 let is_lost = |index: usize| index < 8 && lost >> index & 1 == 1;
+                let link = |at: usize| (sent[at].0.0, sent[at].0.1);
                 let skips_one =
-                    |at: usize| is_lost(at - 1) && !is_lost(at) && sent[at - 1].0.0 == sent[at].0.0;
+                    |at: usize| is_lost(at - 1) && !is_lost(at) && link(at - 1) == link(at);
                 if scenario.channels == Channels::Unordered || !(1..sent.len()).any(skips_one) {
                     let lose = |((to, port, ..), message): (Sent, _)| {
                         Move::new(to, Action::Drop { port, message })

@@ -124,6 +124,13 @@ fn a_report_says_why_a_reduction_is_not_used_and_what_grows() {
 }
 
 #[test]
+fn a_timer_that_waits_for_silence_still_fires() {
+    for words in ["flood path:2 --losses 1", "ricart-agrawala complete:2 --losses forever"] {
+        assert_eq!(jeton(&format!("check {words} --with reliable")).code, 0, "{words}");
+    }
+}
+
+#[test]
 fn a_circling_token_under_a_layer_that_counts_is_decided_within_a_bound() {
     for layer in ["fifo", "reliable --losses 1", "vector-clock"] {
         let checked = jeton(&format!("check token-ring ring:3 --with {layer}"));
