@@ -2,7 +2,7 @@
 
 use crate::analysis::{Extremes, extremes, fair_lasso, may_starve};
 use crate::budget::{Budget, Flow, Stop};
-use crate::search::{Reduction, Search, explore, explore_fully, reductions};
+use crate::search::{Reduction, Search, explore, reductions};
 use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
 use crate::{Options, Schedule};
 use jeton_core::property::Unjudged;
@@ -268,7 +268,7 @@ impl Attempt<'_> {
         const MOST_FIELDS_STORED: u64 = 500_000;
         let most_states = MOST_FIELDS_STORED / self.search.shared.fields.count() as u64;
         self.search.shared.learn(|table| table.symmetry = Default::default());
-        let is_broken = matches!(explore_fully(&mut self.search, most_states), Err(Stop::Broken));
+        let is_broken = matches!(self.search.explore_fully(most_states), Err(Stop::Broken));
         is_broken.then(|| self.search.moves_to_violation().ok()).flatten()
     }
 

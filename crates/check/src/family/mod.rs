@@ -7,6 +7,7 @@ mod graphs;
 mod journal;
 #[cfg(feature = "journal")]
 mod part;
+mod report;
 #[cfg(feature = "journal")]
 mod searcher;
 mod tally;
@@ -18,6 +19,7 @@ pub use graphs::{connected_graphs, placings};
 pub use journal::JournalFile;
 #[cfg(feature = "journal")]
 pub use part::Answer;
+pub use report::{CheckReport, CostReport, Counterexample, Coverage, Span};
 #[cfg(feature = "journal")]
 pub use searcher::Searcher;
 pub use tally::Tally;

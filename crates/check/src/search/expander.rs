@@ -1,6 +1,6 @@
 //! The successors of any state, with the reductions.
 
-use super::Pruning;
+use super::pruning::Pruning;
 use crate::budget::{Flow, Stop};
 use crate::reduction::{Images, Late, Reducer, Renamer};
 use crate::table::{Shared, Sight, SuccessorCache, Transition};

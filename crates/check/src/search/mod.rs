@@ -7,55 +7,25 @@ mod packed_tables;
 mod passes;
 mod paths;
 mod persistent_passes;
+mod pruning;
 mod worker;
 
-pub use passes::{Reduction, explore, explore_fully, reductions};
+pub use passes::{Reduction, explore, reductions};
 pub use paths::{Reader, Renaming};
 
 use crate::budget::{Flow, Stop, in_parallel};
 use crate::reduction::{Covering, SharedIndependence, UNSETTLED};
 use crate::store::{IdAllocator, Layout, Store};
 use crate::table::Shared;
+use pruning::{Commuting, Pruning};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use worker::Worker;
 
 type Batch = Range<u32>;
 
-/// The reductions of one pass. The default is none.
-#[derive(Clone, Default)]
-pub struct Pruning {
-    /// The moves of a node that has a message on every link stand for all. The hot loop can do this.
-    pub is_persistent: bool,
-    /// Persistent sets with safe steps too.
-    pub commuting: Option<Commuting>,
-    /// A dead message is delivered at once.
-    pub purges: bool,
-    pub is_symmetric: bool,
-    pub is_late: bool,
-    /// Whether late steps may lose the states at rest.
-    pub is_safety_only: bool,
-    /// Whether covered states are left out, which takes that too.
-    pub covers: bool,
-}
-
-#[derive(Clone)]
-pub struct Commuting {
-    independence: SharedIndependence,
-    used_links: Vec<bool>,
-    counts_receives: bool,
-}
-
-impl Pruning {
-    pub fn follows_persistent_sets(&self) -> bool {
-        self.is_persistent || self.commuting.is_some()
-    }
-
-    /// Whether properties must be judged on more states than are stored.
-    fn stands_for_others(&self) -> bool {
-        self.is_symmetric || self.is_late
-    }
-}
+/// The moves after which a reduction is judged by how it does. A smaller search is over at once.
+const TRIAL_MOVES: u64 = 16_000;
 
 pub struct Search<'a> {
     pub shared: &'a Shared<'a>,
@@ -172,6 +142,24 @@ impl<'a> Search<'a> {
             self.states += batch.len() as u64;
             self.batches.push(batch);
         }
+    }
+
+    /// Explores every state, level by level, until `most` are stored.
+    pub fn explore_fully(&mut self, most: u64) -> Flow {
+        self.start(Pruning::default())?;
+        while !self.is_complete() && self.states < most {
+            self.advance()?;
+        }
+        Ok(())
+    }
+
+    /// Advances to the end, or until at least `moves` have been made.
+    fn advance_to(&mut self, moves: u64) -> Flow {
+        self.advance()?;
+        while !self.is_complete() && self.transitions() < moves {
+            self.advance()?;
+        }
+        Ok(())
     }
 
     /// Expands one level.

@@ -1,7 +1,7 @@
 //! Which reductions a search uses, and why it leaves out the others.
 
 use super::persistent_passes::explore_persistent;
-use super::{Pruning, Search};
+use super::{Pruning, Search, TRIAL_MOVES};
 use crate::budget::{Flow, Stop};
 use crate::reduction::Lateness;
 use crate::table::{Table, recurrent_steps};
@@ -10,8 +10,6 @@ use jeton_core::Property;
 use jeton_core::property::TERMINATES;
 use serde::{Deserialize, Serialize};
 
-/// The moves after which a reduction is judged by how it does. A smaller search is over at once.
-pub const TRIAL_MOVES: u64 = 16_000;
 /// Outside the hot loop, a move costs about so many times as much.
 const SLOWDOWN: f64 = 12.0;
 
@@ -162,7 +160,7 @@ pub fn reductions(search: &Search) -> Vec<Reduction> {
 pub fn explore(search: &mut Search) -> Flow {
     let shared = search.shared;
     if search.obstacle_to_all().is_some() {
-        return explore_fully(search, u64::MAX);
+        return search.explore_fully(u64::MAX);
     }
     if shared.table().cautions.no_persistent_sets.is_none() {
         let Some(obstacle) = explore_first(search)? else { return Ok(()) };
@@ -211,7 +209,7 @@ fn explore_first(search: &mut Search) -> Flow<Obstacle> {
     drop(table);
     if moves > 0 {
         search.start(Pruning::default())?;
-        advance_to(search, moves)?;
+        search.advance_to(moves)?;
         if search.is_complete() && shared.budget.is_one_of_many {
             return Ok(None);
         }
@@ -233,7 +231,7 @@ fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
     pruning.purges = obstacle_to_purging(&shared.table()).is_none();
     search.start(pruning.clone())?;
     loop {
-        advance_to(search, patience)?;
+        search.advance_to(patience)?;
         patience = patience.max(2 * search.transitions());
         let stands = shared
             .learn_steps(|table| table.dead_messages_stand(|| Ok(shared.budget.allows(0)?)))?;
@@ -276,22 +274,4 @@ fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
             return Ok(());
         }
     }
-}
-
-/// Explores every state, level by level, until `most` are stored.
-pub fn explore_fully(search: &mut Search, most: u64) -> Flow {
-    search.start(Pruning::default())?;
-    while !search.is_complete() && search.states < most {
-        search.advance()?;
-    }
-    Ok(())
-}
-
-/// Advances to the end, or until at least `moves` have been made.
-pub fn advance_to(search: &mut Search, moves: u64) -> Flow {
-    search.advance()?;
-    while !search.is_complete() && search.transitions() < moves {
-        search.advance()?;
-    }
-    Ok(())
 }

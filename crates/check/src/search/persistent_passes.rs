@@ -1,7 +1,6 @@
 //! The passes of a search with persistent sets.
 
-use super::passes::{TRIAL_MOVES, advance_to, explore_fully};
-use super::{Commuting, Pruning, Search};
+use super::{Commuting, Pruning, Search, TRIAL_MOVES};
 use crate::budget::Flow;
 use crate::reduction::used_links;
 use crate::table::recurrent_steps;
@@ -26,7 +25,7 @@ pub fn explore_persistent(search: &mut Search) -> Flow<bool> {
         let mut ended = in_passes(search, counts_receives, TRIAL_MOVES)?;
         if ended == Ended::Tried && search.chained_share() >= PAYING_SHARE {
             // Safe steps may put a node off while others find new states without end.
-            explore_fully(search, TRIAL_MOVES / 8)?;
+            search.explore_fully(TRIAL_MOVES / 8)?;
             ended = in_passes(search, counts_receives, u64::MAX)?;
         }
         if ended != Ended::Tried {
@@ -34,7 +33,7 @@ pub fn explore_persistent(search: &mut Search) -> Flow<bool> {
         }
         search.independence.with(search.shared, |assumptions, table| assumptions.forget(table));
     }
-    explore_fully(search, TRIAL_MOVES / 8)?;
+    search.explore_fully(TRIAL_MOVES / 8)?;
     Ok(persistent_only(search)? == Ended::Complete)
 }
 
@@ -76,7 +75,7 @@ fn in_passes(search: &mut Search, counts_receives: bool, trial: u64) -> Flow<End
         let commuting = Some(Commuting { independence, used_links: used.clone(), counts_receives });
         search.start(Pruning { commuting, ..Pruning::default() })?;
         loop {
-            advance_to(search, patience.min(trial))?;
+            search.advance_to(patience.min(trial))?;
             patience = patience.max(2 * search.transitions());
             if !is_reducible(search)? {
                 return Ok(Ended::Inapplicable);

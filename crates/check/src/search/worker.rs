@@ -1,10 +1,10 @@
 //! One thread of a search.
 
-use super::Pruning;
 use super::expander::{Expanded, Expander, Successor};
 use super::invariants::Invariants;
 use super::packed::{PackedExpander, packed_expander};
 use super::packed_tables::Workspace;
+use super::pruning::Pruning;
 use crate::budget::{Flow, Stop};
 use crate::graph::{Edge, EdgeFrom};
 use crate::reduction::{Coverer, Covering};

@@ -13,7 +13,6 @@
 //! The later states are those found so far. So each "dead" is an assumption, which a step found
 //! afterwards may refute, and only a search that ends with all of them standing counts.
 
-use super::symmetry::Use;
 use super::{IndexSet, Map, Step, Table};
 use crate::budget::Flow;
 
@@ -95,7 +94,7 @@ impl Table {
         let first = self.steps_of(delivery, local)?.start;
         let is_idle = self.steps[first as usize].is_idle();
         if is_idle {
-            self.symmetry.rely_on(Use::Steps(delivery, local, false));
+            self.symmetry.rely_on_steps(delivery, local, false);
         }
         Ok(!is_idle)
     }

@@ -320,7 +320,7 @@ impl Table {
             self.meet(input, plain)?;
         }
         let steps = self.steps_of(input, local)?;
-        self.symmetry.rely_on(symmetry::Use::Steps(input, local, true));
+        self.symmetry.rely_on_steps(input, local, true);
         self.note_met(steps.clone()).map(|()| steps)
     }
 

@@ -2,7 +2,6 @@
 
 use super::Table;
 use super::links::{CLOSE, TICK};
-use super::symmetry::Use;
 use crate::budget::{Flow, Stop};
 use jeton_core::faults::Faults;
 use jeton_core::property::JUDGEABLE;
@@ -260,7 +259,7 @@ impl Table {
     /// The value of a field after `write`, unless the monitor objects.
     pub fn written(&mut self, write: Write, value: u32) -> Flow<Option<u32>> {
         if write.field as usize >= self.fields.monitor {
-            self.symmetry.rely_on(Use::Write(write, value));
+            self.symmetry.rely_on_write(write, value);
         }
         self.after_write(write, value)
     }

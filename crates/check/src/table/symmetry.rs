@@ -39,10 +39,8 @@ struct Swap {
 
 /// What must be compared with its images.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Use {
-    /// The steps for an input in a local state, and whether a run takes them.
+enum Use {
     Steps(u32, u32, bool),
-    /// A write to a field of the whole system, which has this value.
     Write(Write, u32),
 }
 
@@ -84,8 +82,17 @@ impl Symmetry {
         swaps.iter().fold(step, |step, &swap| self.image(swap.into(), Sort::Step, step))
     }
 
-    /// Notes something that a search relies on.
-    pub(super) fn rely_on(&mut self, used: Use) {
+    /// Notes that a search relies on the steps for `input` in `local`, and whether it takes them.
+    pub(super) fn rely_on_steps(&mut self, input: u32, local: u32, are_taken: bool) {
+        self.rely_on(Use::Steps(input, local, are_taken));
+    }
+
+    /// The same for a `write` to a field of the whole system, which has this `value`.
+    pub(super) fn rely_on_write(&mut self, write: Write, value: u32) {
+        self.rely_on(Use::Write(write, value));
+    }
+
+    fn rely_on(&mut self, used: Use) {
         self.uncompared.extend((!self.swaps.is_empty()).then_some(used));
     }
 

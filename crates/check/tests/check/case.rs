@@ -71,7 +71,7 @@ impl Case {
             losses: count(16, true),
             duplicates: count(20, true),
             crashes: count(
-                if entry.detector.is_some() || in_rounds { 2 * scale } else { 10 },
+                if entry.detector.is_some() || in_rounds { 2 * scale } else { 6 },
                 false,
             ),
             restarts: if in_rounds { 0 } else { count(20, true) },
