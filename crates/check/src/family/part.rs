@@ -12,7 +12,7 @@ pub(super) struct Part {
     pub indices: Range<u64>,
     instances: u64,
     skipped: u64,
-    checked: Checked,
+    checked: Box<Checked>,
     /// The fewest and the most messages.
     span: Option<(Option<u64>, Option<u64>)>,
     /// Each bound's place in the program, its value, the closest cost and whether it is met.
@@ -68,7 +68,12 @@ impl Sum {
             indices,
             instances,
             skipped,
-            checked: Checked { counterexample: None, unreached: None, stopped: None, ..checked },
+            checked: Box::new(Checked {
+                counterexample: None,
+                unreached: None,
+                stopped: None,
+                ..checked
+            }),
             span: costs.as_ref().map(|costs| (costs.min, costs.max)),
             bounds: costs.iter().flat_map(|costs| &costs.bounds).map(placed).collect(),
             dearest: self.dearest,
@@ -94,6 +99,6 @@ impl Part {
         };
         let bounds = self.bounds.iter().filter_map(report).collect();
         checked.costs = self.span.map(|(min, max)| Costs { min, max, dearest: None, bounds });
-        Sum { tally: Tally { instances, skipped, checked, last: None }, dearest }
+        Sum { tally: Tally { instances, skipped, checked: *checked, last: None }, dearest }
     }
 }

@@ -40,7 +40,7 @@ impl Tally {
         sum.reductions
             .extend_from_slice(next.reductions.get(sum.reductions.len()..).unwrap_or_default());
         for (known, next) in sum.reductions.iter_mut().zip(next.reductions) {
-            if next.applied > known.applied {
+            if next.applied && !known.applied {
                 *known = next;
             }
         }

@@ -12,6 +12,8 @@ use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 type Row = SmallVec<[u32; 16]>;
+/// The classes that one node may be in, each with the index of a local state that has it.
+type Options = SmallVec<[(u32, u32); 4]>;
 const UNKNOWN: u32 = u32::MAX;
 /// Judging more for one state would keep the search from all others.
 const MOST_COMBINATIONS: f64 = 50_000.0;
@@ -98,9 +100,9 @@ impl<'a> Images<'a> {
         self.culprit.0.clear();
         loop {
             let (resets, known) = (self.resets, self.keys.len());
-            let mut options: SmallVec<[SmallVec<[(u32, u32); 4]>; 8]> = SmallVec::new();
+            let mut options: SmallVec<[Options; 8]> = SmallVec::new();
             for node in 0..self.class_of.len() {
-                let mut distinct = SmallVec::<[(u32, u32); 4]>::new();
+                let mut distinct = Options::new();
                 for (index, &local) in locals(node).iter().enumerate() {
                     let class = self.class(renamer, node, local)?;
                     distinct.extend(

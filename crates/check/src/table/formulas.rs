@@ -128,9 +128,9 @@ impl Shared<'_> {
                     let is_new = |(name, is_ordered): &(String, bool)| {
                         kept.order_of(name) < Some(*is_ordered)
                     };
-                    let reads_more = reads.in_transit > kept.in_transit
+                    let reads_more = reads.in_transit && !kept.in_transit
                         || formula.property.is_safety
-                            && (reads.nodes > kept.nodes || reads.statuses > kept.statuses);
+                            && (reads.nodes && !kept.nodes || reads.statuses && !kept.statuses);
                     if view.hides(&reads) || reads_more || reads.outputs.iter().any(is_new) {
                         return Ok(Some((view.hides(&reads).then_some(index), reads)));
                     }

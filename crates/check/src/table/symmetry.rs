@@ -183,7 +183,7 @@ impl Table {
         let swaps = pairs.map(|pair| Swap::new(&fields, [pair[0], pair[1]])).collect();
         self.symmetry = Symmetry { classes, swaps, ..Symmetry::default() };
         for swap in 0..self.symmetry.swaps() {
-            for field in fields.monitor..fields.count() {
+            for (field, &value) in first.iter().enumerate().skip(fields.monitor) {
                 self.symmetry.swaps[swap].pair(
                     Sort::Value(field as u32),
                     first[field],

@@ -22,7 +22,7 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let has_prefix = !prefix.is_empty();
     let options = Options {
         // The studio checks without faults, whatever the user has made happen.
-        faults: if has_prefix && seed % 2 == 0 { Faults::default() } else { faults },
+        faults: if has_prefix && seed.is_multiple_of(2) { Faults::default() } else { faults },
         prefix,
         looks_for_shallow_bugs: false,
         early_starts,

@@ -129,7 +129,7 @@ impl Voters {
                 if own.heard.count_ones() >= self.quorum {
                     (own.has_won, own.heard) = (true, 0);
                     ctx.ports()
-                        .filter(|_| draw % 2 == 0)
+                        .filter(|_| draw.is_multiple_of(2))
                         .for_each(|port| ctx.send(port, 4 * own.term + 2));
                     ctx.signal(Signal::Output("seen", AnyValue::new(own.term)));
                     happens(self.enters).then(|| ctx.indicate(Sign::Enter));
