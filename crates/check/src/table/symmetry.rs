@@ -184,11 +184,7 @@ impl Table {
         self.symmetry = Symmetry { classes, swaps, ..Symmetry::default() };
         for swap in 0..self.symmetry.swaps() {
             for (field, &value) in first.iter().enumerate().skip(fields.monitor) {
-                self.symmetry.swaps[swap].pair(
-                    Sort::Value(field as u32),
-                    first[field],
-                    first[field],
-                );
+                self.symmetry.swaps[swap].pair(Sort::Value(field as u32), value, value);
             }
             let alike = |node| {
                 self.pair_locals(swap, node, first[node], first[self.symmetry.fields(swap)[node]])

@@ -46,7 +46,7 @@ fn poll(flaw: &str, claim: &str, options: &str) -> Ran {
         format!("check poll.py complete:5 --ids ascending --json --trace run.jsonl {options}");
     let checked = jeton_in(folder.path(), &words);
     if checked.code == 1 {
-        assert_eq!(jeton_in(folder.path(), "replay run.jsonl").code, 1);
+        assert_eq!(jeton_in(folder.path(), "replay run.jsonl --algorithm poll.py").code, 1);
     }
     checked
 }
