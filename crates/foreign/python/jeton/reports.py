@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from .binary import Error
 
-Verdict = Literal["holds", "violated", "inconclusive", "unjudged"]
+Verdict = Literal["holds", "violated", "inconclusive", "unjudged", "found"]
 
 
 class Record:
@@ -333,7 +333,7 @@ class RunReport(Judged):
 
 
 class SearchReport(Drawn):
-    """The worst run that was found. A search never holds, so test `violated`."""
+    """The worst run that was found. A search never holds: a costliest run is "found"."""
 
     algorithm: str
     goal: str

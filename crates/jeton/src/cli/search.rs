@@ -34,8 +34,8 @@ pub struct Search {
 #[derive(serde::Serialize)]
 struct Answer<'a> {
     algorithm: &'a str,
-    /// Never `holds`: a search does not cover every run.
-    verdict: Verdict,
+    /// `found` for a costliest run. Never `holds`: a search does not cover every run.
+    verdict: &'static str,
     #[serde(flatten)]
     progress: &'a Progress,
     seconds: f64,
@@ -71,14 +71,17 @@ impl Search {
         })?;
         drop(line);
         let (found, seconds) = (searched.found.as_ref(), started.elapsed().as_secs_f64());
-        let is_violated = found.is_some_and(|found| found.report.verdict == Verdict::Violated);
-        let verdict = if is_violated { Verdict::Violated } else { Verdict::Inconclusive };
+        let verdict = found.map_or(Verdict::Inconclusive, |found| found.report.verdict);
         let saved = found
             .map_or(Ok(()), |found| files.save(workbench, |trace| found.record(workbench, trace)));
         let scenario = found.map(|found| &*found.system.scenario);
         let answer = Answer {
             algorithm: &self.spec.algorithm,
-            verdict,
+            verdict: match verdict {
+                Verdict::Holds => "found",
+                Verdict::Violated => "violated",
+                Verdict::Inconclusive | Verdict::Unjudged => "inconclusive",
+            },
             progress: &searched.progress,
             seconds,
             ids: scenario.map(|scenario| &scenario.ids[..]),
@@ -93,7 +96,7 @@ impl Search {
         };
         print_answer(&answer, self.outputs.json, || self.describe(&searched, seconds))?;
         saved?;
-        Ok(exit_code(found.map_or(verdict, |found| found.report.verdict)))
+        Ok(exit_code(verdict))
     }
 
     fn describe(&self, Searched { progress, found, notes }: &Searched, seconds: f64) -> String {

@@ -53,6 +53,7 @@ fn exit_codes_tell_the_verdict() {
         ("sweep echo ring:8 --measure tmie", 2, "did you mean time?"),
         ("sweep echo examples/backbone.gml --csv examples/backbone.gml", 2, "would be lost"),
         ("search chang-roberts ring:6 --tries 2000", 0, "messages: 27"),
+        ("search chang-roberts ring:6 --tries 20 --json", 0, "\"found\""),
         ("search lamport complete:3 --channels unordered", 1, "at most one inside"),
         ("search echo ring:6 --for violation --tries 50", 3, "inconclusive"),
         ("search echo ring:6 --for mesages", 2, "did you mean messages?"),

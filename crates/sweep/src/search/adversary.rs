@@ -1,6 +1,7 @@
 //! Schedules and faults that no distribution of delays would give.
 
-use super::case::pick;
+use super::case::{among, pick};
+use super::partitions::Partitions;
 use jeton_core::faults::FaultPlan;
 use jeton_core::report::Conditions;
 use jeton_core::{Action, Enabled, Move, Rng, Scope, System, Walk};
@@ -9,7 +10,7 @@ use std::mem::discriminant;
 use std::time::Instant;
 
 /// How a run's next event is chosen.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) enum Strategy {
     /// Most things happen soon, and a few messages, links or nodes are held back for very long.
     HoldBack,
@@ -17,7 +18,12 @@ pub(super) enum Strategy {
     /// is drawn again when another event happens at its node, and the highest goes first. Each partial
     /// order then has a chance that does not fall with the number of its interleavings.
     PartialOrder,
+    /// See [`Partitions`].
+    Partitions,
 }
+
+/// The chance that a fault of the budget comes between two phases of [`Partitions`].
+const FAULT_BETWEEN_PHASES: f64 = 0.3;
 
 /// One random run. Each draws its own mix, since each bug needs a different one.
 pub(super) struct Adversary<'a> {
@@ -42,6 +48,8 @@ pub(super) struct Adversary<'a> {
     fault_times: Vec<usize>,
     /// By node, how many moves it has made.
     epochs: Vec<u64>,
+    /// Under that strategy, its phases. Faults then come between them.
+    partitions: Option<Partitions>,
 }
 
 impl<'a> Adversary<'a> {
@@ -66,7 +74,7 @@ impl<'a> Adversary<'a> {
         let count = pick(most as usize + 1, rng).max(pick(most.min(3) as usize + 1, rng));
         let mut fault_times: Vec<usize> = (0..count).map(|_| pick(horizon, rng)).collect();
         fault_times.sort_unstable_by(|a, b| b.cmp(a));
-        let mut among = |values: &[f64]| values[pick(values.len(), rng)];
+        let mut among = |values: &[f64]| among(values, rng);
         Self {
             walk: Walk::new(system, conditions, scope),
             plan,
@@ -82,6 +90,7 @@ impl<'a> Adversary<'a> {
             impatience: among(&[0.01, 0.05, 0.2, 1.0]),
             fault_times,
             epochs: vec![0; system.scenario.nodes()],
+            partitions: None,
             salt: rng.word(),
             rng,
         }
@@ -89,6 +98,10 @@ impl<'a> Adversary<'a> {
 
     /// Makes at most about `most_moves`, and stops at `deadline`.
     pub fn run(mut self, strategy: Strategy, most_moves: usize, deadline: Instant) -> Walk {
+        if let Strategy::Partitions = strategy {
+            self.partitions = Some(Partitions::new(self.epochs.len(), self.rng));
+            self.optional = usize::MAX;
+        }
         while !self.walk.is_over() && self.walk.moves() < most_moves && Instant::now() < deadline {
             let enabled = self.walk.stepper().enabled().into_iter();
             let (faults, mut offered): (Vec<_>, Vec<_>) = enabled.partition(|it| self.is_fault(it));
@@ -100,9 +113,11 @@ impl<'a> Adversary<'a> {
             if offered.is_empty() {
                 break;
             }
-            let chosen = match strategy {
-                Strategy::HoldBack => self.hold_back(offered),
-                Strategy::PartialOrder => self.highest(offered).into_iter().collect(),
+            let network = &self.walk.stepper().system().scenario.network;
+            let chosen = match (strategy, &mut self.partitions) {
+                (_, Some(phases)) => Vec::from_iter(phases.choose(offered, network, self.rng)),
+                (Strategy::HoldBack, None) => self.hold_back(offered),
+                (_, None) => Vec::from_iter(self.highest(offered)),
             };
             for Enabled { step, due } in chosen {
                 if due || self.optional > 0 {
@@ -130,8 +145,11 @@ impl<'a> Adversary<'a> {
         if !free.is_empty() && self.rng.chance(self.fragility) {
             return Some(free.swap_remove(pick(free.len(), self.rng)));
         }
-        self.fault_times
-            .pop_if(|time| !dear.is_empty() && (is_resting || *time <= self.walk.moves()))?;
+        let mut has_come = |time: usize| match &self.partitions {
+            Some(phases) => phases.is_between_phases() && self.rng.chance(FAULT_BETWEEN_PHASES),
+            None => time <= self.walk.moves(),
+        };
+        self.fault_times.pop_if(|time| !dear.is_empty() && (is_resting || has_come(*time)))?;
         // Each kind of fault is as likely as another, however many messages are in transit.
         self.rng.shuffle(&mut dear);
         let mut kinds = std::collections::HashSet::new();
@@ -206,6 +224,10 @@ impl<'a> Adversary<'a> {
         }
         self.epochs[node] += 1;
         let choices = (0..CHOICES).map(|_| pick(1 << 30, self.rng)).collect();
+        let noticed = |walk: &Walk| {
+            (walk.stepper().locals()[node].record.clone(), walk.stepper().outputs().len())
+        };
+        let before = self.partitions.is_some().then(|| (action.clone(), noticed(&self.walk)));
         match action {
             Action::Deliver { port, message } if self.rng.chance(self.plan.loss) => {
                 self.walk.force(Move::new(node, Action::Drop { port, message }))
@@ -214,6 +236,9 @@ impl<'a> Adversary<'a> {
                 self.walk.force(Move::new(node, Action::Duplicate { port, message }))
             }
             action => self.walk.attempt(&Move { node, action, choices }),
+        }
+        if let Some((phases, (action, before))) = self.partitions.as_mut().zip(before) {
+            phases.follow(&action, noticed(&self.walk) != before, self.rng);
         }
     }
 }

@@ -245,6 +245,10 @@ pub(super) fn pick(count: usize, rng: &mut Rng) -> usize {
     rng.below(count as u64) as usize
 }
 
+pub(super) fn among<T: Copy>(values: &[T], rng: &mut Rng) -> T {
+    values[pick(values.len(), rng)]
+}
+
 /// Changes the order of `ids` a little, along the list of nodes or along the ids' own order.
 fn rearrange(ids: &mut [Id], rng: &mut Rng) {
     let (a, b) = (pick(ids.len(), rng), pick(ids.len(), rng));

@@ -27,6 +27,9 @@ pub(super) struct Terrain<'a> {
     pub usual_events: u64,
     /// The most runs that a climber makes in this round.
     pub most_tries: u64,
+    /// The strategy and length of the shortest violation so far, if an adversary found it. All
+    /// climbers then seek a shorter one in the same way.
+    pub to_beat: Option<(Strategy, u64)>,
 }
 
 /// A case and its cost.
@@ -43,6 +46,8 @@ pub(super) struct Breach {
     #[serde(skip)]
     pub walk: Option<Schedule>,
     pub events: u64,
+    /// That of the adversary that walked.
+    pub strategy: Option<Strategy>,
 }
 
 /// What one climber did in one round.
@@ -93,7 +98,12 @@ impl Terrain<'_> {
             Verdict::Holds => return Ok(Some(run)),
             Verdict::Inconclusive | Verdict::Unjudged => round.unfinished += 1,
             Verdict::Violated => {
-                round.breach = Some(Breach { case: case.clone(), walk: None, events: run.events })
+                round.breach = Some(Breach {
+                    case: case.clone(),
+                    walk: None,
+                    events: run.events,
+                    strategy: None,
+                })
             }
         }
         Ok(None)
@@ -132,7 +142,7 @@ impl Terrain<'_> {
 
     /// Tries random cases, in the simulator or under an `adversary`, until one breaks a property.
     pub fn hunt(&self, adversary: Option<Strategy>, rng: &mut Rng) -> Result<Round> {
-        let mut round = Round::default();
+        let (mut round, adversary) = (Round::default(), self.to_beat.map(|it| it.0).or(adversary));
         while self.goes_on(&round) {
             let case = self.space.random_case(rng);
             let faults = &self.space.first.options.faults;
@@ -144,8 +154,15 @@ impl Terrain<'_> {
                 self.attempt(&case, &mut round)?;
                 continue;
             };
-            // Most bugs lie near the beginning, so most runs are cut short.
-            let most = (1000 + 20 * self.usual_events as usize) >> (2 * rng.below(3));
+            // Most bugs lie near the beginning, so most runs are cut short. Each of three lengths
+            // is four times as frequent as the next, and so gets as much of the time.
+            let halvings = match rng.below(21) {
+                0 => 0,
+                1..=4 => 2,
+                _ => 4,
+            };
+            let most = (1000 + 20 * self.usual_events as usize) >> halvings;
+            let most = self.to_beat.map_or(most, |(_, events)| most.min(events as usize));
             let system = self.space.system(&case)?;
             let walk = Adversary::new(&system, self.scope, faults, self.usual_events as usize, rng)
                 .run(strategy, most, self.deadline);
@@ -153,7 +170,8 @@ impl Terrain<'_> {
             round.tries += 1;
             round.effort += COST_OF_A_MOVE * (events + system.scenario.nodes() as u64);
             if Report::new(&system, &walk.run()?)?.verdict == Verdict::Violated {
-                round.breach = Some(Breach { case, walk: Some(walk.into_schedule()), events });
+                let walk = Some(walk.into_schedule());
+                round.breach = Some(Breach { case, walk, events, strategy: adversary });
             }
         }
         Ok(round)

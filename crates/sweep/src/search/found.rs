@@ -68,7 +68,8 @@ impl Found {
         Self::simulated(terrain, &best.case)
     }
 
-    pub(super) fn shrunk(terrain: &Terrain, Breach { case, walk, events }: Breach) -> Result<Self> {
+    pub(super) fn shrunk(terrain: &Terrain, breach: Breach) -> Result<Self> {
+        let Breach { case, walk, events, .. } = breach;
         let scope = walk.as_ref().map(|walk| walk.scope);
         let whole = match walk {
             Some(walk) => Self::walked(walk)?,

@@ -7,6 +7,7 @@ mod adversary;
 mod case;
 mod climber;
 mod found;
+mod partitions;
 mod team;
 
 pub use found::Found;
@@ -29,13 +30,17 @@ const SLACKS: [f64; 8] = [0.0, 0.0, 0.0, 0.002, 0.005, 0.01, 0.03, 0.1];
 /// How each climber seeks a violation; `None` is in the simulator.
 const STRATEGIES: [Option<Strategy>; 8] = {
     let (hold, sample) = (Some(Strategy::HoldBack), Some(Strategy::PartialOrder));
-    [None, hold, sample, hold, sample, hold, sample, sample]
+    let split = Some(Strategy::Partitions);
+    [None, hold, sample, split, split, hold, sample, split]
 };
 /// A climb ends after so many rounds and tries with no gain, unless its gains took longer.
 const PATIENT_ROUNDS: u64 = 40;
 const PATIENT_TRIES: u64 = 300_000;
 /// After a violation, the search goes on for so many rounds in the hope of a shorter one.
 const ROUNDS_FOR_A_SHORTER: u64 = 4;
+/// It goes on while one of more events than this still gets shorter, since shrinking only leaves
+/// moves out, and cannot straighten a run that takes a long way round.
+const SHORT_ENOUGH: u64 = 60;
 const VIOLATION: &str = "violation";
 
 /// What `jeton search` takes. It parses from the same words: `"franklin ring:64".parse()`.
@@ -125,8 +130,15 @@ pub fn search_with(
     let scope = scope(spec, &mut space)?;
     // A year is as good as for ever, and cannot overflow the clock.
     let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));
-    let mut terrain =
-        Terrain { workbench, space: &space, deadline, scope, usual_events: 0, most_tries: 0 };
+    let mut terrain = Terrain {
+        workbench,
+        space: &space,
+        deadline,
+        scope,
+        usual_events: 0,
+        most_tries: 0,
+        to_beat: None,
+    };
     let mut opening = Round::default();
     let first = terrain.attempt(&space.first_case(), &mut opening)?;
     let breach_events = opening.breach.as_ref().map(|breach| breach.events);
@@ -221,6 +233,14 @@ fn strategy(climber: usize) -> Option<Strategy> {
     STRATEGIES[climber % STRATEGIES.len()]
 }
 
+/// What it takes to repeat a climber's round.
+#[derive(Clone, Copy)]
+struct Finder {
+    round: u64,
+    climber: usize,
+    to_beat: Option<(Strategy, u64)>,
+}
+
 struct Search<'a> {
     terrain: Terrain<'a>,
     threads: NonZeroUsize,
@@ -235,8 +255,8 @@ struct Search<'a> {
     is_late: bool,
     /// The shortest violation so far.
     breach: Option<Breach>,
-    /// The round and the climber that found it, if that was another member's adversary.
-    finder: Option<(u64, usize)>,
+    /// Who found it, if that was another member's adversary.
+    finder: Option<Finder>,
     watch: &'a mut dyn FnMut(&Progress),
 }
 
@@ -253,7 +273,7 @@ impl Search<'_> {
         self.owners[climber % self.owners.len()] == self.member()
     }
 
-    fn note(&mut self, round: Round, finder: Option<(u64, usize)>) {
+    fn note(&mut self, round: Round, finder: Option<Finder>) {
         self.progress.tries += round.tries;
         self.progress.unfinished += round.unfinished;
         let is_shorter = |new: &Breach| self.breach.iter().all(|old| new.events < old.events);
@@ -264,9 +284,11 @@ impl Search<'_> {
 
     /// The shortest violation. An adversary's run cannot travel, so another member's is made again.
     fn take_breach(&mut self) -> Result<Option<Breach>> {
-        let Some((round, climber)) = self.finder else { return Ok(self.breach.take()) };
+        let Some(Finder { round, climber, to_beat }) = self.finder else {
+            return Ok(self.breach.take());
+        };
         let deadline = Instant::now() + Duration::from_secs(3600);
-        let patient = Terrain { deadline, most_tries: u64::MAX, ..self.terrain };
+        let patient = Terrain { deadline, most_tries: u64::MAX, to_beat, ..self.terrain };
         let again = patient.hunt(strategy(climber), &mut patient.rng(round, climber))?;
         match again.breach {
             Some(breach) => Ok(Some(breach)),
@@ -277,7 +299,6 @@ impl Search<'_> {
     /// Gives each climber a round of `work`, and returns what else they made, in their order.
     fn round<T: Send + Serialize + DeserializeOwned>(
         &mut self,
-        is_hunt: bool,
         work: impl Fn(&Terrain, usize, &mut Rng) -> Result<(Round, T)> + Sync,
     ) -> Result<Vec<T>> {
         let left = self.tries.map_or(u64::MAX, |tries| tries - self.progress.tries);
@@ -301,9 +322,9 @@ impl Search<'_> {
         done.sort_by_key(|(climber, _)| *climber);
         self.rounds += 1;
         let made = done.into_iter().map(|(climber, (round, made))| {
-            let is_walked_elsewhere =
-                is_hunt && strategy(climber).is_some() && !self.is_own(climber);
-            self.note(round, is_walked_elsewhere.then_some((rounds, climber)));
+            let is_walked = round.breach.as_ref().is_some_and(|it| it.strategy.is_some());
+            let finder = Finder { round: rounds, climber, to_beat: self.terrain.to_beat };
+            self.note(round, (is_walked && !self.is_own(climber)).then_some(finder));
             made
         });
         let made = made.collect();
@@ -317,7 +338,7 @@ impl Search<'_> {
         let mut best = Scored { case: self.terrain.space.first_case(), cost };
         let (mut climbers, mut last_gain) = (vec![best.clone(); self.climbers], (0, 0));
         while self.has_time() && self.breach.is_none() {
-            let ends = self.round(false, |terrain, climber, rng| {
+            let ends = self.round(|terrain, climber, rng| {
                 let mut at = climbers[climber].clone();
                 let (round, peak) =
                     terrain.climb(measure, &mut at, SLACKS[climber % SLACKS.len()], rng)?;
@@ -347,12 +368,18 @@ impl Search<'_> {
     }
 
     fn hunt(&mut self) -> Result<()> {
-        let mut rounds_left = ROUNDS_FOR_A_SHORTER;
-        while self.has_time() && rounds_left > 0 {
-            self.round(true, |terrain, climber, rng| {
-                Ok((terrain.hunt(strategy(climber), rng)?, ()))
-            })?;
-            rounds_left -= u64::from(self.breach.is_some());
+        let shortest = |search: &Self| search.breach.as_ref().map(|breach| breach.events);
+        let (mut rounds, mut last_round) = (0, shortest(self).map(|_| ROUNDS_FOR_A_SHORTER));
+        while self.has_time() && last_round.is_none_or(|last| rounds < last) {
+            let before = shortest(self);
+            self.terrain.to_beat = self.breach.as_ref().and_then(|it| it.strategy).zip(before);
+            self.round(|terrain, climber, rng| Ok((terrain.hunt(strategy(climber), rng)?, ())))?;
+            rounds += 1;
+            last_round = match shortest(self).filter(|&events| Some(events) != before) {
+                Some(events) if events > SHORT_ENOUGH => Some(4 * (rounds + ROUNDS_FOR_A_SHORTER)),
+                Some(_) => Some(rounds + ROUNDS_FOR_A_SHORTER),
+                None => last_round,
+            };
         }
         Ok(())
     }

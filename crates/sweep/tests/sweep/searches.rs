@@ -61,6 +61,19 @@ fn it_breaks_lamport_without_fifo_in_the_fewest_steps() {
 }
 
 #[test]
+fn it_breaks_quorums_of_five_nodes_in_few_steps() {
+    for (subject, most_steps) in
+        [("raft-commits-old-term complete:5", 80), ("paxos-forgets complete:5 --restarts 1", 30)]
+    {
+        for seed in 0..2 {
+            let found = found(&format!("{subject} --seed {seed} --tries 6000"));
+            assert!(found.counterexample.is_some(), "{subject}, seed {seed}");
+            assert!(found.report.events <= most_steps, "{subject}: {}", found.report.events);
+        }
+    }
+}
+
+#[test]
 fn it_shrinks_a_run_that_ends_in_debt() {
     let found = found("ricart-agrawala complete:6 --loss 0.01 --tries 50");
     // One request and five losses is the least; a loss among the replies takes five more.
