@@ -5,9 +5,9 @@ use crate::budget::Flow;
 use crate::reduction::used_links;
 use crate::table::recurrent_steps;
 
-/// A state costs ten times as much with safe steps. Over the catalogue, they pay for that when this
-/// share of the moves is made at once.
-const PAYING_SHARE: f64 = 0.57;
+/// Safe steps are judged by the share of the moves that are made at once. Above the first share
+/// they clearly pay. Above the second they pay too, but not for the states that counting adds.
+const PAYING_SHARES: (f64, f64) = (0.57, 0.35);
 
 /// How a series of passes ended.
 #[derive(PartialEq)]
@@ -21,20 +21,25 @@ enum Ended {
 
 /// Uses safe steps if they pay, if need be by counting receives. False if no persistent sets apply.
 pub fn explore_persistent(search: &mut Search) -> Flow<bool> {
+    let mut shares = Vec::new();
     for counts_receives in [false, true] {
-        let mut ended = in_passes(search, counts_receives, TRIAL_MOVES)?;
-        if ended == Ended::Tried && search.chained_share() >= PAYING_SHARE {
-            // Safe steps may put a node off while others find new states without end.
-            search.explore_fully(TRIAL_MOVES / 8)?;
-            ended = in_passes(search, counts_receives, u64::MAX)?;
+        match in_passes(search, counts_receives, TRIAL_MOVES)? {
+            Ended::Tried => shares.push(search.chained_share()),
+            ended => return Ok(ended == Ended::Complete),
         }
-        if ended != Ended::Tried {
-            return Ok(ended == Ended::Complete);
+        if search.chained_share() >= PAYING_SHARES.0 {
+            break;
         }
         search.independence.with(search.shared, |assumptions, table| assumptions.forget(table));
     }
+    let counts_receives = shares.get(1).is_some_and(|&share| share >= PAYING_SHARES.0);
+    // A node may have been put off while others find new states without end.
     search.explore_fully(TRIAL_MOVES / 8)?;
-    Ok(persistent_only(search)? == Ended::Complete)
+    let ended = match counts_receives || shares[0] >= PAYING_SHARES.1 {
+        true => in_passes(search, counts_receives, u64::MAX)?,
+        false => persistent_only(search)?,
+    };
+    Ok(ended == Ended::Complete)
 }
 
 fn is_reducible(search: &Search) -> Flow<bool> {
