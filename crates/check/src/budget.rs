@@ -119,3 +119,11 @@ impl From<String> for Stop {
 
 /// The result of a part of a search.
 pub type Flow<T = ()> = Result<T, Stop>;
+
+/// The `result` of steps that no run may take. If those cannot be judged, that refuses nothing.
+pub fn speculating<T>(result: Flow<T>) -> Flow<Option<T>> {
+    match result {
+        Err(Stop::Refused(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}

@@ -10,7 +10,7 @@
 //! assumption is refuted or a violation met first.
 
 use super::commute::{commute, offers};
-use crate::budget::{Budget, Flow};
+use crate::budget::{Budget, Flow, speculating};
 use crate::table::{Map, Step, Table};
 use jeton_core::Interest;
 use smallvec::SmallVec;
@@ -178,7 +178,11 @@ impl Independence {
         }
         let (spare, for_each_met) = Self::SPARE_STEPS;
         let is_affordable = table.steps.len() <= spare + for_each_met * table.met.len();
-        let squares = if is_affordable { commute(table, number, other)? } else { None };
+        let squares = if is_affordable {
+            speculating(commute(table, number, other))?.flatten()
+        } else {
+            None
+        };
         let Some(squares) = squares else {
             self.refute(number);
             return Ok(());

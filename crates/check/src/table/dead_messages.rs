@@ -14,7 +14,7 @@
 //! afterwards may refute, and only a search that ends with all of them standing counts.
 
 use super::{IndexSet, Map, Step, Table};
-use crate::budget::Flow;
+use crate::budget::{Flow, speculating};
 
 #[derive(Default)]
 pub struct DeadMessages {
@@ -91,8 +91,8 @@ impl Table {
         if !self.receives(node, local) {
             return Ok(false);
         }
-        let first = self.steps_of(delivery, local)?.start;
-        let is_idle = self.steps[first as usize].is_idle();
+        let steps = speculating(self.steps_of(delivery, local))?;
+        let is_idle = steps.is_some_and(|it| self.steps[it.start as usize].is_idle());
         if is_idle {
             self.symmetry.rely_on_steps(delivery, local, false);
         }

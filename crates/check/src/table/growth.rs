@@ -25,7 +25,8 @@ impl Table {
         let all = attributes.map(|(name, count)| (count, format!("{name} of node {}", ids[node])));
         let (count, what) =
             all.chain(links).chain(memories.map(|it| (it.0, it.1.to_owned()))).max()?;
-        (count > 1).then(|| format!("{what} has had the most values, {count}"))
+        // A part with few values is not what makes the states many.
+        (count > 16).then(|| format!("{what} has had the most values, {count}"))
     }
 
     /// How many values each part of `node` has had, in the latest of its local states.

@@ -14,7 +14,7 @@
 
 use super::links::CLOSE;
 use super::{Fields, Map, Step, Table, Write};
-use crate::budget::{Flow, Stop};
+use crate::budget::{Flow, Stop, speculating};
 use jeton_core::{Action, Envelope, Port, Timer};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -229,8 +229,8 @@ impl Table {
                     self.input_image(swap, input),
                     self.symmetry.image(swap, Sort::Value(node as u32), local),
                 );
-                let (own, others) =
-                    (self.steps_of(input, local)?, self.steps_of(image.0, image.1)?);
+                let own = self.steps_of(input, local)?;
+                let others = speculating(self.steps_of(image.0, image.1))?.unwrap_or_default();
                 if own.len() != others.len()
                     || !own.zip(others.clone()).all(|it| self.pair_steps(swap, it))
                 {

@@ -33,9 +33,13 @@ pub struct Claim {
 /// What an invariant has been shown, in words.
 pub type Judged = Arc<Mutex<BTreeSet<String>>>;
 
-/// The two lowest bits of a node and, if the second is set, its lowest byte.
-fn part(node: u32) -> u32 {
-    if node & 2 == 0 { node & 3 } else { node & 0xff }
+/// Whether a claim that reads parts reads the lowest byte of each node, and not just two bits.
+fn reads_more(nodes: &[u32]) -> bool {
+    nodes.iter().filter(|&&node| node != 0).count() > 1 && nodes[0] & 3 != 0
+}
+
+fn part(node: u32, reads_more: bool) -> u32 {
+    node & if reads_more { 0xff } else { 3 }
 }
 
 /// Says that only the two lowest bits are read, until more has been.
@@ -44,8 +48,7 @@ struct Parts(AtomicBool);
 
 impl Projection for Parts {
     fn project(&self, node: &dyn Data) -> String {
-        let node = node.get::<Toy>().0;
-        (if self.0.load(Relaxed) { part(node) } else { node & 3 }).to_string()
+        part(node.get::<Toy>().0, self.0.load(Relaxed)).to_string()
     }
 
     fn generation(&self) -> u64 {
@@ -61,7 +64,9 @@ impl Claim {
             outputs.sort_by_key(|it| it.0);
         }
         let nodes = Vec::from_iter(
-            seen.nodes.iter().map(|&it| if self.reads_parts { part(it) } else { it }),
+            seen.nodes
+                .iter()
+                .map(|&it| if self.reads_parts { part(it, reads_more(&seen.nodes)) } else { it }),
         );
         let (outputs, sent) = (self.outputs.map(|_| outputs), self.reads_links.then_some(sent));
         format!("{nodes:?} {:?} {outputs:?} {sent:?}", self.reads_alive.then_some(&seen.alive))
@@ -109,7 +114,7 @@ impl Claim {
                     false => Vec::new(),
                 },
             };
-            parts.0.fetch_or(seen.nodes.iter().any(|node| node & 2 != 0), Relaxed);
+            parts.0.fetch_or(reads_more(&seen.nodes), Relaxed);
             judged.lock().unwrap().extend((self.form == Form::Always).then(|| self.words(&seen)));
             Ok(if self.is_true(&seen, atom) { Ok(()) } else { Err(String::new()) })
         });

@@ -232,6 +232,32 @@ fn mirror_states_make_no_false_loop() {
 }
 
 #[test]
+fn a_message_is_dead_only_if_every_image_ignores_it_later_too() {
+    const HELLO: u32 = 0;
+    const PING: u32 = 1;
+    const STALE: u32 = 2;
+    for flawed in [B, C] {
+        let mut scenario = scenario(3);
+        scenario.initiators = vec![1, 2];
+        // Only the first to say hello gets the stale message, so a search need see only one do so.
+        let system = system(scenario, &[], move |node, state, input, ctx| match (input, *state) {
+            (Start, _) => send(ctx, A, HELLO),
+            (Receive(port, HELLO), 0) | (Receive(port, PING), 0) => {
+                *state = 1;
+                ctx.send(port, PING);
+                (node != A).then(|| ctx.set_timer(T, 1.0));
+            }
+            (Receive(port, PING), _) => ctx.send(port, STALE),
+            (Input::Timer(_), _) => *state = 2,
+            (Receive(_, STALE), 2) => assert!(node != flawed),
+            _ => {}
+        });
+        let options = Options { link_capacity: Some(9), ..Options::default() };
+        verdicts(&system, &options, Verdict::Violated);
+    }
+}
+
+#[test]
 fn equal_messages_are_each_delivered() {
     holds(&system(started_by_a(Channels::Unordered), &[B], |_, state, input, ctx| {
         *state += 1;

@@ -124,6 +124,22 @@ fn a_report_says_why_a_reduction_is_not_used_and_what_grows() {
 }
 
 #[test]
+fn a_step_that_no_run_takes_is_not_refused() {
+    // An Ask after the End would store what cannot be compared, but links are FIFO.
+    let flaw = "setattr(self, 'votes', object()) if self.twice else False";
+    let source = POLL.replace("FLAW", flaw).replace("CLAIM", "True");
+    let source = source.replace("\"Ask\")\n\n", "\"Ask\")\n        ctx.send_all(\"End\")\n\n");
+    let source = source.replace(
+        "        elif not",
+        "        elif message == \"End\":\n            self.twice = True\n        elif not",
+    );
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("poll.py"), source).unwrap();
+    let checked = jeton_in(folder.path(), "check poll.py complete:2");
+    assert_eq!(checked.code, 0, "{}", checked.stderr);
+}
+
+#[test]
 fn a_timer_that_waits_for_silence_still_fires() {
     for words in ["flood path:2 --losses 1", "ricart-agrawala complete:2 --losses forever"] {
         assert_eq!(jeton(&format!("check {words} --with reliable")).code, 0, "{words}");
