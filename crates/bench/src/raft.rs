@@ -46,7 +46,9 @@ pub fn beside_etcd(bench: &Bench) -> Result<()> {
     println!("{}", version.as_deref().unwrap_or("There is no etcd on the PATH to compare with."));
     for (clients, entries) in [(64, 300_000), (1, 10_000)] {
         let words = format!("raft complete:3 --requests {entries} --param clients={clients}");
-        let ours = bench.jeton(&format!("cluster {words} --max-seconds 600"))?;
+        // Election timeouts near etcd's second. The default ones fire on a busy machine.
+        let timing = "--delay-seconds 0.1 --initiators one --max-seconds 600";
+        let ours = bench.jeton(&format!("cluster {words} {timing}"))?;
         // The whole command: starting the processes, the election and the judging count too.
         let ours = f64::from(entries) / ours.wall_seconds;
         bench.note(&format!("raft, clients: {clients}"), ours, "entries a second");
