@@ -35,7 +35,7 @@ pub type Judged = Arc<Mutex<BTreeSet<String>>>;
 
 /// Whether a claim that reads parts reads the lowest byte of each node, and not just two bits.
 fn reads_more(nodes: &[u32]) -> bool {
-    nodes.iter().filter(|&&node| node != 0).count() > 1 && nodes[0] & 3 != 0
+    nodes.iter().filter(|&&node| node & 3 != 0).count() > 1 && nodes[0] & 3 != 0
 }
 
 fn part(node: u32, reads_more: bool) -> u32 {

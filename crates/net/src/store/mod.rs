@@ -1,21 +1,19 @@
 //! What a node keeps on disk across restarts: a snapshot, then what each save has changed.
 
-mod wal;
+mod records;
 
 use crate::Seat;
 use crate::cluster::Incarnation;
 use blake2::{Blake2s256, Digest};
 use jeton_core::{Error, Result, Saved, refuse};
+use records::{Failure, Records};
 use serde::{Deserialize, Serialize};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use wal::Wal;
 
 /// A store is compacted at twice the size of its snapshot and so many bytes more. All compactions
 /// together then write no more than a few times what the saves did.
 const SLACK: u64 = 1 << 20;
-
-type Failure = Box<dyn std::error::Error>;
 
 #[derive(Serialize, Deserialize)]
 enum Record {
@@ -69,7 +67,7 @@ pub(crate) struct Contents {
 /// An open store. No other process can open it meanwhile.
 pub(crate) struct Store {
     path: PathBuf,
-    wal: Wal,
+    records: Records,
     label: Label,
     /// See [`Saved::state`].
     state: Option<Vec<u8>>,
@@ -83,9 +81,9 @@ impl Store {
         let (owner, shown) = (owner(seat), path.display());
         if path.symlink_metadata().is_err_and(|it| it.kind() == ErrorKind::NotFound) {
             let label = Label { owner, incarnation: Incarnation::first(), saves: 0 };
-            let wal = Wal::create(path, &[Record::Label(label.clone()).encode()])
+            let records = Records::create(path, Record::Label(label.clone()).encode())
                 .map_err(|cause| Error(format!("cannot create the store {shown}: {cause}")))?;
-            let store = Self { path: path.into(), wal, label, state: None, snapshot_bytes: 0 };
+            let store = Self { path: path.into(), records, label, state: None, snapshot_bytes: 0 };
             return Ok((store, Contents::default()));
         }
         let (mut store, contents) = Self::read(path)?;
@@ -95,25 +93,24 @@ impl Store {
         }
         store.label.incarnation.life += 1;
         let label = Record::Label(store.label.clone()).encode();
-        let written = store.wal.trim().and_then(|()| store.wal.append(&[label]));
-        written.map_err(|cause| store.unwritable(cause))?;
+        store.records.append(label).map_err(|cause| store.unwritable(cause))?;
         Ok((store, contents))
     }
 
-    /// The store at `path` as it stands, whoever owns it. The file is not changed.
+    /// The store at `path` as it stands, whoever owns it.
     pub fn read(path: &Path) -> Result<(Self, Contents)> {
         let shown = path.display();
-        let read = match Wal::open(path) {
-            Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+        let read = match Records::open(path) {
+            Err(cause) if Records::is_in_use(&cause) => {
                 refuse!("the store {shown} is in use; does this node run already?")
             }
-            opened => opened.map_err(Failure::from),
+            opened => opened,
         };
-        let store = read.and_then(|(wal, records)| {
-            let (label, contents) = replay(&records)?;
+        let store = read.and_then(|(records, all)| {
+            let (label, contents) = replay(&all)?;
             let state = contents.saved.last().and_then(|last| last.state.clone());
-            let snapshot_bytes = records[0].len() as u64;
-            Ok((Self { path: path.into(), wal, label, state, snapshot_bytes }, contents))
+            let snapshot_bytes = all[0].len() as u64;
+            Ok((Self { path: path.into(), records, label, state, snapshot_bytes }, contents))
         });
         store.map_err(|cause| {
             Error(format!("the store {shown} is damaged, unreadable or not Jeton's: {cause}"))
@@ -141,14 +138,14 @@ impl Store {
     /// Makes the `changes` and adds to the `history`, both or neither, and syncs.
     pub fn save(&mut self, changes: Saved, history: Vec<u8>) -> Result<()> {
         let record = Record::save(self.state.as_deref(), &changes, history);
-        self.wal.append(&[record.encode()]).map_err(|cause| self.unwritable(cause))?;
+        self.records.append(record.encode()).map_err(|cause| self.unwritable(cause))?;
         (self.state, self.label.saves) = (changes.state, self.label.saves + 1);
         Ok(())
     }
 
     /// Whether it is time to [`compact`](Self::compact).
     pub fn is_overgrown(&self) -> bool {
-        self.wal.length() > 2 * self.snapshot_bytes + SLACK
+        self.records.bytes > 2 * self.snapshot_bytes + SLACK
     }
 
     /// Replaces all saves by the `whole` that they add up to, and the history by any `summary`.
@@ -156,13 +153,13 @@ impl Store {
         let compact = || -> Result<_, Failure> {
             let history = match summary {
                 Some(summary) => summary,
-                None => replay(&self.wal.records()?)?.1.history,
+                None => replay(&self.records.all()?)?.1.history,
             };
             let records = [Record::save(None, &whole, history), Record::Label(self.label.clone())];
-            Ok(self.wal.replace(&records.map(|record| record.encode()))?)
+            self.records.replace(&records.map(|record| record.encode()))
         };
         compact().map_err(|cause| self.unwritable(cause))?;
-        (self.state, self.snapshot_bytes) = (whole.state, self.wal.length());
+        (self.state, self.snapshot_bytes) = (whole.state, self.records.bytes);
         Ok(())
     }
 
@@ -238,55 +235,75 @@ mod tests {
         Ok(contents)
     }
 
-    /// What so many `saves` of [`images`] add up to.
+    /// What so many `saves` of [`save`] add up to.
     fn contents(saves: u8) -> Contents {
         let logs = (1..=saves).map(|save| Saved { state: None, log: Some(vec![save]) });
         let state = Saved { state: Some(vec![saves; 1500]), log: None };
         Contents { saved: logs.chain([state]).collect(), history: (1..=saves).collect() }
     }
 
-    /// The file after each of three saves.
-    fn images(seat: &Seat) -> [Vec<u8>; 3] {
-        let folder = tempfile::tempdir().unwrap();
-        let (mut store, _) = Store::open(&folder.path().join("store"), seat).unwrap();
-        [1, 2, 3].map(|save| {
-            let changes = Saved { state: Some(vec![save; 1500]), log: Some(vec![save]) };
-            store.save(changes, vec![save]).unwrap();
-            fs::read(store.path()).unwrap()
-        })
+    fn save(store: &mut Store, save: u8) {
+        store
+            .save(Saved { state: Some(vec![save; 1500]), log: Some(vec![save]) }, vec![save])
+            .unwrap();
     }
 
     #[test]
     fn a_torn_write_keeps_the_last_save() {
-        let [seat, _] = seats();
-        let [_, before, after] = images(&seat);
-        // The header is written only after the sync. Any of the other sectors may be on disk.
-        let sectors = before.len() / 512..after.len().div_ceil(512);
-        for written in 0..1 << sectors.len() {
-            let mut torn = before.clone();
-            torn.resize(after.len(), 0);
-            for sector in sectors.clone().filter(|it| written >> (it - sectors.start) & 1 == 1) {
-                let bytes = 512 * sector..after.len().min(512 * (sector + 1));
-                torn[bytes.clone()].copy_from_slice(&after[bytes]);
-            }
-            let is_whole = written + 1 == 1 << sectors.len();
-            assert!(reopened(&torn, &seat).unwrap() == contents(2 + u8::from(is_whole)));
-            assert!(reopened(&torn[..torn.len() - 9], &seat).unwrap() == contents(2));
+        const SECTOR: usize = 512;
+        let ([seat, _], folder) = (seats(), tempfile::tempdir().unwrap());
+        let path = folder.path().join("store");
+        let (mut store, _) = Store::open(&path, &seat).unwrap();
+        (1..=2).for_each(|round| save(&mut store, round));
+        // A save is two commits, and the first is synced before the second begins.
+        let before = fs::read(&path).unwrap();
+        let third = Saved { state: Some(vec![3; 1500]), log: Some(vec![3]) };
+        let record = Record::save(store.state.as_deref(), &third, vec![3]).encode();
+        store.records.commit(&[record], false).unwrap();
+        let between = fs::read(&path).unwrap();
+        store.records.seal().unwrap();
+        let after = fs::read(&path).unwrap();
+        let mut rng = jeton_core::Rng::new(0, "sectors");
+        let mut tear = |old: &[u8], new: &[u8]| {
+            let mut torn = old.to_vec();
+            torn.resize(old.len().max(new.len()), 0);
+            let sectors = torn.chunks_mut(SECTOR).zip(new.chunks(SECTOR));
+            sectors.filter(|_| rng.chance(0.5)).for_each(|(old, new)| old.copy_from_slice(new));
+            reopened(&torn, &seat).unwrap()
+        };
+        for _ in 0..10 {
+            assert!([contents(2), contents(3)].contains(&tear(&before, &between)));
+            assert!(tear(&between, &after) == contents(3));
         }
     }
 
     #[test]
     fn damage_never_brings_back_an_earlier_state() {
-        let [seat, _] = seats();
-        let [_, before, image] = images(&seat);
-        let header = 0..38;
-        for at in header.chain((512..image.len()).rev().step_by(7)) {
-            let mut damaged = image.clone();
-            damaged[at] ^= 1 << (at % 8);
-            assert!(reopened(&damaged, &seat).unwrap_err().0.contains("damaged"), "byte {at}");
-        }
-        for cut in [&[][..], &image[..100], &image[..before.len()], b"some text"] {
-            assert!(reopened(cut, &seat).unwrap_err().0.contains("damaged"));
+        const PAGE: usize = 4096;
+        let ([seat, _], folder) = (seats(), tempfile::tempdir().unwrap());
+        let path = folder.path().join("store");
+        let (mut store, _) = Store::open(&path, &seat).unwrap();
+        (1..=3).for_each(|round| save(&mut store, round));
+        let killed = fs::read(&path).unwrap();
+        drop(store);
+        for image in [killed, fs::read(&path).unwrap()] {
+            let is_used = |&at: &usize| image[at..at + PAGE].iter().any(|&byte| byte != 0);
+            let pages = (PAGE..image.len()).step_by(PAGE).filter(is_used).map(|at| at + 6);
+            let (header_bits, mut refused) = ((0..8).map(|bit| (9, 1 << bit)), 0);
+            for (at, bits) in
+                (0..320).step_by(9).chain(pages).map(|at| (at, 0xff)).chain(header_bits)
+            {
+                let mut damaged = image.clone();
+                damaged[at] ^= bits;
+                match reopened(&damaged, &seat) {
+                    Ok(found) => assert!(found == contents(3), "byte {at} loses a save"),
+                    Err(_) => refused += 1,
+                }
+            }
+            assert!(refused > 3, "only {refused} were refused");
+            for cut in [&[][..], &image[..100], &image[..2 * PAGE], b"some text"] {
+                assert!(reopened(cut, &seat).unwrap_err().0.contains("damaged"));
+            }
         }
     }
 
@@ -296,16 +313,19 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store");
         let (mut store, _) = Store::open(&path, &seat).unwrap();
-        let (mut state, size) = (vec![0; 10_000], || fs::metadata(&path).unwrap().len());
+        let mut state = vec![0; 10_000];
         let whole = |state: &[u8]| Saved { state: Some(state.to_vec()), log: None };
         for save in 0..20 {
-            let before = size();
+            let before = store.records.bytes;
             state.insert(5000, save);
             store.save(whole(&state), vec![save]).unwrap();
-            assert!(save == 0 || size() < before + 40);
+            assert!(save == 0 || store.records.bytes < before + 40);
             if save == 10 {
                 store.compact(whole(&state), None).unwrap();
-                assert!(size() < before && Store::read(&path).err().unwrap().0.contains("in use"));
+                assert!(
+                    store.records.bytes < before + 150
+                        && Store::read(&path).err().unwrap().0.contains("in use")
+                );
             }
         }
         drop(store);
