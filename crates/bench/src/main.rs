@@ -50,6 +50,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("figure-8", raft::searches),
     ("etcd", raft::beside_etcd),
     ("python", python::run),
+    ("python-sizes", python::small_and_dense),
     ("properties", python::properties),
     ("files", files::beside_peers),
     ("large-files", files::at_ten_times),

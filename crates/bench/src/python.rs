@@ -2,6 +2,7 @@
 
 use crate::harness::{Bench, Measured, Target, best_of, measure};
 use anyhow::{Context, Result, ensure};
+use std::fs::{read_to_string, write};
 
 const FILE: &str = "examples/python/chang_roberts.py";
 const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pydistsim_election.py");
@@ -16,6 +17,27 @@ pub fn run(bench: &Bench) -> Result<()> {
         ("peterson", 300, "random"),
     ] {
         simulate(bench, algorithm, nodes, ids)?;
+    }
+    Ok(())
+}
+
+/// Whole commands: a run that is mostly starting Python, and minimum trees at a high degree.
+pub fn small_and_dense(bench: &Bench) -> Result<()> {
+    const AWERBUCH: &str = "../spec/awerbuch.py";
+    let small = best_of(5, || Ok(bench.jeton(&format!("run {FILE} ring:8"))?.wall_seconds))?;
+    bench.note("chang_roberts.py ring:8", small, "s");
+    let (folder, mut files) = (tempfile::tempdir()?, vec!["examples/python/ghs.py".into()]);
+    if let Some(Ok(source)) = bench.peers.as_ref().map(|it| read_to_string(it.join(AWERBUCH))) {
+        files.push(folder.path().join("awerbuch.py"));
+        write(&files[1], source.replace("problem = \"spanning-tree", "problem = \"minimum-tree"))?;
+    }
+    for file in files {
+        for nodes in [64, 256] {
+            let run = bench.jeton(&format!("run {} complete:{nodes}", file.display()))?;
+            let name = file.file_name().unwrap_or_default().display();
+            bench.note(&format!("{name} complete:{nodes}"), run.wall_seconds, "s");
+            bench.note("  an event", 1e6 * run.wall_seconds / run.number("events"), "µs");
+        }
     }
     Ok(())
 }

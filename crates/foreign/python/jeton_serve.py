@@ -22,6 +22,7 @@ from jeton_guards import Abandoned, Guard, callers
 from jeton_properties import Statements
 from jeton_shared import Shared
 from jeton_sources import STANDARD_LIBRARY, Sources
+from jeton_states import FIRST, Memo, States, parse
 from jeton_values import BEYOND_LIMITS, Incomparable, Reader, Writer, admit, attributes_of, quote
 from jeton_world import WorldReader
 
@@ -30,21 +31,19 @@ POLL_SECONDS = 0.001
 MOST_FAILURES = 3
 PAUSE = 32
 """After that many empty polls in a row, polling stops for so many times as long as one took."""
+OBJECTS_PER_COLLECTION = 50_000
+"""Python's own 700 has it search the parsed states for garbage again and again."""
 CAN_FORK = hasattr(os, "fork")
 RESET = 75
 """The exit code by which a copy of the process asks to be replaced."""
 NO_MESSAGE = object()
-NO_STATE = '"state":{},'
 NO_STEP = ('"event":"property"', '"event":"requests"')
 """How the questions begin that are for a function beside the class."""
 
-Saved = tuple[dict[str, Any], list[tuple[str, Any]]]
-"""A state: its attributes, and the JSON of those that each step must build afresh."""
 Call = tuple[Callable[..., Any], tuple[Any, ...], object, str]
 """An event: its handler and arguments, and the message and its text if that cannot change."""
 
 blank, set_attribute = object.__new__, object.__setattr__
-parse = json.JSONDecoder().raw_decode
 
 
 class Printed(io.TextIOBase):
@@ -69,9 +68,6 @@ class Server:
     is kept of it cannot be changed by a handler.
     """
 
-    MOST_KEPT = 1 << 22
-    """Characters of states and events."""
-
     def __init__(
         self, path: str, guard: Guard, purpose: str, requests: dict[str, Handlers]
     ) -> None:
@@ -80,9 +76,7 @@ class Server:
         self.folder = os.path.dirname(os.path.abspath(path))
         self.shared, self.reader = Shared([]), Reader()
         self.contexts: dict[str, Context] = {}
-        self.states: dict[str, Saved] = {}
-        self.events: dict[str, Call] = {}
-        self.kept = 0
+        self.events = Memo(self.read_event)
         self.received, self.received_text = NO_MESSAGE, ""
         self.effects: list[str] = []
         self.choices: list[int] = []
@@ -104,6 +98,7 @@ class Server:
         own = [module, *(other for other in beside if other is not module)]
         self.shared = Shared(own)
         self.writer = Writer(self.shared.labels)
+        self.states = States(self.reader, self.writer)
         world_reader = WorldReader()
         for cls in self.shared.classes:
             admit(cls, self.reader, self.writer)
@@ -121,6 +116,7 @@ class Server:
         if algorithm:
             declared |= self.load_class(algorithm, module, used)
         gc.freeze()
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         return json.dumps(declared | self.statements.declared())
 
     def load_class(self, cls: Any, module: ModuleType, used: set[str]) -> dict[str, Any]:
@@ -150,19 +146,20 @@ class Server:
             return self.statements.answer(who, state, event)
         ctx = self.contexts.get(who) or self.read_place(who)
         try:
-            attributes, mutable = self.states.get(state) or self.read_state(state)
+            attributes, mutable, named = self.states.get(state)
             call = self.events.get(event) or self.read_event(event)
         except (RecursionError, MemoryError):
             raise Incomparable(f"its state or the message holds {BEYOND_LIMITS}") from None
         handler, arguments, self.received, self.received_text = call
         node: Any = blank(self.cls)
+        values = attributes.copy()
+        for attribute in mutable:
+            values[attribute.name] = attribute.build()
         if self.is_plain:
-            node.__dict__ = attributes.copy()
+            node.__dict__ = values
         else:
-            for name, value in attributes.items():
+            for name, value in values.items():
                 set_attribute(node, name, value)
-        for name, data in mutable:
-            set_attribute(node, name, self.reader.read(data))
         effects = self.effects
         effects.clear()
         result = handler(node, *arguments, ctx)
@@ -171,24 +168,15 @@ class Server:
             raise Incomparable("it is async or yields, but a handler runs to its end at once")
         after = self.attributes(node)
         # Equality alone would take True for 1.
-        if mutable or any(map(is_not, after.values(), attributes.values())) or after != attributes:
-            state = f'"state":{self.writer.state(after)},'
-        return f'{{{state or NO_STATE}"effects":[{",".join(effects)}]}}'
+        is_changed = mutable or any(map(is_not, after.values(), attributes.values()))
+        if is_changed or after != attributes or not state.startswith(FIRST):
+            state = self.states.write(after, named)
+        return f'{{{state}"effects":[{",".join(effects)}]}}'
 
     def read_place(self, who: str) -> Context:
         told = parse(who[:-1] + "}")[0]
         context = self.contexts[f'{{"node":{told["node"]},'] = Context(told["place"], self)
         return context
-
-    def read_state(self, text: str) -> Saved:
-        reader, attributes, mutable = self.reader, {}, []
-        for name, data in (parse(text, len('"state":'))[0] if text else {}).items():
-            reader.is_frozen = True
-            attributes[sys.intern(name)] = reader.read(data)
-            if not reader.is_frozen:
-                mutable.append((name, data))
-        self.keep(self.states, text, (attributes, mutable))
-        return attributes, mutable
 
     def read_event(self, text: str) -> Call:
         told, reader = parse("{" + text)[0], self.reader
@@ -212,16 +200,8 @@ class Server:
         if reader.is_frozen and not self.choices:
             if name == "receive":
                 call = (handler, arguments, arguments[1], text.partition('"message":')[2][:-1])
-            self.keep(self.events, text, call)
+            self.events.keep(text, call)
         return call
-
-    def keep(self, known: dict[str, Any], text: str, meaning: object) -> None:
-        self.kept += len(text)
-        if self.kept > self.MOST_KEPT:
-            self.states.clear()
-            self.events.clear()
-            self.kept = 0
-        known[text] = meaning
 
     def send(self, port: int, message: object) -> None:
         text = self.received_text if message is self.received else self.copy("sends", message)

@@ -113,18 +113,6 @@ class Writer:
         except (KeyError, RecursionError, MemoryError) as error:
             raise Incomparable(unwritable(error)) from None
 
-    def state(self, attributes: Mapping[str, Any]) -> str:
-        writers, text = self.writers, ""
-        self.held = set()
-        try:
-            for name, value in attributes.items():
-                text += f",{quote(name)}:{writers[type(value)](value)}"
-        except (KeyError, RecursionError, MemoryError) as error:
-            raise Incomparable(f"self.{name} holds {unwritable(error)}") from None
-        except Incomparable as cause:
-            raise Incomparable(f"self.{name} holds {cause}") from None
-        return f"{{{text[1:]}}}"
-
     def fields(self, tag: str, named: Iterable[tuple[str, Any]]) -> str:
         writers, text = self.writers, ""
         for name, value in named:
@@ -135,10 +123,17 @@ class Writer:
         writers = self.writers
         return f"[{','.join([writers[type(item)](item) for item in items])}]"
 
-    def members(self, items: Iterable[Any]) -> str:
+    def each(self, items: Iterable[Any]) -> list[str]:
         writers = self.writers
-        keyed = [(i if type(i) is int else 0, writers[type(i)](i)) for i in items]
-        return f"[{','.join([text for _, text in sorted(keyed)])}]"
+        return [writers[type(item)](item) for item in items]
+
+    def members(self, items: Iterable[Any]) -> str:
+        return f"[{','.join(self.in_order(items))}]"
+
+    def in_order(self, members: Iterable[Any]) -> list[str]:
+        writers = self.writers
+        keyed = [(i if type(i) is int else 0, writers[type(i)](i)) for i in members]
+        return [text for _, text in sorted(keyed)]
 
     def pairs(self, mapping: Mapping[Any, Any]) -> str:
         # A handler can see the order of a dict, so that is part of the state.

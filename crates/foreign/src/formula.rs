@@ -359,7 +359,8 @@ impl Memory {
             .filter(|(fact, _)| !matches!(fact, Fact::Ids | Fact::Neighbours));
         let pairs: Vec<_> =
             changing.map(|(fact, list)| format!("[{},[{list}]]", json!(fact))).collect();
-        Text::new(&format!("[{}]", pairs.join(",")))
+        // Python's states hold carriage returns, where another program might see the end of a line.
+        Text::new(&format!("[{}]", pairs.join(",")).replace('\r', ""))
     }
 
     fn keep(&mut self, rows: Vec<Row>, answer: &Arc<Answer>, unseen: Vec<(Text, Attributes)>) {

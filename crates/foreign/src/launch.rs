@@ -12,10 +12,11 @@ use std::time::{Duration, Instant};
 pub const PYTHON_API: &str = include_str!("../python/jeton/node.py");
 
 /// The Python modules that speak the protocol for a user's class. Each imports only those before it.
-const SHIM: [(&str, &str); 9] = [
+const SHIM: [(&str, &str); 10] = [
     ("jeton", PYTHON_API),
     ("jeton_class", include_str!("../python/jeton_class.py")),
     ("jeton_values", include_str!("../python/jeton_values.py")),
+    ("jeton_states", include_str!("../python/jeton_states.py")),
     ("jeton_sources", include_str!("../python/jeton_sources.py")),
     ("jeton_guards", include_str!("../python/jeton_guards.py")),
     ("jeton_shared", include_str!("../python/jeton_shared.py")),

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread::{self, ThreadId};
+use std::thread::{self, JoinHandle, ThreadId};
 
 /// Gives questions that are likely to be asked soon, one at a time.
 pub(crate) type Guess<'a> = &'a mut dyn FnMut() -> Option<Question>;
@@ -22,7 +22,9 @@ pub(crate) struct Oracle {
     /// it used last, which may hold answers to its guesses.
     idle: Mutex<Vec<(ThreadId, Box<Process>)>>,
     cache: Mutex<Cache>,
-    auditor: Mutex<Auditor>,
+    auditor: Arc<Mutex<Auditor>>,
+    /// The audit of the last full cache, which goes on beside the engine.
+    background_audit: Mutex<Option<JoinHandle<()>>>,
     /// How often an engine has had to wait for a handler.
     misses: AtomicUsize,
     kinds: Mutex<Vec<&'static str>>,
@@ -44,10 +46,8 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Oracle {
-    /// After so many misses the auditor's process is started, to load while the engine works.
-    const START_AUDITOR: usize = 16;
-    /// After so many there is an early audit of the first steps, since hidden state can make a
-    /// search endless. A shorter job would spend most of its time waiting for that.
+    /// After so many misses there is an early audit of the first steps, since hidden state can make
+    /// a search endless. A shorter job would spend most of its time waiting for that.
     const EARLY_AUDIT: usize = 1 << 16;
     const EARLY_STEPS: usize = 1 << 11;
     /// Any more kinds of message are data that happens to be text, and are counted together.
@@ -55,11 +55,15 @@ impl Oracle {
 
     pub fn start(launch: Arc<Launch>) -> Result<(Self, Declaration)> {
         let mut process = Process::spawn(&launch, Role::Worker)?;
+        // Both load at once, since starting a process takes most of a small run's time.
+        let mut auditor = Auditor::new(launch.clone());
+        auditor.process()?;
         let declaration = process.declaration()?;
         let oracle = Self {
             idle: Mutex::new(vec![(thread::current().id(), Box::new(process))]),
             cache: Mutex::default(),
-            auditor: Mutex::new(Auditor::new(launch.clone())),
+            auditor: Arc::new(Mutex::new(auditor)),
+            background_audit: Mutex::default(),
             misses: AtomicUsize::new(0),
             kinds: Mutex::new(vec!["Message"]),
             last_printer: Mutex::default(),
@@ -70,16 +74,26 @@ impl Oracle {
         Ok((oracle, declaration))
     }
 
-    /// [`audit`](Self::audit), with the file's name in any error.
+    /// Verifies every answer given so far. If another thread is doing so, this waits for it.
     pub fn verify(&self) -> Result<()> {
-        self.audit().map_err(|cause| Error(format!("{}: {cause}", self.launch.path)))
+        self.audit(false).map_err(|cause| Error(format!("{}: {cause}", self.launch.path)))
     }
 
-    /// Verifies every answer given so far. If another thread is doing so, this waits for it.
-    fn audit(&self) -> Result<()> {
-        let mut auditor = lock(&self.auditor);
+    /// Audits the answers that are new, once all earlier ones have passed. If that is done
+    /// `in_background`, the next audit reports its failure.
+    fn audit(&self, in_background: bool) -> Result<()> {
+        let mut background = lock(&self.background_audit);
+        if let Some(earlier) = background.take() {
+            earlier.join().expect("an audit does not panic");
+        }
         let steps = lock(&self.cache).take_unaudited();
-        auditor.audit(&steps)
+        lock(&self.auditor).audit(if in_background { &[] } else { &steps })?;
+        if in_background {
+            let auditor = self.auditor.clone();
+            let audit = thread::Builder::new().spawn(move || _ = lock(&auditor).audit(&steps));
+            *background = Some(audit.expect("the system starts a thread"));
+        }
+        Ok(())
     }
 
     /// The answer to `question`. If that takes a process, it is kept busy with guesses too.
@@ -100,8 +114,7 @@ impl Oracle {
         let is_full = lock(&self.cache).is_full();
         let misses = (question.event != Event::New).then(|| self.misses.fetch_add(1, Relaxed));
         let audited = match misses {
-            _ if is_full => self.audit(),
-            Some(Self::START_AUDITOR) => return lock(&self.auditor).process().map(drop),
+            _ if is_full => self.audit(true),
             Some(Self::EARLY_AUDIT) => {
                 // These steps stay unaudited, so that they are compared with the later ones too.
                 let mut steps = lock(&self.cache).steps_from(0);

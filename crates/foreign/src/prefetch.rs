@@ -24,6 +24,8 @@ struct Forecast {
     /// How many steps in a row have left this state unchanged. As many more are expected to, so
     /// that many further events can be guessed in it.
     steady: usize,
+    /// Whether its last event was among the oldest. Where many links race, a guess is nearly always wasted.
+    is_in_order: bool,
     is_queued: bool,
 }
 
@@ -31,6 +33,8 @@ impl Prefetcher {
     /// Smaller networks have few messages in flight. They are also the ones that get checked, and
     /// a check follows no single run that could be forecast.
     const FEWEST_NODES: usize = 32;
+    /// A node that takes an event before so many older ones gets no guess for its next.
+    const OVERTAKEN: usize = 2;
     /// A lost message never comes, so the oldest are forgotten.
     const MOST_COMING: usize = 1 << 8;
 
@@ -41,7 +45,15 @@ impl Prefetcher {
         }
         let forecast = |(place, state): (Text, Text)| {
             let coming = VecDeque::new();
-            Forecast { place, state, coming, guessed: 0, steady: 0, is_queued: false }
+            Forecast {
+                place,
+                state,
+                coming,
+                guessed: 0,
+                steady: 0,
+                is_in_order: true,
+                is_queued: false,
+            }
         };
         let nodes = nodes.iter().cloned().map(forecast).collect();
         let mut prefetcher = Self { nodes, queued: VecDeque::new() };
@@ -54,6 +66,7 @@ impl Prefetcher {
         let at = &mut self.nodes[node];
         if let Some(index) = at.coming.iter().position(|coming| coming == event) {
             at.forget(index);
+            at.is_in_order = index < Self::OVERTAKEN;
         }
         if at.state == *state {
             at.steady += 1;
@@ -72,7 +85,8 @@ impl Prefetcher {
     pub fn guess(&mut self) -> Option<Question> {
         loop {
             let at = &mut self.nodes[*self.queued.front()?];
-            if let Some(event) = at.coming.get(at.guessed).filter(|_| at.guessed <= at.steady) {
+            let is_likely = at.is_in_order && at.guessed <= at.steady;
+            if let Some(event) = at.coming.get(at.guessed).filter(|_| is_likely) {
                 at.guessed += 1;
                 return Some(Question::new(&at.place, Some(&at.state), event.clone()));
             }

@@ -41,7 +41,9 @@ impl Process {
     /// Numbers are given out again after this many, so that a sweep does not hoard places.
     const MOST_PLACES: usize = 1 << 20;
     /// Unanswered questions must fit the socket's buffer, or both ends could wait to write.
-    const WINDOW_BYTES: usize = 1 << 13;
+    const WINDOW_BYTES: usize = if cfg!(target_os = "linux") { 1 << 16 } else { 1 << 13 };
+    /// Guesses that lie further ahead are mostly wrong.
+    const WINDOW_QUESTIONS: usize = 80;
     /// Less is not worth a write while there are answers to read.
     const BURST_BYTES: usize = 1 << 11;
     const MOST_PARSED_BYTES: usize = 1 << 20;
@@ -62,7 +64,7 @@ impl Process {
             launch: launch.clone(),
             role,
             child,
-            link: BufReader::new(link),
+            link: BufReader::with_capacity(Self::WINDOW_BYTES, link),
             declaration: None,
             was_interrupted: false,
             restarts: 0,
@@ -92,7 +94,8 @@ impl Process {
     }
 
     pub fn has_room(&self) -> bool {
-        self.written.1 + self.unwritten.len() < Self::WINDOW_BYTES
+        self.awaited.len() < Self::WINDOW_QUESTIONS
+            && self.written.1 + self.unwritten.len() < Self::WINDOW_BYTES
     }
 
     pub fn awaits(&self, question: &Question) -> bool {

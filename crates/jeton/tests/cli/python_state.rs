@@ -220,3 +220,56 @@ fn a_journal_serves_unchanged_code_and_no_module_escapes_it() {
     write("a.py", &with_line("", "__import__(f'rule{ctx.degree}')"));
     expect(&jeton_in(folder.path(), words), 2, "import that at the top of the file");
 }
+
+/// Each step edits some collections, and the next compares them with the same edits made at once.
+const EDITOR: &str = r#"
+from jeton import Node
+ITEMS = [0, 1, True, 1.0, -0.0, 0.0, 300, "a, b", " ", "\r", (1, "x, y"), (True, ()), None]
+
+def first():
+    return dict(a=list(range(40)), b={i: (i, i) for i in range(40)}, c=set(range(40)), d=[], e={})
+
+def edit(state, step):
+    word = (step + 1) ** 5 * 0x9E3779B97F4A7C15 >> 20
+    word, which = divmod(word, 5)
+    word, how = divmod(word, 7)
+    place, item = divmod(word, len(ITEMS))
+    it, item = state["abcde"[which]], ITEMS[item]
+    if type(it) is set:
+        it.discard(item if how else place % 40)
+        it.update([item, step] if how > 3 else [])
+    elif how < 3 or not it:
+        it.append(item) if type(it) is list else it.setdefault(step, item)
+    elif how == 3:
+        it.pop() if type(it) is list else it.popitem()
+    else:
+        key = place % len(it) if type(it) is list else list(it)[place % len(it)]
+        if how == 4:
+            del it[key]
+        else:
+            it[key] = [item] if which > 2 and how == 5 else item
+
+def shown(state):
+    return [sorted(map(repr, state[k])) if k == "c" else repr(state[k]) for k in "abcde"]
+
+class Editor(Node):
+    ending = "halts"
+    def __init__(self, ctx):
+        vars(self).update(first(), step=0)
+    def start(self, ctx):
+        self.timer("", ctx)
+    def timer(self, name, ctx):
+        expected = first()
+        for step in range(self.step):
+            edit(expected, step)
+        assert shown(vars(self)) == shown(expected)
+        edit(vars(self), self.step)
+        self.step += 1
+        ctx.set_timer("", 1) if self.step < 300 else ctx.halt()
+"#;
+
+#[test]
+fn a_state_that_is_written_in_parts_loses_no_edit() {
+    let run = with(EDITOR, "run a.py path:1 --json").json();
+    assert_eq!((&run["verdict"], &run["events"]), (&"holds".into(), &300.into()), "{run}");
+}
