@@ -4,16 +4,19 @@ use super::GREETING;
 use crate::{Error, Result};
 use jeton_core::refuse;
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::socket::{MsgFlags, recv};
-use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// How long a node may take to greet, before it has told its own timeout.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
+/// A poll rounds its timeout down to these.
+const MILLISECOND: Duration = Duration::from_millis(1);
 const LONGEST_LINE: u64 = 4096;
 
 /// A connection to the local node. Dropping it releases the lock.
@@ -24,21 +27,20 @@ pub struct Client {
     pub(super) is_inherited: bool,
     /// A node that is silent for this long is lost.
     timeout: Duration,
-    /// The read timeout that the socket has now.
-    patience: Duration,
     line: String,
 }
 
 impl Client {
     /// Connects to the node that serves the lock at `path`.
     pub fn connect(path: &Path) -> Result<Self> {
-        match UnixStream::connect(path) {
+        // The timeout only bounds a line that stops halfway.
+        let timed = |it: UnixStream| it.set_read_timeout(Some(GREETING_TIMEOUT)).map(|()| it);
+        match UnixStream::connect(path).and_then(timed) {
             Ok(stream) => Ok(Self {
                 stream: BufReader::new(stream),
                 path: path.to_owned(),
                 is_inherited: true,
                 timeout: GREETING_TIMEOUT,
-                patience: Duration::ZERO,
                 line: String::new(),
             }),
             Err(cause) => refuse!("no node serves the lock at {}: {cause}", path.display()),
@@ -121,21 +123,21 @@ impl Client {
             if patience.is_zero() {
                 return Ok(None);
             }
-            if std::mem::replace(&mut self.patience, patience) != patience {
-                self.socket().set_read_timeout(Some(patience)).map_err(|_| ended())?;
-            }
-            self.line.clear();
-            match (&mut self.stream).take(LONGEST_LINE).read_line(&mut self.line) {
-                Ok(1..) => {}
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock && patience < self.timeout => {
-                    continue;
-                }
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => {
+            // A blocked read would also wake whenever the node takes a line of this client's.
+            let mut socket = [PollFd::new(self.socket().as_fd(), PollFlags::POLLIN)];
+            let wait = PollTimeout::try_from(patience + MILLISECOND).unwrap_or(PollTimeout::MAX);
+            match if self.stream.buffer().is_empty() { poll(&mut socket, wait) } else { Ok(1) } {
+                Ok(0) if patience == self.timeout => {
                     return Err(Error::Stopped(format!(
                         "the local node is silent for {patience:?}"
                     )));
                 }
-                Ok(0) | Err(_) => return Err(ended()),
+                Ok(0) | Err(Errno::EINTR) => continue,
+                _ => {}
+            }
+            self.line.clear();
+            if !matches!((&mut self.stream).take(LONGEST_LINE).read_line(&mut self.line), Ok(1..)) {
+                return Err(ended());
             }
             let line = self.line.trim_end();
             if let Some(cause) = line.strip_prefix("lost ") {

@@ -3,20 +3,23 @@
 use super::GREETING;
 use crate::{Error, Mutex, Result, Seat};
 use jeton_core::refuse;
+use nix::errno::Errno;
+use nix::sys::socket::{MsgFlags, send};
 use std::fs::{self, Permissions};
 use std::io;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::net::unix::{ReadHalf, WriteHalf};
-use tokio::net::{UnixListener, UnixStream};
+use tokio::net::{UnixListener, UnixStream, unix::pipe::Receiver};
 use tokio::time::sleep;
 
 /// Longer than any line of the protocol.
 const LONGEST_LINE: u64 = 64;
+const RETRY: Duration = Duration::from_millis(50);
 
 /// A node that lends its end of the cluster's [`Mutex`] to local clients.
 pub struct Server {
@@ -58,12 +61,12 @@ impl Server {
     pub async fn serve(&self, ready: impl FnOnce()) -> Error {
         let accept = async {
             loop {
-                match self.listener.accept().await {
-                    Ok((stream, _)) => {
-                        tokio::spawn(attend(self.mutex.clone(), stream, self.timeout));
+                match self.listener.accept().await.and_then(|(stream, _)| for_reading(stream)) {
+                    Ok(stream) => {
+                        _ = tokio::spawn(attend(self.mutex.clone(), stream, self.timeout))
                     }
                     // Out of file descriptors, most likely. Clients that leave will free some.
-                    Err(_) => sleep(Duration::from_millis(50)).await,
+                    Err(_) => sleep(RETRY).await,
                 }
             }
         };
@@ -91,46 +94,48 @@ impl Drop for Server {
     }
 }
 
-async fn attend(mutex: Arc<Mutex>, mut stream: UnixStream, timeout: Duration) {
-    let (reader, writer) = stream.split();
+/// `stream`, polled for reading alone. Otherwise the node would wake each time that its client takes
+/// a line, only to learn that there is room to write.
+fn for_reading(stream: UnixStream) -> io::Result<Receiver> {
+    Receiver::from_owned_fd_unchecked(stream.into_std()?.into())
+}
+
+async fn attend(mutex: Arc<Mutex>, stream: Receiver, timeout: Duration) {
+    let (writer, mut reader) = (stream.as_raw_fd(), BufReader::new(stream));
     let is_engaged = AtomicBool::new(false);
-    if writer.writable().await.is_err() {
-        return;
-    }
-    say(&writer, &format!("{GREETING} {}", timeout.as_millis()));
+    say(writer, &format!("{GREETING} {}", timeout.as_millis()));
     let heartbeats = async {
         loop {
             sleep(timeout / 4).await;
             if is_engaged.load(Relaxed) {
-                say(&writer, "alive");
+                say(writer, "alive");
             }
         }
     };
     let failure = tokio::select! {
         biased;
         failure = mutex.failure() => Some(failure),
-        ended = converse(&mutex, BufReader::new(reader), &writer, &is_engaged) => ended.err(),
+        ended = converse(&mutex, &mut reader, writer, &is_engaged) => ended.err(),
         never = heartbeats => never,
     };
     if let Some(failure) = failure {
-        say(&writer, &format!("lost {}", failure.to_string().replace('\n', " ")));
+        say(writer, &format!("lost {}", failure.to_string().replace('\n', " ")));
     }
 }
 
 /// Never waits: the line is dropped if the client's buffer is full.
-fn say(writer: &WriteHalf, line: &str) -> bool {
-    let written = writer.try_write(format!("{line}\n").as_bytes());
-    !written.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
+fn say(writer: RawFd, line: &str) -> bool {
+    send(writer, format!("{line}\n").as_bytes(), MsgFlags::empty()) != Err(Errno::EAGAIN)
 }
 
 async fn converse(
     mutex: &Mutex,
-    mut reader: BufReader<ReadHalf<'_>>,
-    writer: &WriteHalf<'_>,
+    reader: &mut BufReader<Receiver>,
+    writer: RawFd,
     is_engaged: &AtomicBool,
 ) -> Result<()> {
     let mut line = Vec::new();
-    while read(&mut reader, &mut line).await && line.trim_ascii() == b"lock" {
+    while read(reader, &mut line).await && line.trim_ascii() == b"lock" {
         is_engaged.store(true, Relaxed);
         let guard = tokio::select! {
             biased;
@@ -140,9 +145,11 @@ async fn converse(
         };
         // Heartbeats fill the buffer of a suspended waiter, which must still get its grant.
         let grant = format!("held {}", guard.fence());
-        while !say(writer, &grant) && writer.writable().await.is_ok() {}
+        while !say(writer, &grant) {
+            sleep(RETRY).await;
+        }
         // A command shares the connection, so a stray write must not release the lock.
-        while read(&mut reader, &mut line).await && line.trim_ascii() != b"unlock" {
+        while read(reader, &mut line).await && line.trim_ascii() != b"unlock" {
             if line.trim_ascii() == b"ping" {
                 say(writer, "alive");
             }
@@ -152,7 +159,7 @@ async fn converse(
     Ok(())
 }
 
-async fn read(reader: &mut BufReader<ReadHalf<'_>>, line: &mut Vec<u8>) -> bool {
+async fn read(reader: &mut BufReader<Receiver>, line: &mut Vec<u8>) -> bool {
     line.clear();
     reader.take(LONGEST_LINE).read_until(b'\n', line).await.is_ok_and(|length| length > 0)
 }
