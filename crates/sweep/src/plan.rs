@@ -36,7 +36,7 @@ pub(crate) struct Cell {
     pub family: Option<&'static str>,
     pub varied: Vec<(String, String)>,
     pub source: Arc<Source>,
-    /// The source's network, fitted to the algorithm.
+    /// The source's network, fitted to the algorithm unless each run draws its own ports.
     network: Arc<Network>,
     /// The size and shape of the network as the algorithm uses it.
     pub fitted: (usize, u64, Shape),
@@ -67,13 +67,17 @@ impl<'a> Plan<'a> {
         let mut plan = Self { workbench, spec: spec.clone(), cells: Vec::new(), notes: Vec::new() };
         let (settings, mut sources) = (settings(spec)?, Sources::new());
         // The largest size first, so that one that cannot fit is refused before the others are built.
-        if let Some(largest) = networks.last().filter(|network| network.family.is_some()) {
-            plan.cell(algorithms[0], largest, &settings[0], &mut sources)?;
-        }
+        let largest = networks.last().filter(|network| network.family.is_some());
+        let build = |largest| plan.cell(algorithms[0], largest, &settings[0], &mut sources);
+        let mut early = largest.map(build).transpose()?;
         for algorithm in algorithms {
             for varied in &settings {
-                for network in &networks {
-                    let cell = plan.cell(algorithm, network, varied, &mut sources)?;
+                for (index, network) in networks.iter().enumerate() {
+                    let mut cell = match early.take_if(|_| index + 1 == networks.len()) {
+                        Some(cell) => cell,
+                        None => plan.cell(algorithm, network, varied, &mut sources)?,
+                    };
+                    cell.jobs = plan.jobs()..plan.jobs() + cell.jobs.len();
                     plan.cells.push(cell);
                 }
             }
@@ -81,6 +85,7 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// One row, with its jobs numbered from 0.
     fn cell(
         &mut self,
         algorithm: &str,
@@ -95,6 +100,7 @@ impl<'a> Plan<'a> {
         let program = self.workbench.program_for(algorithm, &run.setup)?;
         let source = self.source(&run, &program, sources)?;
         let first = run.setup.scenario_on(&program, &source.network, &source.own_ids);
+        let keeps_ports = first.as_ref().is_ok_and(|it| Arc::ptr_eq(&it.network, &source.network));
         let first = first.and_then(|scenario| System::new(&program, scenario));
         let scenario = first.map_err(|cause| Error(format!("{name}: {cause}")))?.scenario;
         run.options.for_scenario(&scenario, 0)?.faults.check(&scenario)?;
@@ -102,16 +108,15 @@ impl<'a> Plan<'a> {
         let rounds = 1 + u64::from(scenario.requests.unwrap_or(0));
         let size = (nodes as u64 + links).saturating_mul(rounds);
         let runs_per_job = JOB_SIZE.div_ceil(size).max(self.spec.runs.div_ceil(MAX_JOBS_PER_ROW));
-        let first_job = self.jobs();
         Ok(Cell {
             words: subject().chain(options.without("seed").words()).collect(),
             family: *family,
             varied: varied.to_vec(),
             fitted: (nodes, links, scenario.network.shape),
             all_start: scenario.initiators.len() == nodes,
-            jobs: first_job..first_job + self.spec.runs.div_ceil(runs_per_job) as usize,
+            jobs: 0..self.spec.runs.div_ceil(runs_per_job) as usize,
             runs_per_job,
-            network: program.fit(&source.network)?,
+            network: if keeps_ports { &scenario.network } else { &source.network }.clone(),
             run,
             program,
             source,
