@@ -67,8 +67,7 @@ pub fn at_ten_times(bench: &Bench) -> Result<()> {
         let (small, large) = (cost(LINKS, 3)?, cost(10 * LINKS, 1)?);
         bench.note(&format!("{name}, ten million links"), large.0, "s of processor time");
         bench.note("  peak memory", large.1 / 1e6, "MB");
-        // The larger tables outgrow the processor's caches, which may double the cost of a link.
-        bench.judge("  time against a million", large.0 / small.0, "times", Target::AtMost(20.0));
+        bench.judge("  time against a million", large.0 / small.0, "times", Target::AtMost(14.0));
         bench.judge("  memory against a million", large.1 / small.1, "times", Target::AtMost(11.0));
     }
     Ok(())

@@ -56,6 +56,10 @@ pub(super) struct Draft<'a> {
     looks: Vec<Look>,
     loops: usize,
     restated: usize,
+    /// Links whose ends have yet to be looked up: their names in pairs, and their weights and offsets.
+    queued: (Labels, Vec<(Weight, usize)>),
+    /// Whether naming a node in a link creates it.
+    pub links_create_nodes: bool,
     /// Links that came before the declaration of an end.
     early: Vec<([String; 2], Weight, usize)>,
 }
@@ -74,6 +78,8 @@ impl<'a> Draft<'a> {
             weighing: Weighing::new(options),
             looks: Vec::new(),
             loops: 0,
+            queued: Default::default(),
+            links_create_nodes: false,
             early: Vec::new(),
         }
     }
@@ -145,15 +151,41 @@ impl<'a> Draft<'a> {
         self.links[place].1 = weight.value.unwrap_or(self.links[place].1);
     }
 
-    /// A link between nodes that are declared before or after it.
-    pub fn link_declared(&mut self, a: &str, b: &str, weight: Weight) {
-        match (self.names.find(a), self.names.find(b)) {
-            (Some(a), Some(b)) => self.link(a, b, weight),
-            _ => self.early.push(([a.to_owned(), b.to_owned()], weight, self.offset)),
+    /// A link between nodes that are declared before or after it, or that it creates. It joins
+    /// `links` at the next [`look_up`](Self::look_up).
+    #[inline]
+    pub fn link_named(&mut self, a: &str, b: &str, weight: Weight) {
+        const BATCH: usize = 256;
+        self.queued.0.push(a);
+        self.queued.0.push(b);
+        self.queued.1.push((weight, self.offset));
+        if self.queued.1.len() == BATCH {
+            self.look_up();
         }
     }
 
-    pub fn finish(mut self) -> Result<Loaded> {
+    /// Finds the ends of the queued links all together, which lets their cache misses overlap.
+    pub fn look_up(&mut self) {
+        let ((names, links), offset) = (std::mem::take(&mut self.queued), self.offset);
+        self.names.prefetch_named(&names);
+        for (index, (weight, offset)) in links.into_iter().enumerate() {
+            self.offset = offset;
+            let ends = [2 * index, 2 * index + 1].map(|end| names.get(end));
+            let find = |name| match self.links_create_nodes {
+                true => Some(self.node(name)),
+                false => self.names.find(name),
+            };
+            match ends.map(find) {
+                [Some(a), Some(b)] => self.link(a, b, weight),
+                _ => self.early.push((ends.map(str::to_owned), weight, offset)),
+            }
+        }
+        self.offset = offset;
+    }
+
+    /// Judges all that was read. What it returns builds the network, and no longer needs the text.
+    pub fn finish(mut self) -> Result<impl FnOnce() -> Loaded + use<>> {
+        self.look_up();
         for ([a, b], weight, offset) in std::mem::take(&mut self.early) {
             self.offset = offset;
             let unknown = |name| self.fault(format!("no node has the id {}", quoted(name)));
@@ -179,17 +211,20 @@ impl<'a> Draft<'a> {
             }
             _ => {}
         }
-        let listed = self.links.len() + self.restated;
-        let mut network = merged(names.len(), self.links, weighted == Ok(true));
-        notes.extend(tidied(self.loops, listed - network.links() as usize, weighted == Ok(true)));
-        let ids = integer_ids(&names);
-        if ids.is_none() {
-            notes.extend(look_alikes(&names));
-        }
-        network.labels = labels(&self.looks, &names, ids.is_some());
-        network.coordinates = coordinates(&self.looks, names.len());
-        let weights_refused = weighted.err();
-        Ok(Loaded { network, names: Some(names), ids, weights_refused, notes, generated: false })
+        let Self { links, looks, loops, restated, .. } = self;
+        Ok(move || {
+            let (listed, has_weights) = (links.len() + restated, weighted == Ok(true));
+            let mut network = merged(names.len(), links, has_weights);
+            notes.extend(tidied(loops, listed - network.links() as usize, has_weights));
+            let ids = integer_ids(&names);
+            if ids.is_none() {
+                notes.extend(look_alikes(&names));
+            }
+            network.labels = labels(&looks, &names, ids.is_some());
+            network.coordinates = coordinates(&looks, names.len());
+            let weights_refused = weighted.err();
+            Loaded { network, names: Some(names), ids, weights_refused, notes, generated: false }
+        })
     }
 }
 

@@ -86,7 +86,7 @@ fn edge(parser: &mut Parser, draft: &mut Draft) -> Result<()> {
     }
     let ends =
         source.zip(target).ok_or_else(|| draft.fault("this edge lacks a source or target"))?;
-    draft.link_declared(&ends.0, &ends.1, weight);
+    draft.link_named(&ends.0, &ends.1, weight);
     Ok(())
 }
 

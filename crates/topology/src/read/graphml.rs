@@ -153,7 +153,7 @@ impl<'a> Parser<'a, '_> {
             _ => Ok(()),
         })?;
         self.draft.offset = element.offset;
-        self.draft.link_declared(&source, &target, weight);
+        self.draft.link_named(&source, &target, weight);
         Ok(())
     }
 

@@ -43,13 +43,14 @@ pub fn read(source: impl Read, name: &str, options: &Options) -> Result<Loaded> 
     let text = json::with_infinities_quoted(text);
     let mut draft = Draft::new(&text, options);
     parse(&mut draft, &extension(name)).map_err(named)?;
-    let mut loaded = draft.finish().map_err(named)?;
+    let build = draft.finish().map_err(named)?;
+    drop(text);
+    drop(bytes);
+    let mut loaded = build();
     loaded.weights_refused = loaded.weights_refused.map(named);
     loaded
         .notes
         .extend(guessed.map(|name| format!("the text is not UTF-8, and was read as {name}")));
-    drop(text);
-    drop(bytes);
     if options.largest_component {
         loaded.keep_largest_component();
     }

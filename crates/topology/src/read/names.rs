@@ -49,6 +49,23 @@ impl Names {
         std::hint::black_box(entries.fold(0, |sum, entry| sum ^ entry));
     }
 
+    /// The same for any `names`. Each pass fetches what the next one reads.
+    pub fn prefetch_named(&self, names: &Labels) {
+        let (mut numbers, mut hashes) = (Vec::new(), Vec::new());
+        for name in names.iter() {
+            match self.small_number(name) {
+                Some(number) => numbers.push(number as u32),
+                None => hashes.push(self.hasher.hash_one(name) as u32),
+            }
+        }
+        self.prefetch(numbers.into_iter());
+        let first_entry = |hash: &u32| self.by_hash.find(widened(*hash), |_| true);
+        let entries: Vec<_> = hashes.iter().filter_map(first_entry).collect();
+        let nodes: Vec<_> = entries.into_iter().map(|entry| entry.0 as usize).collect();
+        let texts: Vec<_> = nodes.into_iter().map(|node| self.texts.get(node)).collect();
+        std::hint::black_box(texts);
+    }
+
     /// The node that a plain number names, added if it is new.
     #[inline]
     pub fn numbered(&mut self, number: u32) -> u32 {

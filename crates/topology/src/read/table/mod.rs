@@ -52,6 +52,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout, group_thousands: bool) -> Resul
             .collect(),
         None => (2..).zip(UNNAMED).collect(),
     };
+    draft.links_create_nodes = true;
     let mut batch = Vec::new();
     let mut points = Points::default();
     let has_decimal_commas = layout.separator != b',';
@@ -86,13 +87,13 @@ fn read_rows(draft: &mut Draft, layout: &Layout, group_thousands: bool) -> Resul
                 draft.link_attribute(&mut weight, name, &cell);
             }
         }
-        let (a, b) = (draft.node(&row[layout.ends[0]]), draft.node(&row[layout.ends[1]]));
-        draft.link(a, b, weight);
+        draft.link_named(&row[layout.ends[0]], &row[layout.ends[1]], weight);
         count += 1;
         // Rows of plain numbers that follow mean the same as this one.
         let is_plain = layout.ends == [0, 1] && width == Some(row.len()) && row.len() <= 3;
         if is_plain && row.iter().all(|cell| digits(cell).is_some()) {
             while rows.numbers(b"", row.len(), |_| true, &mut batch) {
+                draft.look_up();
                 draft.names.prefetch(batch.iter().flat_map(|&[a, b, _]| [a, b]));
                 for &[a, b, value] in &batch {
                     let (a, b) = (draft.names.numbered(a), draft.names.numbered(b));
@@ -102,6 +103,7 @@ fn read_rows(draft: &mut Draft, layout: &Layout, group_thousands: bool) -> Resul
             }
         }
     }
+    draft.look_up();
     if points.group_thousands() && !group_thousands {
         draft.restart();
         return read_rows(draft, layout, true);
