@@ -127,7 +127,7 @@ pub fn layers(bench: &Bench) -> Result<()> {
         let (bare, usual) = (grown(bench, EVENTS[1], workload)?, grown(bench, EVENTS[1], layered)?);
         let large = grown(bench, EVENTS[2], layered)?;
         bench.note(&usual.0, usual.1, "ns an event");
-        bench.note("  against no layer", usual.1 / bare.1, "times");
+        bench.judge("  against no layer", usual.1 / bare.1, "times", Target::AtMost(2.5));
         bench.judge("  at ten times the size", large.1 / usual.1, "times", EXPLAINED);
         figures.push(("layer", usual.0, usual.1));
     }
@@ -146,8 +146,8 @@ pub fn traces(bench: &Bench) -> Result<()> {
         let run = bench.jeton(&format!("run {words} --trace {}", trace.display()))?;
         let replay = bench.jeton(&format!("replay {}", trace.display()))?;
         let bytes = trace.metadata()?.len() as f64;
-        bench.note(&words, per_event(&run), "ns an event, traced");
-        bench.note("  replayed", per_event(&replay), "ns an event");
+        bench.judge(&words, per_event(&run), "ns an event, traced", Target::AtMost(1000.0));
+        bench.judge("  replayed", per_event(&replay), "ns an event", Target::AtMost(1000.0));
         bench.note("  trace", bytes / run.number("events"), "bytes an event");
         figures.push(("run", format!("run {words}"), run.number("seconds") * 1e9 / bytes));
         figures.push(("replay", format!("replay {words}"), replay.number("seconds") * 1e9 / bytes));

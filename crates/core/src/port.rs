@@ -1,7 +1,7 @@
 //! A node's own names for its links.
 
 use nonmax::NonMaxU32;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
 use std::{collections::BTreeMap, fmt};
 
 /// One of a node's links, numbered from 0. `Option<Port>` takes no more room than `Port`.
@@ -52,8 +52,8 @@ impl fmt::Display for Port {
 }
 
 /// A set of ports, in increasing order. Ports below 64 need no allocation.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(from = "Vec<Port>", into = "Vec<Port>")]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(from = "Vec<Port>")]
 pub struct PortSet {
     low: u64,
     /// The other words of 64 ports, by number. Neither it nor a word is ever empty, so that equal
@@ -177,6 +177,14 @@ impl From<Vec<Port>> for PortSet {
 impl From<PortSet> for Vec<Port> {
     fn from(set: PortSet) -> Self {
         set.iter().collect()
+    }
+}
+
+impl Serialize for PortSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut ports = serializer.serialize_seq(Some(self.len()))?;
+        self.iter().try_for_each(|port| ports.serialize_element(&port))?;
+        ports.end()
     }
 }
 

@@ -38,6 +38,7 @@ pub struct AnyParams {
     save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
     load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
     log: for<'a> fn(&'a mut AnyValue, &AnyParams) -> Option<&'a mut dyn AnyLog>,
+    write_json: fn(&AnyValue, &mut Vec<u8>) -> serde_json::Result<()>,
     innermost: for<'a> fn(&'a AnyValue, &AnyParams) -> &'a dyn Data,
 }
 
@@ -52,6 +53,7 @@ impl AnyParams {
             save: |node, place, params| node.get_mut::<N>().save(place, params.get()),
             load: |node, saved, place, params| node.get_mut::<N>().load(saved, place, params.get()),
             log: |node, params| node.get_mut::<N>().innermost_log(params.get()),
+            write_json: |node, text| serde_json::to_writer(text, node.get::<N>()),
             innermost: |node, params| node.get::<N>().innermost(params.get()),
         }
     }
@@ -87,6 +89,15 @@ fn erase<N: Node>(handler: impl Handler<N>) -> &'static Handle {
 }
 
 impl AnyNode {
+    /// Appends its state to `text`, several times faster than its erased `Serialize` does.
+    pub(crate) fn write_json(
+        &self,
+        params: &AnyParams,
+        text: &mut Vec<u8>,
+    ) -> serde_json::Result<()> {
+        (params.write_json)(&self.0, text)
+    }
+
     fn pass(&mut self, input: Input<Self>, ctx: &mut impl Context<Self>) {
         (ctx.params().handle)(&mut self.0, input, ctx);
     }

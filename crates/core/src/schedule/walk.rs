@@ -3,7 +3,7 @@
 use super::{Lasso, Schedule};
 use crate::report::{Conditions, Finish, Run};
 use crate::semantics::Event;
-use crate::{Action, AnyNode, Move, Node, Problem, Result, Scope, Stepper, System};
+use crate::{Action, AnyNode, AnyValue, Move, Node, Problem, Result, Scope, Stepper, System};
 
 /// A stepper, with the loop that its run is claimed to end in.
 pub struct Walk {
@@ -46,8 +46,8 @@ impl Walk {
     }
 
     /// Makes `step` at `time`, or says why it is not possible.
-    pub fn make(&mut self, step: &Move, time: Option<f64>) -> Result<Event> {
-        let event = self.stepper.advance(step, time)?;
+    pub fn make(&mut self, step: &Move, time: Option<f64>) -> Result<Event<AnyValue>> {
+        let event = self.stepper.make(step, time)?;
         self.lasso.iter_mut().for_each(|lasso| lasso.follow(step, &self.stepper));
         if self.stepper.violation().is_some() {
             (self.lasso, self.loop_start) = (None, None);

@@ -234,6 +234,11 @@ impl Stepper {
 
     /// [`apply`](Self::apply) without the node's state in the event, which is most of its cost.
     pub fn advance(&mut self, step: &Move, time: Option<f64>) -> Result<Event> {
+        self.make(step, time).map(Event::shown)
+    }
+
+    /// [`advance`](Self::advance) without turning messages and outputs into JSON.
+    pub(crate) fn make(&mut self, step: &Move, time: Option<f64>) -> Result<Event<AnyValue>> {
         let mut event = Event::new(time, step.node, self.admit(step)?);
         self.events += 1;
         if let Some((port, envelope)) = step.action.message() {
@@ -314,7 +319,7 @@ impl Stepper {
     }
 
     /// The move that `event` records, if what it names exists in this state.
-    pub fn move_of(&self, event: &Event) -> Result<Move> {
+    pub fn move_of<B>(&self, event: &Event<B>) -> Result<Move> {
         let action = self.action_of(event.node, event.kind.clone(), |port, number| {
             let found = self.arriving(event.node, port).find(|it| it.number == Some(number));
             let id = self.system.scenario.ids[event.node];
@@ -368,7 +373,7 @@ impl Stepper {
         if is_newest { queue.rposition(is_it) } else { queue.position(is_it) }.ok_or_else(missing)
     }
 
-    fn handle(&mut self, step: &Move, event: &mut Event) {
+    fn handle(&mut self, step: &Move, event: &mut Event<AnyValue>) {
         let (system, place) = (&self.system, self.system.place(step.node));
         let local = &mut self.locals[step.node];
         let mut stepped = local.step(system, &place, step.action.clone(), &step.choices);
@@ -379,7 +384,7 @@ impl Stepper {
         let scope = self.environment.scope;
         self.out_of_scope += u64::from(!stepped.is_assumed && !scope.ignores_assumptions);
         event.outputs =
-            stepped.outputs.iter().map(|it| (it.name.into(), show(&it.value))).collect();
+            stepped.outputs.iter().map(|it| (it.name.into(), it.value.clone())).collect();
         if !system.formulas.is_empty() {
             self.outputs.append(&mut stepped.outputs);
         }
@@ -397,7 +402,7 @@ impl Stepper {
                     let far = system.scenario.network.far_end(step.node, port);
                     let (to, kind) = (far.node as usize, AnyNode::kind(&message, &system.params));
                     self.counter.count(kind);
-                    let (kind, body) = (kind.name.into(), show(&message));
+                    let (kind, body) = (kind.name.into(), message.clone());
                     event.sends.push(Sent { message: self.numbered, port, to, kind, body });
                     let envelope = Envelope { number: Some(self.numbered), ..message.into() };
                     let queue = self.links.entry((to, far.port)).or_default();

@@ -15,6 +15,7 @@ pub use header::{Header, Wiring};
 pub use replay::{Replay, replay};
 pub use stream::{Reader, Recorder, Writer};
 
+use crate::Json;
 use crate::report::Finish;
 use serde::{Deserialize, Serialize};
 
@@ -22,12 +23,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[allow(clippy::large_enum_variant, reason = "nearly every line is an event")]
-pub enum Line {
+pub enum Line<B = Json> {
     /// The events from here to the end repeat for ever. It holds how many came before.
     Loop(u64),
     /// The last line.
     End(Finish),
     /// A step.
     #[serde(untagged)]
-    Event(Event),
+    Event(Event<B>),
 }

@@ -1,34 +1,39 @@
 //! Repeating a trace on today's code.
 
-use super::{Event, Line};
+use super::{Event, Line, Reader, Sent};
 use crate::report::{Conditions, Finish, Run};
-use crate::{Error, Result, Stepper, System, Walk, refuse};
+use crate::{AnyValue, Error, Json, Result, Stepper, System, Walk, refuse};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use std::io::BufRead;
 
 /// A trace being repeated, line by line.
 pub struct Replay {
     walk: Walk,
     events: u64,
+    /// Room for the texts of two values that are compared.
+    texts: [Vec<u8>; 2],
 }
 
 /// Repeats the `lines` of a trace of `system` and judges the run afresh, or says where it diverges.
 pub fn replay(
     system: &System,
     conditions: Conditions,
-    lines: impl IntoIterator<Item = Result<Line>>,
+    mut lines: Reader<impl BufRead>,
 ) -> Result<Run> {
     let mut replay = Replay::new(system);
-    for line in lines {
-        if let Some(finish) = replay.follow(&line?)? {
+    loop {
+        if let Some(finish) = replay.follow(&lines.read::<&RawValue>()?)? {
             return Ok(replay.stepper().run(finish, conditions));
         }
     }
-    refuse!("the trace is cut off after event {}: its end is missing", replay.events)
 }
 
 impl Replay {
     /// Before the first event.
     pub fn new(system: &System) -> Self {
-        Self { walk: Walk::new(system, Conditions::default(), crate::Scope::default()), events: 0 }
+        let walk = Walk::new(system, Conditions::default(), crate::Scope::default());
+        Self { walk, events: 0, texts: Default::default() }
     }
 
     /// The state reached.
@@ -37,7 +42,7 @@ impl Replay {
     }
 
     /// Repeats `line`. At the end of the trace, returns how the run ends.
-    pub fn follow(&mut self, line: &Line) -> Result<Option<Finish>> {
+    pub fn follow(&mut self, line: &Line<impl Serialize>) -> Result<Option<Finish>> {
         match line {
             Line::Loop(_) => self.walk.start_loop(),
             // The engine may have noticed later than we do, and gone on.
@@ -65,33 +70,41 @@ impl Replay {
         Ok(None)
     }
 
-    fn repeat(&mut self, recorded: &Event) -> Result<()> {
+    fn repeat<B: Serialize>(&mut self, recorded: &Event<B>) -> Result<()> {
         let step = self.stepper().move_of(recorded)?;
         let event = self.walk.make(&step, recorded.time)?;
         let id = self.stepper().system().scenario.ids[step.node];
-        for (what, now, then) in [
-            (
-                "sends",
-                differing(&event.sends, &recorded.sends),
-                differing(&recorded.sends, &event.sends),
-            ),
+        let is_alike = |(now, then): (&Sent<AnyValue>, &Sent<B>)| {
+            (now.message, now.port, now.to, &now.kind)
+                == (then.message, then.port, then.to, &then.kind)
+                && are_written_alike(&mut self.texts, &now.body, &then.body)
+        };
+        let sends_agree = event.sends.len() == recorded.sends.len()
+            && event.sends.iter().zip(&recorded.sends).all(is_alike);
+        // Texts that differ may still mean the same, as after another program has rewritten them.
+        let as_json = || event.clone().shown();
+        let compared = [
+            ("sends", (!sends_agree).then(|| (parsed(&as_json().sends), parsed(&recorded.sends)))),
             (
                 "indicates",
-                differing(&event.indications, &recorded.indications),
-                differing(&recorded.indications, &event.indications),
+                (event.indications != recorded.indications)
+                    .then(|| (parsed(&event.indications), parsed(&recorded.indications))),
             ),
             (
                 "outputs",
-                differing(&event.outputs, &recorded.outputs),
-                differing(&recorded.outputs, &event.outputs),
+                (!are_written_alike(&mut self.texts, &event.outputs, &recorded.outputs))
+                    .then(|| (parsed(&as_json().outputs), parsed(&recorded.outputs))),
             ),
             (
                 "chooses",
-                differing(&event.choices, &recorded.choices),
-                differing(&recorded.choices, &event.choices),
+                (event.choices != recorded.choices)
+                    .then(|| (parsed(&event.choices), parsed(&recorded.choices))),
             ),
-        ] {
-            if let (Some(now), Some(then)) = (now, then) {
+        ];
+        for (what, both) in &compared {
+            if let Some((now, then)) = both
+                && now != then
+            {
                 refuse!("{id} {what} {now}, but the trace has {then}");
             }
         }
@@ -105,7 +118,20 @@ impl Replay {
     }
 }
 
-/// `these` as JSON, unless they equal `those`.
-fn differing<T: PartialEq + serde::Serialize>(these: &[T], those: &[T]) -> Option<String> {
-    (these != those).then(|| serde_json::json!(these).to_string())
+fn are_written_alike(
+    texts: &mut [Vec<u8>; 2],
+    one: &impl Serialize,
+    other: &impl Serialize,
+) -> bool {
+    let [first, second] = texts;
+    first.clear();
+    second.clear();
+    serde_json::to_writer(&mut *first, one).is_ok()
+        && serde_json::to_writer(&mut *second, other).is_ok()
+        && first == second
+}
+
+/// A recorded value may be too deep, or hold too large a number, to be parsed.
+fn parsed(value: &impl Serialize) -> Json {
+    serde_json::to_value(value).unwrap_or_else(|cause| cause.to_string().into())
 }

@@ -4,7 +4,10 @@ use super::{Event, Header, Line};
 use crate::Schedule;
 use crate::report::Finish;
 use crate::text::JsonLines;
-use crate::{AnyNode, Error, Move, Result, Stepper, System, problem::show, refuse};
+use crate::{
+    AnyNode, AnyParams, AnyValue, Error, Move, Result, Stepper, System, problem::show, refuse,
+};
+use serde::Deserialize;
 use std::collections::HashMap;
 use std::io::{BufRead, Write};
 
@@ -40,18 +43,23 @@ impl<W: Write> Writer<W> {
         self.output.write_all(&self.line).map_err(unwritable)
     }
 
-    /// Adds `event` with this `state`, which goes straight to text.
-    fn write_event(&mut self, event: Event, state: Option<&AnyNode>) -> Result<()> {
-        #[derive(serde::Serialize)]
-        struct WithState<'a> {
-            #[serde(flatten)]
-            event: &'a Event,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            state: Option<&'a AnyNode>,
-        }
-        match compose(&mut self.line, &WithState { event: &event, state }) {
+    /// Adds `event`, with the state of its node if a handler ran. Both go straight to text.
+    fn write_event(
+        &mut self,
+        event: Event<AnyValue>,
+        state: Option<&AnyNode>,
+        params: &AnyParams,
+    ) -> Result<()> {
+        let line = &mut self.line;
+        let composed = compose(line, &event).and_then(|()| {
+            let Some(state) = state else { return Ok(()) };
+            line.truncate(line.len() - "}\n".len());
+            line.extend_from_slice(b",\"state\":");
+            state.write_json(params, line).map(|()| line.extend_from_slice(b"}\n"))
+        });
+        match composed {
             Ok(()) => self.output.write_all(&self.line).map_err(unwritable),
-            Err(_) => self.put(&Event { state: state.map(show), ..event }),
+            Err(_) => self.put(&Event { state: state.map(show), ..event.shown() }),
         }
     }
 }
@@ -86,13 +94,17 @@ impl<W: Write> Recorder<W> {
     /// Makes `step` and writes what it did.
     pub fn record(&mut self, step: &Move, time: Option<f64>) -> Result<()> {
         self.events += 1;
-        let event = self.stepper.advance(step, time).map_err(|cause| {
+        let event = self.stepper.make(step, time).map_err(|cause| {
             Error(format!(
                 "event {} cannot be repeated, so a handler is not a pure function: {cause}",
                 self.events
             ))
         })?;
-        self.writer.write_event(event, self.stepper.state_after(step))
+        self.writer.write_event(
+            event,
+            self.stepper.state_after(step),
+            &self.stepper.system().params,
+        )
     }
 
     /// Says that the moves from here to the end repeat for ever.
@@ -118,7 +130,7 @@ impl<R: BufRead> Reader<R> {
 
     /// Reads the header, and is then ready for the lines after it.
     pub fn new(input: R) -> Result<(Header, Self)> {
-        #[derive(serde::Deserialize)]
+        #[derive(Deserialize)]
         struct Version {
             jeton_trace: u32,
         }
@@ -183,7 +195,7 @@ impl<R: BufRead> Reader<R> {
         advanced.map_err(|cause| Error(format!("line {} of the trace: {cause}", self.line())))
     }
 
-    fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+    fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         serde_json::from_str(self.current()).map_err(|cause| match cause.is_eof() {
             true => self.cut_off(),
             false => Error(format!("line {} of the trace is damaged: {cause}", self.line())),
@@ -197,18 +209,24 @@ impl<R: BufRead> Reader<R> {
         ))
     }
 
-    fn read(&mut self) -> Result<Line> {
+    /// The next line, whose values may borrow their text.
+    pub(super) fn read<'a, B: Deserialize<'a>>(&'a mut self) -> Result<Line<B>> {
         if !self.advance()? {
             return Err(self.cut_off());
         }
-        let is_marker = self.current().trim_start_matches(['{', ' ']).starts_with("\"end\"")
-            || self.current().trim_start_matches(['{', ' ']).starts_with("\"loop\"");
+        let first_key = self.current().trim_start_matches(['{', ' ']);
         // Parsing an event as one gives a better message than trying each kind of line.
-        let line = if is_marker { self.parse()? } else { Line::Event(self.parse()?) };
-        if matches!(line, Line::End(_)) && self.advance()? {
-            refuse!("line {} comes after the end of the trace", self.line());
+        if first_key.starts_with("\"end\"") || first_key.starts_with("\"loop\"") {
+            match self.parse::<Line>()? {
+                Line::End(_) if self.advance()? => {
+                    refuse!("line {} comes after the end of the trace", self.line())
+                }
+                Line::End(finish) => return Ok(Line::End(finish)),
+                Line::Loop(events) => return Ok(Line::Loop(events)),
+                Line::Event(_) => {}
+            }
         }
-        Ok(line)
+        self.parse().map(Line::Event)
     }
 }
 
