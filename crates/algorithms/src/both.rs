@@ -78,6 +78,7 @@ impl<A: OneShot, B: OneShot> Both<A, B> {
 
 impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
     const NAME: &'static str = B::NAME;
+    const CROSS_CHECKS_IN_BULK: bool = A::CROSS_CHECKS_IN_BULK || B::CROSS_CHECKS_IN_BULK;
     type Request = NoRequest;
     type Indication = Either<A::Indication, B::Indication>;
     type Record = (A::Record, B::Record);
@@ -146,6 +147,16 @@ impl<A: OneShot, B: OneShot> Problem for Both<A, B> {
 
     fn heeds_only_indications(&self) -> bool {
         self.first.heeds_only_indications() && self.second.heeds_only_indications()
+    }
+
+    #[inline]
+    fn passes_cross_checks<'a>(
+        &self,
+        place: &mut Place,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> bool {
+        self.first.passes_cross_checks(place, &|node| &records(node).0)
+            && self.second.passes_cross_checks(place, &|node| &records(node).1)
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {

@@ -17,6 +17,7 @@ mod panics;
 mod params;
 mod place;
 mod port;
+mod prefetch;
 mod problem;
 mod program;
 pub mod property;
@@ -47,6 +48,8 @@ pub use node::{Context, Indication, Input, Lent, Node, Record, Request, Rounds, 
 pub use params::{Param, Params};
 pub use place::Place;
 pub use port::{Port, PortSet};
+#[doc(hidden)]
+pub use prefetch::prefetch;
 pub use problem::{
     Activity, Call, Interest, Json, NoProblem, NoRequest, Observation, Outcome, Problem, View,
 };

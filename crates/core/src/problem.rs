@@ -129,9 +129,10 @@ pub trait Problem: Clone + Send + Sync + 'static {
     const PARAMS: &'static [Param] = &[];
     /// Whether an application makes requests.
     const HAS_APPLICATION: bool = false;
-    /// Whether [`cross_check`](Self::cross_check) reads the records of a node's neighbours, which a
-    /// large run then fetches ahead.
-    const READS_NEIGHBOURS: bool = false;
+    /// Whether [`passes_cross_checks`](Self::passes_cross_checks) costs far less than a
+    /// [`cross_check`](Self::cross_check) after each indication. A large run then relies on it, and
+    /// is repeated to find the step only if it fails.
+    const CROSS_CHECKS_IN_BULK: bool = false;
     /// Whether it judges each property rightly even after another has been broken, in the same step
     /// or earlier. Only then can a run go on past the breach of one that is left out.
     const JUDGES_APART: bool = false;
@@ -196,6 +197,20 @@ pub trait Problem: Clone + Send + Sync + 'static {
         records: &dyn Fn(usize) -> &'a Self::Record,
     ) -> Judged {
         Ok(())
+    }
+
+    /// Whether every node passes its [`cross_check`](Self::cross_check), in a run where none has
+    /// crashed. `place` may be moved to any node.
+    #[inline]
+    fn passes_cross_checks<'a>(
+        &self,
+        place: &mut Place,
+        records: &dyn Fn(usize) -> &'a Self::Record,
+    ) -> bool {
+        (0..place.scenario.nodes()).all(|node| {
+            place.move_to(node);
+            self.cross_check(place, None, records).is_ok()
+        })
     }
 
     /// True if, in a run without faults, the problem needs only each node's indications.

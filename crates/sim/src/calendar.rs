@@ -188,15 +188,15 @@ impl<M: 'static> Calendar<M> {
         self.spares.push(std::mem::take(empty));
     }
 
-    /// Every message in transit.
-    pub fn in_transit(&self) -> impl Iterator<Item = &Transit<M>> {
-        let words = self.marks.occupied.iter().enumerate().filter(|(_, word)| **word != 0);
-        let occupied = words.flat_map(|(index, &word)| {
-            let lower = |rest: &u64| Some(rest & (rest - 1)).filter(|&rest| rest != 0);
-            let rests = std::iter::successors(Some(word), lower);
-            rests.map(move |rest| 64 * index + rest.trailing_zeros() as usize)
-        });
-        occupied.flat_map(|index| &self.ring[index]).chain(&self.next)
+    /// Shows `visit` every message in transit, a bucket at a time.
+    pub fn for_each_bucket<'a>(&'a self, mut visit: impl FnMut(&'a [Transit<M>])) {
+        for (index, mut word) in self.marks.occupied.iter().copied().enumerate() {
+            while word != 0 {
+                visit(&self.ring[64 * index + word.trailing_zeros() as usize]);
+                word &= word - 1;
+            }
+        }
+        visit(&self.next);
     }
 
     /// The messages after `now` whose ends are `wanted`, each with its tick and its place in that

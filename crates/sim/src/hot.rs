@@ -1,10 +1,10 @@
 //! The innermost loop, and fetching its memory ahead.
 
 use crate::calendar::Bucket;
-use crate::prefetch;
-use crate::world::{World, fetch_neighbours};
+use crate::world::World;
+use jeton_core::prefetch;
 use jeton_core::step::step_unguarded;
-use jeton_core::{Input, Node, Problem, Record, Status, Transit};
+use jeton_core::{Input, Node, Record, Status, Transit};
 
 /// Whether `nodes`, with their records and links, outgrow a core's cache and are worth fetching.
 #[inline(always)]
@@ -14,10 +14,9 @@ fn outgrow_the_cache<N: Node>(nodes: &[N]) -> bool {
     nodes.len() > CACHE_BYTES / (size_of::<N>() + size_of::<Record<N>>() + LINK_BYTES)
 }
 
-/// How many messages ahead a node is fetched, how many its links, and how many its neighbours' records.
+/// How many messages ahead a node is fetched, and how many its links.
 const FAR: usize = 48;
 const NEAR: usize = 24;
-const NEXT: usize = 10;
 
 /// How much the loop is to deliver.
 #[derive(Clone, Copy)]
@@ -121,9 +120,6 @@ fn fetch<N: Node>(
     }
     if let Some(near) = coming.get(NEAR) {
         fetch_links(near.to.node as usize, world);
-    }
-    if let Some(next) = coming.get(NEXT).filter(|_| <N::Problem as Problem>::READS_NEIGHBOURS) {
-        fetch_neighbours(next.to.node as usize, world);
     }
 }
 

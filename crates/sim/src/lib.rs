@@ -6,7 +6,6 @@ mod faults;
 mod hot;
 mod limits;
 mod nodes;
-mod prefetch;
 mod queue;
 mod scheduler;
 mod simulation;
@@ -14,7 +13,6 @@ mod world;
 
 pub use delay::Delay;
 pub use limits::{Limiter, Limits, Progress};
-pub use prefetch::prefetch;
 pub use queue::{CALL, EventQueue, Pending};
 pub use simulation::simulate;
 

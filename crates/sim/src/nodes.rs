@@ -6,10 +6,10 @@ use crate::queue::Pending;
 use crate::scheduler::Scheduler;
 use crate::world::World;
 use jeton_core::network::End;
-use jeton_core::step::{failure, guarded, happen, step};
+use jeton_core::step::{failure, guarded, happen, step, step_unguarded};
 use jeton_core::temporal::State;
 use jeton_core::{Action, AnyValue, Application, Debt, EventKind, Input, Judged, Monitor, Node};
-use jeton_core::{Data, Outcome, Problem, Status, System, Transit};
+use jeton_core::{Data, Outcome, Problem, Status, System, Transit, Value};
 use std::ops::Range;
 
 /// What the event loop asks of nodes of any type. A broken property is left on the scheduler.
@@ -21,6 +21,8 @@ pub(crate) trait AnyNodes<'a> {
     /// Lets `node` handle `event`, and tells whether that must be followed up.
     fn handle(&mut self, node: usize, event: Pending) -> bool;
     fn follow_up(&mut self, node: usize);
+    /// Lets every living node compute a round, for when nobody watches.
+    fn compute_round(&mut self);
     /// `event` with its message or request.
     fn action(&self, node: usize, event: Pending) -> Action;
 
@@ -50,6 +52,8 @@ pub(crate) trait AnyNodes<'a> {
     /// Plans the call that is made once nothing else is left to happen, if there is one.
     fn call_at_rest(&mut self) -> bool;
     fn is_served(&self) -> bool;
+    /// Whether the cross-checks that were deferred would all pass.
+    fn passes_cross_checks(&mut self) -> bool;
     /// Shows `look` the state and its extent, with these messages of the batch still in transit.
     fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize));
 }
@@ -63,7 +67,7 @@ pub(crate) struct Nodes<'a, N: Node> {
 }
 
 impl<'a, N: Node> Nodes<'a, N> {
-    pub fn new(system: &'a System<N>, scheduler: Scheduler<'a>) -> Self {
+    pub fn new(system: &'a System<N>, scheduler: Scheduler<'a>, defers_cross_checks: bool) -> Self {
         let (count, mut applications) = (system.scenario.nodes(), Vec::new());
         applications
             .resize_with(if scheduler.has_application { count } else { 0 }, Application::default);
@@ -72,7 +76,10 @@ impl<'a, N: Node> Nodes<'a, N> {
             params: system.params.clone(),
             calendar,
             records: Vec::with_capacity(count),
-            monitor: Monitor::new(&system.problem, &system.scenario),
+            monitor: Monitor {
+                defers_cross_checks,
+                ..Monitor::new(&system.problem, &system.scenario)
+            },
             applications,
             outputs: (!system.formulas.is_empty()).then(Vec::new),
             scheduler,
@@ -179,6 +186,25 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         self.world.follow_up(node, self.statuses[node]);
     }
 
+    fn compute_round(&mut self) {
+        let Self { nodes, statuses, world, .. } = self;
+        let going = guarded(|| {
+            for (position, (node, status)) in nodes.iter_mut().zip(statuses).enumerate() {
+                if status.is_live() {
+                    world.scheduler.enter(position);
+                    world.scheduler.events += 1;
+                    step_unguarded(node, status, Input::Round, world);
+                    if world.scheduler.eventful && !world.follow_up(position, *status) {
+                        return;
+                    }
+                }
+            }
+        });
+        if let Err(panic) = going {
+            world.scheduler.violate(failure(&world.scheduler.place, EventKind::Round, &panic));
+        }
+    }
+
     fn action(&self, node: usize, event: Pending) -> Action {
         let message = |index: usize| AnyValue::new(self.batch[index].message.clone()).into();
         let planned = |()| self.world.applications[node].planned.clone().expect(PLANNED);
@@ -277,18 +303,34 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         self.world.is_served()
     }
 
+    fn passes_cross_checks(&mut self) -> bool {
+        let World { scheduler, monitor, records, .. } = &mut self.world;
+        if const { !<N::Problem as Problem>::CROSS_CHECKS_IN_BULK } {
+            return true;
+        }
+        !monitor.defers_cross_checks
+            || records.len() < self.system.scenario.nodes()
+            || monitor.problem.passes_cross_checks(&mut scheduler.place, &|node| &records[node])
+    }
+
     fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize)) {
-        let all = || {
-            self.world.calendar.in_transit().chain(batch.iter().map(|&index| &self.batch[index]))
-        };
+        let mut count = batch.len();
+        self.world.calendar.for_each_bucket(|bucket| count += bucket.len());
         let in_transit = || {
-            all().map(|it| Transit { to: it.to, message: <dyn Data>::of(&it.message) }).collect()
+            let mut all = Vec::with_capacity(count);
+            self.world.calendar.for_each_bucket(|bucket| all.extend(bucket.iter().map(erased)));
+            all.extend(batch.iter().map(|&index| erased(&self.batch[index])));
+            all
         };
         let nodes =
             |node: usize| (self.nodes[node].innermost(&self.system.params), self.statuses[node]);
         let outputs = self.world.outputs.as_deref().unwrap_or_default();
-        look(&self.system.state(&nodes, &in_transit, outputs), all().count() + outputs.len());
+        look(&self.system.state(&nodes, &in_transit, outputs), count + outputs.len());
     }
+}
+
+fn erased(transit: &Transit<impl Value>) -> Transit<&dyn Data> {
+    Transit { to: transit.to, message: <dyn Data>::of(&transit.message) }
 }
 
 const PLANNED: &str = "a call in the event queue has been planned";

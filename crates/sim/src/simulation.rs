@@ -7,7 +7,9 @@ use crate::scheduler::{Scheduler, Stream};
 use crate::{Options, Progress, Watchers};
 use jeton_core::report::{Finish, Run};
 use jeton_core::temporal::Tracker;
-use jeton_core::{Debt, Envelope, Error, Move, Node, Outcome, Port, Record, Result, Scenario};
+use jeton_core::{
+    Debt, Envelope, Error, Move, Node, Outcome, Port, Problem, Record, Result, Scenario,
+};
 use jeton_core::{Status, System, Timing, Violation};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -17,6 +19,8 @@ pub(crate) enum Interruption {
     Broke(Violation),
     Limit(String),
     Watcher(Error),
+    /// A deferred cross-check fails, in a step that has yet to be found.
+    FailedInBulk,
 }
 
 pub(crate) type Going<T = ()> = Result<T, Box<Interruption>>;
@@ -25,8 +29,10 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
     pub nodes: &'s mut dyn AnyNodes<'a>,
     pub scenario: &'a Scenario,
     pub options: &'s Options,
-    watchers: Watchers<'w>,
+    watchers: &'s mut Watchers<'w>,
     limiter: Limiter,
+    /// The events after which deferred cross-checks are next made, in case the run has no end.
+    next_bulk_check: u64,
     tracker: Tracker,
     /// False while the nodes choose their first states or compute a round.
     is_observable: bool,
@@ -47,15 +53,31 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
 type Ended = (Going<Vec<Debt>>, Run);
 
 /// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
-pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
+pub fn simulate<N: Node>(
+    system: &System<N>,
+    options: &Options,
+    mut watchers: Watchers,
+) -> Result<Run> {
+    /// A smaller run has its records in the cache, where a cross-check in each step costs little.
+    const FEWEST_NODES_TO_DEFER: usize = 1000;
     let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
-    let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
-    let mut nodes = Nodes::new(system, scheduler);
-    let mut simulation =
-        Simulation::new(&mut nodes, &system.scenario, options, watchers, system.tracker());
-    simulation.has_detector = system.program.entry.detector.is_some();
-    let ended = simulation.play(system.any_first_state);
-    conclude(nodes.judge(ended.0.is_ok()), ended)
+    // Without crashes, a breach of a cross-check lasts.
+    let mut defers_cross_checks = <N::Problem as Problem>::CROSS_CHECKS_IN_BULK
+        && system.scenario.nodes() >= FEWEST_NODES_TO_DEFER
+        && options.faults.crashes.is_empty()
+        && watchers.moves.is_none();
+    loop {
+        let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
+        let mut nodes = Nodes::new(system, scheduler, defers_cross_checks);
+        let mut simulation =
+            Simulation::new(&mut nodes, &system.scenario, options, &mut watchers, system.tracker());
+        simulation.has_detector = system.program.entry.detector.is_some();
+        let ended = simulation.play(system.any_first_state);
+        if !ended.0.as_ref().is_err_and(|cause| matches!(**cause, Interruption::FailedInBulk)) {
+            return conclude(nodes.judge(ended.0.is_ok()), ended);
+        }
+        defers_cross_checks = false;
+    }
 }
 
 fn conclude((outcome, debts): (Outcome, Vec<Debt>), (ended, run): Ended) -> Result<Run> {
@@ -64,6 +86,7 @@ fn conclude((outcome, debts): (Outcome, Vec<Debt>), (ended, run): Ended) -> Resu
         Err(Interruption::Broke(violation)) => Finish::Broke(violation),
         Err(Interruption::Limit(limit)) => Finish::Stopped(limit),
         Err(Interruption::Watcher(error)) => return Err(error),
+        Err(Interruption::FailedInBulk) => unreachable!("such a run is repeated"),
     };
     Ok(Run { finish, outcome, ..run })
 }
@@ -73,7 +96,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         nodes: &'s mut dyn AnyNodes<'a>,
         scenario: &'a Scenario,
         options: &'s Options,
-        watchers: Watchers<'w>,
+        watchers: &'s mut Watchers<'w>,
         tracker: Tracker,
     ) -> Self {
         Self {
@@ -82,6 +105,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             options,
             watchers,
             limiter: Limiter::new(options.limits, scenario),
+            next_bulk_check: 16 * (scenario.nodes() as u64 + scenario.network.links()),
             tracker,
             is_observable: true,
             rounds: None,
@@ -99,7 +123,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         let ended =
             self.build_nodes().and_then(|()| self.begin(any_first_state)).and_then(|()| self.run());
         let is_cut_off = self.nodes.is_served();
-        let mut ended = ended.map(|()| Vec::new());
+        let mut ended = self.cross_check_in_bulk().and(ended).map(|()| Vec::new());
         if ended.is_ok() && self.tracker.has_formulas() {
             let events = self.nodes.scheduler().events;
             self.nodes.view(&[], &mut |state, _| {
@@ -119,6 +143,15 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             unjudged: self.tracker.unjudged(is_cut_off),
         };
         (ended, run)
+    }
+
+    fn cross_check_in_bulk(&mut self) -> Going {
+        self.next_bulk_check = self.next_bulk_check.saturating_mul(2);
+        if self.nodes.passes_cross_checks() {
+            Ok(())
+        } else {
+            Err(Interruption::FailedInBulk.into())
+        }
     }
 
     fn build_nodes(&mut self) -> Going {
@@ -211,7 +244,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             }
         }
         scheduler.now = tick;
-        Ok(())
+        if scheduler.events >= self.next_bulk_check { self.cross_check_in_bulk() } else { Ok(()) }
     }
 
     pub fn goes_on(&mut self) -> Going {
@@ -252,9 +285,14 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         self.rounds = Some(self.rounds.map_or(0, |last| last + 1));
         self.is_observable = false;
         self.handle(0, Pending::Tick)?;
-        for node in first..nodes.end {
-            if self.nodes.status(node).is_live() {
-                self.handle(node, Pending::Round)?;
+        if self.watchers.moves.is_none() {
+            self.nodes.compute_round();
+            self.goes_on()?;
+        } else {
+            for node in first..nodes.end {
+                if self.nodes.status(node).is_live() {
+                    self.handle(node, Pending::Round)?;
+                }
             }
         }
         self.is_observable = true;

@@ -1,7 +1,6 @@
 //! Everything round the nodes: their messages and their problem. Handlers act on it directly.
 
 use crate::calendar::Calendar;
-use crate::prefetch;
 use crate::scheduler::Scheduler;
 use jeton_core::step::Host;
 use jeton_core::{Activity, Indication, Node, Observation, Place, Port, Problem, Record, Request};
@@ -103,10 +102,6 @@ impl<N: Node> Host<N> for World<'_, N> {
     #[inline]
     fn indicated(&mut self, indication: Indication<N>) {
         self.scheduler.eventful |= self.scheduler.has_application;
-        if <N::Problem as Problem>::READS_NEIGHBOURS {
-            // Asked for together, their records cost one cache miss and not one each.
-            fetch_neighbours(self.scheduler.place.position(), self);
-        }
         self.observe(Observation::Indicated(&indication));
     }
 
@@ -135,16 +130,6 @@ impl<N: Node> Host<N> for World<'_, N> {
     fn signal(&mut self, signal: Signal) {
         if let (Some(outputs), Signal::Output(name, value)) = (&mut self.outputs, signal) {
             outputs.push(Output { node: self.scheduler.place.position(), name, value });
-        }
-    }
-}
-
-#[inline(always)]
-pub(crate) fn fetch_neighbours<N: Node>(node: usize, world: &World<N>) {
-    const MOST: usize = 8;
-    if let Some(&[first, end]) = world.scheduler.offsets.get(node..node + 2) {
-        for far in world.scheduler.ends[first as usize..end as usize].iter().take(MOST) {
-            prefetch(&world.records, far.node as usize..far.node as usize + 1);
         }
     }
 }

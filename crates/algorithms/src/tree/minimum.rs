@@ -46,10 +46,37 @@ fn as_spanning<'a>(view: &View<'a, MinimumTree>) -> View<'a, SpanningTree> {
     View { scenario, records, statuses, monitor }
 }
 
+impl MinimumTree {
+    /// Looks for a link left out, not for one too many: when a node crashes, the minimum tree of
+    /// the others gains links but loses none between them.
+    fn judge_links<'a>(
+        &self,
+        scenario: &Scenario,
+        me: usize,
+        records: &dyn Fn(usize) -> &'a Branch,
+    ) -> Judged {
+        let leaves_out = |node, port| {
+            let branch = records(node);
+            branch.stands() && branch.parent != Some(port) && !branch.children.contains(port)
+        };
+        for port in self.expected.get_or_init(|| kruskal(scenario))[me].iter() {
+            let far = scenario.network.far_end(me, port);
+            if leaves_out(me, port) && leaves_out(far.node as usize, far.port) {
+                let (weight, other) = (scenario.network.weight(me, port), far.node as usize);
+                let (a, b) = (scenario.ids[me.min(other)], scenario.ids[me.max(other)]);
+                let detail =
+                    format!("the link of weight {weight} between nodes {a} and {b} is left out");
+                return Err(LIGHTEST_TREE.broken(detail));
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Problem for MinimumTree {
     const NAME: &'static str = "minimum-tree";
     const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
-    const READS_NEIGHBOURS: bool = true;
+    const CROSS_CHECKS_IN_BULK: bool = true;
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;
@@ -73,8 +100,6 @@ impl Problem for MinimumTree {
         SpanningTree.interest(seen_by_spanning(seen))
     }
 
-    /// Looks for a link left out, not for one too many: when a node crashes, the minimum tree of
-    /// the others gains links but loses none between them.
     fn cross_check<'a>(
         &self,
         place: &Place,
@@ -82,22 +107,18 @@ impl Problem for MinimumTree {
         records: &dyn Fn(usize) -> &'a Branch,
     ) -> Judged {
         SpanningTree.cross_check(place, told, records)?;
-        let (scenario, me) = (place.scenario(), place.position());
-        let leaves_out = |node, port| {
-            let branch = records(node);
-            branch.stands() && branch.parent != Some(port) && !branch.children.contains(port)
-        };
-        for port in self.expected.get_or_init(|| kruskal(scenario))[me].iter() {
-            let far = scenario.network.far_end(me, port);
-            if leaves_out(me, port) && leaves_out(far.node as usize, far.port) {
-                let (weight, other) = (scenario.network.weight(me, port), far.node as usize);
-                let (a, b) = (scenario.ids[me.min(other)], scenario.ids[me.max(other)]);
-                let detail =
-                    format!("the link of weight {weight} between nodes {a} and {b} is left out");
-                return Err(LIGHTEST_TREE.broken(detail));
-            }
-        }
-        Ok(())
+        self.judge_links(place.scenario(), place.position(), records)
+    }
+
+    #[inline(always)]
+    fn passes_cross_checks<'a>(
+        &self,
+        place: &mut Place,
+        records: &dyn Fn(usize) -> &'a Branch,
+    ) -> bool {
+        let nodes = place.scenario().nodes();
+        SpanningTree.passes_cross_checks(place, records)
+            && (0..nodes).all(|node| self.judge_links(place.scenario(), node, records).is_ok())
     }
 
     fn heeds_only_indications(&self) -> bool {

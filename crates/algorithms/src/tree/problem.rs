@@ -53,7 +53,7 @@ pub struct SpanningTree;
 impl Problem for SpanningTree {
     const NAME: &'static str = "spanning-tree";
     const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
-    const READS_NEIGHBOURS: bool = true;
+    const CROSS_CHECKS_IN_BULK: bool = true;
     type Request = NoRequest;
     type Indication = Joined;
     type Record = Branch;
@@ -145,6 +145,39 @@ impl Problem for SpanningTree {
         Ok(())
     }
 
+    /// If each parent lists the nodes that name it, equal counts leave it no child to spare.
+    #[inline(always)]
+    fn passes_cross_checks<'a>(
+        &self,
+        place: &mut Place,
+        records: &dyn Fn(usize) -> &'a Branch,
+    ) -> bool {
+        let network = &*place.scenario().network;
+        let (nodes, mut parents) = (0..network.nodes(), vec![NO_PARENT; network.nodes()]);
+        let (mut all_agree, mut all_stand, mut named, mut listed) = (true, true, 0, 0);
+        for node in nodes.clone() {
+            let branch = records(node);
+            all_stand &= branch.stands();
+            listed += branch.children.len();
+            if let Some(far) = branch.parent.map(|port| network.far_end(node, port)) {
+                let parent = records(far.node as usize);
+                all_agree &= parent.children.contains(far.port) | !parent.stands();
+                (parents[node], named) = (far.node, named + 1);
+            }
+        }
+        let has_no_child_to_spare = |node| {
+            let mut children =
+                records(node).children.iter().map(|port| network.far_end(node, port));
+            children.all(|far| {
+                let child = records(far.node as usize);
+                child.parent == Some(far.port) || !child.stands()
+            })
+        };
+        all_agree
+            && if all_stand { named == listed } else { nodes.clone().all(has_no_child_to_spare) }
+            && is_forest(&parents)
+    }
+
     fn heeds_only_indications(&self) -> bool {
         true
     }
@@ -201,6 +234,30 @@ fn disagreement(place: &Place, ends: [usize; 2], names_parent: bool) -> Judged {
     } else {
         format!("node {parent} has node {child} as a child, but is not its parent")
     }))
+}
+
+const NO_PARENT: u32 = u32::MAX;
+
+/// Whether `parents` go round no cycle: taking away leaf after leaf then leaves nothing (Kahn 1962).
+fn is_forest(parents: &[u32]) -> bool {
+    // The last count stands for all missing parents.
+    let mut children = vec![0u32; parents.len() + 1];
+    let parent_of = |node: usize| (parents[node] as usize).min(parents.len());
+    (0..parents.len()).for_each(|node| children[parent_of(node)] += 1);
+    children[parents.len()] += 1;
+    // Whether a node has become a leaf cannot be predicted, so nothing branches on it.
+    let (mut leaves, mut found, mut taken) = (vec![0; parents.len() + 1], 0, 0);
+    for (node, &count) in children[..parents.len()].iter().enumerate() {
+        leaves[found] = node as u32;
+        found += usize::from(count == 0);
+    }
+    while taken < found {
+        let parent = parent_of(leaves[taken] as usize);
+        children[parent] -= 1;
+        leaves[found] = parent as u32;
+        (found, taken) = (found + usize::from(children[parent] == 0), taken + 1);
+    }
+    taken == parents.len()
 }
 
 /// Whether the chain of parents from `start` comes back to it.

@@ -115,10 +115,16 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
             input,
             ctx,
             |params: &(L::Params, N::Params)| &params.1,
+            // Inlined, so that no effect is built in memory only to be taken apart.
+            #[inline(always)]
             |effect, ctx| match effect {
                 Effect::Send(port, message) => sends.push((port, message)),
                 Effect::Indicated(indication) => ctx.indicate(LayeredIndication::Inner(indication)),
-                Effect::Did(activity) => ctx.indicate(LayeredIndication::InnerDid(activity)),
+                Effect::Did(activity) => {
+                    // It owns nothing, and the call that drops it would not be inlined.
+                    std::mem::forget(effect);
+                    ctx.indicate(LayeredIndication::InnerDid(activity))
+                }
                 Effect::Requested(_) | Effect::SetTimer(..) => {}
             },
         );

@@ -101,6 +101,7 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
         (self.params)(self.ctx.params())
     }
 
+    #[inline(always)]
     fn send(&mut self, port: Port, message: N::Message) {
         if port == Port::OWN {
             let detail = "a node under a layer cannot send to itself";
@@ -111,10 +112,12 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
 
     fn requested(&mut self, _: &Request<N>) {}
 
+    #[inline(always)]
     fn indicated(&mut self, indication: Indication<N>) {
         (self.each)(Effect::Indicated(indication), self.ctx);
     }
 
+    #[inline(always)]
     fn did(&mut self, activity: Activity) {
         (self.each)(Effect::Did(activity), self.ctx);
     }

@@ -1,6 +1,7 @@
 //! Distances and shapes.
 
 use super::Network;
+use crate::prefetch;
 
 /// The distance to a node in another component.
 pub const UNREACHED: u32 = u32::MAX;
@@ -10,18 +11,41 @@ impl Network {
     pub fn distances(&self, source: usize) -> Vec<u32> {
         let mut distances = vec![UNREACHED; self.nodes];
         distances[source] = 0;
-        let mut queue = std::collections::VecDeque::from([source as u32]);
-        let mut unreached = self.nodes - 1;
-        while let Some(node) = queue.pop_front().filter(|_| unreached > 0) {
-            for other in self.neighbours(node as usize) {
-                if distances[other] == UNREACHED {
-                    distances[other] = distances[node as usize] + 1;
-                    queue.push_back(other as u32);
-                    unreached -= 1;
+        // These bits stay in the cache when the distances no longer do.
+        let mut is_reached = vec![0u64; self.nodes.div_ceil(64)];
+        is_reached[source / 64] = 1 << (source % 64);
+        let mut queue = vec![source as u32; self.nodes + 1];
+        let (mut head, mut tail, mut hops) = (0, 1, 0);
+        while head < tail && tail < self.nodes {
+            let level_end = tail;
+            while head < level_end && tail < self.nodes {
+                self.prefetch_links(&queue[head..tail]);
+                for other in self.neighbours(queue[head] as usize) {
+                    // Whether a neighbour is new cannot be predicted, so nothing branches on it.
+                    let (word, bit) = (&mut is_reached[other / 64], 1 << (other % 64));
+                    queue[tail] = other as u32;
+                    tail += usize::from(*word & bit == 0);
+                    *word |= bit;
                 }
+                head += 1;
             }
+            hops += 1;
+            queue[level_end..tail].iter().for_each(|&node| distances[node as usize] = hops);
         }
         distances
+    }
+
+    /// Fetches the links of a node that is `coming` soon, and the offset of a later one.
+    #[inline(always)]
+    fn prefetch_links(&self, coming: &[u32]) {
+        const AHEAD: usize = 16;
+        if let Some(&far) = coming.get(2 * AHEAD) {
+            prefetch(&self.offsets, far as usize..far as usize + 2);
+            let near = coming[AHEAD] as usize;
+            if let Some(&[first, end]) = self.offsets.get(near..near + 2) {
+                prefetch(&self.ends, first as usize..end as usize);
+            }
+        }
     }
 
     /// Hops from `source` to the farthest node; [`UNREACHED`] if the network is disconnected.

@@ -129,6 +129,8 @@ pub enum Signal {
 
 /// What a handler is called for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+// A whole word for the tag aligns an erased message, whose copies otherwise stall the processor.
+#[repr(u64)]
 pub enum Input<N: Node> {
     /// See [`Node::start`].
     Start,

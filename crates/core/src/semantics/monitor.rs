@@ -31,12 +31,15 @@ pub struct Monitor<P: Problem> {
     pub problem: P,
     /// What it remembers across nodes.
     pub state: P::Monitor,
+    /// Whether its engine asks [`Problem::passes_cross_checks`] in place of a check in each step.
+    pub defers_cross_checks: bool,
 }
 
 impl<P: Problem> Monitor<P> {
     /// `problem` before any event.
     pub fn new(problem: &P, scenario: &Scenario) -> Self {
-        Self { problem: problem.clone(), state: problem.new_monitor(scenario) }
+        let state = problem.new_monitor(scenario);
+        Self { problem: problem.clone(), state, defers_cross_checks: false }
     }
 
     /// Shows the problem what was `seen` at a time and place.
@@ -72,6 +75,7 @@ impl<P: Problem> Monitor<P> {
         records: &impl Records<P::Record>,
     ) -> Judged {
         match seen {
+            _ if P::CROSS_CHECKS_IN_BULK && self.defers_cross_checks => Ok(()),
             Observation::Indicated(told) => {
                 self.problem.cross_check(place, Some(told), &|node| records.of(node))
             }

@@ -9,13 +9,14 @@ use super::letter::{Sent, Summary, Traffic};
 use super::log::{LogBatch, Step, read};
 use super::world::{Blocks, TICKS_PER_DELAY, World};
 use jeton_core::network::End;
+use jeton_core::prefetch;
 use jeton_core::report::Finish;
 use jeton_core::step::step;
 use jeton_core::{
     AnyValue, Application, Input, Node, Problem, Request, Result, Rng, Status, System,
 };
 use jeton_core::{Transit, Violation};
-use jeton_sim::{CALL, Pending, prefetch};
+use jeton_sim::{CALL, Pending};
 use std::time::{Duration, Instant};
 
 /// How long an idle rank with timers waits before it skips one largest delay, and at most.

@@ -1,9 +1,9 @@
 //! What the problem knows of all nodes, kept at rank 0 from the ranks' logs.
 
 use super::log::{Entry, read};
+use jeton_core::prefetch;
 use jeton_core::{AnyValue, Judged, Observation, Outcome, Place, Problem, Program, Result, Rng};
 use jeton_core::{Debt, Monitor, Records, Status, System};
-use jeton_sim::prefetch;
 
 /// Rank 0's monitor, whatever its problem.
 pub(super) trait AnyMonitor {

@@ -9,6 +9,7 @@ use jeton_algorithms::tree::{ElectedTree, Joined, MinimumTree, SpanningTree};
 use jeton_core::Activity::{Crashed, Delivered, Halted, Sent, Started, TimerSet};
 use jeton_core::Observation::{self, Did, Indicated, Requested, WrappedDid};
 use jeton_core::network::Weights;
+use jeton_core::{Algorithm, Context, Entry, Node, System};
 use jeton_core::{Debts, Network, Place, Port, Problem, Scenario, Status, View};
 use std::sync::Arc;
 
@@ -243,4 +244,74 @@ fn detectors_that_cheat_are_caught() {
     let crashed = [(1, WrappedDid(TimerSet)), sent, forwarded, (1, Did(Crashed))];
     assert_eq!(after_start(&[&crashed[..], &[(0, over), (2, over)]].concat()), None);
     assert!(fault(Termination::detected(), &[(1, over)]).unwrap().contains("node 1 is active"));
+}
+
+#[test]
+fn cross_checks_in_bulk_agree_with_those_of_each_step() {
+    fn agree<P: Problem<Indication = Joined>>(problem: P, run: &[(usize, Observation<P>)]) {
+        let (mut place, mut records) =
+            (Place::new(triangle().into(), 0), vec![P::Record::default(); 3]);
+        let mut all_pass = true;
+        for &(node, seen) in run {
+            place.move_to(node);
+            problem.note(&place, seen, &mut records[node]).unwrap();
+            all_pass &= problem.cross_check(&place, None, &|node| &records[node]).is_ok();
+        }
+        let in_bulk = problem.passes_cross_checks(&mut place, &|node| &records[node]);
+        assert_eq!(in_bulk, all_pass, "{records:?}");
+    }
+    let children: [&[usize]; 4] = [&[], &[0], &[1], &[0, 1]];
+    let places = [None, Some(0), Some(1)].map(|parent| children.map(|it| joined(parent, it)));
+    // Of thirteen choices for each node, the last is not to join.
+    for choices in 0..13_usize.pow(3) {
+        let told = |node| {
+            Some((node, places.as_flattened().get(choices / 13_usize.pow(node as u32) % 13)?))
+        };
+        let run = || (0..3).filter_map(told);
+        agree(SpanningTree, &Vec::from_iter(run().map(|(node, it)| (node, Indicated(it)))));
+        agree(
+            MinimumTree::default(),
+            &Vec::from_iter(run().map(|(node, it)| (node, Indicated(it)))),
+        );
+    }
+}
+
+/// Every node of a ring takes its successor as parent, and then passes a message on for ever.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+struct Circle;
+
+impl Node for Circle {
+    type Problem = SpanningTree;
+    type Message = ();
+    type Params = ();
+
+    fn new(_: &Place, _: &()) -> Self {
+        Self
+    }
+
+    fn start(&mut self, ctx: &mut impl Context<Self>) {
+        ctx.indicate(joined(Some(0), &[1]));
+        ctx.send(Port::NEXT, ());
+    }
+
+    fn receive(&mut self, _: Port, _: (), ctx: &mut impl Context<Self>) {
+        ctx.send(Port::NEXT, ());
+    }
+}
+
+impl Algorithm for Circle {
+    const ENTRY: Entry = Entry { name: "circle", ..Entry::BLANK };
+}
+
+#[test]
+fn a_large_run_ends_at_the_step_that_fails_a_cross_check() {
+    let ring = Network::ring(&Vec::from_iter(0..2000));
+    let system = System::of::<Circle>(Scenario::new(ring)).unwrap().typed::<Circle>().unwrap();
+    for events in [None, Some(3000)] {
+        let limits = jeton_sim::Limits { events, ..Default::default() };
+        let options = jeton_sim::Options { limits, ..Default::default() };
+        let run = jeton_sim::simulate(&system, &options, Default::default()).unwrap();
+        assert_eq!(run.finish.violations()[0].detail, "the parents of node 2000 go round a cycle");
+        assert_eq!(run.events, 2000);
+    }
 }
