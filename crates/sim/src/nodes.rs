@@ -88,22 +88,24 @@ impl<'a, N: Node> Nodes<'a, N> {
         Self { system, nodes, statuses, batch, world }
     }
 
-    /// Ends the run: its outcome, and its debts if it `is_complete`.
-    pub fn judge(self, is_complete: bool) -> (Outcome, Vec<Debt>) {
-        let Self { system, nodes, statuses, batch, world } = self;
+    /// Ends the run: its outcome, and its debts if it `is_complete`. None if a deferred cross-check
+    /// fails.
+    pub fn judge(mut self, is_complete: bool) -> Option<(Outcome, Vec<Debt>)> {
+        let were_built = self.nodes.len() == self.system.scenario.nodes();
+        // Judging needs memory of its own on a large network.
+        self.nodes = Vec::new();
+        self.passes_cross_checks().then_some(())?;
+        let Self { system, statuses, batch, world, .. } = self;
         let World { calendar, records, monitor, .. } = world;
         calendar.retire(batch);
-        let were_built = nodes.len() == system.scenario.nodes();
-        // Judging needs memory of its own on a large network.
-        drop(nodes);
-        match were_built {
+        Some(match were_built {
             true => monitor.conclude(
                 (&system.program, &system.scenario),
                 (&records, &statuses),
                 is_complete,
             ),
             false => Default::default(),
-        }
+        })
     }
 
     #[inline(always)]

@@ -73,8 +73,8 @@ pub fn simulate<N: Node>(
             Simulation::new(&mut nodes, &system.scenario, options, &mut watchers, system.tracker());
         simulation.has_detector = system.program.entry.detector.is_some();
         let ended = simulation.play(system.any_first_state);
-        if !ended.0.as_ref().is_err_and(|cause| matches!(**cause, Interruption::FailedInBulk)) {
-            return conclude(nodes.judge(ended.0.is_ok()), ended);
+        if let Some(judged) = nodes.judge(ended.0.is_ok()) {
+            return conclude(judged, ended);
         }
         defers_cross_checks = false;
     }
@@ -123,7 +123,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         let ended =
             self.build_nodes().and_then(|()| self.begin(any_first_state)).and_then(|()| self.run());
         let is_cut_off = self.nodes.is_served();
-        let mut ended = self.cross_check_in_bulk().and(ended).map(|()| Vec::new());
+        let mut ended = ended.map(|()| Vec::new());
         if ended.is_ok() && self.tracker.has_formulas() {
             let events = self.nodes.scheduler().events;
             self.nodes.view(&[], &mut |state, _| {
