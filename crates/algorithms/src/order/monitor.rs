@@ -4,6 +4,7 @@ use crate::application::id_at;
 use jeton_core::{Judged, Place, Property};
 use serde::Serialize;
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 /// Nothing is repeated or made up.
 pub const AT_MOST_ONCE: Property = Property::safety(
@@ -22,17 +23,17 @@ pub const CAUSAL_ORDER: Property = Property::safety(
 );
 
 /// The messages that are sent and not delivered. A delivered one is forgotten, so memory does not
-/// grow with the run.
+/// grow with the run. A check keeps many of these, which share the parts that are equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Undelivered {
     /// By destination, then by sender, oldest first. No queue is empty.
-    waiting: Vec<BTreeMap<usize, VecDeque<Letter>>>,
+    waiting: Vec<Arc<BTreeMap<usize, VecDeque<Letter>>>>,
     /// For each node, the past of its next send.
     pasts: Vec<Past>,
 }
 
 /// How many sends of each node precede an event, itself included. Empty if only FIFO is judged.
-type Past = Vec<u32>;
+type Past = Arc<[u32]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Letter {
@@ -42,16 +43,19 @@ struct Letter {
 
 impl Undelivered {
     pub(super) fn new(nodes: usize, is_causal: bool) -> Self {
-        let past = vec![0; if is_causal { nodes } else { 0 }];
-        Self { waiting: vec![BTreeMap::new(); nodes], pasts: vec![past; nodes] }
+        let past = Past::from(vec![0; if is_causal { nodes } else { 0 }]);
+        Self { waiting: vec![Arc::default(); nodes], pasts: vec![past; nodes] }
     }
 
     pub(super) fn send(&mut self, from: usize, to: usize, item: u64) {
         let past = &mut self.pasts[from];
-        if let Some(own) = past.get_mut(from) {
-            *own += 1;
+        if !past.is_empty() {
+            Arc::make_mut(past)[from] += 1;
         }
-        self.waiting[to].entry(from).or_default().push_back(Letter { item, past: past.clone() });
+        Arc::make_mut(&mut self.waiting[to])
+            .entry(from)
+            .or_default()
+            .push_back(Letter { item, past: past.clone() });
     }
 
     /// The node at `place` delivers `item` as coming from the node `from`.
@@ -64,7 +68,7 @@ impl Undelivered {
             )));
         }
         let what = || format!("node {} delivers item {item} from node {}", id(to), id(from));
-        let waiting = &mut self.waiting[to];
+        let waiting = Arc::make_mut(&mut self.waiting[to]);
         let queue = waiting.entry(from).or_default();
         let Some(letter) = queue.pop_front_if(|oldest| oldest.item == item) else {
             return Err(if queue.iter().any(|letter| letter.item == item) {
@@ -84,7 +88,7 @@ impl Undelivered {
         if letter.past.is_empty() {
             return Ok(());
         }
-        for (known, &learnt) in self.pasts[to].iter_mut().zip(&letter.past) {
+        for (known, &learnt) in Arc::make_mut(&mut self.pasts[to]).iter_mut().zip(&*letter.past) {
             *known = learnt.max(*known);
         }
         // If any waiting message of a sender precedes this one, its oldest does.

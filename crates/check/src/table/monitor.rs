@@ -68,10 +68,9 @@ impl Table {
     pub(super) fn watched(&mut self, monitor: u32, observation: u32) -> Flow<Option<u32>> {
         let after = self.after(self.monitors[monitor as usize].clone(), observation as usize);
         let Some(after) = after else { return Ok(None) };
-        let bytes = weight(&after);
         let (number, is_new) = self.monitors.insert_full(after);
         if is_new {
-            self.bytes += bytes;
+            self.bytes += weight(&self.monitors[number]);
             self.verify_ignored(number, 0)?;
         }
         Ok(Some(number as u32))
