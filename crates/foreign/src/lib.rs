@@ -2,7 +2,7 @@
 //!
 //! A child process answers one question, "in this state, on this event, what do you do?", and
 //! keeps nothing. States and messages are JSON texts that Jeton holds, so every engine treats the
-//! algorithm as any other. `docs/python.md` gives the protocol.
+//! algorithm as any other. `docs/protocol.md` gives the protocol.
 //!
 //! Each module uses only those below it:
 //!

@@ -383,7 +383,7 @@ fn a_trace_never_starts_the_file_that_it_names() {
 
 #[test]
 fn the_manuals_program_in_another_language_is_checked() {
-    let manual = include_str!("../../../../docs/python.md");
+    let manual = include_str!("../../../../docs/protocol.md");
     let (_, rest) = manual.split_once("```perl\n").unwrap();
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("ring.pl");
