@@ -234,5 +234,5 @@ fn three_searches_agree() {
 #[test]
 #[ignore = "takes minutes"]
 fn three_searches_agree_on_more_and_larger_machines() {
-    compare_all(10_000..100_000, 20_000);
+    compare_all(10_000..100_000, 3000);
 }

@@ -155,6 +155,8 @@ fn an_interruption_keeps_the_marks_so_far() {
         eventually("the second is reached", || fs::remove_file(at("reached")).is_ok());
         grading.signal(signal);
         let ran = grading.end();
+        // The submission is started a second time, for its audit.
+        fs::remove_file(at("reached")).ok();
         assert_eq!((ran.code, &ran.json()["ungraded"]), (3, &1.into()));
         let csv = fs::read_to_string(at(saved)).unwrap();
         assert!(csv.contains("\na.py,passed,0.3,") && csv.contains("\n./b,inconclusive,,0.3,,,"));

@@ -118,10 +118,13 @@ fn an_output_that_no_step_makes_gets_a_note() {
 fn a_property_is_called_once_for_each_value_of_what_it_reads() {
     let source =
         COUNT.to_owned() + &stating("always", "print('called'); return world.nodes[0].heard < 9");
-    let ran = with(&source, "check a.py complete:3 --threads 1 --channels unordered --json");
-    // Three nodes have each heard 0, 1 or 2 messages.
-    assert_eq!(ran.stderr.matches("[claim] called").count(), 27);
-    assert!(ran.json()["states"].as_u64().unwrap() > 27);
+    for option in ["", "--no-reduction"] {
+        let words = "check a.py complete:3 --threads 1 --channels unordered --json";
+        let ran = with(&source, &format!("{words} {option}"));
+        // Three nodes have each heard 0, 1 or 2 messages.
+        assert_eq!(ran.stderr.matches("[claim] called").count(), 27);
+        assert!(option.is_empty() || ran.json()["states"].as_u64().unwrap() > 27);
+    }
 }
 
 #[test]
