@@ -2,6 +2,7 @@
 
 use super::Node;
 use crate::{Place, Result, refuse};
+use std::num::NonZeroU64;
 
 /// The durable parts of a node, or what some steps have changed of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,13 +16,19 @@ pub struct Saved {
 impl Saved {
     /// All that `node` keeps.
     pub fn whole<N: Node>(node: &mut N, place: &Place, params: &N::Params) -> Self {
-        let log = node.innermost_log(params).and_then(|log| log.save(true));
+        let log = node.innermost_log(params).map(|log| log.whole());
         Self { state: node.save(place, params), log }
     }
 
-    /// The same, but of the log only what has changed since the last save.
-    pub fn changes<N: Node>(node: &mut N, place: &Place, params: &N::Params) -> Self {
-        let log = node.innermost_log(params).and_then(|log| log.save(false));
+    /// The same, but of the log only what has changed since the last save. `last_saved` is for
+    /// [`AnyLog::changes`](crate::AnyLog::changes), and begins as `None`.
+    pub fn changes<N: Node>(
+        node: &mut N,
+        place: &Place,
+        params: &N::Params,
+        last_saved: &mut Option<NonZeroU64>,
+    ) -> Self {
+        let log = node.innermost_log(params).and_then(|log| log.changes(last_saved));
         Self { state: node.save(place, params), log }
     }
 

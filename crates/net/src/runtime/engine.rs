@@ -21,6 +21,8 @@ pub(crate) struct Engine<N: Node, A> {
     /// The neighbours that its detector suspects, if it has one.
     suspected: Option<PortSet>,
     rounds: Option<Synchroniser<N::Message>>,
+    /// Which durable log was saved last.
+    saved_log: Option<std::num::NonZeroU64>,
 }
 
 impl<N: Node, A: Application<N>> Engine<N, A> {
@@ -44,6 +46,7 @@ impl<N: Node, A: Application<N>> Engine<N, A> {
             awaits_init: system.any_first_state,
             suspected: system.program.entry.detector.map(|_| PortSet::default()),
             rounds: in_rounds.then(|| Synchroniser::new(place.degree())),
+            saved_log: None,
         })
     }
 
@@ -281,13 +284,13 @@ impl<N: Node, A: Application<N>> Handler for Engine<N, A> {
 
     fn commit(&mut self, mesh: &mut Mesh) -> Result<()> {
         mesh.is_uncommitted = false;
-        let Self { app, node, around, .. } = self;
+        let Self { app, node, around, saved_log, .. } = self;
         app.commit(&mut |whole| match mesh.failure() {
             // A step that failed may have left any state.
             Some(failure) => Err(failure.clone()),
-            None => guarded(|| {
-                let save = if whole { Saved::whole } else { Saved::changes };
-                save(node, &mesh.place, &around.params)
+            None => guarded(|| match whole {
+                true => Saved::whole(node, &mesh.place, &around.params),
+                false => Saved::changes(node, &mesh.place, &around.params, saved_log),
             })
             .map_err(|panic| Error::Stopped(format!("its state cannot be saved: {panic}"))),
         })
