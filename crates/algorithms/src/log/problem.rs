@@ -128,6 +128,15 @@ impl ReplicatedLog {
         Ok(positive_param(scenario, "terms")?.map(|terms| terms as u64))
     }
 
+    /// Whether the node leads, and its application has a command to submit now.
+    fn wants_to_submit(&self, clients: &Clients) -> bool {
+        clients.term.is_some_and(|(made, open)| {
+            // Each leader gets one command at least, since it may need that to commit older ones.
+            let is_wanted = made == 0 || clients.committed + (open as usize) < self.entries;
+            is_wanted && open < self.clients
+        })
+    }
+
     fn update(&mut self, node: usize, change: impl FnOnce(&mut (bool, bool))) {
         let before = self.measured[node];
         change(&mut self.measured[node]);
@@ -229,6 +238,10 @@ impl Problem for ReplicatedLog {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
+        // No call is ever due, so a run may rest with the next move left to the application.
+        if view.survivors().any(|(_, clients)| self.wants_to_submit(clients)) {
+            return;
+        }
         let owes = |it: &(usize, &Clients)| self.owes_progress && it.1.committed < self.entries;
         for (node, Clients { committed, .. }) in view.survivors().filter(owes) {
             let id = view.scenario.ids[node];
@@ -291,11 +304,8 @@ impl Problem for ReplicatedLog {
         _: bool,
         _: &mut Rng,
     ) -> Option<(f64, Request)> {
-        let (made, open) = clients.term?;
-        // Each leader gets one command at least, since it may need that to commit older ones.
-        let is_wanted = made == 0 || clients.committed + (open as usize) < self.entries;
         let request = Request::Submit(fresh_item(place, clients.made));
-        (is_wanted && open < self.clients).then_some((0.0, request))
+        self.wants_to_submit(clients).then_some((0.0, request))
     }
 
     #[inline]

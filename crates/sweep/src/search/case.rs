@@ -1,5 +1,6 @@
 //! What a search may vary, and the small changes that it tries.
 
+use super::SearchSpec;
 use crate::TypedOptions;
 use jeton_core::network::{Shape, Weights};
 use jeton_core::{Id, Initiators, Knows, Network, Result, Rng, Scenario, System};
@@ -56,8 +57,9 @@ pub(super) struct Prepared {
 }
 
 impl Space {
-    pub fn new(workbench: &Workbench, subject: [&str; 2], options: &TypedOptions) -> Result<Self> {
-        let words = subject.map(str::to_owned).into_iter().chain(options.words());
+    pub fn new(workbench: &Workbench, spec: &SearchSpec, options: &TypedOptions) -> Result<Self> {
+        let words =
+            [spec.algorithm.clone(), spec.network.clone()].into_iter().chain(options.words());
         let mut run: RunSpec = parse_words(words)?;
         // What stands for every case in a check is simply left open here.
         let setup = &mut run.setup;
@@ -66,7 +68,10 @@ impl Space {
         let prepared = workbench.prepare(&run)?;
         let (needs, network) = (prepared.system.program.needs, &prepared.system.scenario.network);
         let reads_weights = needs.knows.contains(Knows::WEIGHTS);
-        let may_choose = matches!(needs.initiators, Initiators::Any | Initiators::One);
+        // A node that nobody wakes does nothing, so crashes of a few initiators stall any algorithm.
+        let may_crash = spec.faults.crashes > 0 || !prepared.options.faults.crashes.is_empty();
+        let may_choose =
+            matches!(needs.initiators, Initiators::Any | Initiators::One) && !may_crash;
         let are_drawn = matches!(network.weights, Weights::Drawn(_));
         let links_are_open = match reads_weights {
             true => are_drawn && run.setup.draw_weights == DrawWeights::Random,

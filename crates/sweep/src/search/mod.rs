@@ -126,7 +126,7 @@ pub fn search_with(
     if !options.has("max-seconds") && spec.tries.is_none() {
         options.set("max-seconds", DEFAULT_SECONDS);
     }
-    let mut space = Space::new(workbench, [&spec.algorithm, &spec.network], &options)?;
+    let mut space = Space::new(workbench, spec, &options)?;
     let scope = scope(spec, &mut space)?;
     // A year is as good as for ever, and cannot overflow the clock.
     let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));

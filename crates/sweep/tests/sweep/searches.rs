@@ -99,6 +99,24 @@ fn it_blames_no_right_algorithm() {
 }
 
 #[test]
+fn it_blames_no_algorithm_for_faults_that_it_tolerates() {
+    for subject in [
+        "raft complete:1 --for violation",
+        "raft complete:3 --crashes 1",
+        "raft complete:3 --crash 1@0",
+        "raft complete:3 --restarts 1 --losses 2",
+        "paxos complete:3 --crashes 1 --restarts 1 --losses 2",
+        "abd complete:3 --crashes 1",
+        "ben-or complete:3 --crashes 1",
+        "bully complete:3 --crashes 2",
+        "two-phase-commit complete:3 --restarts 2",
+    ] {
+        let found = on_threads(&format!("{subject} --tries 80"), 2).found;
+        assert!(found.is_none(), "{subject}: {:?}", found.map(|found| found.report));
+    }
+}
+
+#[test]
 fn threads_do_not_change_the_result() {
     let result = |threads| {
         let searched = on_threads("acx grid:3x4 --tries 6000", threads);
