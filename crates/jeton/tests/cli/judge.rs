@@ -367,6 +367,11 @@ fn the_problems_that_outlive_crashes_are_judged_from_logs() {
         replicated-log | 1 start {"Lead":1}; 1 request {"Submit":70} {"Commit":{"index":1,"command":70}};
             2 start {"Lead":2}; 2 request {"Submit":9} {"Commit":{"index":1,"command":9}} | 1 | was committed
 
+        replicated-log | 1 start {"Lead":1}; 1 request {"Submit":70} >2:a; 2 deliver a >1:b;
+            1 deliver b {"Commit":{"index":1,"command":70}} | 3 | caught up
+
+        replicated-log | 1 start {"Lead":1} >2:a; 2 deliver a | 3 | caught up
+
         snapshot | 2 start >1:a; 1 start State >2:M1; 1 deliver a;
             2 deliver M1 State >1:M2 {"Link":{"from":1,"messages":0}};
             1 deliver M2 {"Link":{"from":2,"messages":1}} | 0 | holds

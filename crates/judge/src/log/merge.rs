@@ -2,6 +2,7 @@
 
 use super::script::{Cue, OWN_STEP, Script};
 use super::{Log, Trigger, causes};
+use jeton_algorithms::log::ReplicatedLog;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
 use jeton_core::trace::{Event, Header, Line, Writer};
@@ -72,7 +73,13 @@ impl Log {
             let reason = "the log ends with a message in transit or a call due; nothing in it breaks a property";
             Finish::Stopped(reason.to_owned())
         };
+        // Heartbeats never end, so the next one might have brought every node up to date.
+        let may_catch_up = problem == ReplicatedLog::NAME && !stepper.is_served();
         let finish = match stepper.finish() {
+            Finish::Completed(_) if may_catch_up => Finish::Stopped(
+                "the log ends before every node has caught up; nothing in it breaks a property"
+                    .to_owned(),
+            ),
             Finish::Stopped(_) => cut_short(),
             Finish::Completed(debts) if may_yet_arrive && !debts.is_empty() => cut_short(),
             finish => finish,
