@@ -257,6 +257,9 @@ fn a_store_is_compacted_and_its_application_goes_on() {
         Vec::from_iter(told.filter_map(|it| it["Commit"]["command"].as_u64()).take(count as usize))
     };
     assert!(commands(ENTRIES) == Vec::from_iter(1..=ENTRIES));
+    // Only a compaction writes the application's record, as JSON, in place of its history.
+    let store = std::fs::read(folder.path().join("cluster.1.store")).unwrap();
+    assert!(String::from_utf8_lossy(&store).contains(r#""committed":"#));
     assert!(commands(ENTRIES + 1) == Vec::from_iter(1..=ENTRIES + 1));
 }
 

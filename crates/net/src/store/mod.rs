@@ -339,6 +339,22 @@ mod tests {
     }
 
     #[test]
+    fn a_store_is_overgrown_by_its_history_until_a_summary_replaces_that() {
+        let ([seat, _], folder) = (seats(), tempfile::tempdir().unwrap());
+        let path = folder.path().join("store");
+        let (mut store, _) = Store::open(&path, &seat).unwrap();
+        for is_overgrown in [false, true] {
+            store.save(Saved::default(), vec![1; SLACK as usize * 2 / 3]).unwrap();
+            assert_eq!(store.is_overgrown(), is_overgrown);
+        }
+        store.compact(Saved::default(), Some(vec![7])).unwrap();
+        assert!(!store.is_overgrown());
+        drop(store);
+        let (store, found) = Store::read(&path).unwrap();
+        assert!(!store.is_overgrown() && found.history == [7]);
+    }
+
+    #[test]
     fn a_store_serves_one_process_of_one_node() {
         let ([one, two], [elsewhere, _]) = (seats(), seats());
         let folder = tempfile::tempdir().unwrap();
