@@ -230,6 +230,35 @@ const EXERCISES: &[Exercise] = &[
     },
 ];
 
+/// Mistakes that the smallest check misses: an exercise, some text of its solution, and what to put there.
+const SUBTLE_FAULTS: &[[&str; 3]] = &[
+    ["consensus", "number < ctx.n", "number < 2"],
+    ["reliable-broadcast", "== ctx.n // 2 + 1", "== 2"],
+    [
+        "register",
+        "self.ask(\"Store\", ctx)",
+        "self.ask(\"Store\", ctx) if self.writing else self.finish(self.latest[2], ctx)",
+    ],
+    ["replicated-log", ", \"log\"]", "]"],
+    ["replicated-log", " and body >= recency(self.log)", ""],
+];
+
+#[test]
+fn exercises_fail_solutions_that_are_nearly_right() {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    for [name, from, to] in SUBTLE_FAULTS {
+        let solution = EXERCISES.iter().find(|it| it.name == *name).unwrap().solution;
+        let right = fs::read_to_string(examples.join(format!("python/{solution}.py"))).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("wrong.py"), right.replace(from, to)).unwrap();
+        fs::copy(examples.join(format!("exercises/{name}.toml")), folder.path().join("exercise"))
+            .unwrap();
+        let graded =
+            &jeton_in(folder.path(), "grade exercise wrong.py --json").json()["submissions"][0];
+        assert_eq!(graded["standing"], "failed", "{from}\n{graded}");
+    }
+}
+
 #[test]
 fn each_exercise_passes_its_solution_and_like_a_check_refutes_each_wrong_one() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
