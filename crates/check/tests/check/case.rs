@@ -102,7 +102,8 @@ impl Case {
             .map(|&form| Claim {
                 form,
                 seed,
-                outputs: [false, true].get(rng.below(6) as usize).copied(),
+                // A round's outputs come in order of rank, and the reference takes any order.
+            outputs: [false, !in_rounds].get(rng.below(6) as usize).copied(),
                 reads_alive: rng.below(2) == 0,
                 reads_parts: rng.below(3) == 0,
                 reads_links: rng.below(3 * scale) == 0
