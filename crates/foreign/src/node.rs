@@ -262,7 +262,7 @@ impl Foreign {
         Instance(instance): &Instance,
         ctx: &mut C,
         mut indicate: impl FnMut(&Json, &mut C) -> Result<()>,
-    ) {
+    ) -> Arc<Answer> {
         // The file is told only what it declares.
         let _own = ctx.unwatched();
         let state = (event != Event::New).then_some(&self.0);
@@ -297,6 +297,7 @@ impl Foreign {
         if let Err(violation) = judged {
             ctx.violate(violation);
         }
+        answer
     }
 }
 

@@ -2,7 +2,7 @@
 //! anything.
 
 use crate::node::{Foreign, Instance};
-use crate::protocol::Event;
+use crate::protocol::{Effect, Event, Outcome};
 use crate::text::Text;
 use jeton_algorithms::snapshot::Snapshot;
 use jeton_algorithms::termination::chatter::{Budget, Chatter, Computation, Work};
@@ -17,8 +17,10 @@ use std::marker::PhantomData;
 /// Why the computation is observed.
 pub(crate) trait Purpose: Value {
     type Problem: Problem;
-    /// What making up work breaks.
+    /// What making up or dropping work breaks.
     const FORGERY: Property;
+    /// Whether its problem sees to it that work leaves.
+    const JUDGES_SENDS: bool;
     /// Whether the file is told when its node turns passive.
     const HEEDS_REST: bool;
 }
@@ -29,6 +31,7 @@ pub(crate) struct Detecting;
 impl Purpose for Detecting {
     type Problem = Termination;
     const FORGERY: Property = UNDISTURBED;
+    const JUDGES_SENDS: bool = true;
     const HEEDS_REST: bool = true;
 }
 
@@ -38,6 +41,7 @@ pub(crate) struct Recording;
 impl Purpose for Recording {
     type Problem = Snapshot;
     const FORGERY: Property = NO_FAILURE;
+    const JUDGES_SENDS: bool = false;
     const HEEDS_REST: bool = false;
 }
 
@@ -78,9 +82,19 @@ impl<P: Purpose> Observer<P> {
 
     /// Takes a step of the file's node, and gives the tickets that it hands to the computation.
     fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched<P>>) -> Vec<u64> {
+        self.handle_owing(event, None, ctx)
+    }
+
+    /// [`handle`](Self::handle), for a step that must send on the port `owed`.
+    fn handle_owing(
+        &mut self,
+        event: Event,
+        owed: Option<Port>,
+        ctx: &mut impl Context<Watched<P>>,
+    ) -> Vec<u64> {
         let (instance, mut handed) = (ctx.params().0.clone(), Vec::new());
         let is_receiving = matches!(event, Event::Receive(..));
-        self.node.handle(event, &instance, ctx, |json, ctx| {
+        let answer = self.node.handle(event, &instance, ctx, |json, ctx| {
             let misfit = |cause: serde_json::Error| Error(cause.to_string());
             match json.get("Work").map(u64::deserialize).transpose().map_err(misfit)? {
                 Some(ticket) if is_receiving => handed.push(ticket),
@@ -91,6 +105,15 @@ impl<P: Purpose> Observer<P> {
             }
             Ok(())
         });
+        if let (Some(port), Outcome::Done(_, effects)) = (owed, &answer.outcome)
+            && !effects.iter().any(|it| matches!(it, Effect::Send(on, _) if *on == port.index()))
+        {
+            let id = ctx.scenario().ids[ctx.position()];
+            let detail = format!(
+                "node {id} is told to forward work on port {port}, but sends nothing there"
+            );
+            ctx.violate(P::FORGERY.broken(detail));
+        }
         handed
     }
 }
@@ -124,7 +147,8 @@ impl<P: Purpose> Layer<Chatter> for Observer<P> {
         let ticket =
             (work + 1) * network.slots() + network.slot(far.node as usize, far.port) as u64;
         let request = format!(r#"{{"Forward":{{"port":{port},"work":{ticket}}}}}"#);
-        self.handle(Event::Request(Text::new(&request)), ctx);
+        let owed = (!P::JUDGES_SENDS).then_some(port);
+        self.handle_owing(Event::Request(Text::new(&request)), owed, ctx);
     }
 
     fn receive(

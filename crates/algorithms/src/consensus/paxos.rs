@@ -4,7 +4,7 @@
 //! first hears from a quorum, which shares a node with that one, and adopts the value of the
 //! highest ballot accepted there. By induction on ballots, that is the chosen value.
 
-use super::{Consensus, Decide, TERMINATION};
+use super::{Consensus, Decide, Propose, TERMINATION};
 use crate::application::{nodes_param, positive_param};
 use crate::quorum::{PEERS, is_quorum, random_timeout};
 use jeton_core::Relation::AtMost;
@@ -133,6 +133,9 @@ impl Paxos {
             && is_quorum(votes, ctx)
         {
             let value = highest.map_or(ctx.rank() as u64 + 1, |adopted| adopted.value);
+            if highest.is_none() {
+                ctx.indicate(Propose(value));
+            }
             let proposal = Proposal { ballot: self.stable.promised, value };
             self.stable.accepted = Some(proposal);
             self.phase = Phase::Accepting { votes: PortSet::default() };

@@ -28,7 +28,7 @@ pub enum Indication {
 /// Agreeing on a value.
 #[derive(Clone, Debug, Default)]
 pub struct Consensus {
-    /// The values that count as proposed from the outset, though no node indicates them.
+    /// The values that count as proposed from the outset, so that a check need not remember them.
     pub proposed: Range<u64>,
     /// Whether a node may propose only its own id, so that it cannot make agreement easy.
     pub proposes_ids: bool,
@@ -72,7 +72,9 @@ impl Problem for Consensus {
     fn watch(&self, place: &Place, seen: Observation<Self>, values: &mut Values) -> Judged {
         match seen {
             Observation::Indicated(&Indication::Propose(value)) => {
-                values.proposed.insert(value);
+                if !self.proposed.contains(&value) {
+                    values.proposed.insert(value);
+                }
                 if self.proposes_ids && value != place.id().unsigned_abs() {
                     let id = id_at(place, place.position());
                     return Err(VALIDITY.broken(format!("node {id} proposes {value}, not its id")));
@@ -96,6 +98,11 @@ impl Problem for Consensus {
 
     fn interest(&self, seen: Observation<Self>) -> Interest {
         match seen {
+            Observation::Indicated(Indication::Propose(value))
+                if self.proposed.contains(value) && !self.proposes_ids =>
+            {
+                Interest::None
+            }
             Observation::Indicated(Indication::Propose(_)) => Interest::Ordered,
             Observation::Indicated(Indication::Decide(_)) => Interest::MayHasten,
             _ => Interest::None,

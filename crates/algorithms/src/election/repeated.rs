@@ -4,6 +4,7 @@ use super::{Decision, Elected};
 use crate::application::{id_at, outcome};
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
+use serde::Serialize;
 
 /// Safety.
 pub const ONE_AT_A_TIME: Property =
@@ -11,7 +12,7 @@ pub const ONE_AT_A_TIME: Property =
 /// Liveness.
 pub const ALL_FOLLOW: Property = Property::new(
     "all name one leader",
-    "In the end the living nodes name one leader, which may have died since.",
+    "In the end the living nodes name one leader, which has led and may have died since.",
 );
 /// Who wins.
 pub const NONE_OUTRANKS: Property =
@@ -21,9 +22,17 @@ pub const NONE_OUTRANKS: Property =
 #[derive(Clone, Copy, Debug)]
 pub struct RepeatedElection;
 
+/// What the problem remembers of a node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Voter {
+    /// The leader that it last named, unless it has crashed since.
+    named: Option<Id>,
+    has_led: bool,
+}
+
 /// A living node that names a leader, and that leader.
 fn first_named(view: &View<RepeatedElection>) -> Option<(usize, Id)> {
-    view.survivors().find_map(|(node, &leader)| Some((node, leader?)))
+    view.survivors().find_map(|(node, voter)| Some((node, voter.named?)))
 }
 
 impl Problem for RepeatedElection {
@@ -31,8 +40,7 @@ impl Problem for RepeatedElection {
     const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self);
     type Request = NoRequest;
     type Indication = Decision;
-    /// The leader that the node last named, unless it has crashed since.
-    type Record = Option<Id>;
+    type Record = Voter;
     /// The position of the living node that names itself.
     type Monitor = Option<usize>;
 
@@ -41,10 +49,13 @@ impl Problem for RepeatedElection {
     }
 
     #[inline]
-    fn note(&self, _: &Place, seen: Observation<Self>, named: &mut Option<Id>) -> Judged {
+    fn note(&self, place: &Place, seen: Observation<Self>, voter: &mut Voter) -> Judged {
         match seen {
-            Observation::Indicated(&Elected(leader)) => *named = Some(leader),
-            Observation::Did(Activity::Crashed) => *named = None,
+            Observation::Indicated(&Elected(leader)) => {
+                voter.named = Some(leader);
+                voter.has_led |= leader == place.id();
+            }
+            Observation::Did(Activity::Crashed) => voter.named = None,
             _ => {}
         }
         Ok(())
@@ -84,7 +95,7 @@ impl Problem for RepeatedElection {
         let (scenario, ids) = (view.scenario, &view.scenario.ids);
         // One debt for all nodes, so that they cannot take turns to disagree.
         let first = first_named(view);
-        let dissent = view.survivors().find_map(|(node, &named)| match (named, first) {
+        let dissent = view.survivors().find_map(|(node, voter)| match (voter.named, first) {
             (Some(named), Some((other, leader))) => (named != leader).then(|| {
                 format!(
                     "node {} names {named} as leader, but node {} names {leader}",
@@ -97,8 +108,16 @@ impl Problem for RepeatedElection {
             debts.owe(ALL_FOLLOW, 0, || dissent);
         }
         let Some((_, leader)) = first else { return };
-        if (0..ids.len()).all(|node| scenario.visible_id(node) != leader) {
-            debts.owe(ALL_FOLLOW, 1, || format!("{leader} is named, but no node has that id"));
+        match (0..ids.len()).find(|&node| scenario.visible_id(node) == leader) {
+            None => {
+                debts.owe(ALL_FOLLOW, 1, || format!("{leader} is named, but no node has that id"))
+            }
+            // Nothing tells of a death after the election, but one before it must be found out.
+            Some(node) if view.status(node).is_crashed() && !view.record(node).has_led => debts
+                .owe(ALL_FOLLOW, 1, || {
+                    format!("node {leader} is named, but it died without ever leading")
+                }),
+            Some(_) => {}
         }
         if let Some((node, _)) = view.survivors().find(|it| scenario.visible_id(it.0) > leader) {
             debts.owe(NONE_OUTRANKS, 0, || {

@@ -8,6 +8,7 @@ use jeton_core::Observation::{Indicated, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
+use std::{collections::BTreeSet, sync::Arc};
 
 /// The cut is consistent.
 pub const NO_ORPHAN: Property = Property::safety(
@@ -41,6 +42,15 @@ pub enum Recorded {
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     recorded_messages: usize,
+    /// The nodes and ports at which a link arrives, unless one does at every port.
+    links: Option<Arc<BTreeSet<(usize, Port)>>>,
+}
+
+impl Snapshot {
+    /// The problem where links may be one-way, and arrive only at these nodes and ports.
+    pub fn of_links(links: BTreeSet<(usize, Port)>) -> Self {
+        Self { links: Some(Arc::new(links)), ..Self::default() }
+    }
 }
 
 /// The cut so far.
@@ -157,7 +167,10 @@ impl Problem for Snapshot {
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
         let (network, cut) = (&view.scenario.network, view.monitor);
         for (node, ()) in view.survivors() {
-            let is_recorded = |port| cut.links[network.slot(node, port)].is_recorded;
+            let is_absent =
+                |port| self.links.as_ref().is_some_and(|it| !it.contains(&(node, port)));
+            let is_recorded =
+                |port| cut.links[network.slot(node, port)].is_recorded || is_absent(port);
             if !cut.has_recorded[node] || !network.ports(node).all(is_recorded) {
                 let id = view.scenario.ids[node];
                 debts.owe(RECORDING_ENDS, node, || format!("node {id} never completes its record"));

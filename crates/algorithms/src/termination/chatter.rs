@@ -17,13 +17,17 @@ pub struct Chatter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Work(pub u64);
 
-/// The most messages that one initiator's work causes.
+/// What an initiator's work may cause.
 #[derive(Clone, Copy, Debug)]
-pub struct Budget(u32);
+pub struct Budget {
+    messages: u32,
+    is_eager: bool,
+}
 
 impl Params for Budget {
     fn read(scenario: &Scenario) -> Result<Self> {
-        scenario.param("messages").map(Self)
+        let is_eager = scenario.optional_param("eager")?.unwrap_or(false);
+        Ok(Self { messages: scenario.param("messages")?, is_eager })
     }
 }
 
@@ -46,7 +50,10 @@ impl Node for Chatter {
     }
 
     fn start(&mut self, ctx: &mut impl Context<Self>) {
-        self.work(ctx.params().0.into(), ctx);
+        self.work(ctx.params().messages.into(), ctx);
+        if ctx.params().is_eager {
+            self.timer(BUSY, ctx);
+        }
     }
 
     fn receive(&mut self, _: Port, Work(budget): Work, ctx: &mut impl Context<Self>) {
@@ -80,12 +87,18 @@ impl Algorithm for Chatter {
         source: "Dijkstra and Scholten, Information Processing Letters 11(1), 1980",
         needs: Needs { ids: false, ..Needs::NOTHING },
         ending: Ending::FallsSilent,
-        params: &[Param {
-            check_default: Some("2"),
-            ..Param::new("messages", "20", "the most messages that one initiator's work causes")
-        }],
+        params: &[
+            Param {
+                check_default: Some("2"),
+                ..Param::new("messages", "20", "the most messages that one initiator's work causes")
+            },
+            Param::optional(
+                "eager",
+                "if true, an initiator may send as it starts, before its observer does",
+            ),
+        ],
         bounds: &[Bound::messages(AtMost, "k·messages", |f| {
-            Some(f.k * f64::from(Budget::read(f.scenario).ok()?.0))
+            Some(f.k * f64::from(Budget::read(f.scenario).ok()?.messages))
         })],
         example: "path:2 --initiators any",
         ..Entry::BLANK

@@ -8,6 +8,8 @@ use crate::check::{CheckReport, Coverage, Faults, Progress, Span};
 use crate::foreign;
 use crate::mpi::{self, Ranks};
 use crate::{Channels, CheckSpec, Detector, PreparedCheck, Program, Timing, Verdict, Workbench};
+use jeton_algorithms::log::{PROGRESS, ReplicatedLog};
+use jeton_core::{Problem, report::PropertyReport};
 use std::process::ExitCode;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -58,7 +60,17 @@ impl Check {
             }
         }
         let unsaved = std::sync::OnceLock::new();
-        let (report, resumed) = watched(&prepared, || self.judge(&prepared, ranks, &unsaved))??;
+        let (mut report, resumed) = watched(&prepared, || self.judge(&prepared, ranks, &unsaved))??;
+        // With a last term, even a right log may be left without a leader, so it owes no progress.
+        if prepared.family.program.problem == ReplicatedLog::NAME {
+            let unjudged = [PROGRESS.unjudged("a check limits the terms; a run judges it")];
+            report.properties.extend(PropertyReport::all(
+                &[PROGRESS],
+                &[],
+                &unjudged,
+                report.verdict,
+            ));
+        }
         if resumed > 0 {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
         } else if ranks.is_none() {

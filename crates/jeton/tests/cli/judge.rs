@@ -55,6 +55,7 @@ fn a_log_of_a_simulated_run_gets_the_simulators_verdict() {
         ("flow-control", "static-credits star:4"),
         ("rendezvous", "rendezvous complete:4"),
         ("consensus", "floodset complete:4 --param values=9 --crash 1@0.5"),
+        ("consensus", "paxos complete:3"),
         ("consensus", "ben-or complete:5 --crash 2@0.5"),
         ("atomic-commit", "two-phase-commit complete:4 --param unanimous=true --crash 2@0.1"),
         ("atomic-commit", "two-phase-commit complete:4 --param unanimous=true --crash 1@1.2..5"),
@@ -387,4 +388,62 @@ fn the_problems_that_outlive_crashes_are_judged_from_logs() {
 
         self-stabilisation | 1 start >2:a; 2 deliver a >1:b; 1 deliver b >2:c >2:d | 1 | adds a message"#,
     );
+}
+
+#[test]
+fn a_decision_needs_its_grounds_in_its_past_but_a_concurrent_crash_excuses_an_abort() {
+    assert_logs(
+        r#"atomic-commit | 1 start {"Vote":true} >2:a; 2 deliver a {"Vote":true} >1:b; 2 crash; 1 timer Abort
+            | 0 | holds
+
+        atomic-commit | 1 start {"Vote":true} Abort >2:a; 2 deliver a {"Vote":true}; 2 crash | 1 | voted no or crashed
+
+        atomic-commit | 1 start {"Vote":true} Abort >2:a; 2 deliver a; 2 crash; 3 start {"Vote":true}; 3 crash
+            | 0 | holds
+
+        atomic-commit | 1 start {"Vote":false} Abort; 2 start {"Vote":true} Abort | 1 | node 2 aborts
+
+        atomic-commit | 1 start {"Vote":false} Abort >2:a; 2 deliver a Abort | 0 | holds
+
+        atomic-commit | 1 start {"Vote":true}; 2 start {"Vote":true} Commit >1:a; 1 deliver a Commit
+            | 1 | node 1 has not voted yes
+
+        atomic-commit | 1 start {"Vote":true} >2:a; 2 deliver a {"Vote":true} Commit >1:b; 1 deliver b Commit
+            | 0 | holds
+
+        consensus | 1 start {"Propose":4} {"Decide":4}; 2 start {"Propose":6} {"Decide":4} | 1 | no node has proposed
+
+        consensus | 1 start {"Propose":4} {"Decide":4}; 2 start {"Propose":4} {"Decide":4} | 0 | holds"#,
+    );
+}
+
+#[test]
+fn no_verdict_turns_on_whose_lines_come_first() {
+    assert_logs(
+        r#"repeated-election | 1 start {"Elected":1}; 1 timer {"Elected":2}; 2 start {"Elected":2} | 1 | takes the lead
+
+        repeated-election | 1 start {"Elected":1} {"Elected":2}; 2 start {"Elected":2} | 1 | takes the lead
+
+        repeated-election | 1 start {"Elected":1}; 1 timer {"Elected":2} >2:a; 2 deliver a {"Elected":2} | 0 | holds
+
+        repeated-election | 2 crash; 1 start {"Elected":2} | 1 | without ever leading
+
+        register | 1 request {"Write":3} Written; 2 request Read {"Read":0} | 1 | overwritten
+
+        register | 1 request {"Write":3} Written | 0 | no real time"#,
+    );
+}
+
+#[test]
+fn a_snapshot_may_have_one_way_links_and_a_token_must_circulate_to_the_end() {
+    let ring = r#"snapshot | 1 start State >2:M1; 2 deliver M1 State >3:M2 {"Link":{"from":1,"messages":0}};
+        3 deliver M2 State >1:M3 {"Link":{"from":2,"messages":0}}; 1 deliver M3"#;
+    assert_logs(&format!(r#"{ring} {{"Link":{{"from":3,"messages":0}}}} | 0 | holds"#));
+    assert_logs(&format!("{ring} | 1 | node 1 never completes"));
+    for (tail, verdict) in [(&[2, 3, 1][..], "0 | holds"), (&[2, 1], "3 | not reached node 3")] {
+        let path = [[2, 3, 1].repeat(5), tail.repeat(6)].concat();
+        let hop = |at: usize| format!("; {} deliver t{at} >{}:t{}", path[at], path[at + 1], at + 1);
+        let hops: String = (0..path.len() - 1).map(hop).collect();
+        assert_logs(&format!("self-stabilisation | 1 start >2:t0{hops} | {verdict}"));
+    }
 }

@@ -239,6 +239,17 @@ const SUBTLE_FAULTS: &[[&str; 3]] = &[
         "self.ask(\"Store\", ctx)",
         "self.ask(\"Store\", ctx) if self.writing else self.finish(self.latest[2], ctx)",
     ],
+    [
+        "register",
+        "value\n        self.ask(\"Query\"",
+        "value\n        self.latest = self.storing = (self.latest[0] + 1, ctx.rank, value); self.ask(\"Store\"",
+    ],
+    ["replicated-log", "reverse=True)[ctx.n // 2]", "reverse=True)[0]"],
+    [
+        "replicated-log",
+        "ctx.set_timer(\"silence\", 6",
+        "ctx.rank == ctx.n - 1 and ctx.set_timer(\"silence\", 6",
+    ],
     ["replicated-log", ", \"log\"]", "]"],
     ["replicated-log", " and body >= recency(self.log)", ""],
 ];
@@ -499,4 +510,49 @@ fn an_item_that_finds_the_buffer_full_may_be_sent_again() {
     ];
     let printed = edited("static_credits", &edits, "check wrong.py star:2 --param buffer=1");
     assert!(printed.contains("holds") && !printed.contains("VIOLATED"), "{printed}");
+}
+
+#[test]
+fn an_exercise_fails_a_solution_that_dodges_its_difficulty() {
+    let cases: [(_, _, &[_], _); 3] = [
+        (
+            "repeated-election",
+            "bully",
+            &[[
+                "if not larger:",
+                "if larger:\n            ctx.elected(max(map(ctx.neighbour_id, larger)))\n        elif True:",
+            ]],
+            "without ever leading",
+        ),
+        (
+            "snapshot",
+            "chandy_lamport",
+            &[["ctx.send(port, (\"Work\", work))", "pass"]],
+            "sends nothing there",
+        ),
+        (
+            "snapshot",
+            "chandy_lamport",
+            &[
+                ["ctx.set_timer(\"begin\", 1)", "self.record(ctx)"],
+                ["+= self.has_recorded", "+= 0"],
+            ],
+            "links recorded exactly",
+        ),
+    ];
+    for (name, solution, edits, detail) in cases {
+        let exercise =
+            format!("{}/../../examples/exercises/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+        let printed = edited(solution, edits, &format!("grade {exercise} wrong.py --json"));
+        assert!(printed.contains("failed") && printed.contains(detail), "{name}\n{printed}");
+    }
+}
+
+#[test]
+fn a_check_of_a_log_says_that_it_leaves_progress_unjudged() {
+    let printed = edited("whole_log_raft", &[], "check wrong.py complete:2");
+    assert!(
+        printed.lines().any(|line| line.contains("unjudged") && line.contains("progress")),
+        "{printed}"
+    );
 }

@@ -1,13 +1,13 @@
 //! Putting the nodes' steps in one order that causality allows, and judging that run.
 
 use super::script::{Cue, OWN_STEP, Script};
-use super::{Log, Trigger, causes};
+use super::{Log, Trigger, causes, decisions, token, urgency};
 use jeton_algorithms::log::ReplicatedLog;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
 use jeton_core::trace::{Event, Header, Line, Writer};
 use jeton_core::{Action, EventKind, Move, Stepper};
-use jeton_core::{Interest, Observation, Port, Problem, Result, System};
+use jeton_core::{Port, Problem, Result, System};
 use jeton_foreign::ProblemSpec;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Write;
@@ -33,7 +33,8 @@ impl Log {
         trace: Option<&mut dyn Write>,
     ) -> Result<Merged> {
         let (system, script) = self.system(ProblemSpec::named(problem)?, params)?;
-        let run = merged(&system, &script)?;
+        let mut run = merged(&system, &script)?;
+        decisions::expose(&system, &mut run);
         causes::check_items(&system, &run)?;
         let header = Header::new(&system, Conditions::default(), "merged from a program's log");
         let mut writer = trace.map(|output| Writer::new(output, &header)).transpose()?;
@@ -84,23 +85,14 @@ impl Log {
             Finish::Completed(debts) if may_yet_arrive && !debts.is_empty() => cut_short(),
             finish => finish,
         };
+        let finish = match (finish, token::overdue(&system, &run)) {
+            (Finish::Completed(debts), Some(reason)) if debts.is_empty() => Finish::Stopped(reason),
+            (finish, _) => finish,
+        };
         writer.map(|writer| writer.end(finish.clone())).transpose()?;
         let report = Report::new(&system, &stepper.run(finish, header.conditions))?;
         Ok(Merged { system, report })
     }
-}
-
-/// Which of two steps goes first when causality leaves it open. After this the order of the lines
-/// decides, and never a node's name.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
-    Crash,
-    /// It neither asks nor indicates.
-    Silent,
-    Hastened,
-    HeldBack,
-    /// A call that is made late has the fewest ways to be answered rightly.
-    LateCall,
 }
 
 /// Every step with its node, in the order to judge.
@@ -115,20 +107,10 @@ fn merged<'a>(system: &System, script: &'a Script) -> Result<Vec<(usize, &'a Cue
         }
     }
     let before_crashes = before_crashes(script, &places);
+    let priorities = urgency::of_steps(system, script);
     let turn = |node: usize, cue: &&Cue, taken: &[u64]| {
-        let is_ordered = |seen| system.problem.interest(seen) == Interest::Ordered;
-        let urgency = match cue.step.event {
-            Trigger::Crash => Urgency::Crash,
-            _ if cue.request.iter().map(Observation::Requested).any(is_ordered) => {
-                Urgency::LateCall
-            }
-            _ if cue.indications.iter().map(Observation::Indicated).any(is_ordered) => {
-                Urgency::HeldBack
-            }
-            _ if cue.request.is_none() && cue.indications.is_empty() => Urgency::Silent,
-            _ => Urgency::Hastened,
-        };
-        let key = (urgency, cue.index >= before_crashes[node], cue.order);
+        let (urgency, tie) = priorities[node][cue.index];
+        let key = (urgency, cue.index >= before_crashes[node], tie);
         Turn::after(cue.cause.map(|(step, _)| places[step]), taken, key)
     };
     let run = std::iter::from_fn(|| merge.pop(None, turn)).collect();

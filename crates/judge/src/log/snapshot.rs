@@ -1,13 +1,27 @@
 //! Telling the messages of a computation from those of the snapshot that observes it.
 
-use super::script::Cue;
-use jeton_algorithms::snapshot::Recorded;
-use jeton_core::{Activity, AnyValue, LayeredIndication, NoRequest, Port};
+use super::script::{Cue, Script};
+use jeton_algorithms::snapshot::{Recorded, Snapshot};
+use jeton_algorithms::termination::chatter::Computation;
+use jeton_core::{
+    Activity, AnyProblem, AnyValue, Layered, LayeredIndication, NoRequest, Port, Scenario,
+};
 
 /// The kind of the snapshot's own messages.
 pub(super) const MARKER: &str = "Marker";
 
 type Indication = LayeredIndication<Recorded, NoRequest>;
+
+/// The problem for `script`. A log shows a link only by its messages, so a direction that carries
+/// none is no link, and needs no record.
+pub(super) fn problem(scenario: &Scenario, script: &Script) -> AnyProblem {
+    let network = &scenario.network;
+    let sends = script.cues.iter().enumerate().flat_map(|(node, cues)| {
+        cues.iter().flat_map(|cue| &cue.sends).map(move |&(port, _)| network.far_end(node, port))
+    });
+    let own = Snapshot::of_links(sends.map(|far| (far.node as usize, far.port)).collect());
+    AnyProblem::new(Layered { own, inner: Computation, inner_halts: false })
+}
 
 /// Adds to `cue` what the computation does in it: its sends, and its receipt on a port if any. A
 /// state that is recorded in the step counts as recorded before them.

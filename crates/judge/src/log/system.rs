@@ -3,8 +3,8 @@
 use super::cues::CueReader;
 use super::names::{Name, Numbering};
 use super::script::Script;
-use super::{Log, Step, Trigger, causes};
-use jeton_algorithms::{log::ReplicatedLog, termination::Termination};
+use super::{Log, Step, Trigger, causes, snapshot};
+use jeton_algorithms::{log::ReplicatedLog, snapshot::Snapshot, termination::Termination};
 use jeton_core::network::UNREACHED;
 use jeton_core::{Channels, Ending, Entry, Id, Initiators, Knows, Needs, Network};
 use jeton_core::{Problem, Program, Result, Scenario, System, refuse};
@@ -53,8 +53,16 @@ impl Log {
         let initiators = if starts { Initiators::Any } else { Initiators::None };
         let needs = Needs { initiators, knows: spec.entry.needs.knows, ..Needs::NOTHING };
         let entry = Entry { name: "a logged program", needs, ending, ..spec.entry };
-        let program =
-            |script: Script| spec.program(entry, move |_, problem| Ok(script.parts(problem)));
+        let is_snapshot = spec.name == Snapshot::NAME;
+        let program = |script: Script| {
+            spec.program(entry, move |scenario, usual| {
+                Ok(script.parts(if is_snapshot {
+                    snapshot::problem(scenario, &script)
+                } else {
+                    usual
+                }))
+            })
+        };
         let blank = program(Script::default());
         let mut ids = Vec::from_iter(BTreeSet::from_iter(numbering.ids.iter().copied()));
         let listing =

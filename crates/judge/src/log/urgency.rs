@@ -1,0 +1,90 @@
+//! Which of two steps goes first when causality leaves it open.
+
+use super::Trigger;
+use super::script::{Cue, Script};
+use jeton_algorithms::election::{Decision, Elected, RepeatedElection};
+use jeton_algorithms::register::{Register, Request};
+use jeton_core::{Id, Interest, Observation, Problem, System};
+
+/// The least goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    Crash,
+    /// It neither asks nor indicates, or nothing that another node's step could conflict with.
+    Silent,
+    Hastened,
+    /// It takes the lead and gives it up.
+    Fleeting,
+    HeldBack,
+    /// A call that is made late has the fewest ways to be answered rightly.
+    LateCall,
+    /// A read that is later still has more writes to miss.
+    LateRead,
+}
+
+/// For each step of each node, its urgency and a number that breaks ties, never by a node's name.
+pub(super) fn of_steps(system: &System, script: &Script) -> Vec<Vec<(Urgency, usize)>> {
+    let problem = system.program.problem;
+    // A register's verdict can turn on a tie, which the order of the lines must then not break.
+    let ranks = (problem == Register::NAME).then(|| ranks_by_content(script));
+    let of_node = |(node, cues): (usize, &Vec<Cue>)| {
+        let mut leads = false;
+        let of_step = |cue: &Cue| {
+            let is_read =
+                || cue.request.as_ref().is_some_and(|it| *it.decoded::<Request>() == Request::Read);
+            let urgency = match problem {
+                RepeatedElection::NAME => in_election(cue, system.scenario.ids[node], &mut leads),
+                Register::NAME if is_read() => Urgency::LateRead,
+                _ => by_interest(system, cue),
+            };
+            (urgency, ranks.as_ref().map_or(cue.order, |ranks| ranks[node]))
+        };
+        cues.iter().map(of_step).collect()
+    };
+    script.cues.iter().enumerate().map(of_node).collect()
+}
+
+fn by_interest(system: &System, cue: &Cue) -> Urgency {
+    let is_ordered = |seen| system.problem.interest(seen) == Interest::Ordered;
+    match cue.step.event {
+        Trigger::Crash => Urgency::Crash,
+        _ if cue.request.iter().map(Observation::Requested).any(is_ordered) => Urgency::LateCall,
+        _ if cue.indications.iter().map(Observation::Indicated).any(is_ordered) => {
+            Urgency::HeldBack
+        }
+        _ if cue.request.is_none() && cue.indications.is_empty() => Urgency::Silent,
+        _ => Urgency::Hastened,
+    }
+}
+
+/// The lead is a critical section, which the node `id` enters early and leaves late.
+fn in_election(cue: &Cue, id: Id, leads: &mut bool) -> Urgency {
+    if cue.step.event == Trigger::Crash {
+        *leads = false;
+        return Urgency::Crash;
+    }
+    let (led, mut claims) = (*leads, false);
+    for told in &cue.indications {
+        *leads = *told.decoded::<Decision>() == Elected(id);
+        claims |= *leads;
+    }
+    match (led, *leads) {
+        (false, true) => Urgency::Hastened,
+        (false, false) if claims => Urgency::Fleeting,
+        (true, false) => Urgency::HeldBack,
+        _ => Urgency::Silent,
+    }
+}
+
+/// Each node's place when the nodes are sorted by what they asked and were told.
+fn ranks_by_content(script: &Script) -> Vec<usize> {
+    let content = |Cue { step, .. }: &Cue| {
+        let told = Vec::from_iter(step.indications.iter().map(ToString::to_string));
+        (step.event as u8, step.request.to_string(), told)
+    };
+    let mut nodes = Vec::from_iter(0..script.cues.len());
+    nodes.sort_by_cached_key(|&node| Vec::from_iter(script.cues[node].iter().map(content)));
+    let mut ranks = vec![0; nodes.len()];
+    nodes.into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
+    ranks
+}
