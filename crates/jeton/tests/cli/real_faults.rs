@@ -270,8 +270,10 @@ fn init(folder: &Path, algorithm: &str) {
     assert_eq!(jeton_in(folder, &format!("init {algorithm} {addresses} --timeout 2")).code, 0);
 }
 
+/// The first line that is no proposal.
 fn first_line(node: &mut Running) -> String {
-    let line = BufReader::new(node.0.stdout.as_mut().unwrap()).lines().next();
+    let mut lines = BufReader::new(node.0.stdout.as_mut().unwrap()).lines();
+    let line = lines.find(|line| !line.as_ref().is_ok_and(|line| line.contains("Propose")));
     line.unwrap_or_else(|| panic!("{}", node.end().stderr)).unwrap()
 }
 
