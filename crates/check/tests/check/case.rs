@@ -103,7 +103,7 @@ impl Case {
                 form,
                 seed,
                 // A round's outputs come in order of rank, and the reference takes any order.
-            outputs: [false, !in_rounds].get(rng.below(6) as usize).copied(),
+                outputs: [false, !in_rounds].get(rng.below(6) as usize).copied(),
                 reads_alive: rng.below(2) == 0,
                 reads_parts: rng.below(3) == 0,
                 reads_links: rng.below(3 * scale) == 0
