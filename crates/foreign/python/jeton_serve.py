@@ -10,7 +10,7 @@ import select
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from operator import is_not
 from time import monotonic
 from types import ModuleType
@@ -19,10 +19,11 @@ from typing import Any, NoReturn
 from jeton import Context
 from jeton_class import Handlers, Inspection, Unusable, declarations, find_class, names_in
 from jeton_guards import Abandoned, Guard, callers
+from jeton_lazy import Lazy, may_be_lazy
 from jeton_properties import Statements
 from jeton_shared import Shared
 from jeton_sources import STANDARD_LIBRARY, Sources
-from jeton_states import FIRST, Memo, States, parse
+from jeton_states import FIRST, LONG, Memo, States, parse
 from jeton_values import BEYOND_LIMITS, Incomparable, Reader, Writer, admit, attributes_of, quote
 from jeton_world import WorldReader
 
@@ -146,35 +147,48 @@ class Server:
             return self.statements.answer(who, state, event)
         ctx = self.contexts.get(who) or self.read_place(who)
         try:
-            attributes, mutable, named = self.states.get(state)
+            before = self.states.get(state, ctx)
             call = self.events.get(event) or self.read_event(event)
         except (RecursionError, MemoryError):
             raise Incomparable(f"its state or the message holds {BEYOND_LIMITS}") from None
         handler, arguments, self.received, self.received_text = call
-        node: Any = blank(self.cls)
-        values = attributes.copy()
-        for attribute in mutable:
-            values[attribute.name] = attribute.build()
-        if self.is_plain:
-            node.__dict__ = values
+        given, lazy = before.values, self.lazy if state.startswith(LONG) else None
+        if lazy:
+            node, given = lazy.node(before.shared, before.mutable), lazy.made
         else:
-            for name, value in values.items():
-                set_attribute(node, name, value)
+            node = blank(self.cls)
+            if before.mutable:
+                given = given.copy()
+                for name, make in before.mutable.items():
+                    given[name] = make()
+            if self.is_plain:
+                node.__dict__ = given.copy()
+            else:
+                for name, value in given.items():
+                    set_attribute(node, name, value)
         effects = self.effects
         effects.clear()
         result = handler(node, *arguments, ctx)
         if result is not None and hasattr(result, "throw"):
             result.close()
             raise Incomparable("it is async or yields, but a handler runs to its end at once")
-        after = self.attributes(node)
+        after = before.values | vars(node) if lazy else self.attributes(node)
         # Equality alone would take True for 1.
-        is_changed = mutable or any(map(is_not, after.values(), attributes.values()))
-        if is_changed or after != attributes or not state.startswith(FIRST):
-            state = self.states.write(after, named)
+        is_changed = lazy or before.mutable or any(map(is_not, after.values(), given.values()))
+        if is_changed or after != given or not state.startswith(FIRST):
+            state = self.states.write(after, given, before, state)
         return f'{{{state}"effects":[{",".join(effects)}]}}'
+
+    @cached_property
+    def lazy(self) -> Lazy | None:
+        own = [it for name, it in self.handlers.items() if name != "new" and it is not ignore]
+        return Lazy(self.cls) if self.is_plain and may_be_lazy(self.cls, own) else None
 
     def read_place(self, who: str) -> Context:
         told = parse(who[:-1] + "}")[0]
+        if told["node"] == 0:
+            # Jeton numbers the places afresh.
+            self.states.kept.clear()
         context = self.contexts[f'{{"node":{told["node"]},'] = Context(told["place"], self)
         return context
 

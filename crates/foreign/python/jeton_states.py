@@ -3,6 +3,9 @@
 A step changes little of a large state. So the text of each attribute and of each item is parsed
 once, and only what a handler has replaced is written again. Whitespace marks the parts: a carriage
 return comes before each attribute, and a space between the items of an attribute.
+
+A long state crosses the link as edits (see `edits.rs`). A handler's objects still never outlive its
+step: the next one gets values that were read from the text.
 """
 
 from __future__ import annotations
@@ -11,13 +14,15 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from itertools import islice
+from itertools import compress, count, islice
 from operator import indexOf, is_not
 from typing import Any
 
+from jeton import Context
 from jeton_values import Incomparable, Reader, Writer, quote, unwritable
 
 FIRST, NEXT, NEXT_ITEM = '"state":{\r', ",\r", ", "
+LONG = KEEP, EDITS = '"keep":', '"edits":'
 BRACKETS: dict[type, tuple[str, str]] = {
     list: ("[", "]"),
     set: ('{"$set":[', "]}"),
@@ -27,9 +32,6 @@ BRACKETS: dict[type, tuple[str, str]] = {
 NOT_SHARED = object()
 FEW = 8
 """So few items take less time to write than to compare."""
-KEY_LENGTH = 96
-LONGEST_KEPT = 1 << 10
-"""A longer state seldom recurs whole."""
 
 parse = json.JSONDecoder().raw_decode
 
@@ -45,8 +47,8 @@ class Memo(dict[str, Any]):
     def __missing__(self, text: str) -> Any:
         return self.keep(text, self.read(text))
 
-    def keep(self, text: str, meaning: Any, characters: int = 0) -> Any:
-        self.characters += characters or len(text)
+    def keep(self, text: str, meaning: Any) -> Any:
+        self.characters += len(text)
         if self.characters > self.MOST_CHARACTERS:
             self.clear()
             self.characters = 0
@@ -61,66 +63,103 @@ class Mutable(Exception):
 class Attribute:
     """One attribute, as its text says."""
 
-    __slots__ = ("build", "items", "kind", "name", "text", "value")
+    __slots__ = ("build", "items", "kind", "model", "name", "start", "text", "value")
 
     def __init__(self, name: str, text: str) -> None:
-        self.name, self.text = sys.intern(name), text
+        self.name, self.text = name, text
         self.value: Any = NOT_SHARED
         """Its value, if all steps can share that."""
-        self.build: Callable[[], object] | None = None
+        self.build: Any = None
         """Or else what makes a new one."""
-        self.kind: type | None = None
-        self.items: Any = ()
-        """The items of a collection of that kind, if all steps can share those."""
+        self.kind: Any = None
+
+    def collect(self, kind: type, start: int, items: Any) -> Attribute:
+        """Makes it a collection of `items` that all steps can share, written from `start` on."""
+        self.kind, self.start, self.items = kind, start, items
+        # A copy of a set may iterate in another order than a set built item by item.
+        self.build = partial(set, items) if kind is set else items.copy
+        self.model: Any = [*set(items)] if kind is set else items
+        """The items in the order in which `build` gives them."""
+        return self
 
 
-State = tuple[dict[str, Any], list[Any], dict[str, Attribute]]
-"""The values in order, the attributes that each step must build, and all of them by name."""
-UNKNOWN = Attribute("", "")
+class State:
+    """The attributes of one node, in order."""
+
+    __slots__ = ("attributes", "mutable", "names", "shared", "values")
+
+    def __init__(self, attributes: list[Attribute]) -> None:
+        self.attributes = attributes
+        self.values = {attribute.name: attribute.value for attribute in attributes}
+        self.names = [*self.values]
+        self.mutable = {it.name: it.build for it in attributes if it.build}
+        self.shared = {it.name: it.value for it in attributes if not it.build}
+
+
+Edit = tuple[int, int, str]
+"""Where a part of an attribute's text starts and ends, and what replaces it."""
 
 
 class States:
-    """Reads and writes the member `"state":{..},` of a line of the protocol."""
+    """Reads and writes the member of a line of the protocol that gives the state."""
 
     def __init__(self, reader: Reader, writer: Writer) -> None:
         self.reader, self.writer = reader, writer
         self.known, self.attributes = Memo(self.read), Memo(self.read_attribute)
-        self.latest = Memo(self.read_attribute)
-        """The last large collection that began in each way."""
         self.items = Memo(lambda text: self.read_frozen(text, reader.read))
         self.pairs = Memo(lambda text: self.read_frozen(text, reader.read_all))
+        self.kept: dict[Context, State] = {}
+        """The last long state in which each node was asked."""
 
-    def get(self, text: str) -> State:
-        state: State = self.known[text] if len(text) <= LONGEST_KEPT else self.read(text)
+    def get(self, text: str, node: Context) -> State:
+        state: State | None
+        if text.startswith(EDITS):
+            # If an edit fails, no later one may be applied to what is left.
+            if not (state := self.kept.pop(node, None)):
+                raise Incomparable("its state could not be read back")
+            state = self.kept[node] = self.edit(state, parse(text, len(EDITS))[0])
+        elif text.startswith(KEEP):
+            state = self.kept[node] = self.read('"state":' + text[len(KEEP) :])
+        else:
+            state = self.known[text]
         return state
 
     def read(self, text: str) -> State:
         if text and not text.startswith(FIRST):
             # Jeton has put it together after a restart, without the marks.
             members = parse(text, text.index("{"))[0].items()
-            text = self.write({name: self.reader.read(data) for name, data in members}, {})
-        values, mutable, named, text = {}, [], {}, text[len(FIRST) : -2]
-        for attribute in map(self.attributes.__getitem__, text.split(NEXT) if text else ()):
-            values[attribute.name], named[attribute.name] = attribute.value, attribute
-            if attribute.build:
-                mutable.append(attribute)
-        return values, mutable, named
+            values = {name: self.reader.read(data) for name, data in members}
+            text = self.write(values, {}, State([]), "")
+        text = text[len(FIRST) : -2]
+        return State([*map(self.attributes.__getitem__, text.split(NEXT))] if text else [])
+
+    def edit(self, state: State, edits: list[tuple[int, int, int, str]]) -> State:
+        attributes, is_alike = state.attributes, True
+        for index, start, end, part in edits:
+            old = attributes[index]
+            text = f"{old.text[:start]}{part}{old.text[end:]}"
+            is_large = old.kind and start >= old.start and len(old.items) > FEW
+            new = is_large and self.read_edited(old, start, end, text) or self.attributes[text]
+            attributes[index] = new
+            if new.name is not old.name or (new.build is None) is not (old.build is None):
+                is_alike = False
+            elif new.build:
+                state.mutable[new.name] = new.build
+            else:
+                state.values[new.name] = state.shared[new.name] = new.value
+        return state if is_alike else State(attributes)
 
     def read_attribute(self, text: str) -> Attribute:
         name, colon = parse(text)
-        attribute, reader = Attribute(name, text), self.reader
+        attribute, reader = Attribute(sys.intern(name), text), self.reader
         for kind, (opening, closing) in BRACKETS.items() if text[-1] in "]}" else ():
             if text.startswith(opening, colon + 1):
+                start = colon + 1 + len(opening)
                 try:
-                    shared = self.read_items(kind, text, colon + 1 + len(opening), len(closing))
+                    items = self.read_items(kind, text[start : -len(closing)])
                 except Mutable:
                     break
-                # A copy of a set may iterate in another order than a set built item by item.
-                attribute.build = partial(set, shared) if kind is set else shared.copy
-                attribute.kind, attribute.items = kind, shared
-                if len(shared) > FEW:
-                    self.latest.keep(text[:KEY_LENGTH], attribute, len(text))
-                return attribute
+                return attribute.collect(kind, start, dict(items) if kind is dict else items)
         data, reader.is_frozen = parse(text, colon + 1)[0], True
         value = reader.read(data)
         if reader.is_frozen:
@@ -129,22 +168,28 @@ class States:
             attribute.build = partial(reader.read, data)
         return attribute
 
-    def read_items(self, kind: type, text: str, start: int, closing: int) -> Any:
-        """The items from `start` on. They often differ from some earlier ones only at the end."""
-        shared: Any = {} if kind is dict else []
-        new, near = text[:-closing] + NEXT_ITEM, self.latest.get(text[:KEY_LENGTH])
-        if near and near.kind is kind:
-            old = near.text[:-closing] + NEXT_ITEM
-            if new.startswith(old) or old.startswith(new):
-                shared, start = near.items.copy(), len(old)
-                for _ in range(old.count(NEXT_ITEM, len(new))):
-                    _ = shared.popitem() if kind is dict else shared.pop()
-        texts = text[start:-closing].split(NEXT_ITEM) if start < len(text) - closing else ()
+    def read_edited(self, old: Attribute, start: int, end: int, text: str) -> Attribute | None:
+        """The collection `text`, of which only the items that the edit touches are read."""
+        was, kind, items = old.text, old.kind, old.items
+        left = max(old.start, was.rfind(NEXT_ITEM, 0, start) + len(NEXT_ITEM))
+        right = was.find(NEXT_ITEM, end)
+        right = len(was) - len(BRACKETS[kind][1]) if right < 0 else right
+        try:
+            new = self.read_items(kind, text[left : right - len(was)])
+        except Mutable:
+            return None
+        tail, gone = was.count(NEXT_ITEM, right), was.count(NEXT_ITEM, left, right) + 1
+        items = items.copy()
         if kind is dict:
-            shared.update(map(self.pairs.__getitem__, texts))
+            last = [items.popitem() for _ in range(tail + gone)]
+            items.update(new + last[:tail][::-1])
         else:
-            shared.extend(map(self.items.__getitem__, texts))
-        return shared
+            items[len(items) - tail - gone : len(items) - tail] = new
+        return Attribute(old.name, text).collect(kind, old.start, items)
+
+    def read_items(self, kind: type, text: str) -> list[Any]:
+        known = self.pairs if kind is dict else self.items
+        return [*map(known.__getitem__, text.split(NEXT_ITEM))] if text else []
 
     def read_frozen(self, text: str, read: Callable[[Any], object]) -> object:
         self.reader.is_frozen = True
@@ -154,62 +199,101 @@ class States:
             raise Mutable
         return value
 
-    def write(self, values: Mapping[str, Any], before: Mapping[str, Attribute]) -> str:
-        writers, texts = self.writer.writers, []
-        self.writer.held = set()
+    def write(
+        self, after: Mapping[str, Any], given: Mapping[str, Any], before: State, asked: str
+    ) -> str:
+        """The state `after` a step that was `asked` in the state `before`, and `given` values."""
+        if [*after] != before.names:
+            named = dict(zip(before.names, before.attributes, strict=True))
+            before = State([named.get(name) or Attribute(name, "") for name in after])
+            asked = ""
+        edits = self.changes(after, given, before)
+        if asked.startswith(LONG):
+            told = [f"[{at},{start},{end},{quote(part)}]" for at, (start, end, part) in edits]
+            return f"{EDITS}[{','.join(told)}],"
+        if not edits and asked.startswith(FIRST):
+            return asked
+        texts = [attribute.text for attribute in before.attributes]
+        for at, (start, end, part) in edits:
+            texts[at] = f"{texts[at][:start]}{part}{texts[at][end:]}"
+        return f"{FIRST}{NEXT.join(texts)}}},"
+
+    def changes(
+        self, after: Mapping[str, Any], given: Mapping[str, Any], before: State
+    ) -> list[tuple[int, Edit]]:
+        writer, attributes, edits, own = self.writer, before.attributes, [], []
+        writer.held = set()
         try:
-            for name, value in values.items():
-                old = before.get(name, UNKNOWN)
-                if value is old.value:
-                    texts.append(old.text)
-                elif type(value) in BRACKETS:
-                    texts.append(self.write_collection(name, value, old))
+            # Equality would take True for 1.
+            for at in compress(count(), map(is_not, after.values(), before.values.values())):
+                old = attributes[at]
+                value: Any = after[name := old.name]
+                kind = type(value)
+                if kind is old.kind and name in given and value is given[name]:
+                    own.append(name)
+                    model = old.model
+                    is_changed = len(value) != len(model) or any(map(is_not, value, model))
+                    if not is_changed and kind is dict:
+                        is_changed = any(map(is_not, value.values(), model.values()))
+                    if not is_changed:
+                        continue
+                elif kind in BRACKETS:
+                    writer.claim(value)
                 else:
-                    texts.append(f"{quote(name)}:{writers[type(value)](value)}")
+                    text = f"{quote(name)}:{writer.writers[kind](value)}"
+                    if text != old.text:
+                        edits.append((at, (0, len(old.text), text)))
+                    continue
+                edits.append((at, self.write_collection(value, old)))
+            # A collection that is still in its place can be held twice only if another was met.
+            for name in own if writer.held else ():
+                writer.claim(after[name])
         except (KeyError, RecursionError, MemoryError) as error:
             raise Incomparable(f"self.{name} holds {unwritable(error)}") from None
         except Incomparable as cause:
             raise Incomparable(f"self.{name} holds {cause}") from None
-        return f"{FIRST}{NEXT.join(texts)}}},"
+        return edits
 
-    def write_collection(self, name: str, value: Any, old: Attribute) -> str:
-        writer, kind = self.writer, type(value)
-        items, before = writer.claim(value), old.items if old.kind is kind else kind()
-        if old.kind is kind and not items and not before:
-            return old.text
-        are_numbers = kind is set and {int}.issuperset(map(type, value))
-        if are_numbers:
-            items = sorted(value)
-        elif kind is set:
-            # In the order in which the handler's set began.
-            before = set(before)
-        head = count_alike(items, before, iter)
-        if old.kind is kind and head == len(items) == len(before):
-            return old.text
-        opening, closing = BRACKETS[kind]
-        opening, tail, texts = f"{quote(name)}:{opening}", 0, []
-        if kind is set and not are_numbers:
-            changed = writer.in_order(value)
+    def write_collection(self, items: Any, old: Attribute) -> Edit:
+        writer, kind, text = self.writer, type(items), old.text
+        head = tail = 0
+        if kind is set and not {int}.issuperset(map(type, items)):
+            changed = writer.in_order(items)
         else:
-            if len(before) > FEW:
-                texts = old.text[len(opening) : -len(closing)].split(NEXT_ITEM)
+            items = sorted(items) if kind is set else items
+            if old.kind is kind and len(before := old.items) > FEW:
+                head = count_alike(items, before, iter)
                 most = min(len(items), len(before)) - head
                 tail = most and min(most, count_alike(items, before, reversed))
+            if kind is not dict:
+                changed = writer.each(items[head : len(items) - tail])
             else:
-                head = 0
-            middle = islice(items.items() if kind is dict else items, head, len(items) - tail)
-            changed = list(map(writer.items, middle)) if kind is dict else writer.each(middle)
-        texts[head : len(texts) - tail] = [text.replace(NEXT_ITEM, ",\\u0020") for text in changed]
-        return f"{opening}{NEXT_ITEM.join(texts)}{closing}"
+                pairs = [*islice(reversed(items.items()), tail, len(items) - head)]
+                changed = [*map(writer.items, reversed(pairs))]
+        changed = [part.replace(NEXT_ITEM, ",\\u0020") for part in changed]
+        opening, closing = BRACKETS[kind]
+        if not head and not tail:
+            return 0, len(text), f"{quote(old.name)}:{opening}{NEXT_ITEM.join(changed)}{closing}"
+        start, end = old.start, len(text) - len(closing)
+        if head == len(before):
+            return end, end, NEXT_ITEM.join(["", *changed])
+        if head:
+            start = len(text) - len(text.split(NEXT_ITEM, head)[-1]) - len(NEXT_ITEM)
+            changed.insert(0, "")
+        if tail:
+            gone = len(before) - head - tail
+            end = len(text) - len(text[start:].split(NEXT_ITEM, gone + bool(head))[-1])
+            changed.append("")
+        return start, end, NEXT_ITEM.join(changed)
 
 
 def count_alike(new: Any, old: Any, order: Callable[[Any], Iterable[object]]) -> int:
     """How many first items are the same objects. Equality would take True for 1."""
-    count = min(len(new), len(old))
+    alike = min(len(new), len(old))
     values = [(new.values(), old.values())] if type(new) is dict else []
     for one, other in ((new, old), *values):
         try:  # noqa: SIM105
-            count = min(count, indexOf(map(is_not, order(one), order(other)), True))
+            alike = min(alike, indexOf(map(is_not, order(one), order(other)), True))
         except ValueError:
             pass
-    return count
+    return alike

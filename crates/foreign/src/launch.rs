@@ -12,11 +12,12 @@ use std::time::{Duration, Instant};
 pub const PYTHON_API: &str = include_str!("../python/jeton/node.py");
 
 /// The Python modules that speak the protocol for a user's class. Each imports only those before it.
-const SHIM: [(&str, &str); 10] = [
+const SHIM: [(&str, &str); 11] = [
     ("jeton", PYTHON_API),
     ("jeton_class", include_str!("../python/jeton_class.py")),
     ("jeton_values", include_str!("../python/jeton_values.py")),
     ("jeton_states", include_str!("../python/jeton_states.py")),
+    ("jeton_lazy", include_str!("../python/jeton_lazy.py")),
     ("jeton_sources", include_str!("../python/jeton_sources.py")),
     ("jeton_guards", include_str!("../python/jeton_guards.py")),
     ("jeton_shared", include_str!("../python/jeton_shared.py")),
@@ -118,6 +119,10 @@ impl Launch {
         Ok(Arc::new(Self { path: path.to_owned(), options, purpose, requests, source }))
     }
 
+    pub fn is_python(&self) -> bool {
+        self.source.is_some()
+    }
+
     /// What the process reads before any question: for Python, the shim and the user's file.
     pub fn preamble(&self) -> String {
         let Some(source) = &self.source else { return String::new() };
@@ -134,7 +139,7 @@ impl Launch {
 
     pub fn command(&self, role: Role) -> Command {
         let mut command = Command::new(&self.path);
-        if self.source.is_some() {
+        if self.is_python() {
             command = Command::new(python());
             // A fixed hash seed gives sets of strings the same order in every process.
             command.env("PYTHONHASHSEED", "0").env_remove("PYTHONOPTIMIZE");
@@ -150,7 +155,7 @@ impl Launch {
     /// process without a traceback.
     pub fn spawn(&self, command: &mut Command) -> std::io::Result<Child> {
         #[cfg(unix)]
-        if self.source.is_some() {
+        if self.is_python() {
             use nix::sys::signal::{SigSet, SigmaskHow, Signal};
             let mask = SigSet::from(Signal::SIGINT).thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
             let child = command.spawn();

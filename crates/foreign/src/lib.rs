@@ -13,13 +13,14 @@
 //! | `properties`, `formula`, `application` | the properties and requests that a file states |
 //! | `oracle`, `audit`, `histories`, `cache` | answers: remembered, and verified in a second process |
 //! | `process`, `link`, `launch` | one child process |
-//! | `protocol`, `text` | the lines that it reads and writes |
+//! | `protocol`, `edits`, `text` | the lines that it reads and writes |
 
 mod application;
 mod audit;
 mod cache;
 mod codec;
 mod durable;
+mod edits;
 mod formula;
 mod histories;
 mod launch;

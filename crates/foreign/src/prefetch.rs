@@ -24,8 +24,9 @@ struct Forecast {
     /// How many steps in a row have left this state unchanged. As many more are expected to, so
     /// that many further events can be guessed in it.
     steady: usize,
-    /// Whether its last event was among the oldest. Where many links race, a guess is nearly always wasted.
-    is_in_order: bool,
+    /// How many events must still come in order before it is guessed again. Where many links race,
+    /// a guess is nearly always wasted.
+    doubt: u8,
     is_queued: bool,
 }
 
@@ -33,8 +34,9 @@ impl Prefetcher {
     /// Smaller networks have few messages in flight. They are also the ones that get checked, and
     /// a check follows no single run that could be forecast.
     const FEWEST_NODES: usize = 32;
-    /// A node that takes an event before so many older ones gets no guess for its next.
+    /// A node that takes an event before so many older ones is in doubt.
     const OVERTAKEN: usize = 2;
+    const DOUBT: u8 = 8;
     /// A lost message never comes, so the oldest are forgotten.
     const MOST_COMING: usize = 1 << 8;
 
@@ -45,15 +47,7 @@ impl Prefetcher {
         }
         let forecast = |(place, state): (Text, Text)| {
             let coming = VecDeque::new();
-            Forecast {
-                place,
-                state,
-                coming,
-                guessed: 0,
-                steady: 0,
-                is_in_order: true,
-                is_queued: false,
-            }
+            Forecast { place, state, coming, guessed: 0, steady: 0, doubt: 0, is_queued: false }
         };
         let nodes = nodes.iter().cloned().map(forecast).collect();
         let mut prefetcher = Self { nodes, queued: VecDeque::new() };
@@ -66,7 +60,8 @@ impl Prefetcher {
         let at = &mut self.nodes[node];
         if let Some(index) = at.coming.iter().position(|coming| coming == event) {
             at.forget(index);
-            at.is_in_order = index < Self::OVERTAKEN;
+            at.doubt =
+                if index < Self::OVERTAKEN { at.doubt.saturating_sub(1) } else { Self::DOUBT };
         }
         if at.state == *state {
             at.steady += 1;
@@ -85,7 +80,7 @@ impl Prefetcher {
     pub fn guess(&mut self) -> Option<Question> {
         loop {
             let at = &mut self.nodes[*self.queued.front()?];
-            let is_likely = at.is_in_order && at.guessed <= at.steady;
+            let is_likely = at.doubt == 0 && at.guessed <= at.steady;
             if let Some(event) = at.coming.get(at.guessed).filter(|_| is_likely) {
                 at.guessed += 1;
                 return Some(Question::new(&at.place, Some(&at.state), event.clone()));

@@ -1,6 +1,7 @@
 //! One child process.
 
-use crate::launch::{Launch, Role, is_python};
+use crate::edits::{self, Kept, Sent};
+use crate::launch::{Launch, Role};
 use crate::link::Link;
 use crate::protocol::{Answer, Declaration, Question};
 use crate::text::Text;
@@ -23,6 +24,7 @@ pub(crate) struct Process {
     restarts: u32,
     /// The number by which the process knows each place.
     places: HashMap<Text, usize>,
+    kept: Kept,
     /// The questions whose answers have not been read, with the length of each line.
     awaited: VecDeque<(Question, usize)>,
     /// How many of those have been written, and their bytes.
@@ -69,6 +71,7 @@ impl Process {
             was_interrupted: false,
             restarts: 0,
             places: HashMap::default(),
+            kept: Kept::default(),
             awaited: VecDeque::new(),
             written: (0, 0),
             unwritten: String::new(),
@@ -86,7 +89,7 @@ impl Process {
     /// Returns it to the state in which it was just after loading. It must have declared `resets`,
     /// and owe no answer.
     pub fn reset(&mut self) -> Result<()> {
-        self.places.clear();
+        self.forget_places();
         self.exchange(|process| {
             process.unwritten.push('\n');
             process.write(1).and_then(|()| process.read().map(drop))
@@ -103,17 +106,28 @@ impl Process {
     }
 
     pub fn post(&mut self, question: Question) {
-        if self.places.len() >= Self::MOST_PLACES {
-            self.places.clear();
+        if self.places.len() >= Self::MOST_PLACES || self.kept.is_full() {
+            self.forget_places();
         }
         let (known, start) = (self.places.get(&question.place).copied(), self.unwritten.len());
         let node = known.unwrap_or(self.places.len());
         if known.is_none() {
             self.places.insert(question.place.clone(), node);
         }
-        let written = question.write(node, known.is_none(), &mut self.unwritten);
+        let sent = self.long_state(&question).map_or(Sent::Whole, |it| self.kept.send(node, it));
+        let written = question.write(node, known.is_none(), sent, &mut self.unwritten);
         written.expect("a string takes any text");
         self.awaited.push_back((question, self.unwritten.len() - start));
+    }
+
+    fn forget_places(&mut self) {
+        self.places.clear();
+        self.kept = Kept::default();
+    }
+
+    /// The state of `question`, if the process is to keep it.
+    fn long_state<'a>(&self, question: &'a Question) -> Option<&'a Text> {
+        question.state.as_ref().filter(|state| edits::suit(state) && self.launch.is_python())
     }
 
     /// The oldest question posted, and its answer. After a refusal the process must be dropped.
@@ -177,10 +191,13 @@ impl Process {
 
     fn read_answer(&mut self) -> Result<Arc<Answer>> {
         self.read()?;
+        if let kept @ Some(_) = self.long_state(&self.awaited[0].0) {
+            return Answer::parse(&self.line, kept).map(Arc::new);
+        }
         if let Some(answer) = self.parsed.get(self.line.as_str()) {
             return Ok(answer.clone());
         }
-        let answer = Arc::new(Answer::parse(&self.line)?);
+        let answer = Arc::new(Answer::parse(&self.line, None)?);
         if self.parsed_bytes > Self::MOST_PARSED_BYTES {
             self.parsed.clear();
             self.parsed_bytes = 0;
@@ -213,7 +230,7 @@ impl Process {
             _ => match self.child.kill().and_then(|()| self.child.wait()) {
                 Ok(status) => {
                     // While Python starts, Ctrl-C ends it as any other error would.
-                    let was_starting = self.declaration.is_none() && is_python(&self.launch.path);
+                    let was_starting = self.declaration.is_none() && self.launch.is_python();
                     self.was_interrupted = is_ctrl_c(status) || was_starting && self.restarts == 0;
                     format!("its process ended without an answer ({status})")
                 }

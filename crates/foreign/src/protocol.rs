@@ -1,5 +1,6 @@
 //! The lines of the protocol: a declaration, then Jeton's questions and the process's answers.
 
+use crate::edits::{self, Edit, Sent};
 use crate::text::Text;
 use jeton_core::temporal::{Form, Truth};
 use jeton_core::{Error, Json, Knows, Place, Port, Result, Scenario, refuse};
@@ -150,14 +151,21 @@ impl Question {
 
     /// Appends its line. The process calls the place `node`, and is told it only if `is_new`.
     /// Tabs, which no [`Text`] holds, let it tell the state and the event apart without parsing.
-    pub fn write(&self, node: usize, is_new: bool, line: &mut String) -> fmt::Result {
+    pub fn write(&self, node: usize, is_new: bool, sent: Sent, line: &mut String) -> fmt::Result {
         write!(line, r#"{{"node":{node},"#)?;
         if is_new {
             line.extend([r#""place":"#, self.place.as_str(), ","]);
         }
         line.push('\t');
-        if let Some(state) = &self.state {
-            line.extend([r#""state":"#, state.as_str(), ","]);
+        match (&self.state, sent) {
+            (None, _) => {}
+            (Some(state), Sent::Whole) => line.extend([r#""state":"#, state.as_str(), ","]),
+            (Some(state), Sent::ToKeep) => line.extend([r#""keep":"#, state.as_str(), ","]),
+            (Some(_), Sent::AsEdits(edits)) => line.extend([
+                r#""edits":"#,
+                &serde_json::to_string(&edits).expect("it is plain"),
+                ",",
+            ]),
         }
         line.push('\t');
         if !self.choices.is_empty() {
@@ -366,17 +374,19 @@ pub(crate) struct Answer {
     /// Whether the handler met all its assumptions.
     pub is_assumed: bool,
     pub printed: Option<String>,
-    /// The length of its line.
+    /// The length of its line, and of its state if the line has only edits.
     pub bytes: usize,
 }
 
 impl Answer {
-    pub fn parse(line: &str) -> Result<Self> {
+    /// The `line` may give its state as edits if the process has `kept` that of the question.
+    pub fn parse(line: &str, kept: Option<&Text>) -> Result<Self> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct Line {
             #[serde(default, deserialize_with = "even_if_null")]
             state: Option<Text>,
+            edits: Option<Vec<Edit<String>>>,
             #[serde(default)]
             effects: Vec<Effect>,
             choose: Option<std::num::NonZeroUsize>,
@@ -393,8 +403,11 @@ impl Answer {
         }
         let told: Line =
             serde_json::from_str(line).map_err(|cause| misread("its answer", line, &cause))?;
+        let edited = kept.zip(told.edits).and_then(|(kept, edits)| edits::apply(kept, &edits));
+        let new = edited.as_ref().filter(|&state| Some(state) != kept);
+        let bytes = line.len() + new.map_or(0, |state| state.as_str().len());
         let outcomes = [
-            told.state.map(|state| Outcome::Done(state, told.effects)),
+            told.state.or(edited).map(|state| Outcome::Done(state, told.effects)),
             told.choose.map(|count| Outcome::Choose(count.get())),
             told.coin.map(|count| Outcome::Coin(count.get())),
             told.read.map(|fact| Outcome::Read(fact, told.of)),
@@ -412,7 +425,7 @@ impl Answer {
             );
         };
         let is_assumed = told.assumed.unwrap_or(true);
-        Ok(Self { outcome, is_assumed, printed: told.printed, bytes: line.len() })
+        Ok(Self { outcome, is_assumed, printed: told.printed, bytes })
     }
 
     pub fn is_refusal(&self) -> bool {

@@ -270,6 +270,64 @@ class Editor(Node):
 
 #[test]
 fn a_state_that_is_written_in_parts_loses_no_edit() {
-    let run = with(EDITOR, "run a.py path:1 --json").json();
-    assert_eq!((&run["verdict"], &run["events"]), (&"holds".into(), &300.into()), "{run}");
+    // Without `vars(self)`, a collection is built only when it is read.
+    let by_name = EDITOR
+        .replace("vars(self).update(first(), step=0)", "self.step = 0; FIELDS = first().values()")
+        .replace("vars(self)", "dict(zip('abcde', (FIELDS)))")
+        .replace("FIELDS", "self.a, self.b, self.c, self.d, self.e");
+    for source in [EDITOR, &by_name] {
+        let run = with(source, "run a.py path:1 --json").json();
+        assert_eq!((&run["verdict"], &run["events"]), (&"holds".into(), &300.into()), "{run}");
+    }
+}
+
+/// One node with a `padding` of so many bytes, which runs `line` in each of so many `steps`.
+fn stepping(padding: usize, steps: u32, line: &str) -> String {
+    format!(
+        "import copy, json\nfrom jeton import Node\nSHARED = [1]\n\
+         def names(node): return list(vars(node))\nclass A(Node):\n  \
+         def __init__(self, ctx): self.a, self.b, self.step, self.padding = [1], [], 0, 'x' * {padding}\n  \
+         def start(self, ctx): ctx.set_timer('', 1)\n  \
+         def timer(self, name, ctx):\n    self.step += 1\n    {line}\n    \
+         if self.step < {steps}: ctx.set_timer('', 1)\n"
+    )
+}
+
+#[test]
+fn a_long_state_behaves_as_a_short_one() {
+    for (line, code, words) in [
+        ("assert names(self) == ['a', 'b', 'step', 'padding']", 0, "holds"),
+        ("assert 'a' in self.__dict__", 0, "holds"),
+        ("assert (lambda: names(self))()[0] == 'a'", 0, "holds"),
+        ("assert type(self) is A and copy.deepcopy(self).a == [1]", 0, "holds"),
+        ("del self.a; self.a = [self.step]", 0, "holds"),
+        ("self.a, self.b = self.b, self.a; assert len(self.b) == self.step % 2", 0, "holds"),
+        ("assert self.step % 2 or self.b == 0; self.b = 0 if self.step % 2 else []", 0, "holds"),
+        ("assert self.step == 1 or self.a[0] is True; self.a[0] = True", 0, "holds"),
+        ("assert self.step == 1 or self.c == [2]; self.c = [2]", 0, "holds"),
+        ("self.missing", 1, "'A' object has no attribute 'missing'"),
+        ("self.b = self.a", 2, "holds in another place too"),
+        ("self.b.append(self.a)", 2, "holds in another place too"),
+        ("self.b = SHARED", 2, "all nodes share"),
+        ("A.count = self.step", 2, "all nodes share"),
+    ] {
+        for padding in [0, 2000] {
+            expect(&with(&stepping(padding, 4, line), "run a.py path:1"), code, words);
+        }
+    }
+}
+
+#[test]
+fn steps_that_leave_a_full_cache_are_audited_too() {
+    // The cache is full after every 64 steps, and is then audited while the run goes on.
+    let hiding = |step: u32| {
+        let line = format!(
+            "self.b = [vars(json).setdefault('x', self.step)] if {step} <= self.step <= {step} + 1 else []"
+        );
+        with(&stepping(1 << 20, 140, &line), "run a.py path:1")
+    };
+    // The next full cache reports a fault of the first, and the verdict one of the last.
+    expect(&hiding(20), 2, "an earlier step turns out to be at fault");
+    expect(&hiding(100), 2, "two answers");
+    expect(&hiding(1000), 0, "holds");
 }
