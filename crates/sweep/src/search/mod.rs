@@ -41,6 +41,8 @@ const ROUNDS_FOR_A_SHORTER: u64 = 4;
 /// It goes on while one of more events than this still gets shorter, since shrinking only leaves
 /// moves out, and cannot straighten a run that takes a long way round.
 const SHORT_ENOUGH: u64 = 60;
+/// With `--tries`, all that takes at most one in so many of them.
+const SHARE_FOR_A_SHORTER: u64 = 10;
 const VIOLATION: &str = "violation";
 
 /// What `jeton search` takes. It parses from the same words: `"franklin ring:64".parse()`.
@@ -370,8 +372,14 @@ impl Search<'_> {
     fn hunt(&mut self) -> Result<()> {
         let shortest = |search: &Self| search.breach.as_ref().map(|breach| breach.events);
         let (mut rounds, mut last_round) = (0, shortest(self).map(|_| ROUNDS_FOR_A_SHORTER));
+        let mut is_shortening = false;
         while self.has_time() && last_round.is_none_or(|last| rounds < last) {
             let before = shortest(self);
+            if let Some(tries) = self.tries.filter(|_| before.is_some() && !is_shortening) {
+                self.tries =
+                    Some(tries.min(self.progress.tries + tries.div_ceil(SHARE_FOR_A_SHORTER)));
+                is_shortening = true;
+            }
             self.terrain.to_beat = self.breach.as_ref().and_then(|it| it.strategy).zip(before);
             self.round(|terrain, climber, rng| Ok((terrain.hunt(strategy(climber), rng)?, ())))?;
             rounds += 1;

@@ -124,3 +124,9 @@ fn threads_do_not_change_the_result() {
     };
     assert_eq!(result(1), result(3));
 }
+
+#[test]
+fn a_violation_spares_most_of_the_tries() {
+    let searched = on_threads("best-effort-broadcast complete:3 --crashes 1 --tries 5000", 2);
+    assert!(searched.found.is_some() && searched.progress.tries < 2000, "{:?}", searched.progress);
+}
