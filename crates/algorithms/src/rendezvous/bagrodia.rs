@@ -160,8 +160,6 @@ impl Algorithm for Bagrodia {
 }
 
 fn count_tokens(state: &Snapshot<Bagrodia>) -> Result<(), String> {
-    // Visiting every pair would dominate a large run, so there only the total is compared.
-    const MOST_NODES_BY_PAIR: usize = 6;
     let (network, ids) = (&state.scenario.network, &state.scenario.ids);
     let travelling =
         || state.in_transit.iter().filter(|sent| matches!(sent.message, Message::Req(_)));
@@ -169,12 +167,22 @@ fn count_tokens(state: &Snapshot<Bagrodia>) -> Result<(), String> {
     if total as u64 != network.links() {
         return Err(format!("{} pairs have {total} tokens", network.links()));
     }
-    let has_token = |end: jeton_core::network::End| {
-        state.nodes[end.node as usize].tokens.contains(end.port)
-            || travelling().any(|sent| sent.to == end)
+    // A larger run only samples its states, so it leaves the invariant unjudged in any case.
+    if ids.len() > u64::BITS as usize {
+        return Ok(());
+    }
+    // With the right total, a pair has no token only if another has two.
+    let mut partners = [0u64; u64::BITS as usize];
+    let mut count = |node: usize, port| {
+        let other = network.far_end(node, port).node as usize;
+        let (low, high) = (node.min(other), node.max(other));
+        partners[low] ^= 1 << high;
+        match partners[low] >> high & 1 {
+            0 => Err(format!("nodes {} and {} have two tokens", ids[low], ids[high])),
+            _ => Ok(()),
+        }
     };
-    let mut pairs = network.all_links().take_while(|_| ids.len() <= MOST_NODES_BY_PAIR);
-    pairs.find(|&(one, other)| !has_token(one) && !has_token(other)).map_or(Ok(()), |(a, b)| {
-        Err(format!("nodes {} and {} have no token", ids[a.node as usize], ids[b.node as usize]))
-    })
+    travelling().try_for_each(|sent| count(sent.to.node as usize, sent.to.port))?;
+    let mut nodes = state.nodes.iter().enumerate();
+    nodes.try_for_each(|(node, it)| it.tokens.iter().try_for_each(|port| count(node, port)))
 }

@@ -102,3 +102,20 @@ fn bad_settings_are_refused() {
     refused("rendezvous complete:17 --param partners=any", "at most 16 nodes");
     refused("rendezvous complete:3 --param partners=neighbors", "did you mean neighbours");
 }
+
+#[test]
+fn a_token_in_the_wrong_pair_is_noticed_on_many_nodes() {
+    use jeton_algorithms::rendezvous::bagrodia::Bagrodia;
+    use jeton_core::{Algorithm, Node, Snapshot};
+    let words = "rendezvous complete:20 --ids ascending".parse().unwrap();
+    let system = Workbench::new().prepare(&words).unwrap().system;
+    let mut nodes = Vec::from_iter((0..20).map(|node| Bagrodia::new(&system.place(node), &())));
+    let check = |nodes: &[Bagrodia]| {
+        let (scenario, nodes, in_transit) = (&*system.scenario, nodes.iter().collect(), Vec::new());
+        (Bagrodia::INVARIANTS[0].check)(&Snapshot { scenario, params: &(), nodes, in_transit })
+    };
+    assert_eq!(check(&nodes), Ok(()));
+    // The total stays, but the first node now has tokens that others have too.
+    nodes.swap(0, 19);
+    assert!(check(&nodes).unwrap_err().contains("two tokens"));
+}
