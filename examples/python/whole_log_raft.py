@@ -34,9 +34,10 @@ class WholeLogRaft(Node):
         self.start(ctx)
 
     def timer(self, name: str, ctx: Context) -> None:
+        may_stand = ctx.rank < ctx.params.get("candidates", ctx.n)
         if name == "heartbeat":
             self.replicate(ctx)
-        elif self.term != ctx.params.get("terms"):
+        elif may_stand and self.term != ctx.params.get("terms"):
             self.term, self.has_voted, self.role, self.votes = self.term + 1, True, "candidate", 0
             ctx.send_all(("RequestVote", self.term, recency(self.log)))
             self.start(ctx)

@@ -162,6 +162,7 @@ impl Problem for ReplicatedLog {
             check_default: Some("1"),
             ..Param::optional("terms", "how many terms there are; by default no limit")
         },
+        Param::optional("candidates", "how many nodes, from the first, stand; by default all"),
         Param::new("clients", "1", "in a run, how many commands a leader has open at once"),
     ];
     const HAS_APPLICATION: bool = true;

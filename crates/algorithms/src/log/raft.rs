@@ -355,17 +355,10 @@ impl Algorithm for Raft {
         needs: Needs { reliable: false, ..PEERS },
         ending: Ending::Forever,
         tolerates_crashes: true,
-        params: &[
-            Param {
-                check_default: Some("false"),
-                ..Param::new(
-                    "heartbeats",
-                    "true",
-                    "whether a leader sends Append at a fixed period",
-                )
-            },
-            Param::optional("candidates", "how many nodes, from the first, stand; by default all"),
-        ],
+        params: &[Param {
+            check_default: Some("false"),
+            ..Param::new("heartbeats", "true", "whether a leader sends Append at a fixed period")
+        }],
         check_requests: None,
         example: "complete:3 --channels unordered",
         ..Entry::BLANK
