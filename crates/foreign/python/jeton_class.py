@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -197,14 +198,28 @@ def fits(value: object, known: str) -> bool:
     return type(value) is type(DECLARATIONS.get(known, ...))
 
 
-def names_in(own: list[ModuleType], more: list[Any]) -> set[str]:
-    """The names that are used in the user's `own` modules, or in `more` functions and classes."""
+def names_in(own: list[ModuleType], more: list[Any]) -> tuple[set[str], list[str]]:
+    """The names that are used in the user's `own` modules, or in `more` functions and classes, and
+    the outputs that are named there."""
     members = [value for module in own for value in vars(module).values()]
-    return set(names_used([*members, *more], {module.__name__ for module in own}))
+    outputs: set[str] = set()
+    used = set(names_used([*members, *more], {module.__name__ for module in own}, outputs))
+    return used, sorted(outputs)
 
 
-def names_used(values: list[Any], modules: set[str]) -> Iterator[str]:
-    """The attributes and globals that the functions among `values`, or in their classes, name."""
+def outputs_named(code: CodeType) -> Iterator[str]:
+    """The strings that `code` writes out as the first argument of a method `output`."""
+    from dis import get_instructions
+
+    for method, argument in pairwise(get_instructions(code)):
+        is_output = method.opname in ("LOAD_ATTR", "LOAD_METHOD") and method.argval == "output"
+        if is_output and argument.opname == "LOAD_CONST" and isinstance(argument.argval, str):
+            yield argument.argval
+
+
+def names_used(values: list[Any], modules: set[str], outputs: set[str]) -> Iterator[str]:
+    """The attributes and globals that the functions among `values`, or in their classes, name.
+    It adds to `outputs` those that they make."""
     seen = set()
     while values:
         if id(value := values.pop()) in seen:
@@ -213,6 +228,8 @@ def names_used(values: list[Any], modules: set[str]) -> Iterator[str]:
         if isinstance(value, CodeType):
             yield from value.co_names
             values += value.co_consts
+            if "output" in value.co_names:
+                outputs.update(outputs_named(value))
         elif isinstance(value, FunctionType):
             values += [value.__code__, getattr(value, "__wrapped__", None)]
         elif isinstance(value, (staticmethod, classmethod, property)):

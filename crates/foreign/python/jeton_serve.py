@@ -112,7 +112,8 @@ class Server:
         algorithm = find_class(module) if self.purpose == "algorithm" else None
         self.statements = Statements(module, algorithm, world_reader, self.want)
         bases = algorithm.__mro__[:-1] if algorithm else ()
-        used = names_in(own, [*self.statements.functions(), *bases])
+        used, outputs = names_in(own, [*self.statements.functions(), *bases])
+        declared["outputs"] = [as_unicode(name) for name in outputs]
         self.statements.check_undecorated(module, used)
         if algorithm:
             declared |= self.load_class(algorithm, module, used)

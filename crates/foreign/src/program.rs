@@ -42,13 +42,17 @@ pub(crate) fn declared(
     let own = own.then(|| Properties::beside(&oracle, declaration)).transpose()?;
     let files: Vec<_> = own.iter().chain(properties).cloned().collect();
     let spec = ProblemSpec::of(declaration.problem.as_deref(), &files)?;
-    let entry = entry(declaration, spec, &oracle)?;
+    let requests = files.iter().find_map(Properties::application).cloned();
+    let asked = requests.iter().flat_map(|requests| &requests.stated).map(|it| &it.name);
+    let outputs = declaration.outputs.iter().chain(asked).map(|name| &*name.clone().leak());
+    let entry =
+        Entry { outputs: Vec::from_iter(outputs).leak(), ..entry(declaration, spec, &oracle)? };
     let in_rounds = entry.timing == Timing::Rounds;
     let algorithm = Arc::new(Algorithm {
         oracle: oracle.clone(),
         codec: spec.codec,
         durable: declaration.durable.clone().map(Durable),
-        requests: files.iter().find_map(Properties::application).cloned(),
+        requests,
     });
     let is_durable = declaration.durable.iter().flatten().next().is_some();
     if spec.observer.is_some() && (in_rounds || is_durable || entry.detector.is_some()) {

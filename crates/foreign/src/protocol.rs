@@ -39,6 +39,9 @@ pub(crate) struct Declaration {
     pub properties: Vec<StatedProperty>,
     #[serde(default)]
     pub requests: Vec<StatedRequest>,
+    /// Outputs that it may make.
+    #[serde(default)]
+    pub outputs: Vec<String>,
     pub idea: Option<String>,
     pub printed: Option<String>,
     /// Whether an empty line returns the process to the state that it had just after loading. It

@@ -31,6 +31,8 @@ pub struct Entry {
     pub any_first_state: bool,
     /// The properties that a check with faults leaves unjudged, unless `--only` names them.
     pub fault_free: &'static [&'static str],
+    /// Outputs that it may make. A property that reads another is unjudged until a step makes it.
+    pub outputs: &'static [&'static str],
     /// Its own settings.
     pub params: &'static [Param],
     /// Its proved costs.
@@ -59,6 +61,7 @@ impl Entry {
         tolerates_crashes: false,
         any_first_state: false,
         fault_free: &[],
+        outputs: &[],
         params: &[],
         bounds: &[],
         check_requests: Some(1),

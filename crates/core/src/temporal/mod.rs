@@ -10,9 +10,10 @@ pub use tracker::Tracker;
 pub use world::{Invariant, Snapshot, Temporal, World};
 
 use crate::panics::guarded;
-use crate::property::JUDGEABLE;
+use crate::property::{JUDGEABLE, Unjudged};
 use crate::{Data, Debt, Property, Result, Violation};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, RwLock};
 
 /// When a condition must be true. A run that comes to rest stays in its last state for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -46,6 +47,8 @@ pub enum Atom {
 /// True, or false with the user's words on why, which may be empty.
 pub type Truth = std::result::Result<(), String>;
 
+const POISONED: &str = "nothing panics while it is changed";
+
 type Condition = dyn Fn(&State, Atom) -> Result<Truth> + Send + Sync;
 type Goals = dyn Fn(&State) -> Result<Vec<Goal>> + Send + Sync;
 
@@ -68,6 +71,8 @@ pub struct Formula {
     pub projection: Option<Arc<dyn Projection>>,
     condition: Arc<Condition>,
     goals: Option<Arc<Goals>>,
+    /// The outputs that it has read, each with whether it has ever found one.
+    outputs: Arc<RwLock<BTreeMap<String, bool>>>,
 }
 
 impl Formula {
@@ -80,7 +85,8 @@ impl Formula {
     ) -> Self {
         let property =
             Property { name, statement, is_safety: matches!(form, Form::Always | Form::Reachable) };
-        Self { property, form, projection: None, condition: Arc::new(condition), goals: None }
+        let (condition, outputs) = (Arc::new(condition), Arc::default());
+        Self { property, form, projection: None, condition, goals: None, outputs }
     }
 
     /// This formula with a quicker way to find its [`goals`](Self::goals) than one at a time.
@@ -95,13 +101,34 @@ impl Formula {
     pub fn test(&self, state: &State, atom: Atom) -> std::result::Result<Truth, Violation> {
         let tested =
             guarded(|| (self.condition)(state, atom)).unwrap_or_else(|panic| Ok(Err(panic)));
+        self.note_outputs(state);
         tested.map_err(|cause| JUDGEABLE.broken(cause.0))
+    }
+
+    fn note_outputs(&self, state: &State) {
+        for (name, _) in &state.reads.borrow().outputs {
+            let known = self.outputs.read().expect(POISONED).get(name).copied();
+            let is_found = known == Some(true) || state.outputs.iter().any(|it| it.name == name);
+            if known != Some(is_found) {
+                *self.outputs.write().expect(POISONED).entry(name.clone()).or_default() |= is_found;
+            }
+        }
+    }
+
+    /// Why it is unjudged, if it has read an output that was never there and is not `declared`. A
+    /// misspelt name would make most conditions true.
+    pub(crate) fn unfed(&self, declared: &[&str]) -> Option<Unjudged> {
+        let outputs = self.outputs.read().expect(POISONED);
+        let (name, _) = outputs.iter().find(|it| !it.1 && !declared.contains(&it.0.as_str()))?;
+        Some(self.property.unjudged(format!("it reads the output {name:?}, and never found one")))
     }
 
     /// What each of its goals is in `state`: one, or one for each node of a [`Form::LeadsTo`].
     pub fn goals(&self, state: &State) -> std::result::Result<Vec<Goal>, Violation> {
         if let Some(all) = &self.goals {
-            return all(state).map_err(|cause| JUDGEABLE.broken(cause.0));
+            let goals = all(state).map_err(|cause| JUDGEABLE.broken(cause.0));
+            self.note_outputs(state);
+            return goals;
         }
         let goal = |rank| {
             if state.status(rank).is_crashed() {

@@ -59,8 +59,8 @@ pub struct State<'a> {
     nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),
     /// `None` under a layer, which holds messages that no formula can see.
     in_transit: Option<&'a Messages<'a>>,
-    outputs: &'a [Output],
-    reads: RefCell<Reads>,
+    pub(super) outputs: &'a [Output],
+    pub(super) reads: RefCell<Reads>,
 }
 
 impl<'a> State<'a> {

@@ -101,15 +101,26 @@ fn a_list_of_outputs_is_true_once_it_has_any() {
 }
 
 #[test]
-fn an_output_that_no_step_makes_gets_a_note() {
+fn a_property_of_an_output_that_nothing_makes_is_unjudged() {
     let note =
         r#"the output "herd", which no explored step made; the nearest that was made is "heard""#;
-    for read in ["any(world.outputs('herd'))", "world.history('herd')"] {
+    let count = COUNT.to_owned() + "    def unused(self, ctx): ctx.output('never', 1)\n";
+    for (read, verdict) in [
+        ("any(world.outputs('herd'))", "unjudged"),
+        ("world.history('herd')", "unjudged"),
+        ("any(world.outputs('never'))", "holds"),
+        ("[it for it in world.history('heard') if it[1] < 0]", "holds"),
+    ] {
         let claim = stating("always", &format!("return not {read}"));
-        let (both, alone) = (COUNT.to_owned() + &claim, format!("from jeton import *\n{claim}"));
-        let folder = folder_with(&[("a.py", COUNT), ("both.py", &both), ("p.py", &alone)]);
+        let (both, alone) = (count.clone() + &claim, format!("from jeton import *\n{claim}"));
+        let folder = folder_with(&[("a.py", &count), ("both.py", &both), ("p.py", &alone)]);
         for words in ["check both.py path:2", "run a.py path:2 --properties p.py"] {
-            expect(&jeton_in(folder.path(), words), 0, note);
+            let report = jeton_in(folder.path(), &format!("{words} --json")).json();
+            assert_eq!(report["properties"][0]["verdict"], verdict, "{read}: {report}");
+            assert_eq!(
+                report["notes"][0].as_str().is_some_and(|it| it.ends_with(note)),
+                verdict == "unjudged"
+            );
         }
     }
 }
@@ -298,7 +309,7 @@ fn a_submission_cannot_escape_an_exercise() {
     let declaring = |line: &str| COUNT.replace("(Node):", &format!("(Node):\n    {line}"));
     let watchful = declaring("detector = 'perfect'") + "    def suspect(self, port, ctx): pass";
     let timely = "from jeton import *\nclass A(Node):\n  timing = 'bounded'\n  \
-        def start(self, ctx): ctx.set_timer('a', 1); ctx.set_timer('b', 2); self.done = False\n  \
+        def start(self, ctx): ctx.set_timer('a', 1); ctx.set_timer('b', 2); self.done = False; ctx.output('heard', 1)\n  \
         def timer(self, name, ctx): assert self.done == (name == 'b'); self.done = True\n";
     for (more, submission, standing, words) in [
         ("", pruned.clone(), "failed", "claim"),
