@@ -1,8 +1,8 @@
 //! Parts that the applications of several problems share.
 
 use jeton_core::{Id, Json, Place, Result, Rng, Scenario, refuse};
-use serde::Serialize;
 use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::sync::Arc;
 
 /// The id that reports use for the node at `position`.
@@ -92,6 +92,19 @@ impl Numbering {
     /// Whether `done` is all the calls of so many `nodes`.
     pub fn is_used_up(self, nodes: usize, done: u64) -> bool {
         self.limit.is_some_and(|limit| done >= u64::from(limit) * nodes as u64)
+    }
+}
+
+/// A number that a problem has read in a message. No algorithm can make one up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Reading(pub(crate) u64);
+
+impl<'de> Deserialize<'de> for Reading {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
+        match from.is_human_readable() {
+            true => Err(Error::custom("only the problem may say that")),
+            false => u64::deserialize(from).map(Self),
+        }
     }
 }
 
@@ -195,6 +208,9 @@ impl Roster {
 /// The methods of a `Problem` that show and parse calls, through its field `roster`.
 macro_rules! calls_name_nodes_by_id {
     () => {
+        calls_name_nodes_by_id!(|_| true);
+    };
+    ($is_shown:expr) => {
         fn show_request(&self, request: &Self::Request) -> jeton_core::Json {
             self.roster.show(request)
         }
@@ -204,7 +220,7 @@ macro_rules! calls_name_nodes_by_id {
         }
 
         fn show_indication(&self, indication: &Self::Indication) -> Option<jeton_core::Json> {
-            Some(self.roster.show(indication))
+            Some(indication).filter($is_shown).map(|it| self.roster.show(it))
         }
 
         fn parse_indication(

@@ -230,6 +230,7 @@ impl Attempt<'_> {
                 checked.counterexample = Some(self.start.clone());
             }
         }
+        checked.unjudged.extend(system.unjudged());
         if is_bounded {
             let open = system.properties().into_iter().filter(|it| !it.is_safety);
             checked.unjudged.extend(open.map(|it| it.unjudged(beyond)));

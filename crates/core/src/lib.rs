@@ -51,7 +51,8 @@ pub use port::{Port, PortSet};
 #[doc(hidden)]
 pub use prefetch::prefetch;
 pub use problem::{
-    Activity, Call, Interest, Json, NoProblem, NoRequest, Observation, Outcome, Problem, View,
+    Activity, Call, Interest, Json, NoProblem, NoRequest, Observation, Outcome, Passage, Problem,
+    Readings, View,
 };
 pub use program::{Algorithm, Parts, Program};
 pub use property::{Debt, Debts, Judged, Property, Verdict, Violation};

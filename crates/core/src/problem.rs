@@ -1,7 +1,7 @@
 //! What algorithms solve: the application that drives the nodes, and the properties that judge them.
 
 use crate::Result;
-use crate::property::ALL_HALT;
+use crate::property::{ALL_HALT, Unjudged};
 use crate::{Debts, Judged, Param, Place, Port, Property, Rng, Scenario, Status, Value, Wire};
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,20 @@ pub enum Activity {
     Lost(Port),
     /// A message on its way to this port gains a copy.
     Doubled(Port),
+}
+
+/// What the problem `P` makes of one message.
+pub type Readings<P> = smallvec::SmallVec<[<P as Problem>::Indication; 2]>;
+
+/// Where a message is when a problem [reads](Problem::read_message) it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passage {
+    /// The node receives it.
+    Received,
+    /// The wrapped node sends it on this port.
+    WrappedSent(Port),
+    /// The wrapped node receives it from this port.
+    WrappedReceived(Port),
 }
 
 /// One thing that a problem sees. It never sees a node's private fields.
@@ -136,6 +150,8 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Whether it judges each property rightly even after another has been broken, in the same step
     /// or earlier. Only then can a run go on past the breach of one that is left out.
     const JUDGES_APART: bool = false;
+    /// Whether it has a [`read_message`](Self::read_message).
+    const READS_MESSAGES: bool = false;
     /// Sets it up for an algorithm or a layer that has no `problem` function of its own.
     const SET_UP: fn(&Scenario) -> Result<Self> =
         panic!("this problem has no SET_UP, so its algorithm needs `fn problem`");
@@ -165,10 +181,15 @@ pub trait Problem: Clone + Send + Sync + 'static {
     /// Updates the record of the node at `place`, and judges what that node alone can break.
     fn note(&self, place: &Place, seen: Observation<Self>, record: &mut Self::Record) -> Judged;
 
-    /// Shows the record a `message` that its node is about to handle. This is for a problem whose
-    /// [`calls`](Problem::calls) carry items that it can recognise, so only the engines that choose
-    /// among those calls show messages, and none is shown under a layer.
-    fn inspect(&self, place: &Place, message: &dyn std::fmt::Debug, record: &mut Self::Record) {}
+    /// Reads a `message` at `place`. What it returns counts as that node's indications.
+    fn read_message(place: &Place, passage: Passage, message: &impl Value) -> Readings<Self> {
+        Readings::<Self>::new()
+    }
+
+    /// The properties that it has found itself unable to judge, in any run that it or a copy has seen.
+    fn unjudged(&self) -> Vec<Unjudged> {
+        Vec::new()
+    }
 
     /// Updates the monitor, and judges what takes several nodes to break.
     #[inline]
@@ -330,7 +351,7 @@ pub trait Problem: Clone + Send + Sync + 'static {
         Deserialize::deserialize(json)
     }
 
-    /// An indication as a trace holds it; `None` if it is only bookkeeping between layers.
+    /// An indication as a trace holds it; `None` if it is only bookkeeping.
     fn show_indication(&self, indication: &Self::Indication) -> Option<Json> {
         Some(show(indication))
     }

@@ -163,9 +163,10 @@ impl<N: Node> System<N> {
         self.program.properties(self.problem.properties(), &self.stated)
     }
 
-    /// The properties that are left out.
+    /// The properties that are left out, and those that its runs so far give no way to judge.
     pub fn unjudged(&self) -> Vec<Unjudged> {
-        self.left_out.clone()
+        let unfed = self.formulas.iter().filter_map(|it| it.unfed(self.program.entry.outputs));
+        self.left_out.iter().cloned().chain(self.problem.unjudged()).chain(unfed).collect()
     }
 
     /// Its global state with these nodes, messages and outputs, as formulas see it.

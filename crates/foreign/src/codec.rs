@@ -2,7 +2,8 @@
 //!
 //! Handlers call nodes by rank, as in Rust. The JSON that a problem writes for reports has ids.
 
-use jeton_core::{AnyValue, Error, Json, NoProblem, Problem, Result, refuse};
+use crate::text::Text;
+use jeton_core::{AnyValue, Error, Json, NoProblem, Passage, Place, Problem, Result, refuse};
 use serde::Deserialize;
 
 /// The fields of indications that name a node.
@@ -12,6 +13,8 @@ const RANKS: [&str; 4] = ["from", "partner", "producer", "author"];
 pub(crate) struct Codec {
     problem: &'static str,
     pub write_request: fn(&AnyValue) -> String,
+    /// What the problem makes of a message that arrives.
+    pub read_message: fn(&Place, &Text) -> Vec<AnyValue>,
     parse_indication: fn(&Json) -> serde_json::Result<AnyValue>,
 }
 
@@ -20,6 +23,13 @@ impl Codec {
         Self {
             problem: P::NAME,
             write_request: |request| serde_json::json!(request.decoded::<P::Request>()).to_string(),
+            read_message: |place, message| match const { P::READS_MESSAGES } {
+                true => P::read_message(place, Passage::Received, message)
+                    .into_iter()
+                    .map(AnyValue::new)
+                    .collect(),
+                false => Vec::new(),
+            },
             parse_indication: |json| P::Indication::deserialize(json).map(AnyValue::new),
         }
     }

@@ -168,6 +168,9 @@ impl Node for Foreign {
     }
 
     fn receive(&mut self, port: Port, message: Text, ctx: &mut impl Context<Self>) {
+        for told in (ctx.params().0.codec.read_message)(ctx, &message) {
+            ctx.indicate(told);
+        }
         self.step(Event::Receive(port, message), ctx);
     }
 

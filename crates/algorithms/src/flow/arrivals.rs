@@ -1,58 +1,99 @@
 //! Which message brought an item, so that `Stored` need not be taken on trust.
 //!
-//! The items of a check are numbers that little else has, so they can be spotted in a message. An
-//! item may arrive and be thrown away, if it comes again. But one that was seen only in messages
-//! that were not stored, and is consumed all the same, has waited outside the buffer.
+//! Each `Stored` fills one cell with the numbers of its message, and an item that is consumed must be
+//! found in a cell. The items of a check are numbers that little else has. So one that is in no
+//! cell, and was seen in a message that was not stored, has waited outside the buffer. Of any other
+//! item that is in no cell, nothing can be said: it may have travelled in disguise.
 
 use crate::application::Numbering;
 use jeton_core::Place;
-use std::fmt::Debug;
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+use std::fmt::{Debug, Write};
 
-/// The items that the consumer's node has been seen to receive. Its lists are sorted.
+pub(super) type Numbers = SmallVec<[u64; 2]>;
+
+/// The whole numbers in the debug text of `message`.
+pub(super) fn numbers_in(message: &dyn Debug) -> Numbers {
+    struct Scanner(Numbers, Option<u64>);
+    impl Write for Scanner {
+        fn write_str(&mut self, text: &str) -> std::fmt::Result {
+            for byte in text.bytes() {
+                let number = self.1.take();
+                if byte.is_ascii_digit() {
+                    self.1 = Some(
+                        number.unwrap_or(0).wrapping_mul(10).wrapping_add((byte - b'0').into()),
+                    );
+                } else if let Some(number) = number {
+                    self.0.push(number);
+                }
+            }
+            Ok(())
+        }
+    }
+    let mut scanner = Scanner(Numbers::new(), None);
+    _ = write!(scanner, "{message:?} ");
+    scanner.0
+}
+
+/// How an item that is consumed came to the consumer.
+pub(super) enum Route {
+    ThroughBuffer,
+    RoundBuffer,
+    Unknown,
+}
+
+/// The numbers that the consumer's node has been seen to receive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Arrivals {
-    /// In steps that stored something, less those consumed since.
-    stored: Vec<u64>,
-    /// In other steps, unless stored since.
+    /// One for each item in the buffer. A check sorts them, so that their order makes no new states.
+    cells: VecDeque<Numbers>,
+    /// The items of a check that came in steps which stored nothing, unless stored since, sorted.
     unstored: Vec<u64>,
     /// Whether the items have turned out to be those of a run, which any counter could be taken for.
-    is_given_up: bool,
+    is_run: bool,
+    /// Whether a cell has had several items to choose from, so that the wrong one may have been emptied.
+    is_ambiguous: bool,
 }
 
 impl Arrivals {
-    /// Notes and returns the items in a `message` that arrives at `place`.
-    pub fn receive(&mut self, place: &Place, message: &dyn Debug) -> Vec<u64> {
-        if self.is_given_up {
-            return Vec::new();
-        }
-        let text = format!("{message:?}");
-        let numbers = text.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse);
-        let items = Vec::from_iter(numbers.filter(|&it| Numbering::may_be_distinct(place, it)));
-        self.unstored.extend(&items);
-        self.unstored.sort_unstable();
-        self.unstored.dedup();
-        items
+    fn is_distinct(&self, place: &Place, number: u64) -> bool {
+        !self.is_run && Numbering::may_be_distinct(place, number)
     }
 
-    /// The message with these `items` is stored, in a buffer of so many `cells`.
+    /// A message with this `number` arrives at `place`.
     #[inline]
-    pub fn store(&mut self, items: Vec<u64>, cells: u32) {
-        for item in items {
-            self.unstored.retain(|&other| other != item);
-            // A number that only looks like an item is never consumed, and must not pile up.
-            if self.stored.iter().filter(|&&other| other == item).count() < cells as usize {
-                self.stored.insert(self.stored.partition_point(|&other| other < item), item);
+    pub fn receive(&mut self, place: &Place, number: u64) {
+        if self.is_distinct(place, number)
+            && let Err(at) = self.unstored.binary_search(&number)
+        {
+            self.unstored.insert(at, number);
+        }
+    }
+
+    /// The message with these `numbers` is stored.
+    pub fn store(&mut self, place: &Place, numbers: &Numbers) {
+        let items: Numbers =
+            numbers.iter().copied().filter(|&it| self.is_distinct(place, it)).collect();
+        if items.is_empty() {
+            return self.cells.push_back(numbers.clone());
+        }
+        self.unstored.retain(|item| !items.contains(item));
+        self.is_ambiguous |= items.len() > 1;
+        self.cells.insert(self.cells.partition_point(|other| *other < items), items);
+    }
+
+    /// Empties the cell of `item`, which is consumed at `place`.
+    pub fn consume(&mut self, place: &Place, item: u64) -> Route {
+        self.is_run |= !Numbering::may_be_distinct(place, item);
+        let cell = self.cells.iter().position(|numbers| numbers.contains(&item));
+        self.cells.remove(cell.unwrap_or(0));
+        match cell {
+            Some(_) => Route::ThroughBuffer,
+            None if self.is_run || self.is_ambiguous || !self.unstored.contains(&item) => {
+                Route::Unknown
             }
+            None => Route::RoundBuffer,
         }
-    }
-
-    /// Whether `item`, which is consumed at `place`, may have come through the buffer.
-    #[inline]
-    pub fn consume(&mut self, place: &Place, item: u64) -> bool {
-        if !Numbering::may_be_distinct(place, item) {
-            *self = Self { is_given_up: true, ..Self::default() };
-        }
-        let was_stored = self.stored.binary_search(&item).map(|at| self.stored.remove(at)).is_ok();
-        was_stored || !self.unstored.contains(&item)
     }
 }

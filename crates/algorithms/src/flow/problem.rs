@@ -1,14 +1,18 @@
 //! The problem: every item is consumed once and in order, and the buffer never overflows.
 
-use super::{CONSUMER, arrivals::Arrivals, settings};
+use super::arrivals::{Arrivals, Numbers, Route, numbers_in};
+use super::{CONSUMER, settings};
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
-use crate::application::{id_at, outcome};
+use crate::application::{Reading, id_at, outcome};
+use jeton_core::property::Unjudged;
 use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
 use jeton_core::{
     Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Port, Problem,
 };
+use jeton_core::{Passage, Readings, Value};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
+use std::sync::{Arc, OnceLock};
 
 /// The point of flow control.
 pub const NO_OVERFLOW: Property = Property::safety(
@@ -52,6 +56,9 @@ pub enum Indication {
         /// What that node offered.
         item: u64,
     },
+    /// The message that the consumer's node is about to handle holds this number.
+    #[doc(hidden)]
+    Carries(Reading),
 }
 
 /// Sharing one bounded buffer.
@@ -67,6 +74,8 @@ pub struct FlowControl {
     roster: Roster,
     blocked: Gauge,
     buffered: Gauge,
+    /// Set once an item could not be followed.
+    has_lost_track: Arc<OnceLock<()>>,
 }
 
 /// The application at one node.
@@ -86,7 +95,7 @@ pub struct Party {
 struct WithinStep {
     is_receiving: bool,
     /// Those seen in the message.
-    items: Vec<u64>,
+    numbers: Numbers,
 }
 
 impl PartialEq for WithinStep {
@@ -131,6 +140,7 @@ impl FlowControl {
             roster: Roster::new(scenario),
             blocked: Gauge::default(),
             buffered: Gauge::default(),
+            has_lost_track: Arc::default(),
         })
     }
 
@@ -179,6 +189,7 @@ impl Problem for FlowControl {
         Param::new("in-order", "true", "false judges everything but the order of items"),
     ];
     const HAS_APPLICATION: bool = true;
+    const READS_MESSAGES: bool = true;
     type Request = Request;
     type Indication = Indication;
     type Record = Party;
@@ -204,7 +215,12 @@ impl Problem for FlowControl {
                 }
             }
             Observation::Did(Activity::Delivered(port)) => {
-                party.step.is_receiving = port != Port::OWN
+                party.step.is_receiving = port != Port::OWN;
+                party.step.numbers.clear();
+            }
+            Observation::Indicated(&Indication::Carries(Reading(number))) => {
+                party.step.numbers.push(number);
+                party.arrivals.receive(place, number);
             }
             Observation::Did(Activity::Started | Activity::TimerFired | Activity::Restarted) => {
                 party.step.is_receiving = false
@@ -215,7 +231,7 @@ impl Problem for FlowControl {
                                 it was kept outside the buffer";
                     return Err(NO_OVERFLOW.broken(late));
                 }
-                party.arrivals.store(std::mem::take(&mut party.step.items), self.capacity);
+                party.arrivals.store(place, &party.step.numbers);
                 party.buffered += 1;
                 if party.buffered > self.capacity {
                     let (items, cells) = (party.buffered, self.capacity);
@@ -240,12 +256,15 @@ impl Problem for FlowControl {
                     )));
                 }
                 party.buffered -= u32::from(is_item);
-                if let &Indication::Item { item, .. } = answer
-                    && !party.arrivals.consume(place, item)
-                {
-                    return Err(NO_OVERFLOW.broken(format!(
-                        "item {item} arrived in a step that stored nothing, so it was kept outside the buffer"
-                    )));
+                let &Indication::Item { item, .. } = answer else { return Ok(()) };
+                match party.arrivals.consume(place, item) {
+                    Route::ThroughBuffer => {}
+                    Route::Unknown => _ = self.has_lost_track.set(()),
+                    Route::RoundBuffer => {
+                        return Err(NO_OVERFLOW.broken(format!(
+                            "item {item} arrived in a step that stored nothing, so it was kept outside the buffer"
+                        )));
+                    }
                 }
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
@@ -253,10 +272,19 @@ impl Problem for FlowControl {
         Ok(())
     }
 
-    fn inspect(&self, place: &Place, message: &dyn std::fmt::Debug, party: &mut Party) {
-        if place.position() == CONSUMER {
-            party.step.items = party.arrivals.receive(place, message);
+    #[inline]
+    fn read_message(place: &Place, _: Passage, message: &impl Value) -> Readings<Self> {
+        let _own = place.unwatched();
+        if place.position() != CONSUMER {
+            return Readings::<Self>::new();
         }
+        numbers_in(message).into_iter().map(|it| Indication::Carries(Reading(it))).collect()
+    }
+
+    fn unjudged(&self) -> Vec<Unjudged> {
+        let reason =
+            "an item was consumed that no stored message showed, so it may have waited elsewhere";
+        Vec::from_iter(self.has_lost_track.get().map(|()| NO_OVERFLOW.unjudged(reason)))
     }
 
     #[inline]
@@ -370,5 +398,5 @@ impl Problem for FlowControl {
         self.numbering.is_used_up(self.busy, self.buffered.falls)
     }
 
-    calls_name_nodes_by_id!();
+    calls_name_nodes_by_id!(|it| !matches!(it, Indication::Carries(_)));
 }

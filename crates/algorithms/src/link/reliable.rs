@@ -37,6 +37,7 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
     type Message = Packet<N::Message>;
     type Params = ();
 
+    const RESENDS: bool = true;
     const ENTRY: Entry = Entry {
         name: "reliable",
         idea: "Delivers each message once and in order over links that lose, duplicate and \

@@ -1,14 +1,16 @@
 //! The problem: the recorded states form a consistent cut, with the messages that cross it.
 //!
-//! It counts each link's messages. That is exact on FIFO links; on others, two messages that swap
-//! places across the cut hide each other.
+//! On FIFO links it counts each link's messages. On others it also tells them apart by their
+//! contents, since two that swap places across the cut would hide each other.
 
-use crate::application::{id_at, outcome};
+use crate::application::{Reading, id_at, outcome};
 use jeton_core::Observation::{Indicated, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
+use jeton_core::{AnyValue, Channels, Passage, Readings, Value};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// The cut is consistent.
 pub const NO_ORPHAN: Property = Property::safety(
@@ -36,6 +38,12 @@ pub enum Recorded {
         /// How many messages the record holds.
         messages: usize,
     },
+    /// The wrapped node sends a message with this digest on an unordered link.
+    #[doc(hidden)]
+    Sends(Port, Reading),
+    /// It receives one.
+    #[doc(hidden)]
+    Receives(Port, Reading),
 }
 
 /// Taking one snapshot of the wrapped algorithm.
@@ -60,6 +68,9 @@ pub struct Cut {
     has_recorded: Vec<bool>,
     /// By the slot of the port where it arrives.
     links: Vec<Link>,
+    /// On unordered links, how many of their messages in transit have each slot and digest.
+    #[serde(skip)]
+    digests: BTreeMap<(usize, u64), usize>,
 }
 
 /// The messages on a link that were sent before the cut.
@@ -68,11 +79,29 @@ struct Link {
     in_transit: usize,
     received_after: usize,
     is_recorded: bool,
+    /// Whether a message sent after the cut has overtaken one that is still in transit.
+    is_overtaken: bool,
 }
 
 impl Cut {
     fn arriving(&mut self, place: &Place, node: usize, port: Port) -> &mut Link {
         &mut self.links[place.scenario().network.slot(node, port)]
+    }
+
+    /// The wrapped node at `place` receives a message that `is_from_before` the cut, or not.
+    fn receive(&mut self, place: &Place, port: Port, is_from_before: bool) -> Judged {
+        let (me, network) = (place.position(), &place.scenario().network);
+        let is_after = self.has_recorded[me];
+        let link = self.arriving(place, me, port);
+        link.in_transit -= usize::from(is_from_before);
+        link.received_after += usize::from(is_from_before && is_after);
+        link.is_overtaken = link.in_transit > 0 && (link.is_overtaken || !is_from_before);
+        if is_from_before || is_after {
+            return Ok(());
+        }
+        let [me, sender] = [me, network.far_end(me, port).node as usize].map(|it| id_at(place, it));
+        let detail = format!("node {me} receives before the cut what node {sender} sent after it");
+        Err(NO_ORPHAN.broken(detail))
     }
 
     fn record_link(&mut self, place: &Place, port: Port, messages: usize) -> Judged {
@@ -91,6 +120,9 @@ impl Cut {
             crossing if crossing != messages => {
                 format!("with {messages} in transit, but it has {crossing} at the cut")
             }
+            _ if link.is_overtaken => {
+                "with a message sent after the cut, in place of one sent before".to_owned()
+            }
             _ => return Ok(()),
         };
         let sender = id_at(place, sender);
@@ -102,6 +134,7 @@ impl Problem for Snapshot {
     const NAME: &'static str = "snapshot";
     const SET_UP: fn(&Scenario) -> Result<Self> = |_| Ok(Self::default());
     const JUDGES_APART: bool = true;
+    const READS_MESSAGES: bool = true;
     type Request = NoRequest;
     type Indication = Recorded;
     type Record = ();
@@ -113,11 +146,23 @@ impl Problem for Snapshot {
 
     fn new_monitor(&self, scenario: &Scenario) -> Cut {
         let links = vec![Link::default(); scenario.network.slots() as usize];
-        Cut { has_recorded: vec![false; scenario.nodes()], links }
+        Cut { has_recorded: vec![false; scenario.nodes()], links, digests: BTreeMap::new() }
     }
 
     fn note(&self, _: &Place, _: Observation<Self>, _: &mut ()) -> Judged {
         Ok(())
+    }
+
+    #[inline]
+    fn read_message(place: &Place, passage: Passage, message: &impl Value) -> Readings<Self> {
+        let (_own, digest) =
+            (place.unwatched(), || Reading(AnyValue::new(message.clone()).digest()));
+        Readings::<Self>::from_iter(match passage {
+            _ if place.scenario().channels == Channels::Fifo => None,
+            Passage::WrappedSent(port) => Some(Recorded::Sends(port, digest())),
+            Passage::WrappedReceived(port) => Some(Recorded::Receives(port, digest())),
+            Passage::Received => None,
+        })
     }
 
     #[inline]
@@ -129,19 +174,23 @@ impl Problem for Snapshot {
                 let far = network.far_end(me, port);
                 cut.arriving(place, far.node as usize, far.port).in_transit += 1;
             }
-            WrappedDid(Activity::Delivered(port)) => {
-                let link = cut.arriving(place, me, port);
-                if link.in_transit > 0 {
-                    link.in_transit -= 1;
-                    link.received_after += usize::from(is_after);
-                } else if !is_after {
-                    let ends = [me, network.far_end(me, port).node as usize];
-                    let [me, sender] = ends.map(|node| id_at(place, node));
-                    let detail = format!(
-                        "node {me} receives before the cut what node {sender} sent after it"
-                    );
-                    return Err(NO_ORPHAN.broken(detail));
-                }
+            Indicated(&Recorded::Sends(port, Reading(digest))) if !is_after => {
+                let far = network.far_end(me, port);
+                let slot = network.slot(far.node as usize, far.port);
+                *cut.digests.entry((slot, digest)).or_default() += 1;
+            }
+            WrappedDid(Activity::Delivered(port))
+                if place.scenario().channels == Channels::Fifo =>
+            {
+                let is_from_before = cut.arriving(place, me, port).in_transit > 0;
+                cut.receive(place, port, is_from_before)?
+            }
+            // Of two equal messages it does not matter which arrives, so the older does.
+            Indicated(&Recorded::Receives(port, Reading(digest))) => {
+                let key = (network.slot(me, port), digest);
+                let count = cut.digests.remove(&key).unwrap_or(0);
+                cut.digests.extend((count > 1).then(|| (key, count - 1)));
+                cut.receive(place, port, count > 0)?
             }
             Indicated(Recorded::State) if is_after => {
                 return Err(NO_ORPHAN.broken(format!("node {} records twice", id_at(place, me))));
@@ -186,5 +235,9 @@ impl Problem for Snapshot {
         if let Indicated(Recorded::Link { messages, .. }) = seen {
             self.recorded_messages += messages;
         }
+    }
+
+    fn show_indication(&self, told: &Recorded) -> Option<jeton_core::Json> {
+        matches!(told, Recorded::State | Recorded::Link { .. }).then(|| serde_json::json!(told))
     }
 }

@@ -35,6 +35,8 @@ pub struct AnyParams {
     new: fn(&Place, &AnyParams) -> AnyValue,
     handle: &'static Handle,
     kind: fn(&AnyValue, &AnyParams) -> Kind,
+    /// Only a layer has one.
+    pub(crate) lose: Option<fn(Port, &AnyValue, &AnyParams) -> Vec<AnyValue>>,
     save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
     load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
     log: for<'a> fn(&'a mut AnyValue, &AnyParams) -> Option<&'a mut dyn AnyLog>,
@@ -50,6 +52,7 @@ impl AnyParams {
             new: |place, params| AnyValue::new(N::new(place, params.get())),
             handle: erase::<N>(|node, input, ctx| input.dispatch(node, ctx)),
             kind: |message, params| N::kind(&*message.decoded(), params.get()),
+            lose: None,
             save: |node, place, params| node.get_mut::<N>().save(place, params.get()),
             load: |node, saved, place, params| node.get_mut::<N>().load(saved, place, params.get()),
             log: |node, params| node.get_mut::<N>().innermost_log(params.get()),
@@ -83,7 +86,9 @@ fn erase<N: Node>(handler: impl Handler<N>) -> &'static Handle {
                 |it| it.decoded::<N::Message>().into_owned(),
                 |it| it.decoded::<crate::Request<N>>().into_owned(),
             );
-            handler(node.get_mut(), input, &mut AnyContext(ctx, PhantomData));
+            let ctx = &mut AnyContext(ctx, PhantomData);
+            input.show_message(ctx);
+            handler(node.get_mut(), input, ctx);
         },
     ))
 }
@@ -141,6 +146,10 @@ impl Node for AnyNode {
 
     fn innermost(&self, params: &AnyParams) -> &dyn Data {
         (params.innermost)(&self.0, params)
+    }
+
+    fn lose(port: Port, message: &AnyValue, params: &AnyParams) -> Vec<AnyValue> {
+        params.lose.map_or_else(Vec::new, |lose| lose(port, message, params))
     }
 
     fn kind(message: &AnyValue, params: &AnyParams) -> Kind {

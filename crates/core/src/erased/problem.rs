@@ -93,9 +93,7 @@ erase! { problem;
     note((place: &Place, seen: Seen, record: &mut AnyValue)) -> Judged {
         place.scenario.sift_for::<P>(seeing(seen, |seen| problem.note(place, seen, record.get_mut())))
     }
-    inspect((place: &Place, message: &dyn std::fmt::Debug, record: &mut AnyValue)) -> () {
-        problem.inspect(place, message, record.get_mut())
-    }
+    unjudged(()) -> Vec<crate::property::Unjudged> { problem.unjudged() }
     watch((place: &Place, seen: Seen, monitor: &mut AnyValue)) -> Judged {
         place.scenario.sift_for::<P>(seeing(seen, |seen| problem.watch(place, seen, monitor.get_mut())))
     }

@@ -1,6 +1,6 @@
 //! The problem of a layer and of the node that it wraps, side by side.
 
-use crate::property::ALL_HALT;
+use crate::property::{ALL_HALT, Unjudged};
 use crate::{Activity, Call, Debts, Interest, Json, Judged, Observation, Outcome, Param, Place};
 use crate::{Problem, Property, Rng, Scenario, Status, View};
 use serde::{Deserialize, Serialize};
@@ -163,6 +163,10 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         Self::viewing(view, |own, inner| {
             self.inner.outcome(inner).into_iter().chain(self.own.outcome(own)).collect()
         })
+    }
+
+    fn unjudged(&self) -> Vec<Unjudged> {
+        [self.inner.unjudged(), self.own.unjudged()].concat()
     }
 
     fn quota(&self, place: &Place) -> Option<u32> {

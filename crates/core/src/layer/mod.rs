@@ -6,7 +6,7 @@ mod wrapped;
 pub use layered::{Layered, LayeredIndication};
 pub use wrapped::Wrapped;
 
-use crate::{AnyNode, Ending, Parts};
+use crate::{Activity, AnyNode, AnyValue, Ending, Indication, Parts, Passage};
 use crate::{Context, Effect, Entry, Input, Kind, Node, Params, Place, Port, Problem, Program};
 use crate::{Data, Request, Result, Scenario, Timer, Value, Wire};
 use serde::Serialize;
@@ -29,6 +29,8 @@ pub trait Layer<N: Node>: Value {
 
     /// Its catalogue entry. Its needs are added to those of the wrapped program.
     const ENTRY: Entry;
+    /// Whether it sends a lost message again. If not, the wrapped node's problem sees the loss.
+    const RESENDS: bool = false;
 
     /// Refuses a program that it cannot wrap, or changes what the wrapped program needs and
     /// promises. `stacked` has the merged needs and the layer's ending.
@@ -111,6 +113,9 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
     #[inline]
     pub fn hand(inner: &mut Wrapped<N>, input: Input<N>, ctx: &mut impl Context<Self>) -> Sends<N> {
         let mut sends = Sends::<N>::new();
+        if let (Input::Receive(port, message), true) = (&input, L::Problem::READS_MESSAGES) {
+            Self::show(Passage::WrappedReceived(*port), message, ctx);
+        }
         inner.handle(
             input,
             ctx,
@@ -128,7 +133,16 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
                 Effect::Requested(_) | Effect::SetTimer(..) => {}
             },
         );
+        for (port, message) in sends.iter().filter(|_| L::Problem::READS_MESSAGES) {
+            Self::show(Passage::WrappedSent(*port), message, ctx);
+        }
         sends
+    }
+
+    fn show(passage: Passage, message: &N::Message, ctx: &mut impl Context<Self>) {
+        for told in L::Problem::read_message(ctx, passage, message) {
+            ctx.indicate(LayeredIndication::Own(told));
+        }
     }
 
     fn pass(&mut self, input: Input<N>, ctx: &mut impl Context<Self>) {
@@ -186,6 +200,14 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
         self.inner.node.innermost(&params.1)
     }
 
+    fn lose(port: Port, message: &L::Message, params: &Self::Params) -> Vec<Indication<Self>> {
+        let Some(carried) = L::carried(message).filter(|_| !L::RESENDS) else {
+            return Vec::new();
+        };
+        let deeper = N::lose(port, carried, &params.1).into_iter().map(LayeredIndication::Inner);
+        deeper.chain([LayeredIndication::InnerDid(Activity::Lost(port))]).collect()
+    }
+
     #[inline]
     fn kind(message: &L::Message, params: &Self::Params) -> Kind {
         match L::carried(message) {
@@ -205,6 +227,10 @@ impl Program {
             let params = (L::Params::read(scenario)?, inner.params);
             let mut parts = Parts::new::<Stack<L, AnyNode>>(params, problem);
             (parts.formulas, parts.any_first_state) = (inner.formulas, inner.any_first_state);
+            parts.params.lose = Some(|port, message, params| {
+                let told = Stack::<L, AnyNode>::lose(port, &message.decoded(), params.get());
+                told.into_iter().map(AnyValue::new).collect()
+            });
             Ok(parts)
         };
         let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;

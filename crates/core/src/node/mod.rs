@@ -9,7 +9,7 @@ pub(crate) use lent::forward_to_context;
 pub use rounds::Rounds;
 pub use saved::Saved;
 
-use crate::{AnyLog, Durable, Value, Wire};
+use crate::{AnyLog, Durable, Passage, Value, Wire};
 use crate::{AnyValue, Data, Kind, Params, Place, Port, Problem, Result, Timer, Violation};
 use std::{fmt::Debug, hash::Hash, ops::Deref};
 
@@ -109,6 +109,13 @@ pub trait Node: Value {
         self
     }
 
+    /// What tells the problems of the nodes inside that `message` is lost on its way to `port`.
+    /// Only a wrapper overrides this.
+    #[doc(hidden)]
+    fn lose(port: Port, message: &Self::Message, params: &Self::Params) -> Vec<Indication<Self>> {
+        Vec::new()
+    }
+
     /// What `message` is counted as. Only a wrapper overrides this.
     #[inline]
     fn kind(message: &Self::Message, params: &Self::Params) -> Kind {
@@ -166,6 +173,18 @@ impl<N: Node> Input<N> {
             Input::Recover => node.recover(ctx),
             Input::Suspect(port) => node.suspect(port, ctx),
             Input::Restore(port) => node.restore(port, ctx),
+        }
+    }
+
+    /// Lets the problem read its message, if it has one.
+    #[inline(always)]
+    pub(crate) fn show_message(&self, ctx: &mut impl Context<N>) {
+        if const { N::Problem::READS_MESSAGES }
+            && let Input::Receive(_, message) = self
+        {
+            for told in N::Problem::read_message(ctx, Passage::Received, message) {
+                ctx.indicate(told);
+            }
         }
     }
 

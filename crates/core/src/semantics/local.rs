@@ -107,10 +107,6 @@ impl Local {
                 self.requests +=
                     u32::from(is_counted(&system.problem, place, &self.record, request))
             }
-            Action::Deliver { message, .. } if self.status.is_live() => {
-                let _problem = place.unwatched();
-                system.problem.inspect(place, &message.body, &mut self.record)
-            }
             Action::Suspect { port } => _ = self.suspected.insert(*port),
             Action::Restore { port } => _ = self.suspected.remove(*port),
             Action::Tick => {

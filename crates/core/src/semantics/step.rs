@@ -94,7 +94,12 @@ pub fn happen<N: Node>(
             }
             host.did(Activity::Restarted);
         }
-        EventKind::Drop { port, .. } => host.did(Activity::Lost(port)),
+        EventKind::Drop { port, ref message } => {
+            host.did(Activity::Lost(port));
+            for told in N::lose(port, message, host.params()) {
+                host.indicated(told);
+            }
+        }
         EventKind::Duplicate { port, .. } => host.did(Activity::Doubled(port)),
         _ => {}
     }
@@ -135,7 +140,9 @@ pub fn step_unguarded<N: Node>(
         Input::Timer(_) => host.did(Activity::TimerFired),
         Input::Round | Input::Init | Input::Recover | Input::Suspect(_) | Input::Restore(_) => {}
     }
-    input.dispatch(node, &mut Acting { host, status, node: std::marker::PhantomData });
+    let ctx = &mut Acting { host, status, node: std::marker::PhantomData };
+    input.show_message(ctx);
+    input.dispatch(node, ctx);
 }
 
 /// The violation for a panic with `text` while the node at `place` handled an event, whose

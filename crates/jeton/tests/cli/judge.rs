@@ -35,7 +35,7 @@ fn log_of(words: &str) -> (Value, String) {
             .unwrap()
             .retain(|key, _| !["port", "timer", "choices"].contains(&&**key));
         for sent in line.get_mut("sends").and_then(Value::as_array_mut).into_iter().flatten() {
-            *sent = json!({"message": sent["message"], "kind": sent["kind"], "to": sent["to"].as_u64().unwrap() + 1});
+            *sent = json!({"message": sent["message"], "kind": sent["kind"], "body": sent["body"], "to": sent["to"].as_u64().unwrap() + 1});
         }
     }
     (report, lines.iter().map(|line| format!("{line}\n")).collect())
@@ -69,6 +69,7 @@ fn a_log_of_a_simulated_run_gets_the_simulators_verdict() {
         let (simulated, log) = log_of(words);
         let ran = judge(problem, &log);
         assert_eq!(ran.json()["verdict"], simulated["verdict"], "{words}: {}", ran.stdout);
+        assert!(!ran.stdout.contains("no stored message showed"), "{words}: {}", ran.stdout);
         assert!(ran.code == 1 || ran.json()["messages_by_kind"] == simulated["messages_by_kind"]);
     }
 }
@@ -382,6 +383,12 @@ fn the_problems_that_outlive_crashes_are_judged_from_logs() {
             1 deliver M2 {"Link":{"from":2,"messages":1}} | 1 | records the link
 
         snapshot | 1 start State >2:M1 >2:a; 2 deliver a; 2 deliver M1 State | 1 | receives before the cut
+
+        snapshot | 1 start >2:a; 1 timer State >2:M1 >2:b; 2 deliver b; 2 timer State >1:M2; 2 deliver a
+            | 1 | receives before the cut
+
+        snapshot | 1 start >2:a; 1 timer State >2:M1 >2:b; 2 start State >1:M2; 2 deliver b;
+            2 deliver M1 {"Link":{"from":1,"messages":1}}; 2 deliver a | 1 | in place of one sent before
 
         self-stabilisation --param laps=1 | 1 start; 1 send >2:a; 2 start; 2 send >1:b; 1 deliver b; 1 send >2:c;
             2 deliver a; 2 deliver c; 2 send >1:d; 1 deliver d; 1 send >2:e; 2 deliver e; 2 send >1:f | 0 | holds

@@ -471,7 +471,33 @@ fn a_problem_does_not_take_the_algorithms_word() {
         ],
     ];
     let halts = [["= None, set()", "= None, set(); ctx.halt()"]];
-    let cases: [(_, &[_], _, _); 8] = [
+    let in_disguise =
+        [[", self.offered))", ", self.offered + 500))"], ["message[1]))", "message[1] - 500))"]];
+    // One message brings two items, and an empty one pays for the second.
+    let in_bulk = [
+        ["// (ctx.n - 1)", "+ 9; self.held = []"],
+        [
+            "ctx.send(ctx.port_to(0), (\"Item\", self.offered))",
+            "self.held.append(self.offered)
+            if len(self.held) == 2: ctx.send(0, self.held); ctx.send(0, [])",
+        ],
+        [
+            "self.buffer.append((port, message[1]))",
+            "self.late = message or self.late; self.buffer.append((port, self.late.pop(0)))",
+        ],
+    ];
+    let unsure = "unjudged  no overflow";
+    let cases: [(_, &[_], _, _); _] = [
+        ("static_credits", &fetches_nothing, "check wrong.py star:2 --with fifo", "stored nothing"),
+        ("static_credits", &fetches_nothing, "run wrong.py star:2 --requests 1", unsure),
+        ("static_credits", &in_disguise, "check wrong.py star:2", unsure),
+        ("static_credits", &in_disguise, "run wrong.py star:2 --with lamport-clock", unsure),
+        (
+            "static_credits",
+            &in_bulk,
+            "check wrong.py star:2 --requests 2 --except no-producer-starves",
+            unsure,
+        ),
         ("static_credits", &fetches_nothing, "check wrong.py star:2", "step that stored nothing"),
         (
             "floodset",
@@ -495,6 +521,14 @@ fn a_problem_does_not_take_the_algorithms_word() {
         let printed = edited(solution, edits, command);
         assert!(printed.contains(detail), "{command}\n{printed}");
     }
+    for words in ["wrong.py star:3", "credit-ring complete:4", "static-credits star:3"] {
+        let lossy = "--with reliable --channels unordered --loss 0.2";
+        for options in ["--requests 1500 --param buffer=9", lossy] {
+            let printed = edited("static_credits", &[], &format!("run {words} {options}"));
+            let mut lines = printed.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+            assert!(lines.any(|line| line.starts_with(&["ok", "no", "overflow"])), "{printed}");
+        }
+    }
 }
 
 #[test]
@@ -514,7 +548,16 @@ fn an_item_that_finds_the_buffer_full_may_be_sent_again() {
 
 #[test]
 fn an_exercise_fails_a_solution_that_dodges_its_difficulty() {
-    let cases: [(_, _, &[_], _); 3] = [
+    let cases: [(_, _, &[_], _); _] = [
+        (
+            "replicated-log",
+            "whole_log_raft",
+            &[
+                ["ctx.lead(self.term)", "ctx.lead(self.term); self.replicate(ctx)"],
+                [" and self.log[held - 1][0] == self.term", ""],
+            ],
+            "same order: node",
+        ),
         (
             "repeated-election",
             "bully",

@@ -87,7 +87,10 @@ pub(super) fn check_items(system: &System, run: &[(usize, &Cue)]) -> Result<()> 
         if offered(node, &cue.request).is_some() {
             Rc::make_mut(clock)[origins[&node].0] += 1;
         }
-        for (indication, logged) in cue.indications.iter().zip(&cue.step.indications) {
+        // What the problem reads in a message comes before what is logged.
+        for (indication, logged) in
+            cue.indications.iter().rev().zip(cue.step.indications.iter().rev())
+        {
             let call = item(node, Observation::Indicated(indication)).and_then(|it| calls.get(&it));
             if let Some((_, _, call)) = call.filter(|&&(slot, count, _)| clock[slot] < count) {
                 let (file, line) = &call.source;

@@ -3,8 +3,8 @@
 use super::names::{Names, Numbering};
 use super::script::Cue;
 use super::{Step, Trigger, snapshot};
-use jeton_algorithms::snapshot::Snapshot;
-use jeton_core::{Id, Json, Port, Problem, Result, System};
+use jeton_algorithms::{flow::FlowControl, snapshot::Snapshot};
+use jeton_core::{AnyValue, Id, Json, Passage, Port, Problem, Result, System};
 use std::collections::HashMap;
 
 /// The names of kinds live as long as the process, so a log may not make up too many.
@@ -140,19 +140,27 @@ impl<'a> CueReader<'a> {
     /// Once all steps are added, points each delivery to the step that now holds its send.
     pub fn link_deliveries(&mut self) {
         for node in 0..self.cues.len() {
+            let place = &self.system.place(node);
             for index in 0..self.cues[node].len() {
-                let mut receipt = None;
+                let (mut receipt, mut told) = (None, Vec::new());
                 if let Some((line, send)) = self.cues[node][index].cause {
                     let (sender, at, first) = self.homes[line];
                     let (source, send) = (&self.cues[sender][at], first + send);
                     let arrival =
                         self.system.scenario.network.far_end(sender, source.sends[send].0);
-                    let kind = source.step.sends[send].kind.as_deref();
-                    receipt = (kind != Some(snapshot::MARKER)).then_some(arrival.port);
+                    let logged = &source.step.sends[send];
+                    receipt =
+                        (logged.kind.as_deref() != Some(snapshot::MARKER)).then_some(arrival.port);
+                    if self.system.program.problem == FlowControl::NAME {
+                        let read =
+                            FlowControl::read_message(place, Passage::Received, &logged.body);
+                        told.extend(read.into_iter().map(AnyValue::new));
+                    }
                     self.cues[node][index].cause = Some((source.order, send));
                 }
+                self.cues[node][index].indications.splice(..0, told);
                 if self.system.program.problem == Snapshot::NAME {
-                    snapshot::add_computation(&mut self.cues[node][index], receipt);
+                    snapshot::add_computation(&mut self.cues[node][index], place, receipt);
                 }
             }
         }

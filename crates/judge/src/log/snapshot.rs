@@ -4,7 +4,8 @@ use super::script::{Cue, Script};
 use jeton_algorithms::snapshot::{Recorded, Snapshot};
 use jeton_algorithms::termination::chatter::Computation;
 use jeton_core::{
-    Activity, AnyProblem, AnyValue, Layered, LayeredIndication, NoRequest, Port, Scenario,
+    Activity, AnyProblem, AnyValue, Layered, LayeredIndication, NoRequest, Passage, Place, Port,
+    Problem, Scenario,
 };
 
 /// The kind of the snapshot's own messages.
@@ -25,12 +26,22 @@ pub(super) fn problem(scenario: &Scenario, script: &Script) -> AnyProblem {
 
 /// Adds to `cue` what the computation does in it: its sends, and its receipt on a port if any. A
 /// state that is recorded in the step counts as recorded before them.
-pub(super) fn add_computation(cue: &mut Cue, receipt: Option<Port>) {
-    let sends = cue.sends.iter().zip(&cue.step.sends);
-    let basic = sends.filter(|(_, logged)| logged.kind.as_deref() != Some(MARKER));
-    let sent = basic.map(|(&(port, _), _)| Activity::Sent(port));
-    let done = receipt.map(Activity::Delivered).into_iter().chain(sent);
+pub(super) fn add_computation(cue: &mut Cue, place: &Place, receipt: Option<Port>) {
+    // A message is told from others by its step, and its place among that step's sends.
+    let read = |passage, message| {
+        Snapshot::read_message(place, passage, &message).into_iter().map(Indication::Own)
+    };
+    let mut done = Vec::new();
+    if let Some((port, message)) = receipt.zip(cue.cause) {
+        done.extend(read(Passage::WrappedReceived(port), message));
+    }
+    for (index, (&(port, _), logged)) in cue.sends.iter().zip(&cue.step.sends).enumerate() {
+        if logged.kind.as_deref() != Some(MARKER) {
+            done.push(Indication::InnerDid(Activity::Sent(port)));
+            done.extend(read(Passage::WrappedSent(port), (cue.order, index)));
+        }
+    }
     let state = AnyValue::new(Indication::Own(Recorded::State));
     let after = cue.indications.iter().position(|it| *it == state).map_or(0, |at| at + 1);
-    cue.indications.splice(after..after, done.map(|it| AnyValue::new(Indication::InnerDid(it))));
+    cue.indications.splice(after..after, done.into_iter().map(AnyValue::new));
 }

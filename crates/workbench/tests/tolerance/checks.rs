@@ -128,6 +128,7 @@ fn dijkstra_stabilising() {
         dijkstra-stabilising ring:2 --param strays=true --param values=3 => breaks convergence
         dijkstra-stabilising ring:2 --param strays=true --param values=4 => holds
         dijkstra-stabilising ring:3 --duplicates 2 => holds
+        dijkstra-stabilising ring:2 --losses 1 --with fifo --only convergence => breaks convergence
         dijkstra-stabilising ring:3 --duplicates forever => breaks convergence",
     );
     for fault in ["--losses 1", "--crashes 1", "--losses 1 --duplicates 1"] {
@@ -227,6 +228,7 @@ fn chandy_lamport() {
         &"chatter complete:3 --param messages=2 SNAPSHOT => holds
         chatter path:2 --param messages=4 SNAPSHOT => holds
         chatter path:2 --param messages=1 SNAPSHOT --channels unordered --except links-recorded-exactly => breaks no orphan
+        chatter path:2 --param messages=3 SNAPSHOT --channels unordered --with fifo => holds
         chatter path:2 --param messages=1 SNAPSHOT --channels unordered --except no-orphan => breaks links recorded exactly"
             .replace("SNAPSHOT", "--initiators one --with chandy-lamport"),
     );

@@ -55,6 +55,8 @@ fn a_leader_or_a_token_is_left() {
         itai-rodeh ring:200 --anonymous => holds
         dijkstra-stabilising ring:50 => holds
         dijkstra-stabilising ring:9 --duplicate 0.05 => holds
+        dijkstra-stabilising ring:9 --loss 0.1 --with reliable --with lamport-clock => holds
+        dijkstra-stabilising ring:9 --partition 1@100..110 --with lamport-clock --with fifo => breaks convergence
         dijkstra-stabilising ring:9 --partition 1@100..110 => breaks convergence",
     );
     assert_eq!(run("bully complete:9 --crash 9,8").outcome["leader"], 7);
@@ -95,4 +97,17 @@ fn a_run_that_never_rests_waits_for_its_planned_faults() {
     for words in ["raft complete:3 --crash 1@500", "token-ring ring:3 --crash 1@499..500"] {
         assert!(run(&format!("{words} --delay unit")).time >= Some(498.0), "{words}");
     }
+}
+
+#[test]
+fn a_snapshot_notices_two_messages_that_swap_across_the_cut() {
+    let swaps = (0..200).filter(|seed| {
+        let words = format!(
+            "chatter path:2 --with chandy-lamport --channels unordered --param messages=60 --seed {seed}"
+        );
+        let report = Workbench::new().run(&words.parse().unwrap()).unwrap();
+        let mut details = report.properties.iter().filter_map(|it| it.detail.as_ref());
+        details.any(|detail| detail.contains("in place of one sent before"))
+    });
+    assert!(swaps.count() > 0);
 }
