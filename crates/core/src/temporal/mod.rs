@@ -108,7 +108,7 @@ impl Formula {
     fn note_outputs(&self, state: &State) {
         for (name, _) in &state.reads.borrow().outputs {
             let known = self.outputs.read().expect(POISONED).get(name).copied();
-            let is_found = known == Some(true) || state.outputs.iter().any(|it| it.name == name);
+            let is_found = known == Some(true) || state.has_output(name);
             if known != Some(is_found) {
                 *self.outputs.write().expect(POISONED).entry(name.clone()).or_default() |= is_found;
             }
@@ -120,7 +120,9 @@ impl Formula {
     pub(crate) fn unfed(&self, declared: &[&str]) -> Option<Unjudged> {
         let outputs = self.outputs.read().expect(POISONED);
         let (name, _) = outputs.iter().find(|it| !it.1 && !declared.contains(&it.0.as_str()))?;
-        Some(self.property.unjudged(format!("it reads the output {name:?}, and never found one")))
+        let nearest = declared.iter().min_by_key(|it| strsim::damerau_levenshtein(name, it));
+        let hint = nearest.map(|it| format!("; the nearest name is {it:?}")).unwrap_or_default();
+        Some(self.property.unjudged(format!("it reads the output {name:?}, and found none{hint}")))
     }
 
     /// What each of its goals is in `state`: one, or one for each node of a [`Form::LeadsTo`].
@@ -157,7 +159,14 @@ impl Formula {
             Form::Reachable => "it is true in no state".to_owned(),
             Form::LeadsTo => format!("it never comes true for node {}", state.scenario.ids[index]),
         };
-        self.property.broken(if reason.is_empty() { what } else { format!("{what}: {reason}") })
+        let what = if reason.is_empty() { what } else { format!("{what}: {reason}") };
+        let read = self.outputs.read().expect(POISONED);
+        self.property.broken(match read.keys().find(|name| !state.has_output(name)) {
+            Some(name) if self.form != Form::Reachable => {
+                format!("{what}; no node has output {name:?}")
+            }
+            _ => what,
+        })
     }
 
     fn debt(&self, state: &State, index: usize, reason: &str) -> Debt {

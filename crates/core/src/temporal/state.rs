@@ -59,7 +59,7 @@ pub struct State<'a> {
     nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),
     /// `None` under a layer, which holds messages that no formula can see.
     in_transit: Option<&'a Messages<'a>>,
-    pub(super) outputs: &'a [Output],
+    outputs: &'a [Output],
     pub(super) reads: RefCell<Reads>,
 }
 
@@ -106,6 +106,10 @@ impl<'a> State<'a> {
             .filter(|it| it.name == name)
             .for_each(|it| all[it.node].push(&it.value));
         all
+    }
+
+    pub(super) fn has_output(&self, name: &str) -> bool {
+        self.outputs.iter().any(|it| it.name == name)
     }
 
     /// The outputs with any of these `names`, in the order made.

@@ -102,8 +102,7 @@ fn a_list_of_outputs_is_true_once_it_has_any() {
 
 #[test]
 fn a_property_of_an_output_that_nothing_makes_is_unjudged() {
-    let note =
-        r#"the output "herd", which no explored step made; the nearest that was made is "heard""#;
+    let reason = r#"it reads the output "herd", and found none; the nearest name is "heard""#;
     let count = COUNT.to_owned() + "    def unused(self, ctx): ctx.output('never', 1)\n";
     for (read, verdict) in [
         ("any(world.outputs('herd'))", "unjudged"),
@@ -117,12 +116,12 @@ fn a_property_of_an_output_that_nothing_makes_is_unjudged() {
         for words in ["check both.py path:2", "run a.py path:2 --properties p.py"] {
             let report = jeton_in(folder.path(), &format!("{words} --json")).json();
             assert_eq!(report["properties"][0]["verdict"], verdict, "{read}: {report}");
-            assert_eq!(
-                report["notes"][0].as_str().is_some_and(|it| it.ends_with(note)),
-                verdict == "unjudged"
-            );
+            assert_eq!(report["properties"][0]["reason"] == reason, verdict == "unjudged");
         }
     }
+    let misspelt = count + &stating("eventually", "return any(world.outputs('herd'))");
+    let folder = folder_with(&[("a.py", &misspelt)]);
+    expect(&jeton_in(folder.path(), "check a.py path:2"), 1, r#"no node has output "herd""#);
 }
 
 #[test]
