@@ -7,7 +7,7 @@
 //! An attribute is shown only for the nodes that look like one of which it was read: a property
 //! that reads the term of leaders is not asked again when a follower's term changes.
 
-use crate::oracle::{Oracle, lock};
+use crate::oracle::Oracle;
 use crate::protocol::{Answer, Event, Fact, Outcome, Question, StatedProperty, params};
 use crate::text::Text;
 use foldhash::HashMap;
@@ -195,11 +195,6 @@ impl Judge {
                     Event::Property(name),
                 )),
             };
-            if remembered.is_err() {
-                let shown =
-                    |row: &Row| memory.wanted.facts[row.fact].outputs().get(row.other).cloned();
-                lock(&oracle.outputs).made.extend(rows.iter().filter_map(shown));
-            }
             drop(memory);
             let answer = remembered.unwrap_or_else(|question| {
                 let answer = oracle.answer(&question, &mut || None);

@@ -59,15 +59,6 @@ pub fn load(path: &str, options: Options) -> Result<Program> {
 
 /// [`load`], with a file of `properties` to judge the algorithm, and perhaps to make its requests.
 pub fn load_with(path: &str, options: Options, properties: Option<&Properties>) -> Result<Program> {
-    load_with_own(path, options, properties).map(|(program, _)| program)
-}
-
-/// [`load_with`], which also gives the properties that stand beside the algorithm, if they count.
-pub fn load_with_own(
-    path: &str,
-    options: Options,
-    properties: Option<&Properties>,
-) -> Result<(Program, Option<Properties>)> {
     let started = || {
         let launch =
             Launch::new(path, options, Purpose::Algorithm, problems::handlers(properties))?;

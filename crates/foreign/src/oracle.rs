@@ -4,10 +4,9 @@ use crate::audit::Auditor;
 use crate::cache::Cache;
 use crate::launch::{Launch, Role};
 use crate::process::Process;
-use crate::protocol::{Answer, Declaration, Effect, Event, Outcome, Question};
+use crate::protocol::{Answer, Declaration, Event, Question};
 use crate::text::{Text, intern};
 use jeton_core::{Error, Kind, Result};
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -29,16 +28,6 @@ pub(crate) struct Oracle {
     misses: AtomicUsize,
     kinds: Mutex<Vec<&'static str>>,
     last_printer: Mutex<Option<Question>>,
-    pub outputs: Mutex<OutputNames>,
-}
-
-/// The outputs that one file has had to do with.
-#[derive(Default)]
-pub(crate) struct OutputNames {
-    /// Each property, with a name that it has read.
-    pub read: BTreeSet<(&'static str, String)>,
-    /// Those that its steps have made, or that its properties have been shown.
-    pub made: BTreeSet<String>,
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -67,7 +56,6 @@ impl Oracle {
             misses: AtomicUsize::new(0),
             kinds: Mutex::new(vec!["Message"]),
             last_printer: Mutex::default(),
-            outputs: Mutex::default(),
             launch,
         };
         oracle.print("", declaration.printed.as_deref().unwrap_or_default());
@@ -142,7 +130,6 @@ impl Oracle {
                 }
             }
             let (asked, answer) = process.next();
-            self.note_outputs(&asked, &answer);
             let (is_wanted, is_refusal) = (asked == *question, answer.is_refusal());
             let wanted = {
                 let mut cache = lock(&self.cache);
@@ -155,23 +142,6 @@ impl Oracle {
                 lock(&self.idle).push((thread, process));
                 return Ok(wanted);
             }
-        }
-    }
-
-    fn note_outputs(&self, question: &Question, answer: &Answer) {
-        match (&question.event, &answer.outcome) {
-            (_, Outcome::Done(_, effects)) => {
-                for effect in effects.iter() {
-                    if let Effect::Output(name, _) = effect {
-                        lock(&self.outputs).made.insert(name.clone());
-                    }
-                }
-            }
-            (Event::Property(property), Outcome::Read(fact, _)) => {
-                let read = fact.outputs().iter().map(|name| (*property, name.clone()));
-                lock(&self.outputs).read.extend(read);
-            }
-            _ => {}
         }
     }
 

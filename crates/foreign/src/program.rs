@@ -31,12 +31,11 @@ pub fn fact(name: &str) -> Result<Knows> {
 }
 
 /// The program that `declaration` describes, whose steps `oracle` answers, under `properties`.
-/// Its own properties come with it, if they count.
 pub(crate) fn declared(
     declaration: &Declaration,
     oracle: Oracle,
     properties: Option<&Properties>,
-) -> Result<(Program, Option<Properties>)> {
+) -> Result<Program> {
     let oracle = Arc::new(oracle);
     let own = oracle.launch.options.heeds_own_properties;
     let own = own.then(|| Properties::beside(&oracle, declaration)).transpose()?;
@@ -72,7 +71,7 @@ pub(crate) fn declared(
         Ok(Parts { problem: problem.clone(), any_first_state, ..new(instance, problem) })
     });
     add_params(declaration, &mut program.params)?;
-    Ok((program.audited_by(move || oracle.verify()), own))
+    Ok(program.audited_by(move || oracle.verify()))
 }
 
 /// Adds the declared settings to those of the problem, or gives these other defaults.

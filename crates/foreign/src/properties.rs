@@ -3,10 +3,9 @@
 use crate::application::{Application, Requests};
 use crate::formula::Stated;
 use crate::launch::{Launch, Options, Purpose, is_python};
-use crate::oracle::{Oracle, lock};
+use crate::oracle::Oracle;
 use crate::protocol::Declaration;
 use jeton_core::{Error, Json, Problem, Program, Result, refuse};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A file of properties, running in a process of its own.
@@ -50,23 +49,6 @@ impl Properties {
     /// The file.
     pub fn path(&self) -> &str {
         &self.oracle.launch.path
-    }
-
-    /// A note for each output that a property of `files` has read, and that no step so far has made.
-    pub fn unmade_outputs(files: &[&Self]) -> Vec<String> {
-        let (mut read, mut made) = (BTreeSet::new(), BTreeSet::new());
-        for file in files {
-            let outputs = lock(&file.oracle.outputs);
-            read.extend(outputs.read.iter().cloned());
-            made.extend(outputs.made.iter().cloned());
-        }
-        let note = |(property, name): &(&str, String)| {
-            let nearest = made.iter().min_by_key(|it| strsim::damerau_levenshtein(name, it));
-            let hint = nearest.map(|it| format!("; the nearest that was made is {it:?}"));
-            let hint = hint.unwrap_or_default();
-            format!("{property} reads the output {name:?}, which no explored step made{hint}")
-        };
-        read.iter().filter(|(_, name)| !made.contains(name)).map(note).collect()
     }
 
     pub(crate) fn application(&self) -> Option<&Arc<Requests>> {

@@ -258,17 +258,6 @@ pub(crate) enum Fact {
     InTransit,
 }
 
-impl Fact {
-    /// The names of the outputs that it holds.
-    pub fn outputs(&self) -> &[String] {
-        match self {
-            Self::Outputs(name) => std::slice::from_ref(name),
-            Self::History(names) => names,
-            _ => &[],
-        }
-    }
-}
-
 /// A condition's value, or the reason why it is false.
 #[derive(Debug, Deserialize)]
 #[serde(untagged, expecting = "a truth is true, false, or the reason why it is false")]

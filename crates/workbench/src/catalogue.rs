@@ -16,8 +16,6 @@ pub struct Workbench {
     compiled: Compiled,
     /// The file given to `--properties`.
     properties: Option<Properties>,
-    /// The properties that algorithms' files state themselves.
-    own_properties: Vec<Properties>,
 }
 
 impl Catalogue for Workbench {
@@ -43,7 +41,7 @@ impl Default for Workbench {
 impl Workbench {
     /// Jeton's own catalogue.
     pub fn new() -> Self {
-        Self { compiled: Compiled::standard(), properties: None, own_properties: Vec::new() }
+        Self { compiled: Compiled::standard(), properties: None }
     }
 
     /// Every algorithm, the wrong ones included.
@@ -98,24 +96,14 @@ impl Workbench {
         let mut workbench = self.clone();
         let is_new = |name| self.compiled.programs.iter().all(|known| known.entry.name != name);
         if let Some(file) = algorithm.filter(|name| is_file_name(name) && is_new(*name)) {
-            let (program, own) =
-                foreign::load_with_own(file, Default::default(), self.properties.as_ref())?;
-            workbench.program(program);
-            workbench.own_properties.extend(own);
+            workbench.program(self.load_file(file)?);
         }
         Ok(workbench)
     }
 
-    /// A note for each output that a property has read and no step has made, as if it were misspelt.
-    pub fn unmade_outputs(&self) -> Vec<String> {
-        Properties::unmade_outputs(
-            &self.properties.iter().chain(&self.own_properties).collect::<Vec<_>>(),
-        )
-    }
-
     /// Runs the algorithm's `file` as it is now, under this catalogue's file of properties.
     pub fn load_file(&self, file: &str) -> Result<Program> {
-        Ok(foreign::load_with_own(file, Default::default(), self.properties.as_ref())?.0)
+        foreign::load_with(file, Default::default(), self.properties.as_ref())
     }
 
     /// The algorithm called `name` under these layers, innermost first. The name of a Python file

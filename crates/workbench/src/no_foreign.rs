@@ -7,11 +7,7 @@ pub fn is_file_name(name: &str) -> bool {
     name.ends_with(".py") || name.contains(std::path::is_separator)
 }
 
-pub(crate) fn load_with_own(
-    path: &str,
-    _options: (),
-    _: Option<&Properties>,
-) -> Result<(Program, Option<Properties>)> {
+pub(crate) fn load_with(path: &str, _options: (), _: Option<&Properties>) -> Result<Program> {
     Err(Error::left_out(&format!("running the file {path}"), "python"))
 }
 
@@ -19,10 +15,6 @@ pub(crate) fn load_with_own(
 pub(crate) enum Properties {}
 
 impl Properties {
-    pub fn unmade_outputs(_: &[&Self]) -> Vec<String> {
-        Vec::new()
-    }
-
     pub fn load(path: &str, _options: ()) -> Result<Self> {
         Err(Error::left_out(&format!("running the file {path}"), "python"))
     }

@@ -73,8 +73,6 @@ impl Check {
         }
         if resumed > 0 {
             prepared.notes.push(format!("the journal gave {}", counted(resumed, "instance")));
-        } else if ranks.is_none() {
-            prepared.notes.extend(workbench.unmade_outputs());
         }
         let saved = save(&files, workbench, &report, &mut prepared.notes);
         let (network, notes) = (&self.spec.network, &prepared.notes);

@@ -59,9 +59,6 @@ impl Run {
         };
         let Some(mut report) = report else { return Ok(ExitCode::SUCCESS) };
         drop(line);
-        if ranks.is_none() {
-            prepared.notes.extend(workbench.unmade_outputs());
-        }
         #[cfg(feature = "files")]
         let saved = saved.and(tree.map_or(Ok(()), |it| it.write_tree(&mut report, &mut prepared)));
         saved.and(super::report::conclude(
