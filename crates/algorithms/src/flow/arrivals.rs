@@ -52,6 +52,8 @@ pub(super) struct Arrivals {
     unstored: Vec<u64>,
     /// Whether the items have turned out to be those of a run, which any counter could be taken for.
     is_run: bool,
+    /// Whether a run has missed an item. Each further miss would search the whole buffer in vain.
+    has_given_up: bool,
     /// Whether a cell has had several items to choose from, so that the wrong one may have been emptied.
     is_ambiguous: bool,
 }
@@ -86,7 +88,9 @@ impl Arrivals {
     /// Empties the cell of `item`, which is consumed at `place`.
     pub fn consume(&mut self, place: &Place, item: u64) -> Route {
         self.is_run |= !Numbering::may_be_distinct(place, item);
-        let cell = self.cells.iter().position(|numbers| numbers.contains(&item));
+        let searched = if self.has_given_up { 0 } else { self.cells.len() };
+        let cell = self.cells.iter().take(searched).position(|numbers| numbers.contains(&item));
+        self.has_given_up = self.is_run && cell.is_none();
         self.cells.remove(cell.unwrap_or(0));
         match cell {
             Some(_) => Route::ThroughBuffer,

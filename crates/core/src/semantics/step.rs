@@ -37,6 +37,8 @@ impl<N: Node> Effect<N> {
 
 /// The engine or wrapper on whose behalf a node takes a [`step`].
 pub trait Host<N: Node> {
+    /// Whether its problem should [read](crate::Problem::read_message) each message.
+    const SHOWS_MESSAGES: bool = true;
     /// The node's place.
     fn place(&self) -> &Place;
     /// The algorithm's settings.
@@ -110,11 +112,11 @@ pub fn happen<N: Node>(
 
 /// [`step`] for a hot loop, which is [`guarded`] as a whole and names a [`failure`] afterwards.
 #[inline(always)]
-pub fn step_unguarded<N: Node>(
+pub fn step_unguarded<N: Node, H: Host<N>>(
     node: &mut N,
     status: &mut Status,
     input: Input<N>,
-    host: &mut impl Host<N>,
+    host: &mut H,
 ) {
     if !status.is_live() {
         std::hint::cold_path();
@@ -141,7 +143,9 @@ pub fn step_unguarded<N: Node>(
         Input::Round | Input::Init | Input::Recover | Input::Suspect(_) | Input::Restore(_) => {}
     }
     let ctx = &mut Acting { host, status, node: std::marker::PhantomData };
-    input.show_message(ctx);
+    if H::SHOWS_MESSAGES {
+        input.show_message(ctx);
+    }
     input.dispatch(node, ctx);
 }
 

@@ -51,6 +51,9 @@ impl<N: Node, A: Application<N>> Effects<'_, N, A> {
 }
 
 impl<N: Node, A: Application<N>> Host<N> for Effects<'_, N, A> {
+    // A service reports no verdicts, and a cluster's run is judged from its merged steps.
+    const SHOWS_MESSAGES: bool = false;
+
     #[inline]
     fn place(&self) -> &Place {
         &self.mesh.place
