@@ -1,7 +1,7 @@
 //! From lists of links to networks with sorted ports.
 
-use jeton_core::Network;
 use jeton_core::network::Weights;
+use jeton_core::{Network, prefetch};
 
 /// Two ends, the lower in the high half, so that sorted links give sorted ports.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,7 @@ pub(crate) fn wired(nodes: usize, links: &[Link]) -> Network {
 
 /// The network of these links, of which parallel ones merge into the lightest.
 pub(crate) fn merged(nodes: usize, mut links: Vec<(Link, f64)>, weighted: bool) -> Network {
+    const AHEAD: usize = 16;
     links.sort_unstable_by_key(|(link, _)| *link);
     links.dedup_by(|(link, weight), (kept, least)| {
         let parallel = link == kept;
@@ -38,7 +39,13 @@ pub(crate) fn merged(nodes: usize, mut links: Vec<(Link, f64)>, weighted: bool) 
     if weighted {
         let mut next_slot = network.adjacency().0.to_vec();
         let mut weights = vec![0.0; 2 * links.len()];
-        for (link, weight) in links {
+        for (index, &(link, weight)) in links.iter().enumerate() {
+            // Higher ends come in no order, so their slots are fetched ahead.
+            if let Some((far, _)) = links.get(index + 2 * AHEAD) {
+                let [near, far] = [links[index + AHEAD].0, *far].map(|it| it.ends().1 as usize);
+                prefetch(&next_slot, far..far + 1);
+                prefetch(&weights, next_slot[near] as usize..next_slot[near] as usize + 1);
+            }
             for end in <[u32; 2]>::from(link.ends()) {
                 weights[next_slot[end as usize] as usize] = weight;
                 next_slot[end as usize] += 1;

@@ -1,7 +1,11 @@
 //! Components and minimum spanning trees.
 
 use super::{End, Network};
+use crate::prefetch;
 use std::cmp::Ordering;
+
+/// How many links before its turn a node's place in a [`Forest`] is fetched.
+const AHEAD: usize = 24;
 
 /// The connected parts of a network, numbered in the order of their first nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +30,15 @@ impl Network {
             return Components { of: vec![0; self.nodes], sizes: vec![self.nodes] };
         }
         let mut forest = Forest::new(self.nodes);
-        self.all_links().for_each(|(a, b)| _ = forest.join(a.node, b.node));
+        let mut slots = 0..;
+        for node in 0..self.nodes {
+            for (other, slot) in self.neighbours(node).zip(&mut slots) {
+                self.ends.get(slot + 2 * AHEAD).inspect(|end| forest.prefetch(end.node));
+                if node < other {
+                    forest.join(node as u32, other as u32);
+                }
+            }
+        }
         let (mut of, mut sizes) = (Vec::with_capacity(self.nodes), Vec::new());
         for node in 0..self.nodes {
             // A parent comes before its children, so its component is known.
@@ -43,33 +55,24 @@ impl Network {
     /// with its earlier end first. Links of equal weight are ordered by `tie_break`, which gets the
     /// positions of the two ends.
     pub fn minimum_tree<K: Ord>(&self, tie_break: impl Fn(usize, usize) -> K) -> Vec<(End, End)> {
-        let far = |near: End| self.far_end(near.node as usize, near.port);
-        let tie = |link: &Link| tie_break(link.near.node as usize, far(link.near).node as usize);
-        // Kruskal's algorithm on one batch after another keeps memory linear in the nodes.
-        let batch = 5 * self.nodes + 1024;
-        let mut links = Vec::with_capacity(batch.min(self.links() as usize));
-        let mut heaviest_needed: Option<Link> = None;
-        self.all_links().for_each(|(near, _)| {
-            let link = Link { weight: self.weight(near.node as usize, near.port), near };
-            let is_lighter = |other: Link| {
-                link.by_weight(&other).then_with(|| tie(&link).cmp(&tie(&other))).is_lt()
-            };
-            if heaviest_needed.is_none_or(is_lighter) {
-                links.push(link);
-            }
-            if links.len() == batch {
-                let tree = self.kruskal(&mut links, tie);
-                heaviest_needed = tree.last().copied().filter(|_| tree.len() + 1 == self.nodes);
-                links.clone_from(&tree);
-            }
-        });
-        self.kruskal(&mut links, tie).iter().map(|link| (link.near, far(link.near))).collect()
+        let ends = |Link { weight, ends }| {
+            // Searching the end that has fewer ports keeps the total linear.
+            let [node, other] = ends.map(|end| end as usize);
+            let [node, other] =
+                if self.degree(node) <= self.degree(other) { [node, other] } else { [other, node] };
+            let mut leading =
+                self.ports(node).filter(|&port| self.far_end(node, port).node as usize == other);
+            let port =
+                leading.find(|&port| self.weight(node, port) == weight).expect("it is a link");
+            let (near, far) = (End { node: node as u32, port }, self.far_end(node, port));
+            if node < other { (near, far) } else { (far, near) }
+        };
+        self.lightest_links(tie_break).into_iter().map(ends).collect()
     }
 
     /// What a minimum spanning tree weighs.
     pub fn minimum_tree_weight(&self) -> f64 {
-        let weight = |(near, _): &(End, End)| self.weight(near.node as usize, near.port);
-        Self::total_weight(self.minimum_tree(|_, _| ()).iter().map(weight))
+        Self::total_weight(self.lightest_links(|_, _| ()).iter().map(|link| link.weight))
     }
 
     /// The sum of decimal `weights`, without the noise in its last binary places.
@@ -78,30 +81,63 @@ impl Network {
         if sum.fract() == 0.0 { sum } else { format!("{sum:.12e}").parse().unwrap_or(sum) }
     }
 
-    fn kruskal<K: Ord>(&self, links: &mut [Link], tie: impl Fn(&Link) -> K) -> Vec<Link> {
-        let far = |link: &Link| self.far_end(link.near.node as usize, link.near.port).node;
+    fn lightest_links<K: Ord>(&self, tie_break: impl Fn(usize, usize) -> K) -> Vec<Link> {
+        let tie = |link: &Link| tie_break(link.ends[0] as usize, link.ends[1] as usize);
+        // Kruskal's algorithm on one batch after another keeps memory linear in the nodes.
+        let batch = 5 * self.nodes + 1024;
+        let mut links = Vec::with_capacity(batch.min(self.links() as usize));
+        let mut heaviest_needed: Option<Link> = None;
+        self.all_links().for_each(|(near, far)| {
+            let weight = self.weight(near.node as usize, near.port);
+            let link = Link { weight, ends: [near.node, far.node] };
+            let is_lighter = |other: Link| {
+                link.by_weight(&other).then_with(|| tie(&link).cmp(&tie(&other))).is_lt()
+            };
+            if heaviest_needed.is_none_or(is_lighter) {
+                links.push(link);
+            }
+            if links.len() == batch {
+                self.kruskal(&mut links, tie);
+                heaviest_needed = links.last().copied().filter(|_| links.len() + 1 == self.nodes);
+            }
+        });
+        self.kruskal(&mut links, tie);
+        links
+    }
+
+    /// Keeps only the `links` of their minimum forest.
+    fn kruskal<K: Ord>(&self, links: &mut Vec<Link>, tie: impl Fn(&Link) -> K) {
         links.sort_unstable_by(Link::by_weight);
-        let mut forest = Forest::new(self.nodes);
-        let (mut tree, mut tied) = (Vec::with_capacity(self.nodes - 1), Vec::new());
-        for equals in links.chunk_by(|a, b| a.weight == b.weight) {
-            if tree.len() + 1 == self.nodes {
+        let (mut forest, mut tied, mut kept) = (Forest::new(self.nodes), Vec::new(), 0);
+        for index in 0..links.len() {
+            links
+                .get(index + AHEAD)
+                .inspect(|link| link.ends.into_iter().for_each(|end| forest.prefetch(end)));
+            // Most links close a cycle already, and need no place in the order.
+            let link = links[index];
+            if forest.root(link.ends[0]) != forest.root(link.ends[1]) {
+                tied.push(link);
+            }
+            if links.get(index + 1).is_some_and(|next| next.weight == link.weight) {
+                continue;
+            }
+            tied.sort_by_cached_key(&tie);
+            for link in tied.drain(..).filter(|link| forest.join(link.ends[0], link.ends[1])) {
+                links[kept] = link;
+                kept += 1;
+            }
+            if kept + 1 == self.nodes {
                 break;
             }
-            // Most links close a cycle already, and need no place in the order.
-            tied.extend(equals.iter().map(|link| (*link, far(link))));
-            tied.retain(|(link, far)| forest.root(link.near.node) != forest.root(*far));
-            tied.sort_by_cached_key(|(link, _)| tie(link));
-            let joining = tied.drain(..).filter(|(link, far)| forest.join(link.near.node, *far));
-            tree.extend(joining.map(|(link, _)| link));
         }
-        tree
+        links.truncate(kept);
     }
 }
 
 #[derive(Clone, Copy)]
 struct Link {
     weight: f64,
-    near: End,
+    ends: [u32; 2],
 }
 
 impl Link {
@@ -119,6 +155,10 @@ struct Forest {
 impl Forest {
     fn new(nodes: usize) -> Self {
         Self { parents: (0..nodes as u32).collect() }
+    }
+
+    fn prefetch(&self, node: u32) {
+        prefetch(&self.parents, node as usize..node as usize + 1);
     }
 
     fn root(&mut self, mut node: u32) -> u32 {

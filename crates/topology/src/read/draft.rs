@@ -156,18 +156,20 @@ impl<'a> Draft<'a> {
     #[inline]
     pub fn link_named(&mut self, a: &str, b: &str, weight: Weight) {
         const BATCH: usize = 256;
-        self.queued.0.push(a);
-        self.queued.0.push(b);
+        for name in [a, b] {
+            self.names.prefetch(name);
+            self.queued.0.push(name);
+        }
         self.queued.1.push((weight, self.offset));
         if self.queued.1.len() == BATCH {
             self.look_up();
         }
     }
 
-    /// Finds the ends of the queued links all together, which lets their cache misses overlap.
+    /// Finds the ends of the queued links, whose entries have reached the cache by now.
     pub fn look_up(&mut self) {
         let ((names, links), offset) = (std::mem::take(&mut self.queued), self.offset);
-        self.names.prefetch_named(&names);
+        self.names.prefetch_long(&names);
         for (index, (weight, offset)) in links.into_iter().enumerate() {
             self.offset = offset;
             let ends = [2 * index, 2 * index + 1].map(|end| names.get(end));

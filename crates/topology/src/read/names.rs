@@ -1,7 +1,6 @@
 //! Numbers the nodes by name, in the order they come. Names are compared as exact text.
 
-use hashbrown::HashTable;
-use jeton_core::network::Labels;
+use jeton_core::{network::Labels, prefetch};
 use std::hash::BuildHasher;
 use unicode_normalization::UnicodeNormalization;
 
@@ -10,60 +9,74 @@ pub(super) struct Names {
     /// One more than the node that each small plain number names, or 0. Most files name their
     /// nodes so, and the pages of this table cost nothing until they are written.
     by_number: Vec<u32>,
-    /// The other nodes, each with the low half of its hash.
-    by_hash: HashTable<(u32, u32)>,
+    /// The other nodes, by open addressing: each one's key, and one more than its number, or 0.
+    /// Unlike a library's table, it finds a short name in one cache miss, which can be foreseen.
+    by_key: Vec<(Key, u32)>,
+    keys: usize,
     hasher: foldhash::fast::RandomState,
 }
 
+/// A short name, or else a hash, filled up with a byte that no text holds.
+type Key = [u8; 16];
+
 impl Names {
     pub fn for_text_of(bytes: usize) -> Self {
-        let (texts, by_hash, hasher) = Default::default();
-        Self { texts, by_number: vec![0; bytes / 2], by_hash, hasher }
+        let (texts, keys, hasher) = Default::default();
+        let by_key = vec![Default::default(); 16];
+        Self { texts, by_number: vec![0; bytes / 2], by_key, keys, hasher }
     }
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<u32> {
-        match self.small_number(name) {
-            Some(number) => self.by_number[number].checked_sub(1),
-            None => self.find_hashed(name),
-        }
+        let Some(number) = self.small_number(name) else {
+            let is_it = |&node: &u32| is_short(name) || self.texts.get(node as usize) == name;
+            return self.with_key(self.key(name)).find(is_it);
+        };
+        self.by_number[number].checked_sub(1)
     }
 
     /// Adds a name that [`Self::find`] did not find.
     pub fn add(&mut self, name: &str) -> u32 {
         let node = self.texts.len() as u32;
         self.texts.push(name);
-        match self.small_number(name) {
-            Some(number) => self.by_number[number] = node + 1,
-            None => {
-                let hash = self.hasher.hash_one(name) as u32;
-                self.by_hash.insert_unique(widened(hash), (node, hash), |entry| widened(entry.1));
-            }
+        if let Some(number) = self.small_number(name) {
+            self.by_number[number] = node + 1;
+            return node;
         }
+        self.keys += 1;
+        if 3 * self.keys > 2 * self.by_key.len() {
+            let larger = vec![Default::default(); 2 * self.by_key.len()];
+            let old = std::mem::replace(&mut self.by_key, larger);
+            old.into_iter().filter(|entry| entry.1 > 0).for_each(|entry| self.insert(entry));
+        }
+        self.insert((self.key(name), node + 1));
         node
     }
 
-    /// Brings these numbers' entries into the cache together, with no branch to wait on each.
-    pub fn prefetch(&self, numbers: impl Iterator<Item = u32>) {
-        let entries = numbers.filter_map(|number| self.by_number.get(number as usize));
-        std::hint::black_box(entries.fold(0, |sum, entry| sum ^ entry));
-    }
-
-    /// The same for any `names`. Each pass fetches what the next one reads.
-    pub fn prefetch_named(&self, names: &Labels) {
-        let (mut numbers, mut hashes) = (Vec::new(), Vec::new());
-        for name in names.iter() {
-            match self.small_number(name) {
-                Some(number) => numbers.push(number as u32),
-                None => hashes.push(self.hasher.hash_one(name) as u32),
+    /// Starts to bring the entry of `name` into the cache.
+    #[inline]
+    pub fn prefetch(&self, name: &str) {
+        match self.small_number(name) {
+            Some(number) => self.prefetch_number(number),
+            None => {
+                let first = self.first_slot(self.key(name));
+                prefetch(&self.by_key, first..first + 2);
             }
         }
-        self.prefetch(numbers.into_iter());
-        let first_entry = |hash: &u32| self.by_hash.find(widened(*hash), |_| true);
-        let entries: Vec<_> = hashes.iter().filter_map(first_entry).collect();
-        let nodes: Vec<_> = entries.into_iter().map(|entry| entry.0 as usize).collect();
-        let texts: Vec<_> = nodes.into_iter().map(|node| self.texts.get(node)).collect();
-        std::hint::black_box(texts);
+    }
+
+    #[inline]
+    pub fn prefetch_number(&self, number: usize) {
+        prefetch(&self.by_number, number..number + 1);
+    }
+
+    /// Brings the texts that long `names` will be compared with into the cache together.
+    pub fn prefetch_long(&self, names: &Labels) {
+        let long = names.iter().filter(|name| !is_short(name));
+        let nodes: Vec<_> = long.filter_map(|name| self.with_key(self.key(name)).next()).collect();
+        std::hint::black_box(Vec::from_iter(
+            nodes.into_iter().map(|node| self.texts.get(node as usize)),
+        ));
     }
 
     /// The node that a plain number names, added if it is new.
@@ -87,11 +100,37 @@ impl Names {
         self.texts
     }
 
-    fn find_hashed(&self, name: &str) -> Option<u32> {
-        let hash = self.hasher.hash_one(name) as u32;
-        let is_it =
-            |entry: &(u32, u32)| entry.1 == hash && self.texts.get(entry.0 as usize) == name;
-        self.by_hash.find(widened(hash), is_it).map(|entry| entry.0)
+    #[inline]
+    fn key(&self, name: &str) -> Key {
+        let mut key = [0xff; size_of::<Key>()];
+        match is_short(name) {
+            true => key[..name.len()].copy_from_slice(name.as_bytes()),
+            false => key[1..9].copy_from_slice(&(self.hasher.hash_one(name) >> 1).to_le_bytes()),
+        }
+        key
+    }
+
+    #[inline]
+    fn first_slot(&self, key: Key) -> usize {
+        self.hasher.hash_one(u128::from_ne_bytes(key)) as usize & (self.by_key.len() - 1)
+    }
+
+    /// The slots in which `key` may lie, in order.
+    #[inline]
+    fn slots(&self, key: Key) -> impl Iterator<Item = usize> + use<> {
+        let mask = self.by_key.len() - 1;
+        (self.first_slot(key)..).map(move |slot| slot & mask)
+    }
+
+    #[inline]
+    fn with_key(&self, key: Key) -> impl Iterator<Item = u32> {
+        let entries = self.slots(key).map(|slot| &self.by_key[slot]).take_while(|it| it.1 > 0);
+        entries.filter(move |entry| entry.0 == key).map(|entry| entry.1 - 1)
+    }
+
+    fn insert(&mut self, entry: (Key, u32)) {
+        let free = self.slots(entry.0).find(|&slot| self.by_key[slot].1 == 0);
+        self.by_key[free.expect("a third of the slots are free")] = entry;
     }
 
     /// `07` is another name than `7`.
@@ -103,9 +142,8 @@ impl Names {
     }
 }
 
-/// The table reads both ends of a hash.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+fn is_short(name: &str) -> bool {
+    name.len() <= size_of::<Key>()
 }
 
 /// The names as integers, if they are integers and stay distinct as such.

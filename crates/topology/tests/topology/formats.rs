@@ -69,6 +69,21 @@ fn different_names_stay_different_nodes() {
 }
 
 #[test]
+fn names_of_every_length_are_found_again() {
+    // Each name begins as many others do, and occurs in two links of one ring.
+    let name = |node: usize| format!("{}{}", "n".repeat(1 + node % 40), node / 40);
+    let ends = |node: usize| [name(node), name((node + 1) % 4000)];
+    let text: String = (0..4000).map(|node| ends(node * 7 % 4000).join(" ") + "\n").collect();
+    let mut links = Vec::from_iter((0..4000).map(ends).map(|mut ends| {
+        ends.sort();
+        ends.join("-")
+    }));
+    links.sort();
+    let ring = loaded("a", text);
+    assert_eq!((ring.network.nodes(), outline(&ring)), (4000, links.join(" ")));
+}
+
+#[test]
 fn gml_keeps_labels_and_places_and_never_identifies_by_label() {
     let text = b"Creator \"x\" # note\ngraph [ edge [ source 5 target 2 graphics [ weight 3 ] ]
         node [ id 2 label \"Orl&eacute;ans [\\\" Longitude 1.9 Latitude 47.9 graphics [ x 0 y 0 ] ]

@@ -94,7 +94,8 @@ fn read_rows(draft: &mut Draft, layout: &Layout, group_thousands: bool) -> Resul
         if is_plain && row.iter().all(|cell| digits(cell).is_some()) {
             while rows.numbers(b"", row.len(), |_| true, &mut batch) {
                 draft.look_up();
-                draft.names.prefetch(batch.iter().flat_map(|&[a, b, _]| [a, b]));
+                let ends = batch.iter().flat_map(|&[a, b, _]| [a, b]);
+                ends.for_each(|end| draft.names.prefetch_number(end as usize));
                 for &[a, b, value] in &batch {
                     let (a, b) = (draft.names.numbered(a), draft.names.numbered(b));
                     draft.link(a, b, weight.with(value));
