@@ -72,27 +72,32 @@ impl<B> Event<B> {
             state: None,
         }
     }
-}
 
-impl Event<AnyValue> {
-    /// The same event with its values as JSON.
-    pub fn shown(self) -> Event {
+    /// The same event with each of its values turned into another form.
+    pub(crate) fn map<C>(self, turn: impl Fn(B) -> C) -> Event<C> {
         let sends = self.sends.into_iter().map(|Sent { message, port, to, kind, body }| Sent {
             message,
             port,
             to,
             kind,
-            body: show(&body),
+            body: turn(body),
         });
         Event {
             sends: sends.collect(),
-            outputs: self.outputs.into_iter().map(|(name, value)| (name, show(&value))).collect(),
-            state: self.state.as_ref().map(show),
+            outputs: self.outputs.into_iter().map(|(name, value)| (name, turn(value))).collect(),
+            state: self.state.map(turn),
             copy: self.copy,
             choices: self.choices,
             indications: self.indications,
             halted: self.halted,
             ..Event::new(self.time, self.node, self.kind)
         }
+    }
+}
+
+impl Event<AnyValue> {
+    /// The same event with its values as JSON.
+    pub fn shown(self) -> Event {
+        self.map(|value| show(&value))
     }
 }

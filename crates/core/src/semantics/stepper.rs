@@ -11,7 +11,7 @@ use crate::temporal::{Form, Reads, State, Tracker};
 use crate::{AnyNode, AnyProblem, AnyValue, Debt, Effect, Error, Node, Port, Problem};
 use crate::{Data, Output, Timing, problem::show, refuse};
 use crate::{Result, Situation, Status, System, Timer, Transit, View, Violation};
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque, hash_map::Entry};
 
 /// A move that is possible now.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -239,11 +239,13 @@ impl Stepper {
 
     /// [`advance`](Self::advance) without turning messages and outputs into JSON.
     pub(crate) fn make(&mut self, step: &Move, time: Option<f64>) -> Result<Event<AnyValue>> {
-        let mut event = Event::new(time, step.node, self.admit(step)?);
+        let (kind, index) = self.admitted(step)?;
+        let mut event = Event::new(time, step.node, kind);
         self.events += 1;
-        if let Some((port, envelope)) = step.action.message() {
-            let (index, end) = (self.find(step.node, port, envelope)?, (step.node, port));
-            let queue = self.links.entry(end).or_default();
+        if let Some((port, _)) = step.action.message()
+            && let Entry::Occupied(mut link) = self.links.entry((step.node, port))
+        {
+            let queue = link.get_mut();
             if let Action::Duplicate { .. } = step.action {
                 event.copy = Some(self.numbered);
                 let (original, sent) = queue[index].clone();
@@ -253,7 +255,7 @@ impl Stepper {
                 queue.remove(index);
                 self.in_transit -= 1;
                 if queue.is_empty() {
-                    self.links.remove(&end);
+                    link.remove();
                 }
             }
         }
@@ -276,7 +278,12 @@ impl Stepper {
     /// What `step` is in a trace, if it is possible. That is more than [`enabled`](Self::enabled)
     /// lists: any fault, timers at any moment, and calls beyond the quota, since other engines and
     /// programs keep their own time and workload.
-    pub fn admit(&self, &Move { node, ref action, .. }: &Move) -> Result<EventKind> {
+    pub fn admit(&self, step: &Move) -> Result<EventKind> {
+        self.admitted(step).map(|(kind, _)| kind)
+    }
+
+    /// The same, with the place of its message on the link.
+    fn admitted(&self, &Move { node, ref action, .. }: &Move) -> Result<(EventKind, usize)> {
         if let Some(violation) = &self.violation {
             refuse!("the run has already broken \"{}\"", violation.property);
         }
@@ -306,8 +313,9 @@ impl Stepper {
             }
             _ => {}
         }
+        let mut index = 0;
         let number = |port, envelope: Envelope| {
-            let index = self.find(node, port, &envelope)?;
+            index = self.find(node, port, &envelope)?;
             let queue = &self.links[&(node, port)];
             if !action.is_fault() && index >= scenario.channels.deliverable(queue.len()) {
                 refuse!("{:?} would overtake another message on a FIFO link", envelope.body);
@@ -315,7 +323,8 @@ impl Stepper {
             Ok(queue[index].0.number.expect("messages in transit are numbered"))
         };
         let shown = |request| Ok(problem.show_request(&request));
-        action.clone().try_map(number, shown, |timer| Ok(timer.to_string()))
+        let kind = action.clone().try_map(number, shown, |timer| Ok(timer.to_string()))?;
+        Ok((kind, index))
     }
 
     /// The move that `event` records, if what it names exists in this state.
@@ -388,6 +397,8 @@ impl Stepper {
         if !system.formulas.is_empty() {
             self.outputs.append(&mut stepped.outputs);
         }
+        let sends = stepped.effects.iter().filter(|it| matches!(it, Effect::Send(..)));
+        event.sends.reserve_exact(sends.count());
         for effect in stepped.effects {
             if let Some(seen) = effect.observation() {
                 let at = (event.time.unwrap_or(0.0), &place);
@@ -405,7 +416,8 @@ impl Stepper {
                     let (kind, body) = (kind.name.into(), message.clone());
                     event.sends.push(Sent { message: self.numbered, port, to, kind, body });
                     let envelope = Envelope { number: Some(self.numbered), ..message.into() };
-                    let queue = self.links.entry((to, far.port)).or_default();
+                    let link = self.links.entry((to, far.port));
+                    let queue = link.or_insert_with(|| VecDeque::with_capacity(1));
                     queue.push_back((envelope, self.ticks));
                     let is_full =
                         scope.link_capacity.is_some_and(|most| queue.len() > most as usize);

@@ -5,15 +5,18 @@
 mod causality;
 mod disconnection;
 mod header;
+mod pipeline;
+mod reader;
 mod replay;
-mod stream;
+mod writer;
 
 pub use crate::semantics::{Event, Sent};
 pub use causality::Causality;
 pub use disconnection::{Disconnection, Severed};
 pub use header::{Header, Wiring};
+pub use reader::Reader;
 pub use replay::{Replay, replay};
-pub use stream::{Reader, Recorder, Writer};
+pub use writer::{Recorder, Writer};
 
 use crate::Json;
 use crate::report::Finish;

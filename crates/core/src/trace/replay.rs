@@ -4,7 +4,6 @@ use super::{Event, Line, Reader, Sent};
 use crate::report::{Conditions, Finish, Run};
 use crate::{AnyValue, Error, Json, Result, Stepper, System, Walk, refuse};
 use serde::Serialize;
-use serde_json::value::RawValue;
 use std::io::BufRead;
 
 /// A trace being repeated, line by line.
@@ -16,17 +15,10 @@ pub struct Replay {
 }
 
 /// Repeats the `lines` of a trace of `system` and judges the run afresh, or says where it diverges.
-pub fn replay(
-    system: &System,
-    conditions: Conditions,
-    mut lines: Reader<impl BufRead>,
-) -> Result<Run> {
+pub fn replay(system: &System, conditions: Conditions, lines: Reader<impl BufRead>) -> Result<Run> {
     let mut replay = Replay::new(system);
-    loop {
-        if let Some(finish) = replay.follow(&lines.read::<&RawValue>()?)? {
-            return Ok(replay.stepper().run(finish, conditions));
-        }
-    }
+    let finish = lines.follow(|line| replay.follow(line))?;
+    Ok(replay.stepper().run(finish, conditions))
 }
 
 impl Replay {
@@ -83,30 +75,23 @@ impl Replay {
             && event.sends.iter().zip(&recorded.sends).all(is_alike);
         // Texts that differ may still mean the same, as after another program has rewritten them.
         let as_json = || event.clone().shown();
-        let compared = [
-            ("sends", (!sends_agree).then(|| (parsed(&as_json().sends), parsed(&recorded.sends)))),
-            (
-                "indicates",
-                (event.indications != recorded.indications)
-                    .then(|| (parsed(&event.indications), parsed(&recorded.indications))),
-            ),
-            (
-                "outputs",
-                (!are_written_alike(&mut self.texts, &event.outputs, &recorded.outputs))
-                    .then(|| (parsed(&as_json().outputs), parsed(&recorded.outputs))),
-            ),
-            (
-                "chooses",
-                (event.choices != recorded.choices)
-                    .then(|| (parsed(&event.choices), parsed(&recorded.choices))),
-            ),
-        ];
-        for (what, both) in &compared {
-            if let Some((now, then)) = both
-                && now != then
-            {
-                refuse!("{id} {what} {now}, but the trace has {then}");
-            }
+        let compare = |what: &str, now: Json, then: Json| match now == then {
+            true => Ok(()),
+            false => refuse!("{id} {what} {now}, but the trace has {then}"),
+        };
+        if !sends_agree {
+            compare("sends", parsed(&as_json().sends), parsed(&recorded.sends))?;
+        }
+        if event.indications != recorded.indications {
+            compare("indicates", parsed(&event.indications), parsed(&recorded.indications))?;
+        }
+        let has_outputs = !event.outputs.is_empty() || !recorded.outputs.is_empty();
+        if has_outputs && !are_written_alike(&mut self.texts, &event.outputs, &recorded.outputs) {
+            compare("outputs", parsed(&as_json().outputs), parsed(&recorded.outputs))?;
+        }
+        // `!=` would call `memcmp`, which is slow on the dangling pointer of an empty vector.
+        if event.choices.iter().ne(&recorded.choices) {
+            compare("chooses", parsed(&event.choices), parsed(&recorded.choices))?;
         }
         if event.halted != recorded.halted {
             refuse!(

@@ -103,3 +103,24 @@ fn a_replay_says_where_it_diverges() {
     lines.remove(lines.len() - 2);
     assert!(refusal(&lines.join("\n")).contains("the run is not over"));
 }
+
+#[test]
+fn the_first_fault_of_a_long_trace_is_the_one_reported() {
+    let (workbench, words) = (Workbench::new(), "chang-roberts ring:100 --ids descending");
+    round_trip(&workbench, words);
+    let trace = record(&workbench, words).1;
+    let lines: Vec<&str> = trace.lines().collect();
+    let with = |damaged: usize, diverging: usize| {
+        let mut lines = Vec::from_iter(lines.iter().map(|&line| line.to_owned()));
+        lines[damaged] = lines[damaged].replace("\"state\":", "\"state\":[");
+        lines[diverging] = lines[diverging].replace("\"state\":", "\"choices\":[1],\"state\":");
+        // Without its end, too.
+        refusal(&lines[..lines.len() - 1].join("\n"))
+    };
+    for (first, second) in [(1, 2), (10, 1000), (3000, 3001), (4000, lines.len() - 2)] {
+        let said = with(first, second);
+        assert!(said.starts_with(&format!("line {} of the trace is damaged", first + 1)), "{said}");
+        let said = with(second, first);
+        assert!(said.starts_with(&format!("the replay diverges at event {first}: ")), "{said}");
+    }
+}
