@@ -77,6 +77,11 @@ impl Numbering {
         (1..=place.scenario().nodes() as u64).contains(&(number / 1000))
     }
 
+    /// Whether `item` has the first number, in a run or in a check.
+    pub fn is_first(item: u64) -> bool {
+        item.is_multiple_of(1000)
+    }
+
     /// Whether `item` comes next, in a run or in a check.
     #[inline]
     pub fn is_next(place: &Place, made: u32, item: u64) -> bool {

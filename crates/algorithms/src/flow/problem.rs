@@ -112,7 +112,7 @@ impl std::hash::Hash for WithinStep {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Backlog {
     items: VecDeque<u64>,
-    /// Flips with each item consumed: a backlog that moves is no starvation, though never empty.
+    /// Flips when an item is consumed before one that looks the same.
     moved: bool,
 }
 
@@ -171,7 +171,7 @@ impl FlowControl {
             }
             Some(index) => {
                 items.remove(index);
-                *moved = !*moved && !items.is_empty();
+                *moved = !*moved && items.front() == Some(&item);
                 Ok(())
             }
         }
@@ -316,7 +316,10 @@ impl Problem for FlowControl {
         for (node, party) in view.survivors().filter(|&(node, _)| node != CONSUMER) {
             let (id, Backlog { items, moved }) = (view.scenario.ids[node], &view.monitor[node]);
             if let Some(item) = items.front() {
-                debts.owe(NO_STARVATION, 3 * node + usize::from(*moved), || {
+                // A backlog that moves is no starvation, though never empty, so it changes its debt.
+                // Endless items either look the same or come round to the first number.
+                let turn = *moved != Numbering::is_first(*item);
+                debts.owe(NO_STARVATION, 3 * node + usize::from(turn), || {
                     format!("node {id} produces item {item}, which is never consumed")
                 });
             }

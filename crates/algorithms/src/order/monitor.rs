@@ -3,6 +3,7 @@
 use crate::application::id_at;
 use jeton_core::{Judged, Place, Property};
 use serde::Serialize;
+use smallvec::{SmallVec, smallvec};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
@@ -27,13 +28,14 @@ pub const CAUSAL_ORDER: Property = Property::safety(
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Undelivered {
     /// By destination, then by sender, oldest first. No queue is empty.
-    waiting: Vec<Arc<BTreeMap<usize, VecDeque<Letter>>>>,
+    waiting: SmallVec<[Arc<BTreeMap<usize, VecDeque<Letter>>>; 4]>,
     /// For each node, the past of its next send.
-    pasts: Vec<Past>,
+    pasts: SmallVec<[Past; 4]>,
 }
 
-/// How many sends of each node precede an event, itself included. Empty if only FIFO is judged.
-type Past = Arc<[u32]>;
+/// How many sends of each node precede an event, itself included, but for those that are
+/// [forgotten](Undelivered::forget). Empty if only FIFO is judged.
+type Past = SmallVec<[u32; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 struct Letter {
@@ -43,14 +45,14 @@ struct Letter {
 
 impl Undelivered {
     pub(super) fn new(nodes: usize, is_causal: bool) -> Self {
-        let past = Past::from(vec![0; if is_causal { nodes } else { 0 }]);
-        Self { waiting: vec![Arc::default(); nodes], pasts: vec![past; nodes] }
+        let past = smallvec![0; if is_causal { nodes } else { 0 }];
+        Self { waiting: smallvec![Arc::default(); nodes], pasts: smallvec![past; nodes] }
     }
 
     pub(super) fn send(&mut self, from: usize, to: usize, item: u64) {
         let past = &mut self.pasts[from];
         if !past.is_empty() {
-            Arc::make_mut(past)[from] += 1;
+            past[from] += 1;
         }
         Arc::make_mut(&mut self.waiting[to])
             .entry(from)
@@ -88,18 +90,40 @@ impl Undelivered {
         if letter.past.is_empty() {
             return Ok(());
         }
-        for (known, &learnt) in Arc::make_mut(&mut self.pasts[to]).iter_mut().zip(&*letter.past) {
+        for (known, &learnt) in self.pasts[to].iter_mut().zip(letter.past.iter()) {
             *known = learnt.max(*known);
         }
         // If any waiting message of a sender precedes this one, its oldest does.
         let mut oldest = waiting.iter().map(|(&sender, queue)| (sender, &queue[0]));
         match oldest.find(|(sender, other)| other.past[*sender] <= letter.past[*sender]) {
-            None => Ok(()),
+            None => {
+                self.forget(from, letter.past[from]);
+                Ok(())
+            }
             Some((sender, Letter { item, .. })) => Err(CAUSAL_ORDER.broken(format!(
                 "{} before item {item} from node {}, which precedes it",
                 what(),
                 id(sender)
             ))),
+        }
+    }
+
+    /// Takes a delivered message, which has this `number` among those of its `sender`, out of every
+    /// past. Monitors that differ only in what is over are then equal, so a check meets far fewer.
+    /// No verdict needs that, so it is done only where it costs little.
+    fn forget(&mut self, sender: usize, number: u32) {
+        const MOST_PASTS: usize = 16;
+        let mut queues = self.waiting.iter().flat_map(|it| it.values());
+        let add = |pasts: usize, queue: &VecDeque<_>| {
+            Some(pasts + queue.len()).filter(|&it| it <= MOST_PASTS)
+        };
+        if self.pasts.len() > MOST_PASTS || queues.try_fold(self.pasts.len(), add).is_none() {
+            return;
+        }
+        let inboxes = self.waiting.iter_mut().filter(|it| !it.is_empty());
+        let letters = inboxes.flat_map(|it| Arc::make_mut(it).values_mut().flatten());
+        for past in letters.map(|it| &mut it.past).chain(&mut self.pasts) {
+            past[sender] -= u32::from(past[sender] >= number);
         }
     }
 
