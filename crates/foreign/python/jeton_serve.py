@@ -352,17 +352,34 @@ def arrivals(source: int) -> Iterator[bytes]:
         yield received
 
 
-def reset(guard: Guard, is_copy: bool) -> None:
-    """Returns in a new copy of the process as it was at the first reset. An older copy ends."""
-    if is_copy:
+def reset(guard: Guard, successor: int | None) -> int:
+    """Returns in a new copy of the process as it was at the first reset, with the pipe to the next.
+
+    An older copy wakes its `successor` and ends. Each copy is made while the one before it works.
+    """
+    if successor is not None:
+        os.write(successor, b".")
         os._exit(RESET)
-    if sys.platform != "win32":
-        # While SIGCHLD is ignored, the copy's exit code would be thrown away.
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        while copy := os.fork():
-            if (code := os.waitstatus_to_exitcode(os.waitpid(copy, 0)[1])) != RESET:
-                os._exit(code if code >= 0 else 128 - code)
-        guard.start_timers()
+    assert sys.platform != "win32"
+    # While SIGCHLD is ignored, a copy's exit code would be thrown away.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    working, (turn, successor) = 0, os.pipe()
+    os.write(successor, b".")
+    os.close(successor)
+    while True:
+        next_turn, successor = os.pipe()
+        if not (copy := os.fork()):
+            break
+        os.close(turn)
+        os.close(successor)
+        code = os.waitstatus_to_exitcode(os.waitpid(working, 0)[1]) if working else RESET
+        if code != RESET:
+            os._exit(code if code >= 0 else 128 - code)
+        working, turn = copy, next_turn
+    if not os.read(turn, 1):
+        os._exit(0)
+    guard.start_timers()
+    return successor
 
 
 def main(
@@ -379,7 +396,7 @@ def main(
     guard = Guard(seconds)
     guard.install()
     guard.start_timers()
-    server, is_copy = Server(path, guard, purpose, requests), False
+    server, successor = Server(path, guard, purpose, requests), None
     attempt, step = server.attempt, server.step
     answers, unfinished = [attempt(server.load, source)], b""
 
@@ -394,8 +411,7 @@ def main(
         flush()
         for received in arrivals(questions):
             if received == b"\n" and not unfinished:
-                reset(guard, is_copy)
-                is_copy = True
+                successor = reset(guard, successor)
                 answers.append("")
             lines, _, unfinished = (unfinished + received).rpartition(b"\n")
             for line in lines.decode().split("\n") if lines else ():

@@ -1,7 +1,8 @@
 //! A problem whose requests a file defines. Its properties are the file's too, but for one: a
 //! request that has an answer gets it.
 
-use crate::oracle::{Oracle, lock};
+use crate::oracle::Oracle;
+use crate::pool::lock;
 use crate::protocol::{Event, Offer, Outcome, Question, StatedRequest, params};
 use crate::text::{Text, intern};
 use jeton_core::{

@@ -12,7 +12,7 @@
 //! | `observer`, `node`, `durable`, `codec`, `prefetch` | the node whose handlers ask questions |
 //! | `properties`, `formula`, `application` | the properties and requests that a file states |
 //! | `oracle`, `audit`, `histories`, `cache` | answers: remembered, and verified in a second process |
-//! | `process`, `link`, `launch` | one child process |
+//! | `pool`, `process`, `link`, `launch` | the child processes |
 //! | `protocol`, `edits`, `text` | the lines that it reads and writes |
 
 mod application;
@@ -28,6 +28,7 @@ mod link;
 mod node;
 mod observer;
 mod oracle;
+mod pool;
 mod prefetch;
 mod problems;
 mod process;

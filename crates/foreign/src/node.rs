@@ -3,7 +3,8 @@
 use crate::application::{Asked, Requests};
 use crate::codec::Codec;
 use crate::durable::Durable;
-use crate::oracle::{Guess, Oracle, lock};
+use crate::oracle::{Guess, Oracle};
+use crate::pool::lock;
 use crate::prefetch::Prefetcher;
 use crate::protocol::{Answer, Effect, Event, Outcome, Question, describe};
 use crate::text::{Text, intern};

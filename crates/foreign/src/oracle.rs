@@ -3,23 +3,23 @@
 use crate::audit::Auditor;
 use crate::cache::Cache;
 use crate::launch::{Launch, Role};
+use crate::pool::{Pool, lock};
 use crate::process::Process;
 use crate::protocol::{Answer, Declaration, Event, Question};
 use crate::text::{Text, intern};
 use jeton_core::{Error, Kind, Result};
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread::{self, JoinHandle, ThreadId};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
 
 /// Gives questions that are likely to be asked soon, one at a time.
 pub(crate) type Guess<'a> = &'a mut dyn FnMut() -> Option<Question>;
 
 pub(crate) struct Oracle {
     pub launch: Arc<Launch>,
-    /// There are as many processes as threads have asked at once. A thread takes back the one that
-    /// it used last, which may hold answers to its guesses.
-    idle: Mutex<Vec<(ThreadId, Box<Process>)>>,
+    pool: Pool,
     cache: Mutex<Cache>,
     auditor: Arc<Mutex<Auditor>>,
     /// The audit of the last full cache, which goes on beside the engine.
@@ -28,10 +28,6 @@ pub(crate) struct Oracle {
     misses: AtomicUsize,
     kinds: Mutex<Vec<&'static str>>,
     last_printer: Mutex<Option<Question>>,
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("nothing panics while it is held")
 }
 
 impl Oracle {
@@ -43,13 +39,13 @@ impl Oracle {
     const MOST_KINDS: usize = 64;
 
     pub fn start(launch: Arc<Launch>) -> Result<(Self, Declaration)> {
-        let mut process = Process::spawn(&launch, Role::Worker)?;
+        let (started, mut process) = (Instant::now(), Process::spawn(&launch, Role::Worker)?);
         // Both load at once, since starting a process takes most of a small run's time.
         let mut auditor = Auditor::new(launch.clone());
         auditor.process()?;
         let declaration = process.declaration()?;
         let oracle = Self {
-            idle: Mutex::new(vec![(thread::current().id(), Box::new(process))]),
+            pool: Pool::new(process, started.elapsed()),
             cache: Mutex::default(),
             auditor: Arc::new(Mutex::new(auditor)),
             background_audit: Mutex::default(),
@@ -116,44 +112,31 @@ impl Oracle {
 
     /// Gives none if a guess was refused first, which ends the process.
     fn ask(&self, question: &Question, guess: Guess) -> Result<Option<Arc<Answer>>> {
-        let thread = thread::current().id();
-        let mut process = self.borrow_process(thread)?;
-        if !process.awaits(question) {
-            process.post(question.clone());
-        }
-        loop {
-            while process.has_room()
-                && let Some(guess) = guess()
-            {
-                if guess != *question && !lock(&self.cache).has(&guess) {
-                    process.post(guess);
+        self.launch.keep_deadline()?;
+        self.pool.lend(&self.launch, |mut process| {
+            if !process.awaits(question) {
+                process.post(question.clone());
+            }
+            loop {
+                while process.has_room()
+                    && let Some(guess) = guess()
+                {
+                    if guess != *question && !lock(&self.cache).has(&guess) {
+                        process.post(guess);
+                    }
+                }
+                let (asked, answer) = process.next();
+                let (is_wanted, is_refusal) = (asked == *question, answer.is_refusal());
+                let wanted = {
+                    let mut cache = lock(&self.cache);
+                    let kept = cache.insert(asked, answer);
+                    is_wanted.then(|| kept.used())
+                };
+                if is_refusal || is_wanted {
+                    return (wanted, (!is_refusal).then_some(process));
                 }
             }
-            let (asked, answer) = process.next();
-            let (is_wanted, is_refusal) = (asked == *question, answer.is_refusal());
-            let wanted = {
-                let mut cache = lock(&self.cache);
-                let kept = cache.insert(asked, answer);
-                is_wanted.then(|| kept.used())
-            };
-            if is_refusal {
-                return Ok(wanted);
-            } else if is_wanted {
-                lock(&self.idle).push((thread, process));
-                return Ok(wanted);
-            }
-        }
-    }
-
-    fn borrow_process(&self, thread: ThreadId) -> Result<Box<Process>> {
-        self.launch.keep_deadline()?;
-        let mut idle = lock(&self.idle);
-        if !idle.is_empty() {
-            let own = idle.iter().position(|(last, _)| *last == thread);
-            return Ok(idle.swap_remove(own.unwrap_or(0)).1);
-        }
-        drop(idle);
-        Process::spawn(&self.launch, Role::Worker).map(Box::new)
+        })
     }
 
     /// Shows what the step for `question` printed, unless an engine is only repeating that step.
