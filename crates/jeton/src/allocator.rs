@@ -46,7 +46,7 @@ fn advised(block: *mut u8, size: usize) -> *mut u8 {
     block
 }
 
-// SAFETY: every call goes to the system's allocator with its arguments unchanged.
+// SAFETY: every block is the system allocator's, with the layout that the caller gives.
 unsafe impl GlobalAlloc for HugePages {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -60,7 +60,20 @@ unsafe impl GlobalAlloc for HugePages {
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        advised(unsafe { System.realloc(block, layout, size) }, size)
+        // Glibc resizes a block under the lock of the thread that first made it. Small blocks
+        // wander between threads, and a new one takes no lock.
+        const SMALL: usize = 1 << 10;
+        if size > SMALL {
+            return advised(unsafe { System.realloc(block, layout, size) }, size);
+        }
+        unsafe {
+            let moved = System.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                System.dealloc(block, layout);
+            }
+            moved
+        }
     }
 
     #[inline]
