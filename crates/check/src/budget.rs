@@ -13,11 +13,13 @@ pub fn in_parallel<I: Send, T: Send>(
         return vec![work(only)];
     }
     let (mut results, work) = (Vec::from_iter(items.iter().map(|_| None)), &work);
-    // Rayon's parallel iterators would add seconds to the first build of a user's crate.
-    rayon_core::scope(|scope| {
-        for (item, result) in items.iter_mut().zip(&mut results) {
-            scope.spawn(move |_| *result = Some(work(item)));
-        }
+    // Rayon's parallel iterators would add seconds to the first build of a user's crate. The first
+    // item stays with this thread, which is awake and has its tables in its cache.
+    rayon_core::in_place_scope(|scope| {
+        let mut jobs = items.iter_mut().zip(&mut results);
+        let own = jobs.next();
+        jobs.for_each(|(item, result)| scope.spawn(move |_| *result = Some(work(item))));
+        own.into_iter().for_each(|(item, result)| *result = Some(work(item)));
     });
     results.into_iter().flatten().collect()
 }

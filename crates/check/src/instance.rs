@@ -80,6 +80,7 @@ pub(crate) fn check_within(system: &System, budget: Budget) -> Result<Checked> {
 }
 
 fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
+    const SLOW_TO_FREE: u64 = 1 << 22;
     let options = budget.options;
     options.faults.check(&system.scenario)?;
     Fields::new(&system.scenario.network, false, false)?;
@@ -118,14 +119,22 @@ fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
             first: &stepper,
             checked: Checked::default(),
         };
-        match attempt.decide() {
-            Ok(()) => return Ok(attempt.checked),
+        let (decided, checked) = (attempt.decide(), attempt.checked);
+        drop(attempt.search);
+        let table = shared.into_table();
+        match decided {
+            Ok(()) => {
+                // Freeing many small values takes a tenth of a check, which nobody need wait for.
+                if table.bytes > SLOW_TO_FREE && !budget.is_one_of_many {
+                    rayon_core::spawn(|| drop(table));
+                }
+                return Ok(checked);
+            }
             Err(Stop::Limit(limit)) => {
-                let grows = shared.table().what_grows();
-                return Ok(Checked { stopped: Some(limit), grows, ..attempt.checked });
+                return Ok(Checked { stopped: Some(limit), grows: table.what_grows(), ..checked });
             }
             Err(Stop::Refused(error)) => return Err(error),
-            Err(Stop::Restart) => cautions = shared.table().cautions.clone(),
+            Err(Stop::Restart) => cautions = table.cautions,
             Err(stop) => unreachable!("the search deals with {stop:?}"),
         }
     }
@@ -247,10 +256,11 @@ impl Attempt<'_> {
         // A shorter loop could be one that the coins leave with probability 1.
         let may_shrink = schedule.loop_start.is_none() || !self.search.shared.table().has_coins;
         let may_go_on = || may_shrink && self.search.shared.budget.allows(0).is_ok();
+        let mut broken = None;
         if let Ok(run) = schedule.run() {
             run.finish.violations().iter().try_for_each(|it| schedule.system.scenario.admit(it))?;
+            broken = run.violations(&schedule.system).unwrap_or_default().into_iter().next();
         }
-        let broken = schedule.violations().unwrap_or_default().into_iter().next();
         let shrunk =
             broken.and_then(|it| schedule.shrunk(&it.property, self.start.moves.len(), &may_go_on));
         if shrunk.is_none() {

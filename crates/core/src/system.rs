@@ -170,6 +170,7 @@ impl<N: Node> System<N> {
     }
 
     /// Its global state with these nodes, messages and outputs, as formulas see it.
+    #[inline]
     pub fn state<'a>(
         &'a self,
         nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),

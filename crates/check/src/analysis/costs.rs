@@ -2,7 +2,7 @@
 
 use crate::budget::Flow;
 use crate::graph::{Components, EdgeFrom, Graph};
-use crate::search::Search;
+use crate::search::{Edges, Search};
 use jeton_core::Move;
 use jeton_core::{Kind, Measure, Relation, report};
 use std::collections::BinaryHeap;
@@ -39,7 +39,7 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
 }
 
 fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
-    let (graph, finals) = search.graph(weights, |_| true)?;
+    let Edges { graph, finals, .. } = search.graph(weights, |_| true)?;
     let components = graph.components(|_| true, |_| true);
     let is_bounded = components.iter().flatten().all(|&state| {
         graph.from(state).iter().all(|edge| edge.label == 0 || !components.joins(state, edge.to))

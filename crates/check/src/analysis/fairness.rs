@@ -15,8 +15,12 @@ use crate::table::{IndexSet, Step, Table};
 use jeton_core::{Action, Obligation};
 use smallvec::SmallVec;
 
-/// A graph of states whose edges are labelled with their step's number plus one, or with 0 if the
-/// step lies on no cycle.
+/// The label of each step: its number plus one, or 0 unless it is `recurrent`.
+pub fn labels_of(recurrent: &[bool]) -> Vec<u32> {
+    recurrent.iter().zip(1..).map(|(&recurs, label)| if recurs { label } else { 0 }).collect()
+}
+
+/// A graph of states whose edges have the [labels](labels_of) of their steps.
 pub struct Fairness<'g> {
     pub graph: &'g Graph,
     /// By step.

@@ -89,7 +89,7 @@ fn classify(
             kind_of[number as usize] = kind;
             continue;
         }
-        let (formulas, reads_links) = shared.goals(state)?;
+        let (formulas, reads_links) = shared.asking(|it| it.goals(state))?;
         let found = formulas.iter().flat_map(|(index, goals)| {
             goals
                 .iter()

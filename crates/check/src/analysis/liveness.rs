@@ -1,6 +1,6 @@
 //! Looking for a fair cycle that never pays a debt.
 
-use super::fairness::Fairness;
+use super::fairness::{Fairness, labels_of};
 use super::goals::{Lasso, missed_goal};
 use crate::budget::{Flow, in_parallel};
 use crate::graph::{Edge, EdgeFrom};
@@ -21,11 +21,8 @@ pub fn fair_lasso(
     recurrent: &[bool],
     first: &Stepper,
 ) -> Flow<Option<[Vec<Move>; 2]>> {
-    // A step is labelled with its number plus one, which leaves 0 for those on no cycle.
-    let label = |(step, &recurs): (usize, &bool)| if recurs { step as u32 + 1 } else { 0 };
-    let labels: Vec<u32> = recurrent.iter().enumerate().map(label).collect();
-    let has_goals = search.shared.has_goals;
-    let (graph, _) = search.graph(&labels, |label| has_goals || label != 0)?;
+    let (labels, has_goals) = (labels_of(recurrent), search.shared.has_goals);
+    let graph = search.graph(&labels, |label| has_goals || label != 0)?.graph;
     let fairness = Fairness::new(&search.shared.table(), &graph);
     let mut found = None;
     if recurrent.contains(&true) {

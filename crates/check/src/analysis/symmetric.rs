@@ -6,12 +6,12 @@
 //! always due and never met. Any other is left to a search without symmetry, which knows the finer
 //! rules of fairness and can show the run.
 
-use super::fairness::Fairness;
+use super::fairness::{Fairness, labels_of};
 use super::liveness::idling_steps;
 use crate::budget::Flow;
 use crate::graph::{Edge, Graph};
 use crate::reduction::{Images, Renamer};
-use crate::search::{Renaming, Search};
+use crate::search::{Edges, Search};
 use crate::table::{IndexSet, Map, Sight};
 use jeton_core::{Debt, Situation};
 
@@ -20,7 +20,8 @@ const REST: usize = 0;
 
 /// Whether some fair cycle may leave a debt unpaid. `recurrent` says which steps may lie on a cycle.
 pub fn may_starve(search: &mut Search, recurrent: &[bool]) -> Flow<bool> {
-    let (graph, labels) = search.renaming_graph(recurrent)?;
+    let Edges { graph, renamings: labels, .. } =
+        search.graph(&labels_of(recurrent), |it| it != 0)?;
     let Some(debts) = Debts::new(search, graph.vertices())? else { return Ok(true) };
     let idling = idling_steps(&search.shared.table());
     let pairs: IndexSet<(u32, usize)> = (0..graph.vertices() as u32)
@@ -33,12 +34,12 @@ pub fn may_starve(search: &mut Search, recurrent: &[bool]) -> Flow<bool> {
     let mut edges = Vec::new();
     for (from, &(state, debt)) in pairs.iter().enumerate() {
         for &Edge { to, label } in graph.from(state) {
-            let (step, swaps) = &labels[label as usize];
+            let (taken, swaps) = &labels[label as usize];
             let renamed =
                 swaps.iter().fold(debt, |debt, &swap| debts.images[usize::from(swap)][debt]);
             let to = pairs
                 .get_index_of(&(to, renamed))
-                .filter(|_| debt != REST || idling[*step as usize]);
+                .filter(|_| debt != REST || idling[*taken as usize - 1]);
             edges.extend(to.map(|to| (from as u32, Edge { to: to as u32, label })));
         }
         search.shared.allows(24 * (edges.len() + pairs.len()) as u64)?;
@@ -71,14 +72,14 @@ pub fn may_starve(search: &mut Search, recurrent: &[bool]) -> Flow<bool> {
             while let Some(&(pair, step)) = thread.get_index(followed) {
                 followed += 1;
                 for edge in inside(pair) {
-                    let (taken, swaps): &Renaming = &labels[edge.label as usize];
+                    let (taken, swaps) = &labels[edge.label as usize];
                     let renamed =
                         fairness.met_by_step(shared.table().symmetry.step_image(step, swaps))[0];
                     let still_due = due(edge.to)?
                         .into_iter()
                         .find(|&it| fairness.met_by_step(it)[0] == renamed);
                     let is_met =
-                        fairness.met_by_step(*taken).contains(&fairness.met_by_step(step)[0]);
+                        fairness.met_by_step(taken - 1).contains(&fairness.met_by_step(step)[0]);
                     let Some(step) = still_due.filter(|_| !is_met) else { continue 'obligations };
                     thread.insert((edge.to, step));
                 }
@@ -110,14 +111,18 @@ impl Debts {
         let mut reader = search.reader();
         for number in states {
             let state = reader.state(number);
-            images.visit(&mut renamer, (state, |node| &state[node..=node]), |_, image| {
-                let name =
-                    |debt: Debt| names.insert_full(Some((debt.violation.property, debt.key))).0;
-                by_view.push(Vec::from_iter(
-                    shared.table().debts(image, Situation::BusyCycle).into_iter().map(name),
-                ));
-                Ok(())
-            })?;
+            images.visit(
+                &mut renamer,
+                (state, |node| &state[node..=node]),
+                &mut |asker, image| {
+                    let name =
+                        |debt: Debt| names.insert_full(Some((debt.violation.property, debt.key))).0;
+                    by_view.push(Vec::from_iter(
+                        asker.table.debts(image, Situation::BusyCycle).into_iter().map(name),
+                    ));
+                    Ok(())
+                },
+            )?;
             if images.resets > 0 {
                 return Ok(None);
             }

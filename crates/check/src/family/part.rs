@@ -68,12 +68,7 @@ impl Sum {
             indices,
             instances,
             skipped,
-            checked: Box::new(Checked {
-                counterexample: None,
-                unreached: None,
-                stopped: None,
-                ..checked
-            }),
+            checked: Box::new(checked),
             span: costs.as_ref().map(|costs| (costs.min, costs.max)),
             bounds: costs.iter().flat_map(|costs| &costs.bounds).map(placed).collect(),
             dearest: self.dearest,

@@ -7,7 +7,7 @@
 use super::Renamer;
 use crate::budget::{Flow, Stop};
 use crate::store::hash_of;
-use crate::table::{IndexSet, Shared, Sight, View, index_of};
+use crate::table::{Asker, IndexSet, Shared, Sight, View, index_of};
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
@@ -17,6 +17,8 @@ type Options = SmallVec<[(u32, u32); 4]>;
 const UNKNOWN: u32 = u32::MAX;
 /// Judging more for one state would keep the search from all others.
 const MOST_COMBINATIONS: f64 = 50_000.0;
+
+const BETWEEN_LIMITS: usize = 1 << 8;
 
 /// The table uses both ends of a hash.
 fn spread(hash: u32) -> u64 {
@@ -74,7 +76,7 @@ impl<'a> Images<'a> {
     }
 
     pub fn bytes(&self) -> u64 {
-        (8 * self.keys.len() + 20 * self.numbers.len()) as u64
+        (4 * self.orbit.len() + 8 * self.keys.len() + 20 * self.numbers.len()) as u64
             + 256 * (self.products.len() + self.classes.len()) as u64
     }
 
@@ -89,13 +91,13 @@ impl<'a> Images<'a> {
         self.class_of.len() + self.globals.len()
     }
 
-    /// Shows `judge` each new view of `state` and of its images, with its number. `locals` gives
-    /// the local states that each node may be in.
+    /// Shows `judge` each new view of `state` and of its images, in the order of their numbers.
+    /// `locals` gives the local states that each node may be in.
     pub fn visit<'l>(
         &mut self,
         renamer: &mut Renamer,
         (state, locals): (&[u32], impl Fn(usize) -> &'l [u32]),
-        mut judge: impl FnMut(usize, &[u32]) -> Flow,
+        judge: &mut dyn FnMut(&mut Asker, &[u32]) -> Flow,
     ) -> Flow {
         self.culprit.0.clear();
         loop {
@@ -139,7 +141,7 @@ impl<'a> Images<'a> {
                         .clone()
                         .enumerate()
                         .for_each(|(node, it)| self.state[node] = locals(node)[it.1 as usize]);
-                    self.visit_orbit(renamer, &mut judge).inspect_err(|_| {
+                    self.visit_orbit(renamer, judge).inspect_err(|_| {
                         self.culprit.0 = picked.map(|it| it.1 as usize).collect();
                         self.forget();
                     })?;
@@ -166,45 +168,62 @@ impl<'a> Images<'a> {
     fn visit_orbit(
         &mut self,
         renamer: &mut Renamer,
-        judge: &mut impl FnMut(usize, &[u32]) -> Flow,
+        judge: &mut dyn FnMut(&mut Asker, &[u32]) -> Flow,
     ) -> Flow {
-        const BETWEEN_LIMITS: usize = 1 << 8;
-        let fields: Row = (0..self.class_of.len())
-            .chain(self.globals.iter().copied())
-            .map(|it| it as u32)
-            .collect();
-        let (width, first) = (fields.len(), self.numbers.len() - 1);
-        self.orbit.clear();
-        self.orbit
-            .extend(fields.iter().map(|&field| self.state[field as usize]).chain([UNKNOWN; 2]));
-        let mut key = Row::from_elem(0, width);
-        for index in 0.. {
-            let Some(values) = self.orbit.get(index * (width + 2)..(index + 1) * (width + 2))
-            else {
-                break;
-            };
-            fields
-                .iter()
-                .zip(values)
-                .for_each(|(&field, &value)| self.state[field as usize] = value);
-            if (first + index).is_multiple_of(BETWEEN_LIMITS) {
-                self.shared.allows(self.bytes())?;
-            }
-            if let Err(stop) = judge(first + index, &self.state) {
-                self.culprit.1 =
-                    if matches!(stop, Stop::Broken) { self.swaps_to(index) } else { Vec::new() };
-                return Err(stop);
-            }
-            let back = self.orbit[(index + 1) * (width + 2) - 1] as usize;
-            for swap in (0..renamer.swaps()).filter(|&swap| swap != back) {
-                self.key_image(renamer, first + index, swap, &mut key)?;
-                if self.insert(&key) {
-                    for &field in &fields {
-                        let source = renamer.fields[swap][field as usize];
-                        self.orbit.push(renamer.image(swap, source, self.state[source])?);
-                    }
-                    self.orbit.extend([index as u32, swap as u32]);
+        let (shared, first) = (self.shared, self.numbers.len() - 1);
+        self.list_orbit(renamer, first)?;
+        let (nodes, width, bytes) = (self.class_of.len(), self.width(), self.bytes());
+        shared.asking(|asker| {
+            for (index, values) in self.orbit.chunks_exact(width + 2).enumerate() {
+                self.state[..nodes].copy_from_slice(&values[..nodes]);
+                self.globals
+                    .iter()
+                    .zip(&values[nodes..])
+                    .for_each(|(&at, &it)| self.state[at] = it);
+                if (first + index).is_multiple_of(BETWEEN_LIMITS) {
+                    shared.allows(bytes)?;
                 }
+                if let Err(stop) = judge(asker, &self.state) {
+                    self.culprit.1 = if matches!(stop, Stop::Broken) {
+                        self.swaps_to(index)
+                    } else {
+                        Vec::new()
+                    };
+                    return Err(stop);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Lists the images of the key with the number `first`. Each further swap brings one more
+    /// node into play, which is moved to every earlier place in turn, as in an insertion sort. An
+    /// image that is already listed need not be taken further, so few are made twice.
+    fn list_orbit(&mut self, renamer: &mut Renamer, first: usize) -> Flow {
+        let (nodes, width) = (self.class_of.len(), self.width());
+        let fields: SmallVec<[usize; 16]> =
+            (0..nodes).chain(self.globals.iter().copied()).collect();
+        self.orbit.clear();
+        self.orbit.extend(fields.iter().map(|&field| self.state[field]).chain([UNKNOWN; 2]));
+        let key = &mut Row::from_elem(0, width)[..];
+        for last in 0..renamer.swaps() {
+            let mut latest = 0..self.numbers.len() - first;
+            for swap in (0..=last).rev() {
+                for index in latest.clone() {
+                    self.key_image(renamer, first + index, swap, key)?;
+                    if self.insert(key) {
+                        for (at, &field) in fields.iter().enumerate() {
+                            let source = renamer.fields[swap][field];
+                            let at = index * (width + 2) + if at < nodes { source } else { at };
+                            self.orbit.push(renamer.image(swap, source, self.orbit[at])?);
+                        }
+                        self.orbit.extend([index as u32, swap as u32]);
+                        if self.numbers.len().is_multiple_of(BETWEEN_LIMITS) {
+                            self.shared.allows(self.bytes())?;
+                        }
+                    }
+                }
+                latest = latest.end..self.numbers.len() - first;
             }
         }
         Ok(())

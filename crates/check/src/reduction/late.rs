@@ -120,7 +120,7 @@ pub struct Late {
     current: Vec<u32>,
     /// By cached step.
     lateness: Vec<Option<Lateness>>,
-    is_safety_only: bool,
+    pub is_safety_only: bool,
     /// Whether more messages cover fewer.
     covers: bool,
     /// Whether anything but its delivery may befall a message, and matter.

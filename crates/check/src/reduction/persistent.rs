@@ -79,6 +79,8 @@ pub struct Reducer {
     /// Nodes that may have a move to make at once. A stack follows each message to its end,
     /// which keeps the links short.
     pending: Vec<u32>,
+    /// By node, whether it has been found to have none since it was last touched.
+    is_stuck: Vec<bool>,
     transitions: Vec<Transition>,
 }
 
@@ -92,12 +94,13 @@ impl Reducer {
             is_fifo: shared.table().is_fifo(),
             longest_chain: 256 + 4 * fields.nodes * fields.links().len(),
             pending: Vec::new(),
+            is_stuck: vec![false; fields.nodes],
             transitions: Vec::new(),
         }
     }
 
     /// Whether no message can become deliverable at `node` before it moves.
-    #[inline]
+    #[inline(always)]
     fn is_persistent(&self, cache: &mut SuccessorCache, state: &[u32], node: usize) -> bool {
         let fields = &cache.shared.fields;
         fields.inbound(node).all(|link| {
@@ -105,7 +108,7 @@ impl Reducer {
             self.is_fifo && state[link] != 0
                 || !self.used_links[link]
                 || !cache.local(sender, state[sender]).is_live
-        }) || cache.local(node, state[node]).awaits_start
+        }) || cache.awaits_start(node, state[node])
     }
 
     /// Whether `transitions`, all the moves of a persistent node, may stand for those of the whole state.
@@ -155,7 +158,9 @@ impl Reducer {
         {
             return Ok(Some(only));
         }
-        self.is_safe.resize(cache.steps.len(), None);
+        if self.is_safe.len() < cache.steps.len() {
+            self.is_safe.resize(cache.steps.len(), None);
+        }
         for &transition in &self.transitions {
             let is_safe = match &mut self.is_safe[transition.step as usize] {
                 Some(known) => *known,
@@ -175,19 +180,24 @@ impl Reducer {
     }
 
     /// Notes the nodes whose moves `transition` may have changed.
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, cache: &SuccessorCache, transition: Transition) {
         let (step, fields) = (cache.step(transition), &cache.shared.fields);
         if step.halts {
-            let links = fields.inbound(step.node as usize);
-            self.pending.extend(links.map(|link| fields.link(link).sender as u32));
+            fields.inbound(step.node as usize).for_each(|link| self.wake(fields.link(link).sender));
         }
-        self.pending.push(step.node);
+        self.wake(step.node as usize);
         for write in cache.writes_of(transition) {
             if fields.links().contains(&(write.field as usize)) {
-                self.pending.push(fields.link(write.field as usize).receiver as u32);
+                self.wake(fields.link(write.field as usize).receiver);
             }
         }
+    }
+
+    #[inline(always)]
+    fn wake(&mut self, node: usize) {
+        self.is_stuck[node] = false;
+        self.pending.push(node as u32);
     }
 
     /// Makes moves in `state`, which `trail` has just reached, while one may be followed alone.
@@ -205,10 +215,13 @@ impl Reducer {
         }
         self.pending.clear();
         if mark != 0 || cache.step(trail[0]).is_fault {
-            self.pending.extend((0..fields.nodes as u32).rev());
+            (0..fields.nodes).rev().for_each(|node| self.wake(node));
         }
         self.touch(cache, trail[0]);
         while let Some(node) = self.pending.pop() {
+            if std::mem::replace(&mut self.is_stuck[node as usize], true) {
+                continue;
+            }
             let Some(transition) = self.lone_move(cache, state, node as usize)? else { continue };
             if trail.len() == self.longest_chain {
                 state[fields.mark] = CUT;

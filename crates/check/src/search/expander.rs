@@ -3,7 +3,7 @@
 use super::pruning::Pruning;
 use crate::budget::{Flow, Stop};
 use crate::reduction::{Images, Late, Reducer, Renamer};
-use crate::table::{Shared, Sight, SuccessorCache, Transition};
+use crate::table::{Asker, Shared, Sight, SuccessorCache, Transition};
 use jeton_core::Situation;
 
 /// The way from a stored state to one of its successors.
@@ -36,7 +36,6 @@ pub struct Expander<'a> {
     pub renamer: Renamer<'a>,
     reducer: Option<Reducer>,
     late: Option<Late>,
-    judges_rest: bool,
     /// For invariants and for states at rest, if a stored state stands for others.
     images: Option<[Images<'a>; 2]>,
     /// The moves made since the state being expanded. They end at the violation, if there is one.
@@ -52,19 +51,7 @@ impl<'a> Expander<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
         let (reducer, late, images, trail, swaps, transitions, purged, next) = Default::default();
         let (cache, renamer) = (SuccessorCache::new(shared), Renamer::new(shared, false));
-        Self {
-            cache,
-            renamer,
-            reducer,
-            late,
-            judges_rest: true,
-            images,
-            trail,
-            swaps,
-            transitions,
-            purged,
-            next,
-        }
+        Self { cache, renamer, reducer, late, images, trail, swaps, transitions, purged, next }
     }
 
     /// Begins a pass.
@@ -77,7 +64,6 @@ impl<'a> Expander<'a> {
             .clone()
             .map(|it| Reducer::new(shared, it.independence, it.used_links));
         self.late = pruning.is_late.then(|| Late::new(shared, pruning.is_safety_only));
-        self.judges_rest = !(pruning.is_late && pruning.is_safety_only);
         let at_rest = if shared.has_goals { Sight::All } else { Sight::Debts };
         self.images = pruning
             .stands_for_others()
@@ -102,7 +88,7 @@ impl<'a> Expander<'a> {
             expanded.closure = (0..shared.fields.nodes)
                 .map(|node| late.locals(node, false).len() as f64)
                 .product();
-            self.judges_rest
+            !late.is_safety_only
                 && (0..shared.fields.nodes).all(|node| !late.locals(node, true).is_empty())
         } else {
             let is_reduced = match &mut self.reducer {
@@ -117,20 +103,21 @@ impl<'a> Expander<'a> {
             !self.transitions.iter().any(|transition| transition.due)
         };
         if self.images.is_some() && shared.has_formulas {
-            self.judge_images(state, false, |image| shared.judge_state(image).map(drop))?;
+            self.judge_images(state, false, |asker, image| asker.judge(image).map(drop))?;
         }
         if is_at_rest && self.images.is_some() {
-            self.judge_images(state, true, |image| {
-                // Whether it is owed depends on the way there, which both reductions lose.
-                const REASON: &str = "a goal of your own is false at rest, and may be owed";
-                if judge_at_rest(shared, image)? && !shared.budget.options.safety_only {
-                    shared.give_up_late_steps(REASON);
-                    return Err(shared.give_up_symmetry(REASON));
-                }
-                Ok(())
+            let mut may_owe = false;
+            self.judge_images(state, true, |asker, image| {
+                judge_at_rest(asker, image, shared.has_goals).map(|it| may_owe |= it)
             })?;
+            // Whether it is owed depends on the way there, which both reductions lose.
+            if may_owe && !shared.budget.options.safety_only {
+                const REASON: &str = "a goal of your own is false at rest, and may be owed";
+                shared.give_up_late_steps(REASON);
+                return Err(shared.give_up_symmetry(REASON));
+            }
         } else if is_at_rest {
-            expanded.may_owe = judge_at_rest(shared, state)?;
+            expanded.may_owe = shared.asking(|it| judge_at_rest(it, state, shared.has_goals))?;
             expanded.is_final = self.transitions.iter().all(|&it| self.cache.step(it).is_fault);
         }
         let Self { cache, renamer, reducer, late, trail, swaps, transitions, purged, next, .. } =
@@ -178,20 +165,18 @@ impl<'a> Expander<'a> {
         &mut self,
         state: &[u32],
         at_rest: bool,
-        judge: impl Fn(&[u32]) -> Flow,
+        mut judge: impl FnMut(&mut Asker, &[u32]) -> Flow,
     ) -> Flow {
         let images = &mut self.images.as_mut().expect("it stands for others")[usize::from(at_rest)];
         let late = self.late.as_ref();
         let locals =
             |node: usize| late.map_or(&state[node..=node], |late| late.locals(node, at_rest));
-        images.visit(&mut self.renamer, (state, locals), |_, image| judge(image)).inspect_err(
-            |_| {
-                for (node, &index) in images.culprit.0.iter().enumerate() {
-                    late.inspect(|late| late.path_to((node, at_rest), index, &mut self.trail));
-                }
-                self.swaps.clone_from(&images.culprit.1);
-            },
-        )
+        images.visit(&mut self.renamer, (state, locals), &mut judge).inspect_err(|_| {
+            for (node, &index) in images.culprit.0.iter().enumerate() {
+                late.inspect(|late| late.path_to((node, at_rest), index, &mut self.trail));
+            }
+            self.swaps.clone_from(&images.culprit.1);
+        })
     }
 }
 
@@ -216,13 +201,12 @@ fn purge(
 }
 
 /// Stops if `state` owes something however it was reached. Tells whether it may on some path.
-fn judge_at_rest(shared: &Shared, state: &[u32]) -> Flow<bool> {
-    let table = shared.table();
+fn judge_at_rest(asker: &mut Asker, state: &[u32], has_goals: bool) -> Flow<bool> {
+    let table = asker.table;
     if !table.records_agree(state) || !table.debts(state, Situation::AtRest).is_empty() {
         return Err(Stop::Broken);
     }
-    drop(table);
-    let goals = if shared.has_goals { shared.goals(state)?.0 } else { Default::default() };
+    let goals = if has_goals { asker.goals(state)?.0 } else { Default::default() };
     let mut goals = goals.iter().flat_map(|(_, goals)| goals);
     if goals.clone().any(|goal| goal.is_triggered) {
         Err(Stop::Broken)

@@ -43,19 +43,21 @@ impl Invariants {
             }
             (self.passed, self.is_taken) = (vec![0; words * slots], vec![false; slots]);
         }
-        for number in batch {
-            store.read(number, &mut self.packed);
-            self.key.clear();
-            self.key.extend(self.packed.iter().zip(&self.mask).map(|(word, mask)| word & mask));
-            let slot = hash(&self.key) as usize % slots;
-            let known = &mut self.passed[slot * words..][..words];
-            if !self.is_taken[slot] || known.iter().zip(&self.key).any(|(a, b)| a != b) {
-                *current = number;
-                layout.unpack(&self.packed, &mut self.state);
-                self.is_taken[slot] = !shared.judge_state(&self.state)?;
-                known.copy_from_slice(&self.key);
+        shared.asking(|asker| {
+            for number in batch {
+                store.read(number, &mut self.packed);
+                self.key.clear();
+                self.key.extend(self.packed.iter().zip(&self.mask).map(|(word, mask)| word & mask));
+                let slot = hash(&self.key) as usize & (slots - 1);
+                let known = &mut self.passed[slot * words..][..words];
+                if !self.is_taken[slot] || known.iter().zip(&self.key).any(|(a, b)| a != b) {
+                    *current = number;
+                    layout.unpack(&self.packed, &mut self.state);
+                    self.is_taken[slot] = !asker.judge(&self.state)?;
+                    known.copy_from_slice(&self.key);
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

@@ -11,7 +11,7 @@ mod pruning;
 mod worker;
 
 pub use passes::{Reduction, explore, reductions};
-pub use paths::{Reader, Renaming};
+pub use paths::{Edges, Reader};
 
 use crate::budget::{Flow, Stop, in_parallel};
 use crate::reduction::{Covering, SharedIndependence, UNSETTLED};
@@ -23,9 +23,17 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use worker::Worker;
 
 type Batch = Range<u32>;
+type Work<'a, 'w> = dyn Fn(&mut Worker<'a>, &Layout, &Store, Batch) -> Flow + Sync + 'w;
 
 /// The moves after which a reduction is judged by how it does. A smaller search is over at once.
 const TRIAL_MOVES: u64 = 16_000;
+
+/// What a pass does after a look at its assumptions.
+enum Review<T> {
+    GoOn,
+    Again(Pruning),
+    End(T),
+}
 
 pub struct Search<'a> {
     pub shared: &'a Shared<'a>,
@@ -153,13 +161,26 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Advances to the end, or until at least `moves` have been made.
-    fn advance_to(&mut self, moves: u64) -> Flow {
-        self.advance()?;
-        while !self.is_complete() && self.transitions() < moves {
+    /// Searches with `pruning`, and asks `review` what to do after `patience` moves, whenever their
+    /// number has doubled or has reached `most`, and when the search is complete.
+    fn in_passes<T>(
+        &mut self,
+        pruning: Pruning,
+        (mut patience, most): (u64, u64),
+        review: &mut dyn FnMut(&mut Self) -> Flow<Review<T>>,
+    ) -> Flow<T> {
+        self.start(pruning)?;
+        loop {
             self.advance()?;
+            if self.is_complete() || self.transitions() >= patience.min(most) {
+                patience = patience.max(2 * self.transitions());
+                match review(self)? {
+                    Review::GoOn => {}
+                    Review::Again(pruning) => self.start(pruning)?,
+                    Review::End(result) => return Ok(result),
+                }
+            }
         }
-        Ok(())
     }
 
     /// Expands one level.
@@ -171,20 +192,11 @@ impl<'a> Search<'a> {
         if let Some(covering) = self.covering.take() {
             return self.take_turn(covering);
         }
-        let mut level = self.batches[self.expanded..].to_vec();
+        let level = self.batches[self.expanded..].to_vec();
         self.expanded = self.batches.len();
         self.depth += 1;
         options.progress.note_level(level.iter().map(Batch::len).sum::<usize>() as u64);
-        while !level.is_empty() {
-            let (left, stops) = self.share(&level, |worker, layout, store, batch| {
-                worker.expand(layout, store, batch.clone())?;
-                options.progress.states.fetch_add(batch.len() as u64, Relaxed);
-                Ok(())
-            });
-            level = left;
-            self.gather();
-            self.recover(stops)?;
-        }
+        self.expand(level, &|worker, layout, store, batch| worker.expand(layout, store, batch))?;
         // A breach lasts, so a sample finds one that endless states would hide.
         const SAMPLED: usize = 2048;
         self.compare_records(self.expanded, SAMPLED)
@@ -193,42 +205,46 @@ impl<'a> Search<'a> {
     /// Expands the states whose turn is next in the order of `covering`.
     fn take_turn(&mut self, mut covering: Covering) -> Flow {
         const BATCH: usize = 32;
-        let (shared, progress) = (self.shared, &self.shared.budget.options.progress);
-        progress.note_level(covering.waiting() as u64);
+        let shared = self.shared;
+        shared.budget.options.progress.note_level(covering.waiting() as u64);
         let states = covering.next_turn(&shared.table());
         let batch = |first: usize| first as u32..states.len().min(first + BATCH) as u32;
-        let mut level = Vec::from_iter((0..states.len()).step_by(BATCH).map(batch));
-        while !level.is_empty() {
-            let (left, stops) = self.share(&level, |worker, layout, store, batch| {
-                shared
-                    .allows(store.bytes() + Covering::BYTES_PER_STATE * store.numbers() as u64)?;
-                worker.expand_uncovered(
-                    (layout, store),
-                    &covering,
-                    &states[batch.start as usize..batch.end as usize],
-                )?;
-                progress.states.fetch_add(batch.len() as u64, Relaxed);
-                Ok(())
-            });
-            level = left;
-            self.gather();
-            self.recover(stops)?;
-        }
+        let level = Vec::from_iter((0..states.len()).step_by(BATCH).map(batch));
+        self.expand(level, &|worker, layout, store, Batch { start, end }| {
+            shared.allows(store.bytes() + Covering::BYTES_PER_STATE * store.numbers() as u64)?;
+            worker.expand_uncovered(
+                (layout, store),
+                &covering,
+                &states[start as usize..end as usize],
+            )
+        })?;
         let coverers = self.workers.iter_mut().flat_map(|worker| &mut worker.coverer);
         coverers.flat_map(|it| it.put_off.drain(..)).for_each(|state| covering.put_off(state));
         self.covering = Some(covering);
         Ok(())
     }
 
+    /// Does `work`, which stores states, on all of `batches`, and makes room whenever it must.
+    fn expand(&mut self, mut batches: Vec<Batch>, work: &Work<'a, '_>) -> Flow {
+        let counted = &self.shared.budget.options.progress.states;
+        while !batches.is_empty() {
+            let stops;
+            (batches, stops) = self.share(&batches, &|worker, layout, store, batch| {
+                work(worker, layout, store, batch.clone())?;
+                counted.fetch_add(batch.len() as u64, Relaxed);
+                Ok(())
+            });
+            self.gather();
+            self.recover(stops)?;
+        }
+        Ok(())
+    }
+
     /// Does `work` on `batches` until a thread has to stop. Returns the batches that are left,
     /// and why each thread stopped.
-    fn share(
-        &mut self,
-        batches: &[Batch],
-        work: impl Fn(&mut Worker<'a>, &Layout, &Store, Batch) -> Flow + Sync,
-    ) -> (Vec<Batch>, Vec<Flow>) {
-        let threads =
-            (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, self.shared.budget.threads);
+    fn share(&mut self, batches: &[Batch], work: &Work<'a, '_>) -> (Vec<Batch>, Vec<Flow>) {
+        let most = if self.shared.is_bottleneck() { 1 } else { self.shared.budget.threads };
+        let threads = (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, most);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
             worker.start(&self.pruning);

@@ -5,7 +5,7 @@
 //! writes, store the results. Each stage is a flat loop whose branches are easy to predict, so the
 //! processor overlaps the cache misses of many turns.
 
-use super::packed_tables::{Change, DUE, ORDERED, Source, Tables, UNUSUAL, Workspace};
+use super::packed_tables::{Change, DUE, Moves, ORDERED, Source, Tables, UNUSUAL, Workspace};
 use crate::budget::Flow;
 use crate::store::Bits;
 use crate::store::{self, IdAllocator};
@@ -84,6 +84,8 @@ struct Packed<const W: usize> {
     attempts: Vec<Attempt<W>>,
     /// The bits that a source reads, its attempt, and its place.
     keys: Vec<(Bits<W>, u32, u32)>,
+    /// For each of those, the bucket that probably has its moves.
+    likely: Vec<usize>,
     unwritten: Vec<Unwritten>,
     successors: Vec<Candidate<W>>,
     /// Some states that are stored already, by hash.
@@ -129,13 +131,26 @@ impl<const W: usize> Packed<W> {
     }
 
     fn look_up_moves(&mut self, workspace: &mut Workspace) -> Flow {
-        let Self { tables, attempts, keys, unwritten, successors, .. } = self;
-        for &(key, index, place) in keys.iter() {
-            let moves = loop {
-                if let Some(moves) = tables.moves.find(key.hash(0), |moves| moves.key.equals(key)) {
-                    break moves;
+        let Self { tables, attempts, keys, likely, unwritten, successors, .. } = self;
+        // The table outgrows the caches, so the likely entries are all fetched before any is read.
+        let fetch = |moves: &Moves<W>| {
+            let first = std::ptr::from_ref(moves);
+            [first, first.wrapping_add(1).wrapping_byte_sub(1)]
+                .into_iter()
+                .for_each(store::prefetch);
+            true
+        };
+        likely.clear();
+        likely.extend(
+            keys.iter().map(|it| tables.moves.find_bucket_index(it.0.hash(0), fetch).unwrap_or(0)),
+        );
+        for (&(key, index, place), &likely) in keys.iter().zip(&*likely) {
+            let moves = match tables.moves.get_bucket(likely) {
+                Some(moves) if moves.key.equals(key) => moves,
+                _ => {
+                    let bucket = tables.bucket_of(workspace, place as usize, key)?;
+                    tables.moves.get_bucket(bucket).expect("it has just been found")
                 }
-                tables.learn_moves(workspace, place as usize, key)?;
             };
             let attempt = &mut attempts[index as usize];
             attempt.traits |= moves.traits;
@@ -282,7 +297,7 @@ impl<const W: usize> PackedExpander for Packed<W> {
         }
         // Many successors were met a moment ago, and need not trouble the large table.
         keep_without_branches(successors, |next| {
-            next.hash = store::hash(&next.state.0);
+            next.hash = store::hash(next.state.0);
             let known = recent.get_mut(next.hash as usize % Self::RECENT);
             known.is_none_or(|known| !std::mem::replace(known, next.state).equals(next.state))
         });

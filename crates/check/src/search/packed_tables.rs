@@ -113,8 +113,17 @@ impl<const W: usize> Tables<W> {
         self.sources = layout.holders.iter().enumerate().map(source).collect();
     }
 
+    /// Where the moves of the source at `place` are, which are learnt if they are new.
     #[cold]
-    pub fn learn_moves(&mut self, workspace: &mut Workspace, place: usize, key: Bits<W>) -> Flow {
+    pub fn bucket_of(
+        &mut self,
+        workspace: &mut Workspace,
+        place: usize,
+        key: Bits<W>,
+    ) -> Flow<usize> {
+        if let Some(known) = self.moves.find_bucket_index(key.hash(0), |it| it.key.equals(key)) {
+            return Ok(known);
+        }
         let Workspace { cache, layout, wanted, .. } = workspace;
         let (fields, field) = (&cache.shared.fields, layout.holders[place].0 as usize);
         let node = fields.node_of(field);
@@ -158,8 +167,7 @@ impl<const W: usize> Tables<W> {
         let none = PackedStep { flips: Bits::NONE, writes: (0, 0), step: 0, next: None };
         let moves =
             Moves { key, first: first.unwrap_or(none), has_any: first.is_some(), traits, left_out };
-        self.moves.insert_unique(key.hash(0), moves, |moves| moves.key.hash(0));
-        Ok(())
+        Ok(self.moves.insert_unique(key.hash(0), moves, |moves| moves.key.hash(0)).bucket_index())
     }
 
     #[cold]

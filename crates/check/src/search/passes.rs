@@ -1,7 +1,7 @@
 //! Which reductions a search uses, and why it leaves out the others.
 
 use super::persistent_passes::explore_persistent;
-use super::{Pruning, Search, TRIAL_MOVES};
+use super::{Pruning, Review, Search, TRIAL_MOVES};
 use crate::budget::{Flow, Stop};
 use crate::reduction::Lateness;
 use crate::table::{Table, recurrent_steps};
@@ -196,20 +196,20 @@ fn explore_first(search: &mut Search) -> Flow<Obstacle> {
     let has_rival = shared.budget.options.faults.any() || loses_rest && !table.is_fifo();
     // A short full search comes first. It spares a small instance of a family all learning, and
     // finds the deadlocks that late steps would lose and the shallow bugs that they would put off.
-    let moves = match liveness_properties(&table).iter().any(|it| *it != TERMINATES) {
-        _ if shared.budget.is_one_of_many => 5 * TRIAL_MOVES,
-        may_deadlock if may_deadlock && loses_rest || has_rival && obstacle.is_none() => {
-            TRIAL_MOVES
-        }
-        _ if obstacle.is_some() && may_be_late && shared.budget.options.looks_for_shallow_bugs => {
-            TRIAL_MOVES / 16
-        }
-        _ => 0,
+    let loses_deadlocks =
+        loses_rest && liveness_properties(&table).iter().any(|it| *it != TERMINATES);
+    let moves = if shared.budget.is_one_of_many {
+        5 * TRIAL_MOVES
+    } else if loses_deadlocks || has_rival && obstacle.is_none() {
+        TRIAL_MOVES
+    } else if obstacle.is_some() && may_be_late && shared.budget.options.looks_for_shallow_bugs {
+        TRIAL_MOVES / 16
+    } else {
+        0
     };
     drop(table);
     if moves > 0 {
-        search.start(Pruning::default())?;
-        search.advance_to(moves)?;
+        search.in_passes(Pruning::default(), (moves, moves), &mut |_| Ok(Review::End(())))?;
         if search.is_complete() && shared.budget.is_one_of_many {
             return Ok(None);
         }
@@ -227,12 +227,9 @@ fn explore_first(search: &mut Search) -> Flow<Obstacle> {
 /// Searches until a pass ends with its assumptions standing. After each stretch it drops the
 /// reductions that have turned out wrong or not to pay, and begins again if that changes any.
 fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
-    let (shared, mut patience) = (search.shared, 1000);
+    let shared = search.shared;
     pruning.purges = obstacle_to_purging(&shared.table()).is_none();
-    search.start(pruning.clone())?;
-    loop {
-        search.advance_to(patience)?;
-        patience = patience.max(2 * search.transitions());
+    search.in_passes(pruning.clone(), (1000, u64::MAX), &mut |search| {
         let stands = shared
             .learn_steps(|table| table.dead_messages_stand(|| Ok(shared.budget.allows(0)?)))?;
         let table = shared.table();
@@ -269,9 +266,8 @@ fn explore_in_passes(search: &mut Search, mut pruning: Pruning) -> Flow {
         if !stands || (is_late, purges) != (pruning.is_late, pruning.purges) {
             (pruning.is_late, pruning.purges) = (is_late, purges);
             pruning.covers &= is_late;
-            search.start(pruning.clone())?;
-        } else if search.is_complete() {
-            return Ok(());
+            return Ok(Review::Again(pruning.clone()));
         }
-    }
+        Ok(if search.is_complete() { Review::End(()) } else { Review::GoOn })
+    })
 }

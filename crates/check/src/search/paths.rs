@@ -1,16 +1,21 @@
 //! Reading a search back: its states, its edges, and the moves along them.
 
 use super::Search;
-use super::worker::label;
+use super::worker::{Renaming, label};
 use crate::budget::{Flow, Stop};
 use crate::graph::{Edge, EdgeFrom, Graph};
 use crate::store::{Layout, Store};
-use crate::table::{IndexSet, SuccessorCache, Transition};
+use crate::table::{SuccessorCache, Transition};
 use jeton_core::Move;
-use smallvec::SmallVec;
 
-/// A step, and the swaps that turn its result into a stored state.
-pub type Renaming = (u32, SmallVec<[u8; 16]>);
+/// The graph of a complete search.
+pub struct Edges {
+    pub graph: Graph,
+    /// The states in which nothing but a fault can happen.
+    pub finals: Vec<u32>,
+    /// With symmetry, an edge is labelled with a place in this list.
+    pub renamings: Vec<Renaming>,
+}
 
 /// One thread's access to the states of a search.
 pub struct Reader<'s, 'a> {
@@ -68,51 +73,29 @@ impl<'a> Search<'a> {
             .collect()
     }
 
-    /// The graph of a complete search, and its final states. `labels` gives each step a number,
-    /// and an edge is labelled with their sum; it is left out unless `keeps` accepts that.
-    pub fn graph(
-        &mut self,
-        labels: &[u32],
-        keeps: impl Fn(u32) -> bool + Sync,
-    ) -> Flow<(Graph, Vec<u32>)> {
+    /// The graph of a complete search. `labels` gives each step a number, and an edge is
+    /// labelled with their sum; it is left out unless `keeps` accepts that.
+    pub fn graph(&mut self, labels: &[u32], keeps: impl Fn(u32) -> bool + Sync) -> Flow<Edges> {
         // An edge is listed, then copied; a state has its row, and marks for each thread.
         const BYTES: (u64, u64) = (24, 40);
         let (shared, threads) = (self.shared, self.shared.budget.threads as u64);
         let fixed = self.store.bytes() + BYTES.1 * threads * self.states;
         let batches = self.batches.clone();
-        let (_, stops) = self.share(&batches, |worker, layout, store, batch| {
+        let (_, stops) = self.share(&batches, &|worker, layout, store, batch| {
             shared.allows(fixed + BYTES.0 * threads * worker.edges.edges.len() as u64)?;
             worker.list_edges((layout, store), batch, labels, &keeps)
         });
-        let lists: Vec<_> = self.workers.iter_mut().map(|w| std::mem::take(&mut w.edges)).collect();
+        let mut lists: Vec<_> =
+            self.workers.iter_mut().map(|w| std::mem::take(&mut w.edges)).collect();
         stops.into_iter().collect::<Flow>()?;
+        let mut renamings = Vec::new();
+        for list in lists.iter_mut().filter(|_| self.pruning.is_symmetric) {
+            list.edges.iter_mut().for_each(|(_, edge)| edge.label += renamings.len() as u32);
+            renamings.extend(list.renamings.drain(..));
+        }
         let edges = || lists.iter().flat_map(|list| &list.edges).copied();
         let finals = lists.iter().flat_map(|list| &list.finals).copied().collect();
-        Ok((Graph::new(self.store.numbers(), edges), finals))
-    }
-
-    /// The graph of a complete search with symmetry, as far as it `keeps` the steps. An edge is
-    /// labelled with the place of its step and its swaps in the list.
-    pub fn renaming_graph(&mut self, keeps: &[bool]) -> Flow<(Graph, IndexSet<Renaming>)> {
-        let (mut edges, mut labels, mut packed) =
-            (Vec::new(), IndexSet::default(), vec![0; self.store.words]);
-        for from in self.numbers() {
-            let state = self.state(from);
-            self.shared.allows(self.store.bytes() + 24 * edges.len() as u64)?;
-            self.workers[0].expander.expand(&state, |next| {
-                let step = next.cache.step(next.transitions[0]).number;
-                if keeps[step as usize] {
-                    self.store.read(from, &mut packed);
-                    self.layout.repack(&mut packed, &state, next.target, &mut Vec::new());
-                    let to =
-                        self.store.find(&packed, self.store.hash(&packed)).expect("it is stored");
-                    let label = labels.insert_full((step, next.swaps.into())).0 as u32;
-                    edges.push((from, Edge { to, label }));
-                }
-                Ok(())
-            })?;
-        }
-        Ok((Graph::new(self.store.numbers(), || edges.iter().copied()), labels))
+        Ok(Edges { graph: Graph::new(self.store.numbers(), edges), finals, renamings })
     }
 
     /// The moves along `edges`. With `labels`, each edge taken has the label of its edge.
@@ -194,7 +177,7 @@ impl<'a> Search<'a> {
         let (mut steps, state) =
             (self.steps_along(&self.edges_to(self.broken), None)?, self.state(self.broken));
         let agree = self.shared.table().records_agree(&state);
-        if !agree || matches!(self.shared.judge_state(&state), Err(Stop::Broken)) {
+        if !agree || matches!(self.shared.asking(|it| it.judge(&state)), Err(Stop::Broken)) {
             return Ok(self.moves_of(&steps));
         }
         let expander = &mut self.workers[0].expander;

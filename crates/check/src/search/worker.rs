@@ -11,7 +11,8 @@ use crate::reduction::{Coverer, Covering};
 use crate::store::{Bit, Layout};
 use crate::store::{IdAllocator, Store};
 use crate::table::Shared;
-use crate::table::{SuccessorCache, Transition};
+use crate::table::{IndexSet, SuccessorCache, Transition};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Labels an edge with the sum of the labels of its steps, which `labels` gives by number.
@@ -19,12 +20,15 @@ pub fn label(cache: &SuccessorCache, transitions: &[Transition], labels: &[u32])
     transitions.iter().map(|&transition| labels[cache.step(transition).number as usize]).sum()
 }
 
+/// The label of an edge, and the swaps that turn its result into a stored state.
+pub type Renaming = (u32, SmallVec<[u8; 16]>);
+
 /// Some edges of the graph of states.
 #[derive(Default)]
 pub struct EdgeList {
     pub edges: Vec<EdgeFrom>,
-    /// The states in which nothing but a fault can happen.
     pub finals: Vec<u32>,
+    pub renamings: IndexSet<Renaming>,
 }
 
 // Aligned so that no two threads write to one cache line.
@@ -208,22 +212,29 @@ impl<'a> Worker<'a> {
         labels: &[u32],
         keeps: impl Fn(u32) -> bool,
     ) -> Flow {
-        let EdgeList { mut edges, mut finals } = std::mem::take(&mut self.edges);
-        let mut add =
-            |from, label, to| edges.extend(keeps(label).then_some((from, Edge { to, label })));
+        let EdgeList { mut edges, mut finals, mut renamings } = std::mem::take(&mut self.edges);
+        let is_symmetric = self.pruning.is_symmetric;
+        let mut add = |from, mut label, swaps: &[u8], to| {
+            if keeps(label) {
+                if is_symmetric {
+                    label = renamings.insert_full((label, SmallVec::from_slice(swaps))).0 as u32;
+                }
+                edges.push((from, Edge { to, label }));
+            }
+        };
         self.run_packed((layout, store), batch.clone(), |hot_loop, workspace, _| {
-            hot_loop
-                .edges(workspace, batch, &mut |from, step, to| add(from, labels[step as usize], to))
+            let mut list = |from, step, to| add(from, labels[step as usize], &[], to);
+            hot_loop.edges(workspace, batch, &mut list)
         })?;
         let list = |from, next: &Successor, target: &[u64], _: &mut IdAllocator| {
             // The hot loop may have left this move out.
-            let to = store.find(target, store.hash(target));
-            to.into_iter()
-                .for_each(|to| add(from, label(next.cache, next.transitions, labels), to));
+            if let Some(to) = store.find(target, store.hash(target)) {
+                add(from, label(next.cache, next.transitions, labels), next.swaps, to);
+            }
             Ok(())
         };
         self.walk((layout, store), list, |state, it| finals.extend(it.is_final.then_some(state)))?;
-        self.edges = EdgeList { edges, finals };
+        self.edges = EdgeList { edges, finals, renamings };
         Ok(())
     }
 }

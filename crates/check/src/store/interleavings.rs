@@ -3,10 +3,6 @@
 use super::{IdAllocator, Store};
 use std::sync::Arc;
 
-pub fn zeroed<T: Default>(length: usize) -> Box<[T]> {
-    std::iter::repeat_with(T::default).take(length).collect()
-}
-
 /// Inserts `states`, and gives the number of each and whether it was new.
 fn fill(store: &Store, states: [[u64; 2]; 2]) -> [(u32, bool); 2] {
     let mut ids = IdAllocator::default();

@@ -11,18 +11,21 @@ pub use bits::Bits;
 pub use layout::{Bit, Layout};
 
 use crate::budget::{Flow, Stop, in_parallel};
+#[cfg(all(test, feature = "loom"))]
+use loom::sync::atomic::{AtomicU32, AtomicU64};
+use std::borrow::Borrow;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-#[cfg(all(test, feature = "loom"))]
-use {
-    interleavings::zeroed,
-    loom::sync::atomic::{AtomicU32, AtomicU64},
-};
 #[cfg(not(all(test, feature = "loom")))]
 use {
     std::sync::atomic::{AtomicU32, AtomicU64},
     zeroed::zeroed,
 };
+
+#[cfg(all(test, feature = "loom"))]
+fn zeroed<T: Default>(length: usize) -> Box<[T]> {
+    std::iter::repeat_with(T::default).take(length).collect()
+}
 
 /// States in the order found, and a table of their numbers that threads fill without a lock.
 pub struct Store {
@@ -77,8 +80,8 @@ pub fn mix(word: u64) -> u64 {
 }
 
 #[inline(always)]
-pub fn hash(state: &[u64]) -> u64 {
-    mix(state.iter().fold(0, |hash, word| mix(hash ^ word)))
+pub fn hash(state: impl IntoIterator<Item = impl Borrow<u64>>) -> u64 {
+    mix(state.into_iter().fold(0, |hash, word| mix(hash ^ word.borrow())))
 }
 
 /// The same for a few numbers.
@@ -87,6 +90,17 @@ pub fn hash_of(numbers: &[u32]) -> u64 {
     mix(numbers.iter().fold(0, |hash, &it| {
         (hash ^ u64::from(it)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(23)
     }))
+}
+
+/// Starts to bring `place` into the cache.
+#[inline(always)]
+pub fn prefetch<T>(#[allow(unused_variables)] place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(place.cast());
+    }
 }
 
 impl Store {
@@ -165,12 +179,7 @@ impl Store {
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) -> u64 {
         let hash = hash & self.hash_mask;
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.slots.as_ptr().wrapping_add(self.home(hash)).cast());
-        }
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
         hash
     }
 
@@ -275,21 +284,22 @@ impl Store {
         (self.words, self.slot_bits, self.slots) = (words, slot_bits, zeroed(1 << slot_bits));
         let mut shares: Vec<_> = batches.chunks(batches.len().div_ceil(threads).max(1)).collect();
         in_parallel(&mut shares, |share| {
-            let (mut state, mut hashes) = (vec![0; words], Vec::new());
+            let mut hashes = Vec::new();
             for batch in share.iter() {
-                hashes.clear();
                 for number in batch.clone() {
-                    if let Some(old) = &old {
-                        old.read(number, &mut state[..old.words]);
-                        self.write(number, &state, old.parent(number));
-                    } else {
-                        self.read(number, &mut state);
-                    }
-                    hashes.push(self.hash(&state));
+                    let Some(old) = &old else { break };
+                    let pairs = self.cells(number, words).iter().zip(old.cells(number, old.words));
+                    pairs.for_each(|(new, old)| new.store(old.load(Relaxed), Relaxed));
+                    self.parents[number as usize].store(old.parent(number), Relaxed);
                 }
+                let cells = &self.states[batch.start as usize * words..batch.end as usize * words];
+                let each = cells.chunks_exact(words).map(|it| it.iter().map(|it| it.load(Relaxed)));
+                hashes.clear();
+                hashes.extend(each.map(|state| self.prefetch(hash(state))));
                 for (number, &hash) in batch.clone().zip(&hashes) {
                     let mut slot = self.home(hash);
-                    while !self.publish(slot, hash, number) {
+                    // An exchange that fails costs as much as one that succeeds.
+                    while self.slots[slot].load(Relaxed) != 0 || !self.publish(slot, hash, number) {
                         slot = (slot + 1) & (self.slots.len() - 1);
                     }
                 }

@@ -1,7 +1,7 @@
 //! The transitions of a global state, made from one thread's copy of the table's answers.
 
 use super::links::FULL;
-use super::{Heads, Map, Possible, Shared, Write, has_own_moves, index_of};
+use super::{Map, Possible, Shared, Write, has_own_moves, index_of};
 use crate::budget::{Flow, Stop};
 use jeton_core::{Interest, Timing};
 use std::ops::Range;
@@ -53,7 +53,7 @@ pub struct CachedLocal {
     pub own: Range<u32>,
     pub is_live: bool,
     pub is_crashed: bool,
-    pub awaits_start: bool,
+    awaits_start: bool,
     awaits_time: bool,
 }
 
@@ -63,7 +63,9 @@ pub struct SuccessorCache<'a> {
     locals: Vec<Vec<Option<CachedLocal>>>,
     own_moves: Vec<Possible>,
     /// By field and contents; empty until looked up.
-    heads: Vec<Vec<Heads>>,
+    heads: Vec<Vec<Range<u32>>>,
+    /// Deliveries, each with what its link then holds.
+    head_list: Vec<(u32, u32)>,
     /// By environment, field, value and local state.
     offers: Map<[u32; 4], Range<u32>>,
     offered: Vec<Possible>,
@@ -97,6 +99,7 @@ impl<'a> SuccessorCache<'a> {
             locals: vec![Vec::new(); shared.fields.nodes],
             own_moves: Vec::new(),
             heads: vec![Vec::new(); shared.fields.count()],
+            head_list: Vec::new(),
             offers: Map::default(),
             offered: Vec::new(),
             settled: Vec::new(),
@@ -149,8 +152,9 @@ impl<'a> SuccessorCache<'a> {
         self.shared.allows(0)?;
         let (mut queue, mut index, start) = (first, 0, self.purging.len() as u32);
         while self.shared.fields.is_busy(queue)
-            && let Some((input, rest)) = self.head(link, queue, index)
+            && let Some(head) = self.heads(link, queue).nth(index)
         {
+            let (input, rest) = self.head_list[head as usize];
             if self.is_dead(input, local)? {
                 let step = self.outcomes(input, local)?.start;
                 self.purging.push(Transition::new(step, link, rest, true));
@@ -182,6 +186,12 @@ impl<'a> SuccessorCache<'a> {
         }
     }
 
+    /// Whether `node` must start before it receives.
+    #[inline(always)]
+    pub fn awaits_start(&mut self, node: usize, local: u32) -> bool {
+        has_own_moves(local) && self.local(node, local).awaits_start
+    }
+
     #[cold]
     fn learn_local(&mut self, node: usize, local: u32) -> CachedLocal {
         let (table, first) = (self.shared.table(), self.own_moves.len() as u32);
@@ -198,25 +208,26 @@ impl<'a> SuccessorCache<'a> {
         self.locals[node][index_of(local)].insert(cached).clone()
     }
 
-    /// The `index`th message that `link` could deliver from `queue`, with what would remain.
-    #[inline]
-    fn head(&mut self, link: usize, queue: u32, index: usize) -> Option<(u32, u32)> {
-        match self.heads[link].get(queue as usize).filter(|heads| !heads.is_empty()) {
-            Some(heads) => heads.get(index).copied(),
-            None => self.learn_heads(link, queue as usize).get(index).copied(),
+    /// Where the list has the messages that `link` could deliver from `queue`.
+    #[inline(always)]
+    fn heads(&mut self, link: usize, queue: u32) -> Range<u32> {
+        match self.heads[link].get(queue as usize) {
+            Some(heads) if heads.end > 0 => heads.clone(),
+            _ => self.learn_heads(link, queue as usize),
         }
     }
 
     #[cold]
-    fn learn_heads(&mut self, link: usize, queue: usize) -> &Heads {
-        let known = &mut self.heads[link];
-        known.resize(known.len().max(queue + 1), Heads::new());
-        known[queue] = self.shared.learn(|table| table.heads(link, queue as u32));
-        &known[queue]
+    fn learn_heads(&mut self, link: usize, queue: usize) -> Range<u32> {
+        let (known, first) = (&mut self.heads[link], self.head_list.len() as u32);
+        self.head_list.extend(self.shared.learn(|table| table.heads(link, queue as u32)));
+        known.resize(known.len().max(queue + 1), 0..0);
+        known[queue] = first..self.head_list.len() as u32;
+        known[queue].clone()
     }
 
     /// The steps for `input` in `local`.
-    #[inline]
+    #[inline(always)]
     fn outcomes(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
         match self.outcomes.get(&pair(input, local)) {
             Some(steps) => Ok(steps.clone()),
@@ -280,15 +291,12 @@ impl<'a> SuccessorCache<'a> {
 
     /// Adds the starts, timers and calls of `node`. `is_busy` says which links hold a message.
     #[inline]
-    pub fn own_transitions(
+    fn own_transitions(
         &mut self,
         (node, local): (usize, u32),
         mut is_busy: impl FnMut(usize) -> bool,
         found: &mut Vec<Transition>,
     ) -> Flow {
-        if !has_own_moves(local) {
-            return Ok(());
-        }
         for index in self.local(node, local).own {
             let Possible { input, due, silence, .. } = self.own_moves[index as usize];
             if self.is_silent(silence, &mut is_busy) {
@@ -301,40 +309,40 @@ impl<'a> SuccessorCache<'a> {
     }
 
     /// Adds the deliveries from `link`, which holds `queue` and leads to `node` in `local`.
-    #[inline]
+    #[inline(always)]
     pub fn deliveries(
         &mut self,
         (node, local): (usize, u32),
         (link, queue): (usize, u32),
         found: &mut Vec<Transition>,
     ) -> Flow {
-        if has_own_moves(local) && self.local(node, local).awaits_start {
+        if self.awaits_start(node, local) {
             return Ok(());
         }
-        let mut index = 0;
-        while let Some((input, rest)) = self.head(link, queue, index) {
+        for index in self.heads(link, queue) {
+            let (input, rest) = self.head_list[index as usize];
             for step in self.outcomes(input, local)? {
                 found.push(Transition::new(step, link, rest, true));
             }
-            index += 1;
         }
         Ok(())
     }
 
     /// Adds every transition of `node`, in a state that is [settled](Self::is_settled).
-    #[inline]
+    #[inline(always)]
     pub fn transitions_at(
         &mut self,
         state: &[u32],
         node: usize,
         found: &mut Vec<Transition>,
     ) -> Flow {
-        let fields = &self.shared.fields;
-        self.own_transitions((node, state[node]), |link| fields.is_busy(state[link]), found)?;
-        for link in fields.inbound(node) {
-            if fields.is_busy(state[link]) {
-                self.deliveries((node, state[node]), (link, state[link]), found)?;
-            }
+        let (fields, local) = (&*self.shared.fields, state[node]);
+        if has_own_moves(local) {
+            self.own_transitions((node, local), |link| fields.is_busy(state[link]), found)?;
+        }
+        let (links, idle) = (fields.inbound(node), fields.closed);
+        for (link, &queue) in links.clone().zip(&state[links]).filter(|it| *it.1 > idle) {
+            self.deliveries((node, local), (link, queue), found)?;
         }
         Ok(())
     }
@@ -342,16 +350,23 @@ impl<'a> SuccessorCache<'a> {
     /// Whether no fault, detector or clock has a part in what happens from `state` on.
     #[inline]
     pub fn is_settled(&mut self, state: &[u32]) -> bool {
-        let (fields, number) = (&self.shared.fields, state[self.shared.fields.environment]);
-        for next in self.settled.len() as u32..number + 1 {
+        let fields = &self.shared.fields;
+        let orphaned = self.orphaned(state[fields.environment]);
+        orphaned.is_some_and(|links| links.iter().all(|&link| !fields.is_busy(state[link])))
+    }
+
+    /// The links from the dead nodes of `environment`, if it is settled.
+    #[inline]
+    fn orphaned(&mut self, environment: u32) -> Option<&[usize]> {
+        let fields = &self.shared.fields;
+        for next in self.settled.len() as u32..environment + 1 {
             let table = self.shared.table();
             let environment = table.environment(next);
             let inbound = environment.dead().flat_map(|(node, _)| fields.inbound(node));
             let outbound = inbound.map(|link| fields.link(link).back).collect();
             self.settled.push(environment.is_settled(&table.system).then_some(outbound));
         }
-        let orphaned = self.settled[number as usize].as_ref();
-        orphaned.is_some_and(|links| links.iter().all(|&link| !fields.is_busy(state[link])))
+        self.settled[environment as usize].as_deref()
     }
 
     /// Adds all that may befall a `field` with this `value`: a node in `local`, or a link to it.
@@ -362,6 +377,16 @@ impl<'a> SuccessorCache<'a> {
         mut is_busy: impl FnMut(usize) -> bool,
         found: &mut Vec<Transition>,
     ) -> Flow {
+        let (fields, node) = (&self.shared.fields, self.shared.fields.node_of(field));
+        if self.orphaned(environment).is_some_and(|links| !links.contains(&field)) {
+            return match field == node {
+                true => self.own_transitions((node, local), is_busy, found),
+                false if fields.is_busy(value) => {
+                    self.deliveries((node, local), (field, value), found)
+                }
+                false => Ok(()),
+            };
+        }
         let learn = || {
             let first = self.offered.len() as u32;
             self.offered.extend(self.shared.learn(|table| {

@@ -1,13 +1,7 @@
-//! Asking formulas about a state, and keeping the outputs that they read.
+//! What formulas can see of a local state, and the outputs that they read.
 
-use super::{Shared, Table, weight};
-use crate::budget::{Flow, Stop};
-use jeton_core::network::End;
-use jeton_core::temporal::{Atom, Form, Goal, State};
-use jeton_core::{AnyNode, AnyValue, Status};
-use jeton_core::{Data, Error, Formula, Node, Output, Transit, Violation};
-use smallvec::SmallVec;
-use std::sync::atomic::Ordering::Relaxed;
+use super::{Table, weight};
+use jeton_core::{AnyNode, AnyValue, Formula, Node, Output, Status};
 
 /// What is to be asked of a state.
 #[derive(Clone, Copy, PartialEq)]
@@ -76,100 +70,5 @@ impl Table {
         log.insert(log.partition_point(|it| rank(it) <= rank(&output)), output);
         self.bytes += weight(&log);
         self.logs.insert_full(log).0 as u32
-    }
-
-    fn viewing<T>(&self, state: &[u32], look: impl FnOnce(&State) -> T) -> T {
-        let in_transit = || {
-            let inputs = self.fields.links().flat_map(|link| self.messages(link, state[link]));
-            let messages = inputs.filter_map(|input| {
-                let (node, action) = &self.inputs[input as usize];
-                let (port, envelope) = action.message()?;
-                Some(Transit {
-                    to: End { node: *node as u32, port },
-                    message: <dyn Data>::of(&envelope.body),
-                })
-            });
-            messages.collect()
-        };
-        let nodes = |node: usize| {
-            let local = self.local(node, state[node]);
-            (local.node.innermost(&self.system.params), local.status)
-        };
-        let log = self.logs[state[self.fields.outputs] as usize].iter();
-        let outputs: Vec<Output> =
-            log.map(|&number| self.outputs[number as usize].clone()).collect();
-        look(&self.system.state(&nodes, &in_transit, &outputs))
-    }
-}
-
-/// What some formulas said, each with its index, and whether any read the links.
-type Answers<T> = (SmallVec<[(usize, T); 4]>, bool);
-
-impl Shared<'_> {
-    /// Puts a `question` on `state` to each formula that is `wanted`, given its index and form.
-    /// The search begins again if one reads some part of a state for the first time, or what
-    /// cannot be seen.
-    fn ask<T>(
-        &self,
-        state: &[u32],
-        wanted: impl Fn(usize, Form) -> bool,
-        question: impl Fn(&Formula, &State) -> Result<T, Violation>,
-    ) -> Flow<Answers<T>> {
-        let table = self.table();
-        let (mut answers, mut reads_links) = (SmallVec::new(), false);
-        if !table.environment(state[self.fields.environment]).is_observable() {
-            return Ok((answers, false));
-        }
-        let surprise = table.viewing(state, |view| {
-            for (index, formula) in table.system.formulas.iter().enumerate() {
-                if wanted(index, formula.form) && !table.cautions.hidden.contains(&index) {
-                    let (answer, reads) = (question(formula, view), view.take_reads());
-                    let kept = &table.cautions.reads;
-                    let is_new = |(name, is_ordered): &(String, bool)| {
-                        kept.order_of(name) < Some(*is_ordered)
-                    };
-                    let reads_more = reads.in_transit && !kept.in_transit
-                        || formula.property.is_safety
-                            && (reads.nodes && !kept.nodes || reads.statuses && !kept.statuses);
-                    if view.hides(&reads) || reads_more || reads.outputs.iter().any(is_new) {
-                        return Ok(Some((view.hides(&reads).then_some(index), reads)));
-                    }
-                    reads_links |= reads.in_transit;
-                    answers.push((index, answer.map_err(|cause| Error(cause.detail))?));
-                }
-            }
-            Ok::<_, Error>(None)
-        })?;
-        drop(table);
-        let Some((hidden, reads)) = surprise else { return Ok((answers, reads_links)) };
-        self.learn(|table| {
-            table.cautions.hidden.extend(hidden);
-            table.cautions.reads.add(&reads);
-        });
-        Err(Stop::Restart)
-    }
-
-    /// Judges the invariants in `state`, and notes what it reaches. Tells whether that read the links.
-    pub fn judge_state(&self, state: &[u32]) -> Flow<bool> {
-        let wanted = |index: usize, form| match form {
-            Form::Reachable => !self.reached[index].load(Relaxed),
-            form => form == Form::Always,
-        };
-        let question =
-            |it: &Formula, view: &State| Ok((it.form, it.test(view, Atom::Whole)?.is_ok()));
-        let (answers, reads_links) = self.ask(state, wanted, question)?;
-        for (index, answer) in answers {
-            match answer {
-                (Form::Always, false) => return Err(Stop::Broken),
-                (Form::Reachable, true) => self.reached[index].store(true, Relaxed),
-                _ => {}
-            }
-        }
-        Ok(reads_links)
-    }
-
-    /// The goals in `state` of each liveness formula.
-    pub fn goals(&self, state: &[u32]) -> Flow<Answers<Vec<Goal>>> {
-        self.ask(state, |_, form| !matches!(form, Form::Always | Form::Reachable), Formula::goals)
     }
 }

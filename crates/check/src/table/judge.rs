@@ -16,7 +16,9 @@ impl Table {
 
     /// Whether the records of `state` pass [`Problem::cross_check`].
     pub fn records_agree(&self, state: &[u32]) -> bool {
-        self.cross_check(&|node| &self.local(node, state[node]).record)
+        let record = |(node, &local)| &self.local(node, local).record;
+        let records = Vec::from_iter(state[..self.fields.nodes].iter().enumerate().map(record));
+        self.cross_check(&|node| records[node])
     }
 
     /// Whether the problem compares records at all. If it reads none in `state`, its answer

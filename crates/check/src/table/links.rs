@@ -8,8 +8,6 @@ use smallvec::SmallVec;
 /// The contents of a link, as the inputs that its receiver will get, each perhaps with [`OLD`]
 /// added. An unordered link is kept sorted, the old first among equals, which makes it a multiset.
 pub type Queue = SmallVec<[u32; 4]>;
-/// Each delivery that a link could make now, with what it would then hold.
-pub type Heads = SmallVec<[(u32, u32); 2]>;
 
 /// Marks a message that has been in transit for a whole delay.
 const OLD: u32 = 1 << 31;
@@ -93,10 +91,11 @@ impl Table {
         self.number_queue(link, after)
     }
 
-    /// The deliveries from `link` while it holds `queue`, once the environment is settled.
-    pub fn heads(&mut self, link: usize, queue: u32) -> Heads {
+    /// The deliveries from `link` while it holds `queue`, once the environment is settled, each
+    /// with what it then holds.
+    pub fn heads(&mut self, link: usize, queue: u32) -> impl Iterator<Item = (u32, u32)> + use<> {
         let offers = self.on_link(&Environment::default(), link, queue, Status::Running);
-        offers.into_iter().map(|it| (it.input, it.rest)).collect()
+        offers.into_iter().map(|it| (it.input, it.rest))
     }
 
     pub(super) fn on_link(

@@ -1,6 +1,7 @@
 //! All that has been learnt of one system: its local states, inputs and link contents, each under
 //! a small number, and every local step taken so far. Only this module calls the algorithm.
 
+mod asker;
 mod cache;
 mod dead_messages;
 mod fields;
@@ -16,11 +17,11 @@ mod starts;
 mod steps;
 mod symmetry;
 
+pub use asker::Asker;
 pub use cache::{SuccessorCache, Transition};
 pub use fields::Fields;
 pub use formulas::{Sight, View};
 pub use links::FULL;
-use links::{Heads, Queue};
 pub use recurrence::{recurrent_among, recurrent_steps};
 pub use shared::Shared;
 pub use steps::{Step, UNDECLARED_RANK, Write};
@@ -120,7 +121,7 @@ pub struct Table {
     received: IndexSet<receive_counts::Received>,
     /// Every event met, faults included, with its node.
     inputs: IndexSet<(usize, Action)>,
-    queues: Vec<IndexSet<Queue>>,
+    queues: Vec<IndexSet<links::Queue>>,
     monitors: IndexSet<AnyValue>,
     outputs: IndexSet<Output>,
     /// Lists of those.

@@ -4,6 +4,7 @@ use crate::budget::{Budget, Flow, Stop};
 use crate::table::{Fields, Table};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, RwLock, RwLockReadGuard};
+use std::time::{Duration, Instant};
 
 const POISONED: &str = "another thread of the search panicked";
 
@@ -20,6 +21,9 @@ pub struct Shared<'a> {
     pub reached: Vec<AtomicBool>,
     table: RwLock<Table>,
     table_bytes: AtomicU64,
+    /// When it was made, and how long it has been locked for writing since.
+    made: Instant,
+    locked_nanoseconds: AtomicU64,
     /// What the threads keep for one pass.
     pub pass_bytes: AtomicU64,
 }
@@ -35,6 +39,8 @@ impl<'a> Shared<'a> {
             reached: table.system.formulas.iter().map(|_| AtomicBool::new(false)).collect(),
             table: RwLock::new(table),
             table_bytes: AtomicU64::new(0),
+            made: Instant::now(),
+            locked_nanoseconds: AtomicU64::new(0),
             pass_bytes: AtomicU64::new(0),
         }
     }
@@ -43,10 +49,15 @@ impl<'a> Shared<'a> {
         self.table.read().expect(POISONED)
     }
 
+    pub fn into_table(self) -> Table {
+        self.table.into_inner().expect(POISONED)
+    }
+
     pub fn learn<T>(&self, work: impl FnOnce(&mut Table) -> T) -> T {
-        let mut table = self.table.write().expect(POISONED);
+        let (mut table, locked) = (self.table.write().expect(POISONED), Instant::now());
         let result = work(&mut table);
         self.table_bytes.store(table.bytes, Relaxed);
+        self.locked_nanoseconds.fetch_add(locked.elapsed().as_nanos() as u64, Relaxed);
         result
     }
 
@@ -56,6 +67,13 @@ impl<'a> Shared<'a> {
             let result = work(table)?;
             table.verify_symmetry(|bytes| Ok(self.budget.allows(bytes)?)).map(|()| result)
         })
+    }
+
+    /// Whether the table learns so much that more threads would only queue for its lock.
+    pub fn is_bottleneck(&self) -> bool {
+        const MOST_SHARE: f64 = 0.3;
+        let locked = Duration::from_nanos(self.locked_nanoseconds.load(Relaxed));
+        locked > self.made.elapsed().mul_f64(MOST_SHARE)
     }
 
     /// The search must begin again without symmetry, for this `reason`.

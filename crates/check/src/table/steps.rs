@@ -6,9 +6,10 @@ use crate::budget::{Flow, Stop};
 use jeton_core::faults::Faults;
 use jeton_core::property::JUDGEABLE;
 use jeton_core::{Action, AnyNode, Effect, Interest, Kind, Local, Move, Node, Place, Result};
-use jeton_core::{Choice, Obligation, Port, Timing};
+use jeton_core::{Choice, Envelope, Obligation, Port, Timing};
 use jeton_core::{Stepped, Timer, refuse};
 use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// What a step does beyond its node: a message put on a link, something shown to the monitor, an
@@ -74,14 +75,16 @@ impl Table {
     }
 
     fn run_steps(&mut self, input: u32, local: u32) -> Flow<Range<u32>> {
-        let (node, mut action) = self.inputs[input as usize].clone();
-        let (place, first) = (self.system.place(node), self.steps.len() as u32);
-        let (mut before, mut doubling) = (self.local(node, local).clone(), Vec::new());
-        if let Some(delivery) = self.copy_delivered(input) {
-            let duplicate = std::mem::replace(&mut action, delivery);
-            doubling = before.step(&self.system, &place, duplicate, &[]).effects;
+        let (node, action) = &self.inputs[input as usize];
+        let (place, first) = (self.system.place(*node), self.steps.len() as u32);
+        let (mut before, mut doubling) = (Cow::Borrowed(self.local(*node, local)), Vec::new());
+        let copy = self.copy_delivered(input);
+        if copy.is_some() {
+            doubling = before.to_mut().step(&self.system, &place, action.clone(), &[]).effects;
         }
-        for (after, mut stepped) in self.outcomes(&place, &before, &action)? {
+        for (after, mut stepped) in
+            self.outcomes(&place, &before, copy.as_ref().unwrap_or(action))?
+        {
             stepped.effects.splice(..0, doubling.clone());
             let step = self.describe(&place, (input, local), after, stepped)?;
             self.push_step(step);
@@ -126,27 +129,31 @@ impl Table {
 
     /// The handler for `action` at `place`, in words.
     pub(super) fn name(&self, place: &Place, action: &Action) -> String {
-        let event = match action {
-            Action::Deliver { port, message } => format!("{:?} on port {port}", message.body),
-            Action::Request { request } => format!("the request {request:?}"),
-            Action::Timer { timer } => format!("its timer {timer}"),
-            Action::Duplicate { port, message } => {
-                format!("a second {:?} on port {port}", message.body)
-            }
-            Action::Suspect { port } => format!("suspecting port {port}"),
-            Action::Restore { port } => format!("restoring port {port}"),
-            Action::Restart => "its restart".to_owned(),
-            Action::Crash | Action::Outage => "its crash".to_owned(),
-            Action::Round => "a round".to_owned(),
-            _ => "its start".to_owned(),
-        };
+        let (message, request) =
+            (|it: Envelope| format!("{:?}", it.body), |it| format!("the request {it:?}"));
+        let event = action.clone().map(message, request, |it| it.name).in_words(place);
         format!("the handler of node {} for {event}", self.system.scenario.ids[place.position()])
     }
 
     /// The delivery that comes with `input`, if that doubles a message and any number may be.
     pub fn copy_delivered(&self, input: u32) -> Option<Action> {
-        let Action::Duplicate { port, message } = self.action(input).clone() else { return None };
-        self.doubles_for_ever().then_some(Action::Deliver { port, message })
+        let Action::Duplicate { port, message } = self.action(input) else { return None };
+        self.doubles_for_ever().then(|| Action::Deliver { port: *port, message: message.clone() })
+    }
+
+    /// The delivery of the message that `input` befalls, if it befalls one.
+    pub(super) fn delivery_of(&mut self, input: u32) -> Option<u32> {
+        let (node, action) = &self.inputs[input as usize];
+        let (port, envelope) = action.message()?;
+        if !action.is_fault() {
+            return Some(input);
+        }
+        Some(
+            self.number_input(
+                *node,
+                Action::Deliver { port, message: envelope.body.clone().into() },
+            ),
+        )
     }
 
     fn describe(
@@ -156,19 +163,22 @@ impl Table {
         mut after: Local,
         stepped: Stepped,
     ) -> Flow<Step> {
-        let (node, action, scope) =
-            (place.position(), self.action(input).clone(), self.environments[0].scope);
+        let (node, scope) = (place.position(), self.environments[0].scope);
         let is_left_out = !stepped.is_assumed && !scope.ignores_assumptions;
         let fails = stepped.violation.is_some() && !is_left_out;
         let (timers_set, choices) = (stepped.timers_set().collect(), stepped.choices.clone());
         let (writes, interest) = self.writes(place, input, stepped)?;
         self.leaves_out |= is_left_out;
         self.has_coins |= choices.iter().any(|choice| choice.is_coin);
-        let may_absorb = !fails && !is_left_out && !self.environments[0].heeds(&action);
+        let may_absorb = !fails && !is_left_out && !self.environments[0].heeds(self.action(input));
         let absorbs_start = may_absorb && self.absorb_start(place, &mut after)?;
-        let delivery = action
-            .message()
-            .map(|(port, it)| Action::Deliver { port, message: it.body.clone().into() });
+        let may_recur = match self.action(input) {
+            Action::Drop { message, .. } => {
+                scope.faults.losses == Faults::FOREVER && !message.is_last
+            }
+            Action::Duplicate { .. } => self.doubles_for_ever(),
+            action => Obligation::may_recur(action),
+        };
         Ok(Step {
             node,
             input,
@@ -180,15 +190,8 @@ impl Table {
             is_alone: choices.is_empty(),
             choices: choices.into(),
             is_left_out,
-            may_recur: match action {
-                Action::Drop { ref message, .. } => {
-                    scope.faults.losses == Faults::FOREVER && !message.is_last
-                }
-                Action::Duplicate { .. } => self.doubles_for_ever(),
-                _ => Obligation::may_recur(&action),
-            },
-            message: delivery
-                .map(|it| if it == action { input } else { self.number_input(node, it) }),
+            may_recur,
+            message: self.delivery_of(input),
             timers_set,
             absorbs_start,
             is_possible: false,

@@ -339,8 +339,7 @@ impl Table {
         }
         let (node, mut action) = self.inputs[input as usize].clone();
         if let Action::Drop { port, message } | Action::Duplicate { port, message } = &mut action {
-            let delivery = Action::Deliver { port: *port, message: message.body.clone().into() };
-            let delivery = self.number_input(node, delivery);
+            let delivery = self.delivery_of(input).expect("it befalls a message");
             let image = self.action(self.symmetry.image(swap, Sort::Input, delivery));
             let (arrival, Envelope { body, .. }) = image.message().expect("it is a delivery");
             (*port, message.body) = (arrival, body.clone());

@@ -295,7 +295,7 @@ fn an_impure_handler_is_an_error() {
         });
     for options in every_way(&Options::default()) {
         let error = check(&system, &options).err().unwrap().to_string();
-        assert!(error.contains("node 2 for 41 on port 0 is not a pure function"), "{error}");
+        assert!(error.contains("node 2 for 41 from 1 is not a pure function"), "{error}");
     }
 }
 

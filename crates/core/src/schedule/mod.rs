@@ -55,7 +55,7 @@ impl Schedule {
 
     /// What it breaks, judged as a replay would judge it.
     pub fn violations(&self) -> Result<Vec<Violation>> {
-        violations(&self.system, &self.run()?)
+        self.run()?.violations(&self.system)
     }
 
     /// The state after its moves.
@@ -66,14 +66,16 @@ impl Schedule {
     }
 }
 
-/// The properties that `run` breaks, its bounds included.
-fn violations(system: &System, run: &Run) -> Result<Vec<Violation>> {
-    let properties = Report::new(system, run)?.properties.into_iter();
-    let missed = properties.filter_map(|property| {
-        Some(Violation { detail: property.detail?, property: property.name.into() })
-    });
-    Ok(match run.finish.violations() {
-        [] => missed.collect(),
-        broken => broken.to_vec(),
-    })
+impl Run {
+    /// The properties of `system` that it breaks, its bounds included.
+    pub fn violations(&self, system: &System) -> Result<Vec<Violation>> {
+        let properties = Report::new(system, self)?.properties.into_iter();
+        let missed = properties.filter_map(|property| {
+            Some(Violation { detail: property.detail?, property: property.name.into() })
+        });
+        Ok(match self.finish.violations() {
+            [] => missed.collect(),
+            broken => broken.to_vec(),
+        })
+    }
 }

@@ -1,7 +1,7 @@
 //! Leaving moves out of a counterexample for as long as it breaks the same property: delta
 //! debugging (Zeller and Hildebrandt 2002).
 
-use super::{Schedule, Walk, violations};
+use super::{Schedule, Walk};
 use crate::{Action, Move};
 
 /// Shrinking replays at most about so many moves, which takes a few seconds.
@@ -82,7 +82,7 @@ impl Shrinker<'_> {
         // A shorter run must not fail an assumption that the first one kept.
         let out_of_scope = walk.stepper().out_of_scope();
         (out_of_scope <= *self.out_of_scope.get_or_insert(out_of_scope)).then_some(())?;
-        let broken = violations(&run.system, &walk.run().ok()?).ok()?;
+        let broken = walk.run().ok()?.violations(&run.system).ok()?;
         broken.iter().any(|it| it.property == self.property).then(|| walk.into_schedule())
     }
 }

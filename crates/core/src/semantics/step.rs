@@ -153,18 +153,30 @@ pub fn step_unguarded<N: Node, H: Host<N>>(
 /// message or timer is given by name.
 #[cold]
 pub fn failure(place: &Place, kind: EventKind<&str, (), &str>, text: &str) -> Violation {
-    let event = match kind {
-        EventKind::Deliver { port, message } => format!("{message} from {}", ends(place, port).1),
-        EventKind::Request { .. } => "a request".to_owned(),
-        EventKind::Timer { timer } => format!("its timer {timer}"),
-        EventKind::Suspect { port } => format!("suspecting {}", ends(place, port).1),
-        EventKind::Restore { port } => format!("restoring {}", ends(place, port).1),
-        EventKind::Restart => "its restart".to_owned(),
-        EventKind::Round => "a round".to_owned(),
-        _ => "its start".to_owned(),
-    };
     let id = place.scenario.ids[place.position];
+    let event = kind.map(|message| message, |()| "a request", |timer| timer).in_words(place);
     NO_FAILURE.broken(format!("node {id} panicked on {event}: {text}"))
+}
+
+impl<S: std::fmt::Display> EventKind<S, S, &str> {
+    /// What the node at `place` handles, as the end of a sentence.
+    pub fn in_words(self, place: &Place) -> String {
+        let beyond = |port| ends(place, port).1;
+        match self {
+            Self::Deliver { port, message } => format!("{message} from {}", beyond(port)),
+            Self::Duplicate { port, message } => {
+                format!("a second {message} from {}", beyond(port))
+            }
+            Self::Request { request } => request.to_string(),
+            Self::Timer { timer } => format!("its timer {timer}"),
+            Self::Suspect { port } => format!("suspecting {}", beyond(port)),
+            Self::Restore { port } => format!("restoring {}", beyond(port)),
+            Self::Crash | Self::Outage => "its crash".to_owned(),
+            Self::Restart => "its restart".to_owned(),
+            Self::Round => "a round".to_owned(),
+            _ => "its start".to_owned(),
+        }
+    }
 }
 
 /// The ids of the node at `place` and of its neighbour behind `port`.

@@ -98,6 +98,7 @@ impl Formula {
     }
 
     /// Whether `atom` is true in `state`. A panic, like a failed assertion, means that it is not.
+    #[inline]
     pub fn test(&self, state: &State, atom: Atom) -> std::result::Result<Truth, Violation> {
         let tested =
             guarded(|| (self.condition)(state, atom)).unwrap_or_else(|panic| Ok(Err(panic)));

@@ -68,6 +68,7 @@ impl<'a> State<'a> {
     pub const HIDDEN: &'static str = "it cannot see the messages that a layer holds";
 
     /// The state with these nodes, messages and outputs.
+    #[inline]
     pub(crate) fn new(
         scenario: &'a Scenario,
         nodes: &'a dyn Fn(usize) -> (&'a dyn Data, Status),
@@ -78,12 +79,14 @@ impl<'a> State<'a> {
     }
 
     /// The algorithm's state at `rank`, without its layers. A dead node shows its last.
+    #[inline]
     pub fn node(&self, rank: usize) -> &'a dyn Data {
         self.reads.borrow_mut().nodes = true;
         (self.nodes)(rank).0
     }
 
     /// The status of the node at `rank`.
+    #[inline]
     pub fn status(&self, rank: usize) -> Status {
         self.reads.borrow_mut().statuses = true;
         (self.nodes)(rank).1
@@ -119,6 +122,7 @@ impl<'a> State<'a> {
     }
 
     /// What has been read since the last call.
+    #[inline]
     pub fn take_reads(&self) -> Reads {
         self.reads.take()
     }
