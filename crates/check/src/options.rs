@@ -78,9 +78,10 @@ pub struct Options {
     /// The bits of each state's hash that are used. Tests clear them to force collisions.
     #[doc(hidden)]
     pub hash_mask: u64,
-    /// Tests clear it, so that the reductions alone must find what is broken.
+    /// Tests set it, so that a small system is searched as a large one is: by the reductions alone,
+    /// and on every thread.
     #[doc(hidden)]
-    pub looks_for_shallow_bugs: bool,
+    pub is_taken_for_large: bool,
 }
 
 impl Default for Options {
@@ -98,7 +99,7 @@ impl Default for Options {
             prefix: Vec::new(),
             progress: Arc::default(),
             hash_mask: u64::MAX,
-            looks_for_shallow_bugs: true,
+            is_taken_for_large: false,
         }
     }
 }

@@ -243,8 +243,12 @@ impl<'a> Search<'a> {
     /// Does `work` on `batches` until a thread has to stop. Returns the batches that are left,
     /// and why each thread stopped.
     fn share(&mut self, batches: &[Batch], work: &Work<'a, '_>) -> (Vec<Batch>, Vec<Flow>) {
-        let most = if self.shared.is_bottleneck() { 1 } else { self.shared.budget.threads };
-        let threads = (batches.len() / Self::BATCHES_PER_THREAD).clamp(1, most);
+        let useful = match self.shared.budget.options.is_taken_for_large {
+            true => batches.len(),
+            false if self.shared.is_bottleneck() => 1,
+            false => batches.len() / Self::BATCHES_PER_THREAD,
+        };
+        let threads = useful.clamp(1, self.shared.budget.threads);
         while self.workers.len() < threads {
             let mut worker = Worker::new(self.shared);
             worker.start(&self.pruning);

@@ -202,7 +202,7 @@ fn explore_first(search: &mut Search) -> Flow<Obstacle> {
         5 * TRIAL_MOVES
     } else if loses_deadlocks || has_rival && obstacle.is_none() {
         TRIAL_MOVES
-    } else if obstacle.is_some() && may_be_late && shared.budget.options.looks_for_shallow_bugs {
+    } else if obstacle.is_some() && may_be_late && !shared.budget.options.is_taken_for_large {
         TRIAL_MOVES / 16
     } else {
         0

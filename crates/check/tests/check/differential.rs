@@ -24,11 +24,11 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
         // The studio checks without faults, whatever the user has made happen.
         faults: if has_prefix && seed.is_multiple_of(2) { Faults::default() } else { faults },
         prefix,
-        looks_for_shallow_bugs: false,
+        is_taken_for_large: true,
         early_starts,
         link_capacity,
         costs: case.wants_costs,
-        threads: 1,
+        threads: if seed.is_multiple_of(3) { 3 } else { 1 },
         limits,
         ..USUAL.clone()
     };
@@ -53,8 +53,9 @@ fn compare(seed: u64, limits: Limits, census: &mut Census) {
     let mut count = |what: &str| *census.entry(what.to_owned()).or_default() += 1;
     let (reduced, part, rests, judged) = search(true);
     let (Some(full), whole, all_rests, all_judged) = search(false) else { return };
-    if reduced.is_none() && full == Answer::Violated {
-        // Where states never end, the reduced search may spend its limit elsewhere.
+    if reduced.is_none() && (full == Answer::Violated || options.threads > 1) {
+        // Where states never end, the reduced search may spend its limit elsewhere. Threads
+        // reserve states in advance, so they may reach it sooner.
         return count("undecided");
     }
     if link_capacity.is_some()
