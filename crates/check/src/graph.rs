@@ -46,9 +46,13 @@ impl Graph {
         &self.edges[self.offsets[vertex as usize]..self.offsets[vertex as usize + 1]]
     }
 
+    pub fn components(&self) -> Components {
+        self.components_of(|_| true, |_| true)
+    }
+
     /// The components of the part with the vertices that `has` accepts and the edges that `keeps`
     /// does (Tarjan).
-    pub fn components(
+    pub fn components_of(
         &self,
         has: impl Fn(u32) -> bool,
         keeps: impl Fn(EdgeFrom) -> bool,

@@ -40,7 +40,7 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
 
 fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
     let Edges { graph, finals, .. } = search.graph(weights, |_| true)?;
-    let components = graph.components(|_| true, |_| true);
+    let components = graph.components();
     let is_bounded = components.iter().flatten().all(|&state| {
         graph.from(state).iter().all(|edge| edge.label == 0 || !components.joins(state, edge.to))
     });

@@ -33,8 +33,23 @@ pub struct Fairness<'g> {
     strikes: bool,
 }
 
-/// The edges that are struck out, by source and label.
-type Struck = hashbrown::HashSet<(u32, u32), foldhash::fast::FixedState>;
+/// The edges that a cycle may take.
+#[derive(Default)]
+struct Left<'s> {
+    /// By step, whether it may; `None` for all.
+    steps: Option<&'s [bool]>,
+    /// The exceptions, by source and label.
+    struck: hashbrown::HashSet<(u32, u32), foldhash::fast::FixedState>,
+}
+
+impl Left<'_> {
+    #[inline]
+    fn has(&self, (from, Edge { label, .. }): EdgeFrom) -> bool {
+        label != 0
+            && self.steps.is_none_or(|steps| steps[label as usize - 1])
+            && (self.struck.is_empty() || !self.struck.contains(&(from, label)))
+    }
+}
 
 impl<'g> Fairness<'g> {
     pub fn new(table: &Table, graph: &'g Graph) -> Self {
@@ -81,22 +96,17 @@ impl<'g> Fairness<'g> {
         &self.meets[step as usize]
     }
 
-    /// The components of the states that `has` accepts, by the edges that `keeps` accepts and that
-    /// are not struck out.
+    /// The components of the states that `has` accepts, by the edges that are left, once some more
+    /// are struck out.
     fn split(
         &self,
         reader: &Reader,
-        has: impl Fn(u32) -> bool,
-        keeps: impl Fn(Edge) -> bool,
-    ) -> Flow<(Components, Struck)> {
-        let mut struck = Struck::default();
+        has: &dyn Fn(u32) -> bool,
+        left: &mut Left,
+    ) -> Flow<Components> {
         loop {
-            let is_left = |(from, edge): EdgeFrom| {
-                edge.label != 0
-                    && keeps(edge)
-                    && (!self.strikes || !struck.contains(&(from, edge.label)))
-            };
-            let components = self.graph.components(&has, is_left);
+            let is_left = |edge| left.has(edge);
+            let components = self.graph.components_of(has, is_left);
             let (table, mut failing) = (reader.cache.shared.table(), Vec::new());
             for members in components.iter().filter(|_| self.strikes) {
                 let inside = |&state: &u32| {
@@ -119,19 +129,18 @@ impl<'g> Fairness<'g> {
                 }
             }
             if failing.is_empty() {
-                return Ok((components, struck));
+                return Ok(components);
             }
-            struck.extend(failing.into_iter().map(|(from, edge)| (from, edge.label)));
-            reader.allows(16 * struck.len() as u64)?;
+            left.struck.extend(failing.into_iter().map(|(from, edge)| (from, edge.label)));
+            reader.allows(16 * left.struck.len() as u64)?;
         }
     }
 
     /// The states that lie on a fair cycle, in order.
     pub fn fair_states(&self, reader: &mut Reader) -> Flow<Vec<u32>> {
-        let (components, struck) = self.split(reader, |_| true, |_| true)?;
-        let is_left =
-            |(from, edge): EdgeFrom| edge.label != 0 && !struck.contains(&(from, edge.label));
-        let mut states = self.fair_components(reader, &components, is_left)?.concat();
+        let mut left = Left::default();
+        let components = self.split(reader, &|_| true, &mut left)?;
+        let mut states = self.fair_components(reader, &components, &left)?.concat();
         states.sort_unstable();
         Ok(states)
     }
@@ -140,7 +149,7 @@ impl<'g> Fairness<'g> {
         &self,
         reader: &mut Reader,
         components: &'c Components,
-        is_left: impl Fn(EdgeFrom) -> bool,
+        left: &Left,
     ) -> Flow<Vec<&'c [u32]>> {
         let mut fair = Vec::new();
         for members in components.iter() {
@@ -148,7 +157,7 @@ impl<'g> Fairness<'g> {
                 .iter()
                 .flat_map(|&from| self.graph.from(from).iter().map(move |&edge| (from, edge)));
             let mut inside =
-                edges.filter(|&it| is_left(it) && components.joins(it.0, it.1.to)).peekable();
+                edges.filter(|&it| left.has(it) && components.joins(it.0, it.1.to)).peekable();
             if inside.peek().is_none() {
                 continue;
             }
@@ -172,24 +181,20 @@ impl<'g> Fairness<'g> {
         Ok(fair)
     }
 
-    /// A short fair cycle of states that `has` accepts, by edges that `keeps` accepts, from a state
+    /// A short fair cycle of states that `has` accepts, by any steps or only by `steps`, from a state
     /// that `begins` accepts.
     pub fn cycle(
         &self,
         reader: &mut Reader,
-        has: impl Fn(u32) -> bool,
-        keeps: impl Fn(Edge) -> bool,
-        begins: impl Fn(u32) -> bool,
+        has: &dyn Fn(u32) -> bool,
+        steps: Option<&[bool]>,
+        begins: &dyn Fn(u32) -> bool,
     ) -> Flow<Option<Vec<EdgeFrom>>> {
-        let (components, struck) = self.split(reader, has, &keeps)?;
-        let is_left = |(from, edge): EdgeFrom| {
-            edge.label != 0
-                && keeps(edge)
-                && (!self.strikes || !struck.contains(&(from, edge.label)))
-        };
-        let fair = self.fair_components(reader, &components, is_left)?.into_iter().flatten();
+        let mut left = Left { steps, ..Left::default() };
+        let components = self.split(reader, has, &mut left)?;
+        let fair = self.fair_components(reader, &components, &left)?.into_iter().flatten();
         let Some(&first) = fair.filter(|&&state| begins(state)).min() else { return Ok(None) };
-        let inside = |it: EdgeFrom| components.joins(first, it.1.to) && is_left(it);
+        let inside = |it: EdgeFrom| components.joins(first, it.1.to) && left.has(it);
         let (mut neglected, mut cycle, mut state) = (self.due(reader, first)?, Vec::new(), first);
         let (mut incurred, mut met) = (Vec::new(), Vec::new());
         while cycle.is_empty() || state != first || !neglected.is_empty() || !incurred.is_empty() {

@@ -39,7 +39,7 @@ pub fn missed_goal(
         let is_true = |state: u32| found[kind_of[state as usize] as usize].is_some_and(|it| it.2);
         let triggers = |state: u32| found[kind_of[state as usize] as usize].is_some_and(|it| it.3);
         if first.system().formulas[index].form == Form::EventuallyAlways {
-            match fairness.cycle(&mut search.reader(), |_| true, |_| true, triggers)? {
+            match fairness.cycle(&mut search.reader(), &|_| true, None, &triggers)? {
                 Some(cycle) => {
                     return Ok(Some(Lasso { source: cycle[0].0, path: Vec::new(), cycle }));
                 }
@@ -55,9 +55,9 @@ pub fn missed_goal(
             Some(&last) => (last, Vec::new()),
             None => match fairness.cycle(
                 &mut search.reader(),
-                |it| owing.contains_key(&it),
-                |_| true,
-                |_| true,
+                &|it| owing.contains_key(&it),
+                None,
+                &|_| true,
             )? {
                 Some(cycle) => (cycle[0].0, cycle),
                 None => continue,

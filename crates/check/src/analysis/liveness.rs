@@ -3,7 +3,7 @@
 use super::fairness::{Fairness, labels_of};
 use super::goals::{Lasso, missed_goal};
 use crate::budget::{Flow, in_parallel};
-use crate::graph::{Edge, EdgeFrom};
+use crate::graph::EdgeFrom;
 use crate::search::{Reader, Search};
 use crate::table::recurrent_among;
 use crate::table::{IndexSet, Map, Table, index_of};
@@ -69,9 +69,7 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
                 if debt >= end.load(Relaxed) {
                     return Ok(None);
                 }
-                if let Some(cycle) =
-                    fairness.cycle(reader, debts.owing(debt), |_| true, |_| true)?
-                {
+                if let Some(cycle) = fairness.cycle(reader, &debts.owing(debt), None, &|_| true)? {
                     end.fetch_min(debt, Relaxed);
                     return Ok(Some((debt, cycle)));
                 }
@@ -81,10 +79,7 @@ fn bad_cycle(search: &mut Search, fairness: &Fairness) -> Flow<Option<Vec<EdgeFr
     match found.min_by_key(|(debt, _)| *debt) {
         Some((_, cycle)) => Ok(Some(cycle)),
         None if suspects.is_empty() || !may_idle.contains(&true) => Ok(None),
-        None => {
-            let is_idle = |edge: Edge| may_idle[edge.label as usize - 1];
-            fairness.cycle(&mut search.reader(), |_| true, is_idle, |_| true)
-        }
+        None => fairness.cycle(&mut search.reader(), &|_| true, Some(&may_idle), &|_| true),
     }
 }
 

@@ -45,7 +45,7 @@ pub fn may_starve(search: &mut Search, recurrent: &[bool]) -> Flow<bool> {
         search.shared.allows(24 * (edges.len() + pairs.len()) as u64)?;
     }
     let graph = Graph::new(pairs.len(), || edges.iter().copied());
-    let components = graph.components(|_| true, |_| true);
+    let components = graph.components();
     let fairness = Fairness::new(&search.shared.table(), &graph);
     let (shared, mut reader, mut known) =
         (search.shared, search.reader(), Map::<u32, Vec<u32>>::default());

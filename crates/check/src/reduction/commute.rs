@@ -55,7 +55,7 @@ pub fn commute(table: &mut Table, step: u32, other: u32) -> Flow<Option<Squares>
 fn writes(table: &Table, first: &Step, second: &Step) -> SmallVec<[Write; 16]> {
     let mut writes: SmallVec<_> = first.writes.iter().chain(&second.writes).copied().collect();
     let is_ordered = |field: u32| table.is_fifo() || field as usize == table.fields.monitor;
-    writes.sort_by_key(|write: &Write| {
+    Write::sort(&mut writes, &|write| {
         (write.field, if is_ordered(write.field) { 0 } else { write.letter })
     });
     writes

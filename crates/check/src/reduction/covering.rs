@@ -117,7 +117,7 @@ fn longest_ways(table: &Table, node: usize) -> Vec<u32> {
     );
     let graph = Graph::new(table.locals(node), || edges.iter().copied());
     let mut longest = vec![0; graph.vertices()];
-    for members in graph.components(|_| true, |_| true).iter().rev() {
+    for members in graph.components().iter().rev() {
         let length = members.iter().map(|&it| longest[it as usize]).max().unwrap_or(0);
         for edge in members.iter().flat_map(|&it| graph.from(it)) {
             longest[edge.to as usize] = longest[edge.to as usize].max(length + 1);

@@ -241,7 +241,7 @@ impl Late {
         cache.transitions_of(
             (environment, local),
             (node, local),
-            |_| std::mem::replace(&mut reads_links, true),
+            &mut |_| std::mem::replace(&mut reads_links, true),
             &mut found,
         )?;
         if reads_links {
@@ -254,7 +254,7 @@ impl Late {
             .filter(|it| shared.fields.is_busy(it.1))
         {
             if self.has_link_faults {
-                cache.transitions_of((environment, local), source, |_| true, &mut found)?;
+                cache.transitions_of((environment, local), source, &mut |_| true, &mut found)?;
             } else if is_up {
                 cache.deliveries((node, local), source, &mut found)?;
             }

@@ -75,7 +75,7 @@ impl<'a> Expander<'a> {
     pub fn expand(
         &mut self,
         state: &[u32],
-        mut visit: impl FnMut(Successor) -> Flow,
+        visit: &mut dyn FnMut(Successor) -> Flow,
     ) -> Flow<Expanded> {
         self.trail.clear();
         self.swaps.clear();
@@ -103,11 +103,11 @@ impl<'a> Expander<'a> {
             !self.transitions.iter().any(|transition| transition.due)
         };
         if self.images.is_some() && shared.has_formulas {
-            self.judge_images(state, false, |asker, image| asker.judge(image).map(drop))?;
+            self.judge_images(state, false, &mut |asker, image| asker.judge(image).map(drop))?;
         }
         if is_at_rest && self.images.is_some() {
             let mut may_owe = false;
-            self.judge_images(state, true, |asker, image| {
+            self.judge_images(state, true, &mut |asker, image| {
                 judge_at_rest(asker, image, shared.has_goals).map(|it| may_owe |= it)
             })?;
             // Whether it is owed depends on the way there, which both reductions lose.
@@ -165,13 +165,13 @@ impl<'a> Expander<'a> {
         &mut self,
         state: &[u32],
         at_rest: bool,
-        mut judge: impl FnMut(&mut Asker, &[u32]) -> Flow,
+        judge: &mut dyn FnMut(&mut Asker, &[u32]) -> Flow,
     ) -> Flow {
         let images = &mut self.images.as_mut().expect("it stands for others")[usize::from(at_rest)];
         let late = self.late.as_ref();
         let locals =
             |node: usize| late.map_or(&state[node..=node], |late| late.locals(node, at_rest));
-        images.visit(&mut self.renamer, (state, locals), &mut judge).inspect_err(|_| {
+        images.visit(&mut self.renamer, (state, locals), judge).inspect_err(|_| {
             for (node, &index) in images.culprit.0.iter().enumerate() {
                 late.inspect(|late| late.path_to((node, at_rest), index, &mut self.trail));
             }

@@ -129,7 +129,7 @@ impl<const W: usize> Tables<W> {
         let node = fields.node_of(field);
         let (local, value) = (layout.get(&key.0, node), layout.get(&key.0, field));
         let (mut transitions, mut is_unusual) = (Vec::new(), false);
-        let depends_on_links = |_| {
+        let depends_on_links = &mut |_| {
             is_unusual = true;
             true
         };

@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
         let mut steps = Vec::new();
         for &(from, edge) in edges {
             let (source, target, mut is_found) = (self.state(from), self.state(edge.to), false);
-            let expanded = self.workers[0].expander.expand(&source, |next| {
+            let expanded = self.workers[0].expander.expand(&source, &mut |next| {
                 let fits = |labels| label(next.cache, next.transitions, labels) == edge.label;
                 if !is_found && next.target == target && labels.is_none_or(fits) {
                     extend(
@@ -181,7 +181,7 @@ impl<'a> Search<'a> {
             return Ok(self.moves_of(&steps));
         }
         let expander = &mut self.workers[0].expander;
-        match expander.expand(&state, |_| Ok(())) {
+        match expander.expand(&state, &mut |_| Ok(())) {
             Err(Stop::Broken) => {
                 extend(&mut steps, &expander.cache, &expander.trail, &expander.swaps)
             }

@@ -129,7 +129,7 @@ impl<'a> Worker<'a> {
             self.current = number;
             store.read(number, source);
             layout.unpack(source, state);
-            let expanded = expander.expand(state, |next| {
+            let expanded = expander.expand(state, &mut |next| {
                 target.clone_from(source);
                 layout.repack(target, state, next.target, wanted);
                 if !wanted.is_empty() {

@@ -370,11 +370,12 @@ impl<'a> SuccessorCache<'a> {
     }
 
     /// Adds all that may befall a `field` with this `value`: a node in `local`, or a link to it.
+    #[inline(never)]
     pub fn transitions_of(
         &mut self,
         (environment, local): (u32, u32),
         (field, value): (usize, u32),
-        mut is_busy: impl FnMut(usize) -> bool,
+        mut is_busy: &mut dyn FnMut(usize) -> bool,
         found: &mut Vec<Transition>,
     ) -> Flow {
         let (fields, node) = (&self.shared.fields, self.shared.fields.node_of(field));
@@ -422,7 +423,12 @@ impl<'a> SuccessorCache<'a> {
             (state[fields.environment], |link: usize| fields.is_busy(state[link]));
         for field in (0..fields.nodes).chain(fields.links().filter(|&link| is_busy(link))) {
             let local = state[fields.node_of(field)];
-            self.transitions_of((environment, local), (field, state[field]), is_busy, found)?;
+            self.transitions_of(
+                (environment, local),
+                (field, state[field]),
+                &mut { is_busy },
+                found,
+            )?;
         }
         if self.timing != Timing::Asynchronous {
             let waiting = fields.links().any(is_busy)

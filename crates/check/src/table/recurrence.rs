@@ -32,7 +32,7 @@ pub fn recurrent_among(table: &Table, mut left: Vec<u32>) -> Vec<bool> {
         let before = left.len();
         let edge = |&label: &u32| (ends(label)[0], Edge { to: ends(label)[1], label });
         let graph = Graph::new(vertices, || left.iter().map(edge));
-        let components = graph.components(|_| true, |_| true);
+        let components = graph.components();
         left.retain(|&step| components.joins(ends(step)[0], ends(step)[1]));
         let is_left = balance(table, &left);
         left.retain(|&step| is_left[step as usize]);

@@ -21,6 +21,13 @@ pub struct Write {
     pub letter: u32,
 }
 
+impl Write {
+    /// Sorts `writes` by `key`, and keeps the order of equals.
+    pub fn sort(writes: &mut [Self], key: &dyn Fn(&Self) -> (u32, u32)) {
+        writes.sort_by_key(key);
+    }
+}
+
 /// One way in which a node handles an input in a local state.
 #[derive(Clone)]
 pub struct Step {

@@ -295,8 +295,8 @@ impl Table {
         // Only the order of the writes to one field matters.
         let (mut own, mut others): (SmallVec<[Write; 8]>, SmallVec<[Write; 8]>) =
             (a.writes[..].into(), b.writes[..].into());
-        own.sort_by_key(|write| renaming.fields[write.field as usize]);
-        others.sort_by_key(|write| write.field);
+        Write::sort(&mut own, &|write| (renaming.fields[write.field as usize] as u32, 0));
+        Write::sort(&mut others, &|write| (write.field, 0));
         let agree = |(own, other): (&Write, &Write)| match own.field as usize {
             field if renaming.fields[field] != other.field as usize => false,
             field if field == fields.environment || own.letter == CLOSE => true,
