@@ -29,6 +29,9 @@ fn on_farm<R>(
     options: &Options,
     act: impl FnOnce(&Farm<Answer>) -> R,
 ) -> R {
+    if cfg!(not(feature = "mpi")) {
+        unreachable!("{}", crate::NO_RANKS);
+    }
     let searcher = Searcher::new(family, options, ranks.count());
     act(&Farm {
         ranks,

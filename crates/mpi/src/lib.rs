@@ -24,3 +24,6 @@ pub mod sweep;
 
 pub use launch::Launch;
 pub use ranks::Ranks;
+
+/// Each engine begins by saying so, and is then not compiled.
+const NO_RANKS: &str = "a build without MPI has no ranks";

@@ -31,6 +31,9 @@ fn on_farm<R>(
     act: impl FnOnce(&Farm<Tally>) -> R,
 ) -> R {
     const MOST_THREADS: usize = 1024;
+    if cfg!(not(feature = "mpi")) {
+        unreachable!("{}", crate::NO_RANKS);
+    }
     act(&Farm {
         ranks,
         fingerprint: crate::fingerprint::of((plan.fingerprints(""), plan.runs())),

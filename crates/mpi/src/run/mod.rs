@@ -23,6 +23,9 @@ use share::{Ran, Share};
 
 /// Runs `system` over all ranks, with the seed and limits of `options`. Rank 0 gets the report.
 pub fn run(ranks: &Ranks, system: &System, options: &Options) -> Ran {
+    if cfg!(not(feature = "mpi")) {
+        unreachable!("{}", crate::NO_RANKS);
+    }
     if options.faults.any() {
         refuse!("a run over ranks has no faults; simulate them without mpirun");
     }
