@@ -10,10 +10,8 @@
 //! To write an algorithm, start at [`Node`] and [`Algorithm`]. `Cargo.toml` lists the features, all
 //! on by default but `mpi`.
 
-mod allocator;
 pub mod cli;
 
-pub use allocator::HugePages;
 pub use jeton_algorithms as algorithms;
 pub use jeton_check as check;
 pub use jeton_core::*;
@@ -25,7 +23,7 @@ pub use jeton_net as net;
 pub use jeton_sim as sim;
 #[cfg(feature = "sweep")]
 pub use jeton_sweep as sweep;
-pub use jeton_topology as topology;
+pub use jeton_topology::{self as topology, HugePages};
 #[cfg(feature = "pages")]
 pub use jeton_view as view;
 pub use jeton_workbench::*;

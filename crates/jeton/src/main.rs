@@ -1,7 +1,6 @@
 //! The `jeton` command.
 
-#[global_allocator]
-static ALLOCATOR: jeton::HugePages = jeton::HugePages;
+use jeton_allocator as _;
 
 fn main() -> std::process::ExitCode {
     jeton::cli::main(jeton::Workbench::new())

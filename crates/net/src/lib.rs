@@ -18,6 +18,8 @@
 
 mod clock;
 mod cluster;
+#[cfg(unix)]
+pub mod daemon;
 mod error;
 mod file;
 mod key;

@@ -8,6 +8,7 @@
 
 #![cfg_attr(not(feature = "files"), allow(unused, reason = "some helpers serve only files"))]
 
+mod allocator;
 mod generators;
 mod links;
 mod memory;
@@ -16,6 +17,7 @@ mod read;
 #[cfg(feature = "files")]
 mod write;
 
+pub use allocator::{HugePages, limit_arenas};
 pub use generators::FAMILIES;
 pub use memory::{available_memory, ensure_fits};
 #[cfg(feature = "files")]

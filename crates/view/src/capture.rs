@@ -33,11 +33,16 @@ impl<W: Write> Capture<W> {
     }
 }
 
+#[inline(never)]
+fn lines_in(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte == b'\n').count()
+}
+
 impl<W: Write> Write for Capture<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if let Some(kept) = &mut self.kept {
             kept.extend_from_slice(bytes);
-            self.lines += bytes.iter().filter(|&&byte| byte == b'\n').count();
+            self.lines += lines_in(bytes);
             if self.lines > Recording::MAX_STEPS + OTHER_LINES || kept.len() > Recording::MAX_BYTES
             {
                 self.kept = None;

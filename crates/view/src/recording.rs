@@ -63,7 +63,11 @@ impl Recording {
 
     /// Reads the `window` of `trace`. If `workbench` has the algorithm and the trace replays on
     /// it, the page also shows first states, every property and the bounds.
-    pub fn read(workbench: &Workbench, trace: impl BufRead, window: Window) -> Result<Self> {
+    pub fn read(workbench: &Workbench, mut trace: impl BufRead, window: Window) -> Result<Self> {
+        Self::read_from(workbench, &mut trace, window)
+    }
+
+    fn read_from(workbench: &Workbench, trace: &mut dyn BufRead, window: Window) -> Result<Self> {
         let (header, mut lines) = Reader::new(trace)?;
         let (nodes, conditions) = (header.ids.len(), header.conditions);
         let (mut recording, mut replay) = Self::before_any_event(workbench, header)?;

@@ -2,10 +2,10 @@
 
 use crate::words::{non_negative, parse_words};
 use crate::{FaultOptions, Setup, Workbench};
-use jeton_core::Move;
+use jeton_core::network::{End, Labels};
 use jeton_core::report::Report;
 use jeton_core::trace::{Disconnection, Header, Reader, Recorder, replay};
-use jeton_core::{Error, Program, Result, Scenario, System};
+use jeton_core::{Error, Json, Move, Port, Program, Result, Scenario, System};
 use jeton_sim::{Delay, Limits, Options, Progress, Watchers};
 use std::io::{BufRead, Write};
 use std::time::Instant;
@@ -83,7 +83,19 @@ pub struct Prepared {
     /// What the user should know about the network, a line each.
     pub notes: Vec<String>,
     /// What a file calls its nodes, kept only for a run that lists its tree.
-    pub names: Option<jeton_core::network::Labels>,
+    pub names: Option<Labels>,
+}
+
+impl Prepared {
+    /// The names of its nodes, or else their ids, and the links that `parent_ports` make a tree of.
+    pub fn take_tree(&mut self, parent_ports: &[Json]) -> (Labels, Vec<End>) {
+        let upwards = |(node, port): (u32, &Json)| {
+            Some(End { node, port: Port::new(port.as_u64()? as usize) })
+        };
+        let ids = || self.system.scenario.ids.iter().map(ToString::to_string).collect();
+        let names = self.names.take().unwrap_or_else(ids);
+        (names, (0..).zip(parent_ports).filter_map(upwards).collect())
+    }
 }
 
 impl Workbench {
@@ -124,7 +136,11 @@ impl Workbench {
     }
 
     /// Repeats `trace` on today's code and judges it afresh, or says where it diverges.
-    pub fn replay(&self, trace: impl BufRead) -> Result<(System, Report)> {
+    pub fn replay(&self, mut trace: impl BufRead) -> Result<(System, Report)> {
+        self.replay_from(&mut trace)
+    }
+
+    fn replay_from(&self, trace: &mut dyn BufRead) -> Result<(System, Report)> {
         let (header, lines) = Reader::new(trace)?;
         let system = self.system_of(&header).map_err(|cause| {
             Error(format!("{cause} (jeton view shows a trace without running it)"))

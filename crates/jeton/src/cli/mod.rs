@@ -103,7 +103,7 @@ type Exit = anyhow::Result<ExitCode>;
 
 /// Runs the whole command line on the algorithms of `workbench`.
 pub fn main(workbench: Workbench) -> ExitCode {
-    crate::allocator::limit_arenas();
+    jeton_topology::limit_arenas();
     #[cfg(unix)]
     interrupt::keep_exit_codes();
     let parsed = match ranks::share(Command::try_parse(), &workbench) {

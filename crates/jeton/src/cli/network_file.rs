@@ -1,9 +1,8 @@
 //! Saving a network, or the tree that a run found.
 
 use super::files::Output;
-use crate::network::End;
 use crate::report::Report;
-use crate::{Json, Port, Prepared, Verdict};
+use crate::{Json, Prepared, Verdict};
 use anyhow::{Result, bail};
 use jeton_topology::{Export, Format};
 
@@ -39,15 +38,8 @@ impl NetworkFile {
         let Some(Json::Array(ports)) = ports else {
             bail!("{} builds no spanning tree, so --tree has nothing to write", report.algorithm);
         };
-        let upwards = |(node, port): (u32, &Json)| {
-            Some(End { node, port: Port::new(port.as_u64()? as usize) })
-        };
-        let links: Vec<End> = (0..).zip(&ports).filter_map(upwards).collect();
+        let (names, links) = prepared.take_tree(&ports);
         let scenario = &prepared.system.scenario;
-        let names = prepared
-            .names
-            .take()
-            .unwrap_or_else(|| scenario.ids.iter().map(ToString::to_string).collect());
         self.write(Export { network: &scenario.network, names: Some(&names), links: Some(&links) })
     }
 }

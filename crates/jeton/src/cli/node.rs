@@ -3,16 +3,14 @@
 use super::Exit;
 use super::output::{eprint, print};
 use crate::algorithms::mutex::MutualExclusion;
-use crate::net::lock::{Server, socket_path};
-use crate::net::{self, Cluster, Seat, Workload};
-use crate::{Id, Problem, Workbench};
-use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
+use crate::net::lock::socket_path;
+use crate::net::{self, Cluster, daemon};
+use crate::{Error, Id, Problem, Workbench};
+use anyhow::ensure;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use tokio::signal::unix::{SignalKind, signal};
 
 pub const CLUSTER_FILE: &str = "cluster.toml";
-const INTERRUPTED: &str = "it was told to end";
 
 /// Run one node of a cluster file
 #[derive(clap::Args)]
@@ -68,18 +66,16 @@ impl Node {
         };
         let seat = seat.with_notices(log);
         let socket = self.socket.unwrap_or_else(|| socket_path(&self.cluster, self.id));
-        let ended = net::block_on(async {
-            if serves_lock {
-                serve_lock(seat, &socket).await
-            } else {
-                run_workload(seat, store).await
-            }
-        });
-        let Err(error) = ended? else { return Ok(ExitCode::SUCCESS) };
-        let code = match error.downcast_ref() {
-            Some(net::Error::Broken(_)) => 1,
-            Some(net::Error::Stopped(_)) => 3,
-            _ => return Err(error),
+        let print = |text: &str| print(text).map_err(|cause| Error(format!("{cause:#}")));
+        let ended = match serves_lock {
+            true => daemon::serve_lock(seat, &socket, log),
+            false => daemon::run_workload(seat, store.as_deref(), &print),
+        };
+        let Err(error) = ended else { return Ok(ExitCode::SUCCESS) };
+        let code = match error {
+            net::Error::Broken(_) => 1,
+            net::Error::Stopped(_) => 3,
+            _ => return Err(error.into()),
         };
         log(&format!("error: {error}"));
         Ok(ExitCode::from(code))
@@ -89,44 +85,4 @@ impl Node {
 /// Writes a line to standard error, if that is still open.
 pub fn log(line: &str) {
     eprint(&format!("{line}\n"));
-}
-
-/// Takes over the signals that ask a service to end, and waits for one.
-fn interruption() -> Result<impl Future<Output = ()>> {
-    let listen = |kind| signal(kind).context("cannot listen for signals");
-    let (mut interrupt, mut terminate) =
-        (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    })
-}
-
-async fn serve_lock(seat: Seat, socket: &Path) -> Result<()> {
-    let (interruption, id) = (interruption()?, seat.id());
-    let server = Server::start(seat, socket)?;
-    let ready = || log(&format!("node {id} is ready, and serves the lock at {}", socket.display()));
-    tokio::select! {
-        failure = server.serve(ready) => return Err(failure.into()),
-        () = interruption => server.stop(INTERRUPTED).await,
-    }
-    Ok(())
-}
-
-async fn run_workload(seat: Seat, store: Option<PathBuf>) -> Result<()> {
-    let interruption = interruption()?;
-    let workload = match store {
-        Some(store) => Workload::start_durable(seat, &store)?,
-        None => Workload::start(seat)?,
-    };
-    let printed = async {
-        while let Some(indications) = workload.indications().await? {
-            print(&indications.iter().map(|told| format!("{told}\n")).collect::<String>())?;
-        }
-        Ok(())
-    };
-    tokio::select! {
-        printed = printed => return printed,
-        () = interruption => workload.stop(INTERRUPTED).await,
-    }
-    Ok(())
 }

@@ -34,7 +34,11 @@ impl Log {
     const MOST_LINE_BYTES: usize = 64 << 20;
 
     /// Adds the lines of the file called `name`.
-    pub fn read(&mut self, name: &str, input: impl Read) -> Result<()> {
+    pub fn read(&mut self, name: &str, mut input: impl Read) -> Result<()> {
+        self.read_from(name, &mut input)
+    }
+
+    fn read_from(&mut self, name: &str, input: &mut dyn Read) -> Result<()> {
         let file: Arc<str> = name.into();
         let mut lines = JsonLines::new(input, Self::MOST_LINE_BYTES)
             .map_err(|cause| Error(format!("cannot read {name}: {cause}")))?;

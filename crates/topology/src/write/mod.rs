@@ -71,7 +71,11 @@ impl<'a> From<&'a Loaded> for Export<'a> {
 
 impl Export<'_> {
     /// Writes it. A name or label that the format cannot hold is an error, never changed.
-    pub fn write(&self, format: Format, out: impl Write) -> io::Result<()> {
+    pub fn write(&self, format: Format, mut out: impl Write) -> io::Result<()> {
+        self.write_to(format, &mut out)
+    }
+
+    fn write_to(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let numbers: Labels;
         let names = match self.names {
             Some(names) => names,
@@ -92,7 +96,11 @@ impl Export<'_> {
     }
 
     /// Writes it gzipped.
-    pub fn write_gzipped(&self, format: Format, out: impl Write) -> io::Result<()> {
+    pub fn write_gzipped(&self, format: Format, mut out: impl Write) -> io::Result<()> {
+        self.gzip_to(format, &mut out)
+    }
+
+    fn gzip_to(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let mut out = flate2::write::GzEncoder::new(out, flate2::Compression::default());
         self.write(format, &mut out)?;
         out.finish()?.flush()

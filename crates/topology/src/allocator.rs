@@ -7,6 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 /// The `jeton` binary uses it; a program that uses the library may:
 ///
 /// ```
+/// # use jeton_topology as jeton;
 /// #[global_allocator]
 /// static ALLOCATOR: jeton::HugePages = jeton::HugePages;
 /// ```
@@ -14,7 +15,7 @@ pub struct HugePages;
 
 /// Glibc reserves 64 MiB of addresses for each thread's arena, and `ulimit -v` counts them although
 /// they take no memory. This keeps them to an eighth of that limit.
-pub(crate) fn limit_arenas() {
+pub fn limit_arenas() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
         const ARENA_BYTES: u64 = 64 << 20;
