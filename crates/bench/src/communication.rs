@@ -38,7 +38,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 /// By what factors time per message and peak memory grow from `requests` to ten times as many.
-fn growth(bench: &Bench, workload: &str, askers: u32, requests: u32) -> Result<(f64, f64)> {
+pub fn growth(bench: &Bench, workload: &str, askers: u32, requests: u32) -> Result<(f64, f64)> {
     let cost = |requests: u32| {
         let words = format!("{workload} --requests {}", requests / askers);
         let (nanoseconds, bytes) = bench.per_message(&words, 3)?;

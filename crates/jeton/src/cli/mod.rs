@@ -111,7 +111,7 @@ pub fn main(workbench: Workbench) -> ExitCode {
         ControlFlow::Break(code) => return code,
     };
     let exit = match parsed {
-        Ok(command) => execute(command, &workbench),
+        Ok(command) => execute(command, &workbench, None),
         Err(help)
             if !help.use_stderr()
                 || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
@@ -132,16 +132,16 @@ fn complain(cause: &str) {
     output::eprint(&format!("error: {cause}\n"));
 }
 
-fn execute(command: Command, workbench: &Workbench) -> Exit {
+fn execute(command: Command, workbench: &Workbench, ranks: Option<&crate::mpi::Ranks>) -> Exit {
     match command {
         Command::List(list) => list.execute(workbench),
         Command::Explain(explain) => explain.execute(workbench),
-        Command::Run(run) => run.execute(workbench, None),
-        Command::Check(check) => check.execute(workbench, None),
+        Command::Run(run) => run.execute(workbench, ranks),
+        Command::Check(check) => check.execute(workbench, ranks),
         #[cfg(feature = "sweep")]
-        Command::Sweep(sweep) => sweep.execute(workbench, None),
+        Command::Sweep(sweep) => sweep.execute(workbench, ranks),
         #[cfg(feature = "sweep")]
-        Command::Search(search) => search.execute(workbench, None),
+        Command::Search(search) => search.execute(workbench, ranks),
         #[cfg(feature = "files")]
         Command::Graph(graph) => graph.execute(),
         Command::Replay(replay) => replay.execute(workbench),

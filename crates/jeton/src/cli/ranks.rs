@@ -1,6 +1,6 @@
 //! The command line as one rank of `mpirun`.
 
-use super::{BAD_INPUT, Command, Exit, complain};
+use super::{BAD_INPUT, Command, complain, execute};
 use crate::Workbench;
 use crate::mpi::{Launch, Ranks};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -13,17 +13,12 @@ type Parsed = Result<Command, clap::Error>;
 pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCode, Parsed> {
     let Some(launch) = Launch::detect() else { return Continue(parsed) };
     match parsed {
-        Ok(Command::Run(run)) => Break(together(launch, |ranks| run.execute(workbench, ranks))),
-        Ok(Command::Check(check)) => {
-            Break(together(launch, |ranks| check.execute(workbench, ranks)))
+        Ok(command @ (Command::Run(_) | Command::Check(_))) => {
+            Break(together(launch, command, workbench))
         }
         #[cfg(feature = "sweep")]
-        Ok(Command::Search(search)) => {
-            Break(together(launch, |ranks| search.execute(workbench, ranks)))
-        }
-        #[cfg(feature = "sweep")]
-        Ok(Command::Sweep(sweep)) => {
-            Break(together(launch, |ranks| sweep.execute(workbench, ranks)))
+        Ok(command @ (Command::Search(_) | Command::Sweep(_))) => {
+            Break(together(launch, command, workbench))
         }
         // These are meant to run once on each machine, whatever starts them.
         #[cfg(all(unix, feature = "net"))]
@@ -33,21 +28,17 @@ pub(super) fn share(parsed: Parsed, workbench: &Workbench) -> ControlFlow<ExitCo
     }
 }
 
-fn together(launch: Launch, work: impl FnOnce(Option<&Ranks>) -> Exit) -> ExitCode {
-    if let Err(error) = launch.ensure_connected() {
-        complain(&error.0);
-        return ExitCode::from(BAD_INPUT);
-    }
-    let ranks = match launch.join() {
-        Ok(ranks) => ranks,
+fn together(launch: Launch, command: Command, workbench: &Workbench) -> ExitCode {
+    let ranks = match launch.ensure_connected().map(|()| launch.join()) {
+        Ok(Ok(ranks)) => ranks,
         // A failure here would make the launcher end rank 0 before it has said why.
-        Err(_) if launch.rank > 0 && !cfg!(feature = "mpi") => return ExitCode::SUCCESS,
-        Err(error) => {
+        Ok(Err(_)) if launch.rank > 0 && !cfg!(feature = "mpi") => return ExitCode::SUCCESS,
+        Err(error) | Ok(Err(error)) => {
             complain(&error.0);
             return ExitCode::from(BAD_INPUT);
         }
     };
-    match work(Some(&ranks)) {
+    match execute(command, workbench, Some(&ranks)) {
         Ok(code) => {
             ranks.leave();
             code
