@@ -4,7 +4,7 @@
 use jeton_core::report::Run;
 use jeton_core::{Algorithm, AnyNode, Catalogue, Entry, Layer, Problem, Program, Result};
 use jeton_core::{Node, Rounds, Stack, System, Timing};
-use jeton_sim::{Options, Watchers, simulate};
+use jeton_sim::{Options, Watchers, simulate, simulate_bare};
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
@@ -42,7 +42,9 @@ impl Catalogue for Compiled {
         if const { matches!(A::ENTRY.timing, Timing::Rounds) } {
             self.compile::<Rounds<A>>();
         } else {
-            self.compile::<A>();
+            self.simulators.insert(TypeId::of::<A>(), |system, options, watchers| {
+                simulate_bare(&system.typed::<A>().expect(KEYED), options, watchers)
+            });
         }
     }
 

@@ -41,7 +41,7 @@ pub use entry::{Bound, Entry, Facts, Measure, Relation};
 pub use erased::{AnyContext, AnyNode, AnyParams, AnyProblem, Handler};
 pub use error::{Error, Result, choice};
 pub use kind::Kind;
-pub use layer::{Layer, Layered, LayeredIndication, Sends, Stack, Wrapped};
+pub use layer::{Layer, Layered, LayeredIndication, Stack, Wrapped};
 pub use needs::{Detector, Ending, Initiators, Knows, Needs, Timing};
 pub use network::{Network, Topology, Transit};
 pub use node::{Context, Indication, Input, Lent, Node, Record, Request, Rounds, Saved, Signal};

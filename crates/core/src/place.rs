@@ -14,9 +14,20 @@ pub struct Place {
     degree: usize,
     /// How many of its last ports it may not send on: one on a one-way ring, and else none.
     backward_ports: usize,
+    ids: VisibleIds,
     /// In a [`watched`](Place::watched) place, whether its position or scenario has been read.
     was_read: Option<Arc<AtomicBool>>,
 }
+
+/// The ids of a place's scenario, or none if it is anonymous. Reaching them through the scenario
+/// costs a simple handler a tenth of its time.
+#[derive(Clone, Debug)]
+struct VisibleIds(*const [Id]);
+
+// SAFETY: it is only read, like a shared reference.
+unsafe impl Send for VisibleIds {}
+// SAFETY: likewise.
+unsafe impl Sync for VisibleIds {}
 
 /// Restores `was_read` when it is dropped. See [`Place::unwatched`].
 #[doc(hidden)]
@@ -36,13 +47,19 @@ impl Place {
     pub fn new(scenario: Arc<Scenario>, position: usize) -> Self {
         let (degree, backward_ports) =
             (scenario.network.degree(position), scenario.is_one_way.into());
-        Self { scenario, position, degree, backward_ports, was_read: None }
+        let ids = VisibleIds(if scenario.anonymous { &[][..] } else { &scenario.ids[..] });
+        Self { scenario, position, degree, backward_ports, ids, was_read: None }
     }
 
     /// This node's id.
     #[inline]
     pub fn id(&self) -> Id {
-        self.scenario.visible_id(self.position)
+        // SAFETY: they lie in the scenario, which cannot change or go while this place shares it.
+        let Some(&id) = unsafe { &*self.ids.0 }.get(self.position) else {
+            std::hint::cold_path();
+            return Self::ANONYMOUS;
+        };
+        id
     }
 
     /// How many ports it has.

@@ -2,7 +2,7 @@
 
 use nonmax::NonMaxU32;
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, mem::ManuallyDrop};
 
 /// One of a node's links, numbered from 0. `Option<Port>` takes no more room than `Port`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,14 +52,39 @@ impl fmt::Display for Port {
 }
 
 /// A set of ports, in increasing order. Ports below 64 need no allocation.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(from = "Vec<Port>")]
 pub struct PortSet {
     low: u64,
     /// The other words of 64 ports, by number. Neither it nor a word is ever empty, so that equal
     /// sets compare equal. Boxed to keep nodes small.
-    #[allow(clippy::box_collection)]
-    high: Option<Box<BTreeMap<u32, u64>>>,
+    high: ManuallyDrop<Option<Words>>,
+}
+
+type Words = Box<BTreeMap<u32, u64>>;
+
+/// Does `work` on the high words out of line, so that the usual case is small enough to inline.
+#[cold]
+#[inline(never)]
+fn rarely<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+impl Clone for PortSet {
+    #[inline]
+    fn clone(&self) -> Self {
+        let high = self.high.as_ref().map(|high| rarely(|| high.clone()));
+        Self { low: self.low, high: ManuallyDrop::new(high) }
+    }
+}
+
+impl Drop for PortSet {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(high) = self.high.take() {
+            rarely(|| drop(high));
+        }
+    }
 }
 
 impl PortSet {
@@ -69,7 +94,7 @@ impl PortSet {
         let (number, bit) = locate(port);
         let word = match number {
             0 => &mut self.low,
-            _ => self.high.get_or_insert_default().entry(number).or_default(),
+            _ => rarely(|| self.high.get_or_insert_default().entry(number).or_default()),
         };
         let added = *word & bit == 0;
         *word |= bit;
@@ -98,7 +123,7 @@ impl PortSet {
         let (number, bit) = locate(port);
         let word = match number {
             0 => Some(&self.low),
-            _ => self.high.as_ref().and_then(|high| high.get(&number)),
+            _ => rarely(|| self.high.as_ref()?.get(&number)),
         };
         word.is_some_and(|word| word & bit != 0)
     }
@@ -107,7 +132,8 @@ impl PortSet {
     #[inline]
     pub fn len(&self) -> usize {
         let count = |word: &u64| word.count_ones() as usize;
-        count(&self.low) + self.high.as_ref().map_or(0, |high| high.values().map(count).sum())
+        count(&self.low)
+            + self.high.as_ref().map_or(0, |high| rarely(|| high.values().map(count).sum()))
     }
 
     /// Whether it holds none.
@@ -125,7 +151,7 @@ impl PortSet {
     /// The highest port.
     #[inline]
     pub fn last(&self) -> Option<Port> {
-        let highest = self.high.as_ref().and_then(|high| high.last_key_value());
+        let highest = self.high.as_ref().and_then(|high| rarely(|| high.last_key_value()));
         let (&number, word) = highest.unwrap_or((&0, &self.low));
         word.checked_ilog2().map(|index| port_at(number, index))
     }

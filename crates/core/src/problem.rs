@@ -305,6 +305,13 @@ pub trait Problem: Clone + Send + Sync + 'static {
         Some((rng.fraction(), calls.swap_remove(pick).request))
     }
 
+    /// Whether the application hears `indication`. It does not hear a layer's bookkeeping.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_for_application(indication: &Self::Indication) -> bool {
+        true
+    }
+
     /// In a run, a node and the call that it makes once nothing else is left to happen.
     fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Self::Request)> {
         None

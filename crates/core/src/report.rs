@@ -9,12 +9,19 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// Counts messages by kind.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Counter {
-    /// The first few kinds, which a hot loop reaches without a pointer, then the rest.
+    /// The first few kinds, which a hot loop reaches without a pointer, then the rest. Each holds
+    /// one less than its count, so that the addition itself tells of the first message.
     few: [u64; Self::FEW],
     more: Vec<u64>,
     kinds: Vec<Kind>,
+}
+
+impl Default for Counter {
+    fn default() -> Self {
+        Self { few: [u64::MAX; Self::FEW], more: Vec::new(), kinds: Vec::new() }
+    }
 }
 
 impl Counter {
@@ -23,37 +30,39 @@ impl Counter {
     /// Counts one message.
     #[inline(always)]
     pub fn count(&mut self, kind: Kind) {
-        match self.few.get_mut(kind.index as usize) {
-            Some(sent) if *sent > 0 => *sent += 1,
-            _ => self.count_rare(kind.index, kind.name, kind.part),
+        let few = self.few.get_mut(kind.index as usize);
+        if few.is_none_or(Self::is_first) {
+            self.count_rare(kind.index, kind.name, kind.part);
         }
+    }
+
+    #[inline(always)]
+    fn is_first(earlier: &mut u64) -> bool {
+        *earlier = earlier.wrapping_add(1);
+        *earlier == 0
     }
 
     // It takes the fields of a `Kind` one by one, so that the hot path never builds the struct.
     #[cold]
     fn count_rare(&mut self, index: u32, name: &'static str, part: &'static str) {
-        let sent = match (index as usize).checked_sub(Self::FEW) {
-            None => &mut self.few[index as usize],
-            Some(beyond) => {
-                self.more.resize(self.more.len().max(beyond + 1), 0);
-                &mut self.more[beyond]
-            }
-        };
-        *sent += 1;
-        if *sent == 1 {
+        let is_first = (index as usize).checked_sub(Self::FEW).is_none_or(|beyond| {
+            self.more.resize(self.more.len().max(beyond + 1), u64::MAX);
+            Self::is_first(&mut self.more[beyond])
+        });
+        if is_first {
             self.kinds.push(Kind { index, name, part });
         }
     }
 
     /// All messages so far.
     pub fn total(&self) -> u64 {
-        self.few.iter().chain(&self.more).sum()
+        self.few.iter().chain(&self.more).map(|earlier| earlier.wrapping_add(1)).sum()
     }
 
     /// The counts, in order of first appearance.
     pub fn counts(&self) -> Vec<Count> {
         let sent =
-            |index: usize| *self.few.get(index).unwrap_or_else(|| &self.more[index - Self::FEW]);
+            |index: usize| self.few.get(index).unwrap_or_else(|| &self.more[index - Self::FEW]) + 1;
         self.kinds.iter().map(|&kind| Count { kind, sent: sent(kind.index as usize) }).collect()
     }
 }

@@ -3,9 +3,10 @@
 use crate::Port;
 use serde::Serialize;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 /// The name of a timer. A node has at most one pending firing for each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord, Serialize)]
 pub struct Timer {
     /// What the algorithm calls it.
     pub name: &'static str,
@@ -38,6 +39,23 @@ impl Timer {
     pub(crate) fn inward(self, owner: u8) -> Option<Self> {
         (self.owners % (1 << Self::OWNER_BITS) == u32::from(owner))
             .then_some(Self { owners: self.owners >> Self::OWNER_BITS, ..self })
+    }
+}
+
+/// Equal names are nearly always one constant, whose text then need not be read.
+impl PartialEq for Timer {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.port, self.owners) == (other.port, other.owners)
+            && (std::ptr::eq(self.name, other.name) || self.name == other.name)
+    }
+}
+
+impl Hash for Timer {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.name, self.port.map_or(u32::MAX, |port| port.index() as u32), self.owners)
+            .hash(hasher);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Plain data, with its type or without.
 
+use crate::erased::Cell;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned, ser::Error};
-use smallbox::{SmallBox, smallbox, space::S4};
-use std::any::{Any, TypeId, type_name};
+use std::any::{Any, type_name};
 use std::hash::{Hash, Hasher};
 use std::{borrow::Cow, fmt};
 
@@ -18,7 +18,7 @@ impl<T: Value + DeserializeOwned> Wire for T {}
 /// compares and turns into JSON as the value inside does.
 ///
 /// In a binary format it travels as bytes, and is decoded by whoever knows its type.
-pub struct AnyValue(SmallBox<dyn Erased, S4>);
+pub struct AnyValue(Cell);
 
 /// Any [`Value`], borrowed without its type.
 pub trait Data: Any + fmt::Debug + erased_serde::Serialize + Send + Sync {}
@@ -29,7 +29,7 @@ impl dyn Data {
     /// `value` or, if it is an [`AnyValue`], what that holds.
     pub fn of(value: &impl Value) -> &Self {
         match (value as &dyn Any).downcast_ref::<AnyValue>() {
-            Some(erased) => &*erased.0,
+            Some(erased) => erased.0.erased(),
             None => value,
         }
     }
@@ -45,7 +45,7 @@ impl dyn Data {
     }
 }
 
-trait Erased: Data {
+pub(crate) trait Erased: Data {
     fn duplicate(&self) -> AnyValue;
     fn equals(&self, other: &AnyValue) -> bool;
     fn feed(&self, hasher: &mut dyn Hasher);
@@ -81,19 +81,13 @@ impl AnyValue {
         if let Some(erased) = (&mut slot as &mut dyn Any).downcast_mut::<Option<Self>>() {
             return erased.take().expect("just put there");
         }
-        Self(smallbox!(slot.expect("just put there")))
-    }
-
-    /// The value inside, or this wrapper if the type `wanted` is `AnyValue` itself.
-    #[inline(always)]
-    fn as_any(&self, wanted: TypeId) -> &dyn Any {
-        if wanted == TypeId::of::<Self>() { self } else { &*self.0 }
+        Self(Cell::new(slot.expect("just put there")))
     }
 
     /// The value inside, if it is a `T`.
     #[inline]
     pub fn downcast_ref<T: Value>(&self) -> Option<&T> {
-        self.as_any(TypeId::of::<T>()).downcast_ref()
+        (self as &dyn Any).downcast_ref().or_else(|| self.0.get())
     }
 
     /// The value inside, which must be a `T`.
@@ -106,14 +100,16 @@ impl AnyValue {
     /// The value inside, which must be a `T`.
     #[inline]
     pub fn get_mut<T: Value>(&mut self) -> &mut T {
-        let is_itself = TypeId::of::<T>() == TypeId::of::<Self>();
-        let value: &mut dyn Any = if is_itself { self } else { &mut *self.0 };
-        let Some(value) = value.downcast_mut() else { mistaken(type_name::<T>(), &"the value") };
+        let value = match (self as &dyn Any).is::<T>() {
+            true => (self as &mut dyn Any).downcast_mut(),
+            false => self.0.get_mut(),
+        };
+        let Some(value) = value else { mistaken(type_name::<T>(), &"the value") };
         value
     }
 
     /// The value inside, which must be a `T` or the bytes of one.
-    #[inline]
+    #[inline(always)]
     pub fn decoded<T: Wire>(&self) -> Cow<'_, T> {
         match self.downcast_ref() {
             Some(value) => Cow::Borrowed(value),
@@ -128,6 +124,7 @@ impl AnyValue {
         hasher.finish()
     }
 
+    #[cold]
     #[inline(never)]
     fn decode<T: Wire>(&self) -> T {
         match postcard::from_bytes(&self.get::<Undecoded>().0) {
@@ -143,44 +140,46 @@ fn mistaken(wanted: &str, found: &dyn fmt::Debug) -> ! {
 }
 
 impl Default for AnyValue {
+    #[inline]
     fn default() -> Self {
         Self::new(())
     }
 }
 
 impl Clone for AnyValue {
+    #[inline]
     fn clone(&self) -> Self {
-        Erased::duplicate(&*self.0)
+        Erased::duplicate(self.0.erased())
     }
 }
 
 impl Eq for AnyValue {}
 impl PartialEq for AnyValue {
     fn eq(&self, other: &Self) -> bool {
-        Erased::equals(&*self.0, other)
+        Erased::equals(self.0.erased(), other)
     }
 }
 
 impl Hash for AnyValue {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        Erased::feed(&*self.0, hasher);
+        Erased::feed(self.0.erased(), hasher);
     }
 }
 
 impl fmt::Debug for AnyValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        (*self.0).fmt(f)
+        self.0.erased().fmt(f)
     }
 }
 
 impl Serialize for AnyValue {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            erased_serde::serialize(&*self.0, serializer)
+            erased_serde::serialize(self.0.erased(), serializer)
         } else if let Some(Undecoded(bytes)) = self.downcast_ref() {
             serializer.serialize_bytes(bytes)
         } else {
-            serializer.serialize_bytes(&Erased::encode(&*self.0).map_err(S::Error::custom)?)
+            serializer.serialize_bytes(&Erased::encode(self.0.erased()).map_err(S::Error::custom)?)
         }
     }
 }

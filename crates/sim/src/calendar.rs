@@ -95,19 +95,20 @@ impl<M: 'static> Calendar<M> {
         {
             return *retired;
         }
-        let mut ring = Vec::new();
-        ring.resize_with(buckets, Vec::new);
-        (
-            Self { next: Vec::new(), ring, spares: Vec::new(), marks: Marks::new(buckets) },
-            Vec::new(),
-        )
+        (Self::with_buckets(buckets), Vec::new())
+    }
+
+    fn with_buckets(buckets: usize) -> Self {
+        let ring = (0..buckets).map(|_| Vec::new()).collect();
+        Self { next: Vec::new(), ring, spares: Vec::new(), marks: Marks::new(buckets) }
     }
 
     /// Leaves its memory to this thread's next run, if it is small and empty.
-    pub fn retire(self, mut batch: Bucket<M>) {
-        if self.marks.bytes <= LARGEST_RETIRED && self.next_tick(0).is_none() {
+    pub fn retire(&mut self, mut batch: Bucket<M>) {
+        let retired = std::mem::replace(self, Self::with_buckets(0));
+        if retired.marks.bytes <= LARGEST_RETIRED && retired.next_tick(0).is_none() {
             batch.clear();
-            swap_retired(Some(Box::new((self, batch))));
+            swap_retired(Some(Box::new((retired, batch))));
         }
     }
 
@@ -117,47 +118,41 @@ impl<M: 'static> Calendar<M> {
         self.ring.is_empty()
     }
 
-    /// Adds a message for the next tick, when every delay is 1.
+    /// The bucket of the next tick, if every delay is 1 and it has room.
     #[inline(always)]
-    pub fn push_next(&mut self, transit: Transit<M>) {
-        if self.next.len() == self.next.capacity() {
-            self.make_room(None);
-        }
-        push_within_capacity(&mut self.next, transit);
+    pub fn next_with_room(&mut self) -> Option<&mut Bucket<M>> {
+        (self.next.len() != self.next.capacity()).then_some(&mut self.next)
     }
 
-    /// Adds a message for `tick`, when delays vary.
+    /// The bucket of `tick`, to add a message to. It has room, unless memory has run out.
     #[inline(always)]
-    pub fn push(&mut self, tick: u64, transit: Transit<M>) {
-        let index = tick as usize & (self.ring.len() - 1);
-        self.marks.occupied[index / 64] |= 1 << (index % 64);
-        let mut bucket = &mut self.ring[index];
+    pub fn open(&mut self, tick: u64) -> &mut Bucket<M> {
+        let index = tick as usize & self.ring.len().wrapping_sub(1);
+        let mut bucket = &mut self.next;
+        if let Some(of_tick) = self.ring.get_mut(index) {
+            self.marks.occupied[index / 64] |= 1 << (index % 64);
+            bucket = of_tick;
+        }
         if bucket.len() == bucket.capacity() {
-            bucket = self.make_room(Some(index));
+            Self::make_room(bucket, &mut self.spares, &mut self.marks);
         }
-        push_within_capacity(bucket, transit);
+        bucket
     }
 
-    /// Takes no message: one that is passed on is built in memory, and reading it back stalls.
     #[cold]
     #[inline(never)]
-    fn make_room(&mut self, index: Option<usize>) -> &mut Bucket<M> {
-        let bucket = match index {
-            Some(index) => &mut self.ring[index],
-            None => &mut self.next,
-        };
+    fn make_room(bucket: &mut Bucket<M>, spares: &mut Vec<Bucket<M>>, marks: &mut Marks) {
         if bucket.len() <= LARGEST_RESIDENT
-            && let Some(mut spare) = self.spares.pop()
+            && let Some(mut spare) = spares.pop()
         {
             spare.append(bucket);
             *bucket = spare;
         } else {
             let more = bucket.capacity().max(SMALLEST_BUCKET);
-            if self.marks.grant(more * size_of::<Transit<M>>()) {
+            if marks.grant(more * size_of::<Transit<M>>()) {
                 bucket.reserve_exact(more);
             }
         }
-        bucket
     }
 
     /// The first tick after `now` at which a message is due.
@@ -225,12 +220,14 @@ impl<M: 'static> Calendar<M> {
     }
 }
 
-/// The test spares the hot path the code that grows a vector.
+/// Adds `item` if there is room. Unlike `push`, it holds no code to grow the vector.
 #[inline(always)]
-fn push_within_capacity<T>(bucket: &mut Vec<T>, item: T) {
-    if bucket.len() != bucket.capacity() {
-        bucket.push(item);
-    }
+pub(crate) fn push_within_capacity<T>(bucket: &mut Vec<T>, item: T) -> Option<&T> {
+    let length = bucket.len();
+    bucket.spare_capacity_mut().first_mut()?.write(item);
+    // SAFETY: that item has just been written.
+    unsafe { bucket.set_len(length + 1) };
+    bucket.last()
 }
 
 #[cfg(test)]
@@ -250,7 +247,9 @@ mod tests {
                 for _ in (0..count).filter(|_| round < 1000) {
                     let (tick, message) = (now + 1 + rng.below(longest.into()), sent.len());
                     sent.push((tick, message));
-                    calendar.push(tick, Transit { to: End { node: 0, port: Port::NEXT }, message });
+                    calendar
+                        .open(tick)
+                        .push(Transit { to: End { node: 0, port: Port::NEXT }, message });
                 }
                 let Some(tick) = calendar.next_tick(now) else { break };
                 calendar.take(tick, &mut batch);

@@ -77,13 +77,15 @@ pub(crate) struct Delays {
     /// The largest delay, which is the unit of reported time.
     pub longest: u32,
     least: u32,
+    /// How many delays there are to draw from.
+    choices: u64,
     /// Ticks for each unit of weight, if delays are weights.
     weight_scale: Option<f64>,
     rng: Rng,
     /// The last arrival on each link, modulo 2^32. Empty unless links are FIFO and not too many.
     pub last_arrivals: Vec<u32>,
     /// The same for the busy links of a large complete network, and for nodes' links to themselves.
-    sparse_arrivals: Option<HashMap<usize, u64>>,
+    sparse_arrivals: Option<HashMap<(usize, Port), u64>>,
 }
 
 impl Delays {
@@ -99,10 +101,11 @@ impl Delays {
         };
         let may_overtake = least < longest && weight_scale.is_none();
         let clamps = may_overtake && scenario.channels == Channels::Fifo;
-        let is_sparse = network.is_implicit() && network.slots() > Self::DENSE_PORTS;
+        let is_sparse = network.adjacency().1.is_empty() && network.slots() > Self::DENSE_PORTS;
         Ok(Self {
             longest,
             least,
+            choices: u64::from(longest - least + 1),
             weight_scale,
             rng: Rng::new(seed, "delays"),
             last_arrivals: vec![0; if clamps && !is_sparse { network.slots() as usize } else { 0 }],
@@ -113,10 +116,10 @@ impl Delays {
     /// The delay of a message that enters the link at `slot` at `now`, by this `port`.
     #[inline(always)]
     pub fn draw(&mut self, slot: usize, now: u64, place: &Place, port: Port) -> u32 {
-        let drawn = self.least + self.rng.below(u64::from(self.longest - self.least + 1)) as u32;
+        let drawn = self.least + self.rng.below(self.choices) as u32;
         let Some(last) = self.last_arrivals.get_mut(slot) else {
             std::hint::cold_path();
-            return self.adjust(drawn, (slot, now), place, port);
+            return self.adjust(drawn, now, place, port);
         };
         // An arrival in the past wraps round to far more than the longest delay.
         let ahead = last.wrapping_sub(now as u32);
@@ -126,7 +129,7 @@ impl Delays {
     }
 
     #[inline(never)]
-    fn adjust(&mut self, drawn: u32, (slot, now): (usize, u64), place: &Place, port: Port) -> u32 {
+    fn adjust(&mut self, drawn: u32, now: u64, place: &Place, port: Port) -> u32 {
         if let Some(scale) = self.weight_scale.filter(|_| port != Port::OWN) {
             let weight = place.scenario().network.weight(place.position(), port);
             return ((weight * scale).round() as u32).clamp(1, self.longest);
@@ -136,7 +139,7 @@ impl Delays {
             arrivals.retain(|_, arrival| *arrival > now);
             arrivals.reserve(arrivals.len());
         }
-        let last = arrivals.entry(slot).or_default();
+        let last = arrivals.entry((place.position(), port)).or_default();
         *last = (now + u64::from(drawn)).max(*last);
         (*last - now) as u32
     }

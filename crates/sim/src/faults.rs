@@ -31,29 +31,46 @@ impl Simulation<'_, '_, '_> {
     /// Delivers the messages due now, but for faults. Unless the run `is_watched`, the hot loop takes
     /// each stretch of messages that no fault befalls.
     pub fn deliver_batch(&mut self, is_watched: bool) -> Going {
-        let (count, faults) = (self.nodes.open_batch(), &self.options.faults);
+        let (count, mut delivered) = (self.nodes.open_batch(), 0);
         let scheduler = self.nodes.scheduler();
-        let time = scheduler.time_of(scheduler.now);
         scheduler.last_delivery = scheduler.now;
-        let (has_cut, mut delivered) = (faults.has_cut(time), 0);
-        for message in 0..count {
+        while let Some((message, is_lost, is_doubled)) =
+            self.next_apart(delivered..count, is_watched)
+        {
+            self.deliver_plainly(delivered..message)?;
+            self.in_batch.0 = message + 1..count;
+            self.deliver(message, is_lost, is_doubled)?;
+            delivered = message + 1;
+        }
+        self.in_batch.0 = 0..0;
+        self.deliver_plainly(delivered..count)
+    }
+
+    /// The first of these `messages` that is watched, lost or doubled, and which of the last two.
+    fn next_apart(
+        &mut self,
+        mut messages: Range<usize>,
+        is_watched: bool,
+    ) -> Option<(usize, bool, bool)> {
+        let (faults, scheduler) = (&self.options.faults, self.nodes.scheduler());
+        if !faults.affects_links() {
+            return messages.find(|_| is_watched).map(|message| (message, false, false));
+        }
+        let time = scheduler.time_of(scheduler.now);
+        // A copy of the generator stays in registers.
+        let (has_cut, mut rng) = (faults.has_cut(time), self.fault_stream.rng().clone());
+        let found = messages.find_map(|message| {
             let is_cut = has_cut && {
                 let End { node, port } = self.nodes.arrival(message);
                 let from = self.scenario.network.far_end(node as usize, port);
                 faults.is_cut(from.node as usize, node as usize, time)
             };
-            let rng = self.fault_stream.rng();
             let is_lost = is_cut || rng.chance(faults.loss);
             let is_doubled = !is_lost && rng.chance(faults.duplicate);
-            if is_lost || is_doubled || is_watched {
-                self.deliver_plainly(delivered..message)?;
-                self.arriving = message + 1..count;
-                self.deliver(message, is_lost, is_doubled)?;
-                delivered = message + 1;
-            }
-        }
-        self.arriving = 0..0;
-        self.deliver_plainly(delivered..count)
+            (is_lost || is_doubled || is_watched).then_some((message, is_lost, is_doubled))
+        });
+        *self.fault_stream.rng() = rng;
+        found
     }
 
     fn deliver_plainly(&mut self, part: Range<usize>) -> Going {
@@ -72,14 +89,14 @@ impl Simulation<'_, '_, '_> {
         }
         if is_doubled {
             let from = self.scenario.network.far_end(node, port);
-            (self.arriving.start, self.doubled) = (message, Some(message));
+            (self.in_batch.0.start, self.in_batch.1) = (message, Some(message));
             self.handle(node, Pending::Duplicate { port, message })?;
-            self.doubled = None;
+            self.in_batch.1 = None;
             match self.scenario.channels {
                 Channels::Fifo => self.handle(node, Pending::Deliver { port, message })?,
                 Channels::Unordered => self.nodes.resend(message, from),
             }
-            self.arriving.start = message + 1;
+            self.in_batch.0.start = message + 1;
         }
         self.handle(node, Pending::Deliver { port, message })
     }

@@ -1,87 +1,156 @@
-//! The innermost loop, and fetching its memory ahead.
+//! The innermost loops, and fetching their memory ahead.
 
 use crate::calendar::Bucket;
-use crate::world::World;
+use crate::site::Site;
+use crate::world::{Turn, World};
 use jeton_core::prefetch;
-use jeton_core::step::step_unguarded;
-use jeton_core::{Input, Node, Record, Status, Transit};
+use jeton_core::step::{failure, guarded, step_unguarded};
+use jeton_core::{EventKind, Input, Node, Port, Record, Transit};
+use std::ops::Range;
 
-/// Whether `nodes`, with their records and links, outgrow a core's cache and are worth fetching.
-#[inline(always)]
-fn outgrow_the_cache<N: Node>(nodes: &[N]) -> bool {
-    const CACHE_BYTES: usize = 1 << 20;
-    const LINK_BYTES: usize = 48;
-    nodes.len() > CACHE_BYTES / (size_of::<N>() + size_of::<Record<N>>() + LINK_BYTES)
+/// The nodes and their sites, by position.
+pub(crate) struct Members<N: Node> {
+    pub nodes: Vec<N>,
+    pub sites: Vec<Site<Record<N>>>,
 }
 
+impl<N: Node> Members<N> {
+    /// Whether they and their links outgrow a core's cache, and are worth fetching.
+    #[inline(always)]
+    fn outgrow_the_cache(&self) -> bool {
+        const CACHE_BYTES: usize = 1 << 20;
+        const LINK_BYTES: usize = 48;
+        self.nodes.len()
+            > CACHE_BYTES / (size_of::<N>() + size_of::<Site<Record<N>>>() + LINK_BYTES)
+    }
+
+    /// Both, with lengths that are visibly equal, so that one test of bounds serves.
+    #[inline(always)]
+    fn split(&mut self) -> (&mut [N], &mut [Site<Record<N>>]) {
+        let sites = &mut self.sites[..self.nodes.len()];
+        (&mut self.nodes, sites)
+    }
+}
+
+/// How many messages are delivered between two rounds of fetching.
+const STRIDE: usize = 32;
 /// How many messages ahead a node is fetched, and how many its links.
-const FAR: usize = 48;
-const NEAR: usize = 24;
+const FAR: usize = 64;
+const NEAR: usize = 32;
 
-/// How much the loop is to deliver.
-#[derive(Clone, Copy)]
-pub(crate) enum Until {
-    /// The batch up to this message.
-    Message(usize),
-    /// The batch, and those that [`take_next`] gives before so many events.
-    Events(u64),
+/// Delivers this `part` of `batch`, unless a property breaks. If it goes on `until` so many events,
+/// it also delivers the batches that [`take_next`] gives.
+pub(crate) fn deliver_by_copying<N: Node>(
+    batch: &mut Bucket<N::Message>,
+    (part, until): (Range<usize>, Option<u64>),
+    members: &mut Members<N>,
+    world: &mut World<N>,
+) {
+    let mut events_before = 0;
+    // One guard for them all: one for each message would cost as much as its handler.
+    if let Err(panic) = guarded(|| copy(batch, (part, until), &mut events_before, members, world)) {
+        let Transit { to, message } = &batch[(world.scheduler.events - events_before - 1) as usize];
+        world.fail(to.port, N::kind(message, &world.params).name, &panic);
+    }
 }
 
-/// Delivers `batch` from the message `begun` on, unless a property breaks. `begun` counts a message
-/// before its handler runs, so that it names the one that panicked.
+/// `events_before` the batch, with the count of all events, tell which message has panicked.
 #[inline(never)]
-pub(crate) fn deliver<N: Node>(
+fn copy<N: Node>(
     batch: &mut Bucket<N::Message>,
-    begun: &mut usize,
-    nodes: &mut [N],
-    statuses: &mut [Status],
+    (mut part, until): (Range<usize>, Option<u64>),
+    events_before: &mut u64,
+    members: &mut Members<N>,
     world: &mut World<N>,
-    until: Until,
 ) {
-    let statuses = &mut statuses[..nodes.len()];
+    let is_large = members.outgrow_the_cache();
     loop {
-        let mut fetched = 0;
-        if outgrow_the_cache(nodes) && batch.len() > 1 {
-            if *begun == 0 {
-                fetch_first(batch, nodes, statuses, world);
+        *events_before = world.scheduler.events - part.start as u64;
+        while !part.is_empty() {
+            let mut end = part.end;
+            if is_large && batch.len() > 1 {
+                fetch(&batch[part.start..], part.start == 0, members, world);
+                end = end.min(part.start + STRIDE);
             }
-            fetched = batch.len().saturating_sub(NEAR);
-        }
-        let end = if let Until::Message(end) = until { end } else { batch.len() };
-        for (index, arriving) in (*begun..).zip(&batch[*begun..end]) {
-            if index < fetched {
-                fetch(&batch[index..], nodes, statuses, world);
-            }
-            let Transit { to, message } = arriving.clone();
-            let (node, input) = (to.node as usize, Input::Receive(to.port, message));
-            *begun = index + 1;
-            world.scheduler.enter(node);
-            step_unguarded(&mut nodes[node], &mut statuses[node], input, world);
-            if world.scheduler.eventful {
-                std::hint::cold_path();
-                if !world.follow_up(node, statuses[node]) {
+            let (nodes, sites) = members.split();
+            for arriving in &batch[part.start..end] {
+                if !receive(arriving.clone(), nodes, sites, world) {
                     return;
                 }
             }
+            part.start = end;
         }
-        let Until::Events(events) = until else { return };
-        world.scheduler.events += batch.len() as u64;
-        *begun = 0;
+        let Some(events) = until else { return };
         batch.clear();
         if !take_next(batch, world, events) {
             return;
         }
+        part = 0..batch.len();
+    }
+}
+
+/// Delivers `batch` and those that [`take_next`] gives, for messages that own memory.
+pub(crate) fn deliver_by_moving<N: Node>(
+    batch: &mut Bucket<N::Message>,
+    events: u64,
+    members: &mut Members<N>,
+    world: &mut World<N>,
+) {
+    let mut last = (Port::OWN, "");
+    let delivered = guarded(|| {
+        loop {
+            let (count, mut arrivals) = (batch.len(), batch.drain(..));
+            for index in 0..count {
+                fetch_ahead(arrivals.as_slice(), index, members, world);
+                let Transit { to, message } = &arrivals.as_slice()[0];
+                last = (to.port, N::kind(message, &world.params).name);
+                let Some(arriving) = arrivals.next() else { break };
+                if !receive(arriving, &mut members.nodes, &mut members.sites, world) {
+                    return;
+                }
+            }
+            drop(arrivals);
+            if !take_next(batch, world, events) {
+                return;
+            }
+        }
+    });
+    if let Err(panic) = delivered {
+        world.fail(last.0, last.1, &panic);
+    }
+}
+
+/// Delivers one message. False if that broke a property.
+#[inline(always)]
+fn receive<N: Node>(
+    Transit { to, message }: Transit<N::Message>,
+    nodes: &mut [N],
+    sites: &mut [Site<Record<N>>],
+    world: &mut World<N>,
+) -> bool {
+    let node = &mut nodes[to.node as usize];
+    world.scheduler.events += 1;
+    let mut turn = Turn { world, sites };
+    turn.take(
+        to.node as usize,
+        #[inline(always)]
+        |status, turn| step_unguarded(node, status, Input::Receive(to.port, message), turn),
+    );
+    turn.end(to.node as usize)
+}
+
+impl<N: Node> World<'_, N> {
+    /// The last node entered has had a `panic` on a `message` from `port`.
+    fn fail(&mut self, port: Port, message: &str, panic: &str) {
+        let kind = EventKind::Deliver { port, message };
+        self.scheduler.violate(failure(&self.scheduler.place, kind, panic));
     }
 }
 
 /// Moves on to the next tick and fills the empty `batch`, if only messages have to be seen to
 /// before the run has had so many `events`.
 #[inline(always)]
-pub(crate) fn take_next<N: Node>(
-    batch: &mut Bucket<N::Message>,
-    world: &mut World<N>,
-    events: u64,
-) -> bool {
+fn take_next<N: Node>(batch: &mut Bucket<N::Message>, world: &mut World<N>, events: u64) -> bool {
     let Some(tick) = world.calendar.next_tick(world.scheduler.now) else { return false };
     if world.scheduler.events >= events
         || world.scheduler.pending.next_tick().is_some_and(|pending_tick| pending_tick < tick)
@@ -95,66 +164,45 @@ pub(crate) fn take_next<N: Node>(
     true
 }
 
-/// Fetches a node well ahead, and its links once its row's offset has had time to arrive.
+/// For a loop that takes one message at a time: the one at `index` of its batch is the first of
+/// those `coming`.
 #[inline(always)]
 pub(crate) fn fetch_ahead<N: Node>(
     coming: &[Transit<N::Message>],
-    nodes: &[N],
-    statuses: &[Status],
+    index: usize,
+    members: &Members<N>,
     world: &World<N>,
 ) {
-    if outgrow_the_cache(nodes) {
-        fetch(coming, nodes, statuses, world);
+    if members.outgrow_the_cache() && coming.len() > 1 && index.is_multiple_of(STRIDE) {
+        fetch(coming, index == 0, members, world);
     }
 }
 
-#[inline(always)]
+/// Of the messages `coming`, fetches a stride of nodes far ahead, and one of links nearer,
+/// whose sites have had time to arrive. The messages that are `first` have had nothing fetched.
+#[inline(never)]
 fn fetch<N: Node>(
     coming: &[Transit<N::Message>],
-    nodes: &[N],
-    statuses: &[Status],
+    first: bool,
+    Members { nodes, sites }: &Members<N>,
     world: &World<N>,
 ) {
-    if let Some(far) = coming.get(FAR) {
-        fetch_node(far.to.node as usize, nodes, statuses, world);
+    let ahead = |distance: usize| {
+        let end = coming.len().min(distance + STRIDE);
+        let start = if first { 0 } else { end.min(distance) };
+        coming[start..end].iter().map(|arriving| arriving.to.node as usize)
+    };
+    let arrivals = &world.scheduler.delays.last_arrivals;
+    for node in ahead(FAR) {
+        prefetch(nodes, node..node + 1);
+        prefetch(sites, node..node + 1);
     }
-    if let Some(near) = coming.get(NEAR) {
-        fetch_links(near.to.node as usize, world);
-    }
-}
-
-/// Fetches for the first messages of a batch, which nothing comes before. They are a good part of
-/// all messages when a run is spread thinly over time.
-#[inline(never)]
-fn fetch_first<N: Node>(
-    batch: &[Transit<N::Message>],
-    nodes: &[N],
-    statuses: &[Status],
-    world: &World<N>,
-) {
-    for arriving in batch.iter().take(FAR + 1) {
-        fetch_node(arriving.to.node as usize, nodes, statuses, world);
-    }
-    for arriving in batch.iter().take(NEAR + 1) {
-        fetch_links(arriving.to.node as usize, world);
-    }
-}
-
-#[inline(always)]
-fn fetch_node<N: Node>(node: usize, nodes: &[N], statuses: &[Status], world: &World<N>) {
-    prefetch(nodes, node..node + 1);
-    prefetch(statuses, node..node + 1);
-    prefetch(world.scheduler.offsets, node..node + 2);
-}
-
-#[inline(always)]
-fn fetch_links<N: Node>(node: usize, world: &World<N>) {
-    prefetch(&world.records, node..node + 1);
-    if let Some(row) = world.scheduler.offsets.get(node..node + 2) {
-        let slots = row[0] as usize..row[1] as usize;
+    for node in ahead(NEAR) {
+        let first = sites[node].first_slot as usize;
+        let slots = first..first + usize::from(sites[node].degree);
         prefetch(world.scheduler.ends, slots.clone());
-        if !world.scheduler.delays.last_arrivals.is_empty() {
-            prefetch(&world.scheduler.delays.last_arrivals, slots);
+        if !arrivals.is_empty() {
+            prefetch(arrivals, slots);
         }
     }
 }

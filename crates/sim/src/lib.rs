@@ -9,12 +9,13 @@ mod nodes;
 mod queue;
 mod scheduler;
 mod simulation;
+mod site;
 mod world;
 
 pub use delay::Delay;
 pub use limits::{Limiter, Limits, Progress};
 pub use queue::{CALL, EventQueue, Pending};
-pub use simulation::simulate;
+pub use simulation::{simulate, simulate_bare};
 
 use jeton_core::faults::FaultPlan;
 use jeton_core::report::Conditions;

@@ -73,7 +73,9 @@ impl Limiter {
 
     /// The limit that the run has reached, if any.
     pub fn inspect(&mut self, events: u64) -> Option<String> {
-        let elapsed = self.started.elapsed().as_secs_f64();
+        // The clock has only just been read, and reading it is a part of a small run's time.
+        let is_first = self.next_inspection == 0 && events == 0;
+        let elapsed = if is_first { 0.0 } else { self.started.elapsed().as_secs_f64() };
         let between = match events {
             0 => Self::FIRST_EVENTS,
             // A handler in another language can take a million times as long as one in Rust.

@@ -1,15 +1,18 @@
-//! The nodes of a run. This and the hot loop are all that is compiled for each algorithm.
+//! The nodes of a run. This, their world and the hot loops are all that is compiled for each algorithm.
 
 use crate::calendar::{Bucket, Calendar};
-use crate::hot::{self, Until, fetch_ahead};
+use crate::hot::{self, Members};
 use crate::queue::Pending;
 use crate::scheduler::Scheduler;
-use crate::world::World;
+use crate::site::{Site, Sites};
+use crate::world::{Turn, World};
 use jeton_core::network::End;
-use jeton_core::step::{failure, guarded, happen, step, step_unguarded};
+use jeton_core::step::{failure, guarded, happen, step_unguarded};
 use jeton_core::temporal::State;
 use jeton_core::{Action, AnyValue, Application, Debt, EventKind, Input, Judged, Monitor, Node};
-use jeton_core::{Data, Outcome, Problem, Status, System, Transit, Value};
+use jeton_core::{
+    Algorithm, Data, Outcome, Port, Problem, Snapshot, Status, System, Transit, Value,
+};
 use std::ops::Range;
 
 /// What the event loop asks of nodes of any type. A broken property is left on the scheduler.
@@ -20,7 +23,8 @@ pub(crate) trait AnyNodes<'a> {
     fn build(&mut self, end: usize) -> Judged;
     /// Lets `node` handle `event`, and tells whether that must be followed up.
     fn handle(&mut self, node: usize, event: Pending) -> bool;
-    fn follow_up(&mut self, node: usize);
+    /// False if the event broke a property.
+    fn follow_up(&mut self, node: usize) -> bool;
     /// Lets every living node compute a round, for when nobody watches.
     fn compute_round(&mut self);
     /// `event` with its message or request.
@@ -55,15 +59,19 @@ pub(crate) trait AnyNodes<'a> {
     /// Whether the cross-checks that were deferred would all pass.
     fn passes_cross_checks(&mut self) -> bool;
     /// Shows `look` the state and its extent, with these messages of the batch still in transit.
-    fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize));
+    fn view(&self, batch: &InBatch, look: &mut dyn FnMut(&State, usize));
+    /// That extent, if a quick test shows that every formula is an invariant and true.
+    fn keeps_invariants(&mut self, batch: &InBatch) -> Option<usize>;
 }
 
 pub(crate) struct Nodes<'a, N: Node> {
     system: &'a System<N>,
-    nodes: Vec<N>,
-    statuses: Vec<Status>,
+    members: Members<N>,
     batch: Bucket<N::Message>,
     world: World<'a, N>,
+    pub test_invariants: Option<TestInvariants<N>>,
+    /// Empty, and kept for its memory.
+    snapshot: (Vec<&'static N>, Vec<Transit<&'static N::Message>>),
 }
 
 impl<'a, N: Node> Nodes<'a, N> {
@@ -75,7 +83,6 @@ impl<'a, N: Node> Nodes<'a, N> {
         let world = World {
             params: system.params.clone(),
             calendar,
-            records: Vec::with_capacity(count),
             monitor: Monitor {
                 defers_cross_checks,
                 ..Monitor::new(&system.problem, &system.scenario)
@@ -84,74 +91,66 @@ impl<'a, N: Node> Nodes<'a, N> {
             outputs: (!system.formulas.is_empty()).then(Vec::new),
             scheduler,
         };
-        let (nodes, statuses) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        Self { system, nodes, statuses, batch, world }
+        let members =
+            Members { nodes: Vec::with_capacity(count), sites: Vec::with_capacity(count) };
+        Self { system, members, batch, world, test_invariants: None, snapshot: Default::default() }
     }
 
     /// Ends the run: its outcome, and its debts if it `is_complete`. None if a deferred cross-check
     /// fails.
-    pub fn judge(mut self, is_complete: bool) -> Option<(Outcome, Vec<Debt>)> {
-        let were_built = self.nodes.len() == self.system.scenario.nodes();
+    pub fn judge(&mut self, is_complete: bool) -> Option<(Outcome, Vec<Debt>)> {
+        let were_built = self.members.nodes.len() == self.system.scenario.nodes();
         // Judging needs memory of its own on a large network.
-        self.nodes = Vec::new();
+        self.members.nodes = Vec::new();
         self.passes_cross_checks().then_some(())?;
-        let Self { system, statuses, batch, world, .. } = self;
-        let World { calendar, records, monitor, .. } = world;
-        calendar.retire(batch);
+        let Self { system, members: Members { sites, .. }, batch, world, .. } = self;
+        world.calendar.retire(std::mem::take(batch));
         Some(match were_built {
-            true => monitor.conclude(
+            true => world.monitor.conclude(
                 (&system.program, &system.scenario),
-                (&records, &statuses),
+                Sites(sites).view(),
                 is_complete,
             ),
             false => Default::default(),
         })
     }
+}
 
-    #[inline(always)]
-    fn step(&mut self, node: usize, input: Input<N>) -> bool {
-        self.world.scheduler.enter(node);
-        self.world.scheduler.events += 1;
-        step(&mut self.nodes[node], &mut self.statuses[node], input, &mut self.world);
-        self.world.scheduler.eventful
-    }
+/// The extent of the state, as in [`AnyNodes::view`], if every invariant of the algorithm is true in it.
+pub(crate) type TestInvariants<N> = fn(&mut Nodes<N>, &InBatch) -> Option<usize>;
 
-    /// Delivers messages that own memory, which the hot loop would have to copy.
-    fn deliver_by_moving(&mut self, events: u64) {
-        let mut batch = std::mem::take(&mut self.batch);
-        batch.clear();
-        self.world.calendar.take(self.world.scheduler.now, &mut batch);
-        loop {
-            let mut arrivals = batch.drain(..);
-            while let Some(Transit { to: End { node, port }, message }) = arrivals.next() {
-                fetch_ahead(arrivals.as_slice(), &self.nodes, &self.statuses, &self.world);
-                if self.step(node as usize, Input::Receive(port, message))
-                    && !self.world.follow_up(node as usize, self.statuses[node as usize])
-                {
-                    return;
-                }
-            }
-            drop(arrivals);
-            if !hot::take_next(&mut batch, &mut self.world, events) {
-                self.batch = batch;
-                return;
-            }
-        }
-    }
+/// The messages of the batch that are still in transit, and one that is there twice.
+pub(crate) type InBatch = (Range<usize>, Option<usize>);
 
-    fn deliver_by_copying(&mut self, first: usize, until: Until) {
-        let Self { batch, nodes, statuses, world, .. } = self;
-        let mut begun = first;
-        // One guard for them all: one for each message would cost as much as its handler.
-        let going = guarded(|| hot::deliver(batch, &mut begun, nodes, statuses, world, until));
-        world.scheduler.events += (begun - first) as u64;
-        if let Err(panic) = going {
-            let Transit { to, message } = &batch[begun - 1];
-            let kind =
-                EventKind::Deliver { port: to.port, message: N::kind(message, &world.params).name };
-            world.scheduler.violate(failure(&world.scheduler.place, kind, &panic));
-        }
+/// A [`TestInvariants`] that erases nothing and allocates nothing.
+pub(crate) fn test_invariants<'a, A: Algorithm>(
+    all: &'a mut Nodes<A>,
+    batch: &InBatch,
+) -> Option<usize> {
+    let Nodes { system, world, members: Members { sites, .. }, .. } = all;
+    let (nodes, in_transit) = std::mem::take(&mut all.snapshot);
+    let mut state =
+        Snapshot { scenario: &system.scenario, params: &world.params, nodes, in_transit };
+    state.nodes.extend(&all.members.nodes);
+    let (arriving, doubled) = (&all.batch[batch.0.clone()], batch.1.map(|index| &all.batch[index]));
+    // One at a time, since most buckets of a small run hold one message.
+    let mut add = |Transit { to, message }: &'a Transit<_>| {
+        state.in_transit.push(Transit { to: *to, message })
+    };
+    world.calendar.for_each_bucket(|bucket| bucket.iter().for_each(&mut add));
+    arriving.iter().chain(doubled).for_each(add);
+    let extent = state.in_transit.len() + world.outputs.as_ref().map_or(0, Vec::len);
+    if world.scheduler.has_crashes {
+        state.in_transit.retain(|it| sites[it.to.node as usize].status != Status::Crashed);
     }
+    let are_true = guarded(|| A::INVARIANTS.iter().all(|it| (it.check)(&state).is_ok()));
+    all.snapshot = (emptied(state.nodes), emptied(state.in_transit));
+    (are_true == Ok(true)).then_some(extent)
+}
+
+/// The memory of `items`, for items that differ only in their lifetime.
+fn emptied<T, U>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().filter_map(|_| None).collect()
 }
 
 impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
@@ -160,16 +159,21 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
     }
 
     fn status(&self, node: usize) -> Status {
-        self.statuses[node]
+        self.members.sites[node].status
     }
 
     fn build(&mut self, end: usize) -> Judged {
-        let World { scheduler, records, .. } = &mut self.world;
-        for node in self.nodes.len()..end {
-            scheduler.enter(node);
-            records.push(self.system.problem.new_record(&scheduler.place));
-            self.statuses.push(Status::initial(&scheduler.place));
-            self.nodes.push(self.system.new_node(&scheduler.place)?);
+        let scheduler = &mut self.world.scheduler;
+        for node in self.members.nodes.len()..end {
+            let (network, place) = (scheduler.network, &mut scheduler.place);
+            place.move_to(node);
+            self.members.sites.push(Site {
+                record: self.system.problem.new_record(place),
+                status: Status::initial(place),
+                first_slot: network.slot(node, Port::new(0)) as u32,
+                degree: place.degree().try_into().unwrap_or(u16::MAX),
+            });
+            self.members.nodes.push(self.system.new_node(&scheduler.place)?);
         }
         Ok(())
     }
@@ -178,25 +182,28 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         let message = |index: usize| self.batch[index].message.clone();
         let request = |()| self.world.applications[node].planned.take().expect(PLANNED);
         let kind = event.map(message, request, |timer| timer);
-        self.world.scheduler.enter(node);
         self.world.scheduler.events += 1;
-        happen(&mut self.nodes[node], &mut self.statuses[node], kind, &mut self.world);
+        let Members { nodes, sites } = &mut self.members;
+        Turn { world: &mut self.world, sites }
+            .take(node, |status, turn| happen(&mut nodes[node], status, kind, turn));
         self.world.scheduler.eventful
     }
 
-    fn follow_up(&mut self, node: usize) {
-        self.world.follow_up(node, self.statuses[node]);
+    fn follow_up(&mut self, node: usize) -> bool {
+        self.world.follow_up(node, &self.members.sites[node])
     }
 
     fn compute_round(&mut self) {
-        let Self { nodes, statuses, world, .. } = self;
+        let Self { members: Members { nodes, sites }, world, .. } = self;
         let going = guarded(|| {
-            for (position, (node, status)) in nodes.iter_mut().zip(statuses).enumerate() {
-                if status.is_live() {
-                    world.scheduler.enter(position);
-                    world.scheduler.events += 1;
-                    step_unguarded(node, status, Input::Round, world);
-                    if world.scheduler.eventful && !world.follow_up(position, *status) {
+            let mut turn = Turn { world, sites };
+            for (position, node) in nodes.iter_mut().enumerate() {
+                if turn.sites[position].status.is_live() {
+                    turn.world.scheduler.events += 1;
+                    turn.take(position, |status, turn| {
+                        step_unguarded(node, status, Input::Round, turn)
+                    });
+                    if !turn.end(position) {
                         return;
                     }
                 }
@@ -223,23 +230,24 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
 
     fn deliver(&mut self, events: u64) {
         self.world.scheduler.last_delivery = self.world.scheduler.now;
+        let count = self.open_batch();
+        let Self { batch, members, world, .. } = self;
         if const { std::mem::needs_drop::<N::Message>() } {
-            self.deliver_by_moving(events);
+            hot::deliver_by_moving(batch, events, members, world);
         } else {
-            self.open_batch();
-            self.deliver_by_copying(0, Until::Events(events));
+            hot::deliver_by_copying(batch, (0..count, Some(events)), members, world);
         }
     }
 
     fn deliver_part(&mut self, part: Range<usize>) {
         if const { !std::mem::needs_drop::<N::Message>() } {
-            return self.deliver_by_copying(part.start, Until::Message(part.end));
+            let Self { batch, members, world, .. } = self;
+            return hot::deliver_by_copying(batch, (part, None), members, world);
         }
         for message in part {
             let End { node, port } = self.arrival(message);
-            let input = Input::Receive(port, self.batch[message].message.clone());
-            if self.step(node as usize, input)
-                && !self.world.follow_up(node as usize, self.statuses[node as usize])
+            if self.handle(node as usize, Pending::Deliver { port, message })
+                && !self.follow_up(node as usize)
             {
                 return;
             }
@@ -253,12 +261,13 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
     }
 
     fn arrival(&self, index: usize) -> End {
-        fetch_ahead(&self.batch[index..], &self.nodes, &self.statuses, &self.world);
+        hot::fetch_ahead(&self.batch[index..], index, &self.members, &self.world);
         self.batch[index].to
     }
 
     fn resend(&mut self, index: usize, from: End) {
-        self.world.scheduler.enter(from.node as usize);
+        let sender = from.node as usize;
+        self.world.scheduler.enter(sender, &self.members.sites[sender]);
         self.world.post(from.port, self.batch[index].message.clone());
     }
 
@@ -278,22 +287,24 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
     }
 
     fn plan_call(&mut self, node: usize) {
-        self.world.plan_call(node, self.statuses[node]);
+        self.world.plan_call(node, &self.members.sites[node]);
     }
 
     fn admits_call(&mut self, node: usize) -> bool {
-        let World { scheduler, monitor, records, applications, .. } = &mut self.world;
-        scheduler.enter(node);
-        applications[node].confirm(&monitor.problem, &scheduler.place, &records[node])
+        let World { scheduler, monitor, applications, .. } = &mut self.world;
+        scheduler.place.move_to(node);
+        let record = &self.members.sites[node].record;
+        applications[node].confirm(&monitor.problem, &scheduler.place, record)
     }
 
     fn call_at_rest(&mut self) -> bool {
-        let World { scheduler, records, monitor, applications, .. } = &mut self.world;
+        let World { scheduler, monitor, applications, .. } = &mut self.world;
         if !scheduler.has_application {
             return false;
         }
-        let (nodes, rng) = ((&*records, &self.statuses[..]), scheduler.application.rng());
-        let Some((node, request)) = monitor.call_at_rest(&self.system.scenario, nodes, rng) else {
+        let (sites, rng) = (Sites(&mut self.members.sites), scheduler.application.rng());
+        let Some((node, request)) = monitor.call_at_rest(&self.system.scenario, sites.view(), rng)
+        else {
             return false;
         };
         applications[node].planned = Some(request);
@@ -306,26 +317,33 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
     }
 
     fn passes_cross_checks(&mut self) -> bool {
-        let World { scheduler, monitor, records, .. } = &mut self.world;
+        let (World { scheduler, monitor, .. }, sites) = (&mut self.world, &self.members.sites);
         if const { !<N::Problem as Problem>::CROSS_CHECKS_IN_BULK } {
             return true;
         }
         !monitor.defers_cross_checks
-            || records.len() < self.system.scenario.nodes()
-            || monitor.problem.passes_cross_checks(&mut scheduler.place, &|node| &records[node])
+            || sites.len() < self.system.scenario.nodes()
+            || monitor
+                .problem
+                .passes_cross_checks(&mut scheduler.place, &|node| &sites[node].record)
     }
 
-    fn view(&self, batch: &[usize], look: &mut dyn FnMut(&State, usize)) {
-        let mut count = batch.len();
+    fn keeps_invariants(&mut self, batch: &InBatch) -> Option<usize> {
+        self.test_invariants?(self, batch)
+    }
+
+    fn view(&self, (arriving, doubled): &InBatch, look: &mut dyn FnMut(&State, usize)) {
+        let batch = arriving.clone().chain(*doubled);
+        let mut count = batch.clone().count();
         self.world.calendar.for_each_bucket(|bucket| count += bucket.len());
         let in_transit = || {
             let mut all = Vec::with_capacity(count);
             self.world.calendar.for_each_bucket(|bucket| all.extend(bucket.iter().map(erased)));
-            all.extend(batch.iter().map(|&index| erased(&self.batch[index])));
+            all.extend(batch.clone().map(|index| erased(&self.batch[index])));
             all
         };
-        let nodes =
-            |node: usize| (self.nodes[node].innermost(&self.system.params), self.statuses[node]);
+        let Members { nodes, sites } = &self.members;
+        let nodes = |node: usize| (nodes[node].innermost(&self.system.params), sites[node].status);
         let outputs = self.world.outputs.as_deref().unwrap_or_default();
         look(&self.system.state(&nodes, &in_transit, outputs), count + outputs.len());
     }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use jeton_core::{EventKind, Timer};
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
 /// An event without what only the algorithm's types can hold. A message is named by its place in
 /// the batch that is arriving.
@@ -16,8 +16,9 @@ type Key = u128;
 
 struct Entry {
     key: Key,
-    node: usize,
-    due: Pending,
+    node: u32,
+    /// A timer is named by the number of its alarm, which keeps entries small.
+    due: EventKind<(), (), u32>,
 }
 
 /// The soonest entry is the greatest.
@@ -45,26 +46,45 @@ impl PartialEq for Entry {
 /// Timers, the application's calls, rounds and faults, soonest first.
 #[derive(Default)]
 pub struct EventQueue {
-    /// A firing that was called off stays here for a while, but never on top.
+    /// The top entry is always due when it says. Below it, that of a timer may be early or void.
     entries: BinaryHeap<Entry>,
-    called_off: usize,
-    armed: Armed,
+    /// The number of the alarm of each timer that a node has ever set.
+    numbers: HashMap<(usize, Timer), u32>,
+    alarms: Vec<Alarm>,
+    /// How many entries of timers may be void, at most.
+    void: usize,
     serial: u64,
 }
 
-type Armed = HashMap<(usize, Timer), Key>;
+/// A timer is often put off or disarmed before it fires. Its entry then stays where it is, and is
+/// moved or dropped only when it comes to the top.
+struct Alarm {
+    timer: Timer,
+    /// When it fires, if it is armed.
+    due: Option<Key>,
+    /// The key of its entry, if it has one, which is never later.
+    queued: Option<Key>,
+}
 
 impl Entry {
-    fn stands(&self, armed: &Armed) -> bool {
-        match self.due {
-            Pending::Timer { timer } => armed.get(&(self.node, timer)) == Some(&self.key),
-            _ => true,
+    /// Takes the key under which it is now due. False if it is void.
+    fn update(&mut self, alarms: &mut [Alarm]) -> bool {
+        let EventKind::Timer { timer: number } = self.due else { return true };
+        let alarm = &mut alarms[number as usize];
+        if alarm.queued != Some(self.key) {
+            return false;
         }
+        alarm.queued = alarm.due;
+        alarm.due.inspect(|&key| self.key = key).is_some()
     }
 }
 
 impl EventQueue {
+    /// Void entries are swept out before they are half of all, give or take so many.
+    const TOLERATED_VOID: usize = 256;
+
     /// Makes something `due` at `node`, behind all that was added for that `tick`.
+    #[inline]
     pub fn add(&mut self, tick: u64, node: usize, due: Pending) -> Key {
         self.insert(Key::from(tick) << 64, node, due)
     }
@@ -74,47 +94,79 @@ impl EventQueue {
         self.insert(Key::from(tick) << 64 | 1 << 63, node, due)
     }
 
+    #[inline]
     fn insert(&mut self, time: Key, node: usize, due: Pending) -> Key {
-        self.serial += 1;
-        let key = time | Key::from(self.serial);
-        self.entries.push(Entry { key, node, due });
+        let key = self.next_key(time);
+        let due = due.map(drop, drop, |_| unreachable!("a timer is armed, not added"));
+        self.entries.push(Entry { key, node: node as u32, due });
         key
+    }
+
+    fn next_key(&mut self, time: Key) -> Key {
+        self.serial += 1;
+        time | Key::from(self.serial)
     }
 
     /// Arms `timer` for `tick` alone; false if it was armed already.
     pub fn arm(&mut self, tick: u64, node: usize, timer: Timer) -> bool {
-        let key = self.add(tick, node, Pending::Timer { timer });
-        self.armed.insert((node, timer), key).inspect(|&key| self.call_off(key)).is_none()
+        let key = self.next_key(Key::from(tick) << 64);
+        let number = self.numbers.get(&(node, timer)).copied().unwrap_or_else(|| {
+            self.alarms.push(Alarm { timer, due: None, queued: None });
+            *self.numbers.entry((node, timer)).or_insert(self.alarms.len() as u32 - 1)
+        });
+        let alarm = &mut self.alarms[number as usize];
+        let (was_armed, queued) = (alarm.due.replace(key).is_some(), alarm.queued);
+        if queued.is_none_or(|queued| key < queued) {
+            alarm.queued = Some(key);
+            self.entries.push(Entry {
+                key,
+                node: node as u32,
+                due: EventKind::Timer { timer: number },
+            });
+            self.void += usize::from(queued.is_some());
+        }
+        self.changed(queued);
+        !was_armed
     }
 
     /// Disarms `timer`; false if it was not armed.
     pub fn disarm(&mut self, node: usize, timer: Timer) -> bool {
-        self.armed.remove(&(node, timer)).inspect(|&key| self.call_off(key)).is_some()
+        let Some(&number) = self.numbers.get(&(node, timer)) else { return false };
+        let alarm = &mut self.alarms[number as usize];
+        let (was_armed, queued) = (alarm.due.take().is_some(), alarm.queued);
+        self.void += usize::from(was_armed);
+        self.changed(queued);
+        was_armed
     }
 
     /// Disarms every timer of `node`.
     pub fn disarm_all(&mut self, node: usize) {
-        let armed: Vec<_> = self.armed.keys().filter(|it| it.0 == node).copied().collect();
+        let armed: Vec<_> = self.numbers.keys().filter(|it| it.0 == node).copied().collect();
         armed.into_iter().for_each(|(_, timer)| _ = self.disarm(node, timer));
     }
 
-    fn call_off(&mut self, key: Key) {
-        // A timer that is firing has left the heap already.
-        if self.entries.peek().is_some_and(|soonest| soonest.key <= key) {
-            self.called_off += 1;
+    /// The timer that was `queued` under this key is no longer due then.
+    fn changed(&mut self, queued: Option<Key>) {
+        if 2 * self.void > self.entries.len() + Self::TOLERATED_VOID {
+            let mut entries = std::mem::take(&mut self.entries).into_vec();
+            entries.retain_mut(|entry| entry.update(&mut self.alarms));
+            (self.entries, self.void) = (entries.into(), 0);
+        } else if queued == self.entries.peek().map(|top| top.key) {
             self.tidy();
         }
     }
 
+    /// Brings an entry to the top that is due when it says.
     fn tidy(&mut self) {
-        if 2 * self.called_off > self.entries.len() {
-            self.entries.retain(|entry| entry.stands(&self.armed));
-            self.called_off = 0;
-        }
-        while self.called_off > 0 && self.entries.peek().is_some_and(|top| !top.stands(&self.armed))
+        while let Some(mut top) = self.entries.peek_mut()
+            && matches!(top.due, EventKind::Timer { .. })
         {
-            self.entries.pop();
-            self.called_off -= 1;
+            let key = top.key;
+            if !top.update(&mut self.alarms) {
+                PeekMut::pop(top);
+            } else if top.key == key {
+                return;
+            }
         }
     }
 
@@ -125,10 +177,17 @@ impl EventQueue {
     }
 
     /// Takes the soonest entry, with its node. A timer stays armed until it is disarmed.
+    #[inline]
     pub fn pop(&mut self) -> Option<(usize, Pending)> {
         let Entry { node, due, .. } = self.entries.pop()?;
+        let timer = |number: u32| {
+            let alarm = &mut self.alarms[number as usize];
+            alarm.queued = None;
+            alarm.timer
+        };
+        let due = due.map(|()| unreachable!("no message is queued"), drop, timer);
         self.tidy();
-        Some((node, due))
+        Some((node as usize, due))
     }
 }
 
@@ -153,7 +212,7 @@ mod tests {
                 list.insert(list.partition_point(|&(other, _)| other <= tick), (tick, node));
             }
             assert_eq!(pending.next_tick(), list.first().map(|&(tick, _)| tick));
-            assert!(pending.entries.len() <= 2 * list.len() + 1);
+            assert!(pending.entries.len() <= 2 * (list.len() + 1) + EventQueue::TOLERATED_VOID);
             if rng.chance(0.2) && !list.is_empty() {
                 let (tick, node) = list.remove(0);
                 assert_eq!(pending.pop().map(|(node, _)| node), Some(node));

@@ -1,10 +1,10 @@
 //! The part of a run that is the same for every algorithm: links, the clock and the event queue.
 
 use crate::queue::{CALL, EventQueue, Pending};
-use crate::{Options, delay::Delays};
+use crate::{Options, delay::Delays, site::Site};
 use jeton_core::network::{End, Network};
 use jeton_core::report::Counter;
-use jeton_core::{Ending, Place, Port, Program, Result, Rng, Scenario, Timer, Violation};
+use jeton_core::{Ending, Place, Program, Result, Rng, Scenario, Timer, Violation};
 use std::sync::Arc;
 
 /// A generator that is seeded only if it is used, since that would show in a small run.
@@ -29,10 +29,11 @@ pub(crate) struct Scheduler<'a> {
     /// The node whose handler runs, and the slot of its first port.
     pub place: Place,
     pub first_slot: usize,
-    /// The network, and its adjacency without the pointers that lead there.
+    /// The network, and its far ends without the pointers that lead there.
     pub network: &'a Network,
-    pub offsets: &'a [u32],
     pub ends: &'a [End],
+    /// The same if every delay is 1, and otherwise none.
+    pub unit_ends: &'a [End],
     pub now: u64,
     pub last_delivery: u64,
     pub events: u64,
@@ -41,6 +42,7 @@ pub(crate) struct Scheduler<'a> {
     pub counter: Counter,
     pub has_application: bool,
     pub never_rests: bool,
+    pub has_crashes: bool,
     /// The tick from which a served workload ends the run: the one after the last planned fault.
     pub earliest_end: u64,
     pub application: Stream,
@@ -54,22 +56,16 @@ pub(crate) struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    /// Refuses a run that makes no sense, or whose nodes do not fit at so many bytes each.
-    pub fn new(
-        program: &Program,
-        scenario: &'a Arc<Scenario>,
-        options: &Options,
-        node_bytes: usize,
-    ) -> Result<Self> {
-        options.faults.check(scenario)?;
-        jeton_topology::ensure_fits("this run", scenario.nodes() as u128 * node_bytes as u128)?;
-        let (offsets, ends) = scenario.network.adjacency();
+    /// Before the first event.
+    pub fn new(program: &Program, scenario: &'a Arc<Scenario>, options: &Options) -> Result<Self> {
+        let delays = Delays::new(options.delay_in(scenario), scenario, options.seed)?;
+        let ends = scenario.network.adjacency().1;
         Ok(Self {
-            delays: Delays::new(options.delay_in(scenario), scenario, options.seed)?,
+            unit_ends: if delays.longest == 1 { ends } else { &[] },
+            delays,
             place: Place::new(scenario.clone(), 0),
             first_slot: 0,
             network: &scenario.network,
-            offsets,
             ends,
             now: 0,
             last_delivery: 0,
@@ -78,6 +74,7 @@ impl<'a> Scheduler<'a> {
             counter: Counter::default(),
             has_application: program.has_application,
             never_rests: program.ending == Ending::Forever,
+            has_crashes: !options.faults.crashes.is_empty(),
             earliest_end: 0,
             application: Stream::new(options.seed, "application"),
             chooser: Stream::new(options.seed, "choices"),
@@ -87,17 +84,15 @@ impl<'a> Scheduler<'a> {
         })
     }
 
-    /// Makes `node` the one whose handler runs.
+    /// Makes `node`, which is at `site`, the one whose handler runs.
     #[inline(always)]
-    pub fn enter(&mut self, node: usize) {
-        let (first_slot, degree) = match self.offsets.get(node..node + 2) {
-            Some(row) => (row[0] as usize, (row[1] - row[0]) as usize),
-            None => {
-                std::hint::cold_path();
-                (self.network.slot(node, Port::new(0)), self.network.degree(node))
-            }
-        };
-        self.first_slot = first_slot;
+    pub fn enter<R>(&mut self, node: usize, site: &Site<R>) {
+        let mut degree = site.degree.into();
+        if site.degree == u16::MAX {
+            std::hint::cold_path();
+            degree = self.network.degree(node);
+        }
+        self.first_slot = site.first_slot as usize;
         self.place.move_to_known(node, degree);
     }
 
@@ -110,8 +105,11 @@ impl<'a> Scheduler<'a> {
     /// The tick that lies so many largest `delays` ahead.
     pub fn tick_after(&self, delays: f64) -> u64 {
         // Far enough that nothing else matters, and near enough that ticks cannot overflow.
-        const FARTHEST: u64 = 1 << 40;
-        self.now + ((delays * f64::from(self.delays.longest)).round() as u64).min(FARTHEST)
+        const FARTHEST: f64 = (1u64 << 40) as f64;
+        let ticks = (delays * f64::from(self.delays.longest)).clamp(0.0, FARTHEST);
+        // Rounded by hand, since `round` is a call to the C library.
+        let whole = ticks as i64;
+        self.now + whole as u64 + u64::from(ticks - whole as f64 >= 0.5)
     }
 
     /// Puts the call of the application at `node` in the event queue, so many largest `delays` ahead.

@@ -1,18 +1,18 @@
 //! The event loop, with watchers and limits. It is compiled once, for nodes of any type.
 
 use crate::limits::{Limiter, OUT_OF_MEMORY};
-use crate::nodes::{AnyNodes, Nodes};
+use crate::nodes::{AnyNodes, InBatch, Nodes, TestInvariants, test_invariants};
 use crate::queue::{CALL, Pending};
 use crate::scheduler::{Scheduler, Stream};
+use crate::site::Site;
 use crate::{Options, Progress, Watchers};
 use jeton_core::report::{Finish, Run};
 use jeton_core::temporal::Tracker;
+use jeton_core::{Algorithm, System, Timing, Violation};
 use jeton_core::{
     Debt, Envelope, Error, Move, Node, Outcome, Port, Problem, Record, Result, Scenario,
 };
-use jeton_core::{Status, System, Timing, Violation};
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 /// Why the loop ends before the run is complete.
 pub(crate) enum Interruption {
@@ -40,9 +40,7 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
     pub fault_stream: Stream,
     /// Apart from the other, which a plain run does not draw from.
     pub crash_stream: Stream,
-    /// The messages of the batch that are still in transit, and one that is there twice.
-    pub arriving: Range<usize>,
-    pub doubled: Option<usize>,
+    pub in_batch: InBatch,
     /// Whether the message being dropped is lost with its sender.
     pub is_lost_with_sender: bool,
     pub has_detector: bool,
@@ -53,22 +51,43 @@ pub(crate) struct Simulation<'s, 'a, 'w> {
 type Ended = (Going<Vec<Debt>>, Run);
 
 /// Runs `system` until it rests, serves its workload, breaks a property or reaches a limit.
-pub fn simulate<N: Node>(
+pub fn simulate<N: Node>(system: &System<N>, options: &Options, watchers: Watchers) -> Result<Run> {
+    simulate_with(system, options, watchers, None)
+}
+
+/// [`simulate`] for a bare algorithm, whose invariants are then judged without erasing its states.
+pub fn simulate_bare<A: Algorithm>(
+    system: &System<A>,
+    options: &Options,
+    watchers: Watchers,
+) -> Result<Run> {
+    let mut test: Option<TestInvariants<A>> = None;
+    if const { !A::INVARIANTS.is_empty() } && system.formulas.len() == A::INVARIANTS.len() {
+        test = Some(test_invariants);
+    }
+    simulate_with(system, options, watchers, test)
+}
+
+fn simulate_with<N: Node>(
     system: &System<N>,
     options: &Options,
     mut watchers: Watchers,
+    test_invariants: Option<TestInvariants<N>>,
 ) -> Result<Run> {
     /// A smaller run has its records in the cache, where a cross-check in each step costs little.
     const FEWEST_NODES_TO_DEFER: usize = 1000;
-    let node_bytes = size_of::<N>() + size_of::<Record<N>>() + size_of::<Status>();
+    let node_bytes = size_of::<N>() + size_of::<Site<Record<N>>>();
     // Without crashes, a breach of a cross-check lasts.
     let mut defers_cross_checks = <N::Problem as Problem>::CROSS_CHECKS_IN_BULK
         && system.scenario.nodes() >= FEWEST_NODES_TO_DEFER
         && options.faults.crashes.is_empty()
         && watchers.moves.is_none();
+    options.faults.check(&system.scenario)?;
+    jeton_topology::ensure_fits("this run", system.scenario.nodes() as u128 * node_bytes as u128)?;
     loop {
-        let scheduler = Scheduler::new(&system.program, &system.scenario, options, node_bytes)?;
+        let scheduler = Scheduler::new(&system.program, &system.scenario, options)?;
         let mut nodes = Nodes::new(system, scheduler, defers_cross_checks);
+        nodes.test_invariants = test_invariants;
         let mut simulation =
             Simulation::new(&mut nodes, &system.scenario, options, &mut watchers, system.tracker());
         simulation.has_detector = system.program.entry.detector.is_some();
@@ -111,8 +130,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             rounds: None,
             fault_stream: Stream::new(options.seed, "faults"),
             crash_stream: Stream::new(options.seed, "crashes"),
-            arriving: 0..0,
-            doubled: None,
+            in_batch: (0..0, None),
             is_lost_with_sender: false,
             has_detector: false,
             suspected: BTreeSet::new(),
@@ -126,7 +144,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         let mut ended = ended.map(|()| Vec::new());
         if ended.is_ok() && self.tracker.has_formulas() {
             let events = self.nodes.scheduler().events;
-            self.nodes.view(&[], &mut |state, _| {
+            self.nodes.view(&(0..0, None), &mut |state, _| {
                 let owed = self.tracker.conclude(state, events, is_cut_off);
                 ended = owed.map_err(|violation| Interruption::Broke(violation).into());
             });
@@ -178,7 +196,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         if self.scenario.timing() == Timing::Rounds {
             self.nodes.scheduler().pending.add(0, 0, Pending::Tick);
         } else {
-            let may_be_dead = !self.options.faults.crashes.is_empty();
+            let may_be_dead = self.nodes.scheduler().has_crashes;
             for node in self.scenario.initiators.iter().map(|&node| node as usize) {
                 if !(may_be_dead && self.nodes.status(node).is_crashed()
                     || self.nodes.has_overflowed())
@@ -330,10 +348,12 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
     fn judge_state(&mut self) -> Going {
         let (mut judged, events) = (Ok(()), self.nodes.scheduler().events);
         if self.is_observable && !self.tracker.is_idle() {
-            let batch: Vec<_> = self.arriving.clone().chain(self.doubled).collect();
-            self.nodes.view(&batch, &mut |state, extent| {
-                judged = self.tracker.judge(state, events, extent)
-            });
+            match self.nodes.keeps_invariants(&self.in_batch) {
+                Some(extent) => self.tracker.pass(events, self.scenario.nodes(), extent),
+                None => self.nodes.view(&self.in_batch, &mut |state, extent| {
+                    judged = self.tracker.judge(state, events, extent)
+                }),
+            }
         }
         Ok(judged.map_err(Interruption::Broke)?)
     }

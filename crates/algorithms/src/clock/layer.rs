@@ -49,9 +49,7 @@ impl<T: Ticking> Clock<T> {
     ) {
         self.time.tick(received.as_ref(), ctx);
         ctx.indicate(LayeredIndication::Own(Tick { time: self.time.clone(), received }));
-        for (port, message) in Stack::hand(inner, input, ctx) {
-            self.forward(port, message, ctx);
-        }
+        Stack::hand(self, inner, input, ctx);
     }
 }
 

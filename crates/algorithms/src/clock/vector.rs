@@ -17,10 +17,12 @@ impl Time for Vector {
     const LAW: Property = STRONG_CLOCK_CONDITION;
 
     /// An entry too small would hide a cause, and one too large would invent one.
+    #[inline]
     fn may_follow(&self, node: usize, causes: &[&Vector]) -> bool {
-        let known = |rank| causes.iter().filter_map(|cause| cause.get(rank)).max().copied();
-        let due = |rank| known(rank).unwrap_or(0) + u64::from(rank == node);
-        self.iter().enumerate().all(|(rank, &count)| count == due(rank))
+        let count_of = |cause: &&Vector, rank| cause.get(rank).copied().unwrap_or(0);
+        let known = |rank| causes.iter().fold(0, |most, cause| count_of(cause, rank).max(most));
+        let is_due = |(rank, &count)| count == known(rank) + u64::from(rank == node);
+        self.iter().enumerate().all(is_due)
     }
 
     fn outcome<'a>(_: impl Iterator<Item = &'a Vector>) -> Outcome {
@@ -70,10 +72,11 @@ impl Ticking for Vector {
     }
 
     fn tick(&mut self, received: Option<&Vector>, place: &Place) {
-        let counts = Arc::make_mut(self);
-        for (count, heard) in counts.iter_mut().zip(received.map_or(&[][..], |stamp| stamp)) {
-            *count = (*count).max(*heard);
-        }
-        counts[place.rank()] += 1;
+        // The problem's record shares the old vector, so it cannot be changed in place.
+        let (me, heard) = (place.rank(), received.unwrap_or(self));
+        let next = |(rank, &count): (usize, &u64)| {
+            count.max(heard.get(rank).copied().unwrap_or(0)) + u64::from(rank == me)
+        };
+        *self = self.iter().enumerate().map(next).collect();
     }
 }

@@ -136,6 +136,7 @@ impl Election {
     }
 
     /// Whether the way in which the node with this `id` began lets `leader` win.
+    #[inline]
     fn judge_first_event(&self, leader: Id, id: Id, ballot: &Ballot) -> Judged {
         let is_candidate = self.winner.depends_on_starts() && !ballot.crashed;
         let fault = match ballot.first {
@@ -216,7 +217,7 @@ impl Problem for Election {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cross_check<'a>(
         &self,
         place: &Place,
@@ -233,15 +234,15 @@ impl Problem for Election {
         let Some(leader) = leader else { return Ok(()) };
         // The first node to name the leader answers for all, and each later one for itself.
         // Looking outwards for an earlier one takes n log n steps in a whole run.
-        let is_silent = |node: usize| records(node % n).leader != Some(leader);
+        let is_silent =
+            |node: usize| records(if node < n { node } else { node - n }).leader != Some(leader);
         let is_first = match told {
-            Some(_) => (1..=n / 2).all(|away| is_silent(me + away) && is_silent(me + n - away)),
+            Some(_) => (1..n / 2 + 1).all(|away| is_silent(me + away) && is_silent(me + n - away)),
             None => (0..me).rev().all(is_silent),
         };
-        let mut nodes = if is_first { 0..n } else { me..me + 1 };
-        nodes.try_for_each(|node| {
-            self.judge_first_event(leader, place.scenario().visible_id(node), records(node))
-        })
+        let judge =
+            |node| self.judge_first_event(leader, place.scenario().visible_id(node), records(node));
+        if is_first { (0..n).try_for_each(judge) } else { judge(me) }
     }
 
     fn heeds_only_indications(&self) -> bool {

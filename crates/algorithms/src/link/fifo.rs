@@ -1,16 +1,15 @@
 //! FIFO links out of unordered ones: number the messages, and hold those that come early.
 
-use super::{Carriage, Incoming, NUMBERING, put_in_order};
+use super::{ByPort, Carriage, Incoming, NUMBERING, put_in_order};
 use jeton_core::{Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
 use jeton_core::{Stack, Wrapped};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The counters of the links that a node has used, for messages of type `M`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Fifo<M> {
-    sent: BTreeMap<Port, u64>,
-    incoming: BTreeMap<Port, Incoming<M>>,
+    sent: ByPort<u64>,
+    incoming: ByPort<Incoming<M>>,
 }
 
 /// A message, after how many others went before it on its link.
@@ -19,21 +18,22 @@ pub struct Numbered<M>(pub u64, pub M);
 
 impl<M> Default for Fifo<M> {
     fn default() -> Self {
-        Self { sent: BTreeMap::new(), incoming: BTreeMap::new() }
+        Self { sent: ByPort::default(), incoming: ByPort::default() }
     }
 }
 
 impl<M> Fifo<M> {
     /// `message` as the next to be sent on `port`.
+    #[inline]
     pub fn number(&mut self, port: Port, message: M) -> Numbered<M> {
-        let sent = self.sent.entry(port).or_default();
+        let sent = self.sent.at(port);
         *sent += 1;
         Numbered(*sent - 1, message)
     }
 
     /// The receiving end of the link at `port`.
     pub fn incoming(&mut self, port: Port) -> &mut Incoming<M> {
-        self.incoming.entry(port).or_default()
+        self.incoming.at(port)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Layers that make links better than they are.
 
+mod by_port;
 pub mod fifo;
 pub mod reliable;
 mod sequence;
 
+use by_port::ByPort;
 pub use sequence::{Incoming, Outgoing};
 
 use jeton_core::{AnyValue, Entry, Needs, NoRequest};

@@ -1,11 +1,10 @@
 //! Reliable FIFO links out of ones that lose, duplicate and reorder: resend until acknowledged.
 
-use super::{Carriage, Incoming, NUMBERING, Outgoing, put_in_order};
+use super::{ByPort, Carriage, Incoming, NUMBERING, Outgoing, put_in_order};
 use jeton_core::Relation::AtMost;
 use jeton_core::{Bound, Context, Entry, Input, Layer, Node, Place, Port, Program, Result};
 use jeton_core::{Stack, Timer, Wrapped};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 
 /// The longest round trip, in largest delays: nothing is resent unless something was lost.
 const ROUND_TRIP: f64 = 2.0;
@@ -13,8 +12,8 @@ const ROUND_TRIP: f64 = 2.0;
 /// Both ends of the links that a node has used, for messages of type `M`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Reliable<M> {
-    outgoing: BTreeMap<Port, Outgoing<M>>,
-    incoming: BTreeMap<Port, Incoming<M>>,
+    outgoing: ByPort<Outgoing<M>>,
+    incoming: ByPort<Incoming<M>>,
 }
 
 /// What travels.
@@ -59,7 +58,7 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
     }
 
     fn new(_: &Place, _: &()) -> Self {
-        Self { outgoing: BTreeMap::new(), incoming: BTreeMap::new() }
+        Self { outgoing: ByPort::default(), incoming: ByPort::default() }
     }
 
     fn carried(packet: &Self::Message) -> Option<&N::Message> {
@@ -70,7 +69,7 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
     }
 
     fn forward(&mut self, port: Port, message: N::Message, ctx: &mut impl Context<Stack<Self, N>>) {
-        let outgoing = self.outgoing.entry(port).or_default();
+        let outgoing = self.outgoing.at(port);
         if outgoing.is_settled() {
             ctx.set_timer(resend(port), ROUND_TRIP);
         }
@@ -86,16 +85,16 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
     ) {
         match packet {
             Packet::Sent(number, message) | Packet::Resent(number, message) => {
-                let mut next = self.incoming.entry(port).or_default().accept(number, message);
+                let mut next = self.incoming.at(port).accept(number, message);
                 while let Some(message) = next {
                     self.pass(inner, Input::Receive(port, message), ctx);
-                    next = self.incoming.get_mut(&port).and_then(Incoming::release);
+                    next = self.incoming.at(port).release();
                 }
                 // A repeat is answered too: it may mean that the last answer was lost.
-                ctx.send(port, Packet::Received(self.incoming[&port].received()));
+                ctx.send(port, Packet::Received(self.incoming.at(port).received()));
             }
             Packet::Received(count) => {
-                let outgoing = self.outgoing.entry(port).or_default();
+                let outgoing = self.outgoing.at(port);
                 let is_news = outgoing.acknowledge(count);
                 if outgoing.is_settled() {
                     ctx.cancel_timer(resend(port));
@@ -108,7 +107,7 @@ impl<N: Node> Layer<N> for Reliable<N::Message> {
 
     fn timer(&mut self, _: &mut Wrapped<N>, timer: Timer, ctx: &mut impl Context<Stack<Self, N>>) {
         let port = timer.port.expect("the layer's only timers watch a link");
-        for (number, message) in self.outgoing[&port].unacknowledged() {
+        for (number, message) in self.outgoing.at(port).unacknowledged() {
             ctx.send(port, Packet::Resent(number, message.clone()));
         }
         ctx.set_timer(timer, ROUND_TRIP);

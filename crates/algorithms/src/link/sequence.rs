@@ -33,6 +33,7 @@ impl<M> Default for Outgoing<M> {
 
 impl<M> Outgoing<M> {
     /// Keeps `message`, and returns the number to send it under.
+    #[inline]
     pub fn push(&mut self, message: M) -> u64 {
         self.kept.push_back(message);
         self.sent() - 1
@@ -87,6 +88,7 @@ impl<M> Default for Incoming<M> {
 impl<M> Incoming<M> {
     /// Returns `message` if it is the next in order; then call [`release`](Self::release) until
     /// that gives nothing. An early message is held, and a repeated one dropped.
+    #[inline]
     pub fn accept(&mut self, number: u64, message: M) -> Option<M> {
         if number == self.received {
             self.received += 1;
@@ -99,6 +101,7 @@ impl<M> Incoming<M> {
     }
 
     /// The next message in order, if it came early.
+    #[inline]
     pub fn release(&mut self) -> Option<M> {
         let message = self.early.remove(&self.received)?;
         self.received += 1;

@@ -91,15 +91,17 @@ impl Problem for SpanningTree {
 
     #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, root: &mut Option<usize>) -> Judged {
-        let me = place.position();
         match seen {
             Observation::Indicated(Joined { parent: None, .. }) => {
+                let me = place.position();
                 if let Some(other) = root.replace(me).filter(|&other| other != me) {
                     let [one, other] = [other, me].map(|node| id_at(place, node));
                     return Err(ONE_TREE.broken(format!("nodes {one} and {other} are both roots")));
                 }
             }
-            Observation::Did(Activity::Crashed) => _ = root.take_if(|root| *root == me),
+            Observation::Did(Activity::Crashed) => {
+                _ = root.take_if(|root| *root == place.position())
+            }
             _ => {}
         }
         Ok(())

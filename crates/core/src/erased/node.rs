@@ -4,7 +4,8 @@ use super::AnyProblem;
 use crate::{AnyLog, AnyValue, Data, Timer, refuse};
 use crate::{Context, Indication, Input, Kind, Node, Params, Place, Port, Result, Scenario};
 use serde::Serialize;
-use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
+use std::any::{Any, TypeId};
+use std::{fmt, marker::PhantomData, sync::Arc};
 
 /// A node whose algorithm is chosen at run time, by its [`AnyParams`].
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -26,12 +27,14 @@ impl<N: Node, F> Handler<N> for F where
 {
 }
 
-type Handle = dyn Fn(&mut AnyValue, Input<AnyNode>, &mut dyn Context<AnyNode>) + Sync;
+type Handle = dyn Fn(&mut AnyValue, &Input<AnyNode>, &mut dyn Context<AnyNode>) + Sync;
 
 /// An algorithm's settings, with its handlers.
 #[derive(Clone)]
 pub struct AnyParams {
     value: Arc<dyn Any + Send + Sync>,
+    /// The type of `value`, which would take a virtual call to ask.
+    value_type: TypeId,
     new: fn(&Place, &AnyParams) -> AnyValue,
     handle: &'static Handle,
     kind: fn(&AnyValue, &AnyParams) -> Kind,
@@ -49,6 +52,7 @@ impl AnyParams {
     pub fn new<N: Node>(params: N::Params) -> Self {
         Self {
             value: Arc::new(params),
+            value_type: TypeId::of::<N::Params>(),
             new: |place, params| AnyValue::new(N::new(place, params.get())),
             handle: erase::<N>(|node, input, ctx| input.dispatch(node, ctx)),
             kind: |message, params| N::kind(&*message.decoded(), params.get()),
@@ -67,8 +71,11 @@ impl AnyParams {
     }
 
     /// The settings inside, which must be a `P`.
+    #[inline]
     pub fn get<P: Params>(&self) -> &P {
-        self.value.downcast_ref().expect("the settings belong to the algorithm")
+        assert!(self.value_type == TypeId::of::<P>(), "the settings belong to the algorithm");
+        // SAFETY: it is a `P`.
+        unsafe { &*Arc::as_ptr(&self.value).cast() }
     }
 }
 
@@ -81,7 +88,7 @@ impl Params for AnyParams {
 fn erase<N: Node>(handler: impl Handler<N>) -> &'static Handle {
     assert!(size_of_val(&handler) == 0, "a handler captures nothing, so no memory is leaked");
     Box::leak(Box::new(
-        move |node: &mut AnyValue, input: Input<AnyNode>, ctx: &mut dyn Context<AnyNode>| {
+        move |node: &mut AnyValue, input: &Input<AnyNode>, ctx: &mut dyn Context<AnyNode>| {
             let input = input.map::<N>(
                 |it| it.decoded::<N::Message>().into_owned(),
                 |it| it.decoded::<crate::Request<N>>().into_owned(),
@@ -103,8 +110,9 @@ impl AnyNode {
         (params.write_json)(&self.0, text)
     }
 
+    #[inline(always)]
     fn pass(&mut self, input: Input<Self>, ctx: &mut impl Context<Self>) {
-        (ctx.params().handle)(&mut self.0, input, ctx);
+        self.read_input(&input, ctx);
     }
 }
 
@@ -112,6 +120,12 @@ impl Node for AnyNode {
     type Problem = AnyProblem;
     type Message = AnyValue;
     type Params = AnyParams;
+    const BORROWS_INPUT: bool = true;
+
+    #[inline(always)]
+    fn read_input(&mut self, input: &Input<Self>, ctx: &mut impl Context<Self>) {
+        (ctx.params().handle)(&mut self.0, input, ctx);
+    }
 
     fn new(place: &Place, params: &AnyParams) -> Self {
         Self((params.new)(place, params))
@@ -152,6 +166,7 @@ impl Node for AnyNode {
         params.lose.map_or_else(Vec::new, |lose| lose(port, message, params))
     }
 
+    #[inline]
     fn kind(message: &AnyValue, params: &AnyParams) -> Kind {
         (params.kind)(message, params)
     }

@@ -1,8 +1,8 @@
 //! Any problem.
 
 use crate::AnyValue;
+use crate::{Activity, Port, Rng, Scenario, View};
 use crate::{Call, Debts, Interest, Json, Judged, Observation, Outcome, Place, Problem, Property};
-use crate::{Rng, Scenario, View};
 use std::any::Any;
 
 /// A problem chosen at run time. Its name and settings are those of its [`Program`](crate::Program).
@@ -28,6 +28,16 @@ impl Clone for AnyProblem {
 
 struct Typed<P>(P);
 type Seen<'a> = Observation<'a, AnyProblem>;
+type At<'a> = (f64, &'a Place);
+/// A record and the monitor.
+type Memory<'a> = (&'a mut AnyValue, &'a mut AnyValue);
+
+impl<P: Problem> Typed<P> {
+    #[inline(always)]
+    fn show(&mut self, at: At, seen: Observation<P>, (record, monitor): Memory) -> Judged {
+        self.0.observe(at, seen, record.get_mut(), monitor.get_mut())
+    }
+}
 
 #[inline(always)]
 fn seeing<P: Problem, T>(seen: Seen, then: impl FnOnce(Observation<P>) -> T) -> T {
@@ -62,12 +72,24 @@ macro_rules! erase {
     ($p:ident; $($name:ident$(<$life:lifetime>)?($(&$mut:tt self,)? ($($arg:ident: $type:ty),*)) -> $out:ty $body:block)*) => {
         trait Erased: Any + Send + Sync {
             fn duplicate(&self) -> AnyProblem;
+            fn observe(&mut self, at: At, seen: Seen, memory: Memory) -> Judged;
+            fn observe_sent(&mut self, at: At, port: Port, memory: Memory) -> Judged;
+            fn observe_delivered(&mut self, at: At, port: Port, memory: Memory) -> Judged;
             $(fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out;)*
         }
 
         impl<P: Problem> Erased for Typed<P> {
             fn duplicate(&self) -> AnyProblem {
                 AnyProblem::new(self.0.clone())
+            }
+            fn observe(&mut self, at: At, seen: Seen, memory: Memory) -> Judged {
+                seeing(seen, #[inline(always)] |seen| self.show(at, seen, memory))
+            }
+            fn observe_sent(&mut self, at: At, port: Port, memory: Memory) -> Judged {
+                self.show(at, Observation::Did(Activity::Sent(port)), memory)
+            }
+            fn observe_delivered(&mut self, at: At, port: Port, memory: Memory) -> Judged {
+                self.show(at, Observation::Did(Activity::Delivered(port)), memory)
             }
             $(fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out {
                 let $p = &$($mut)? self.0;
@@ -81,6 +103,17 @@ macro_rules! erase {
             type Indication = AnyValue;
             type Record = AnyValue;
             type Monitor = AnyValue;
+
+            /// Most observations are of messages. For those, a problem's code folds to almost nothing.
+            #[inline(always)]
+            fn observe(&mut self, at: At, seen: Seen, record: &mut AnyValue, monitor: &mut AnyValue) -> Judged {
+                let memory = (record, monitor);
+                match seen {
+                    Observation::Did(Activity::Sent(port)) => self.0.observe_sent(at, port, memory),
+                    Observation::Did(Activity::Delivered(port)) => self.0.observe_delivered(at, port, memory),
+                    _ => self.0.observe(at, seen, memory),
+                }
+            }
             $(#[inline] fn $name$(<$life>)?(&$($mut)? self, $($arg: $type),*) -> $out { self.0.$name($($arg),*) })*
         }
     };
@@ -133,9 +166,6 @@ erase! { problem;
     }
     measure(&mut self, (time: f64, place: &Place, seen: Seen)) -> () {
         seeing(seen, |seen| problem.measure(time, place, seen))
-    }
-    observe(&mut self, (at: (f64, &Place), seen: Seen, record: &mut AnyValue, monitor: &mut AnyValue)) -> Judged {
-        seeing(seen, |seen| problem.observe(at, seen, record.get_mut(), monitor.get_mut()))
     }
     is_served(()) -> bool { problem.is_served() }
     parse_record((json: &Json)) -> Option<AnyValue> { problem.parse_record(json).map(AnyValue::new) }

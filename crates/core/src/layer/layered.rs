@@ -132,7 +132,7 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         own.max(inner.map(|seen| self.inner.interest(seen))).unwrap_or(Interest::None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn cross_check<'a>(
         &self,
         place: &Place,
@@ -201,6 +201,11 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
         rng: &mut Rng,
     ) -> Option<(f64, Self::Request)> {
         self.inner.next_call(place, &record.inner, may_ask, rng)
+    }
+
+    #[inline(always)]
+    fn is_for_application(indication: &Self::Indication) -> bool {
+        matches!(indication, LayeredIndication::Inner(_))
     }
 
     fn call_at_rest(&mut self, view: &View<Self>, rng: &mut Rng) -> Option<(usize, Self::Request)> {

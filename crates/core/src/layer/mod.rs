@@ -12,9 +12,6 @@ use crate::{Data, Request, Result, Scenario, Timer, Value, Wire};
 use serde::Serialize;
 use std::{any::TypeId, sync::Arc};
 
-/// The messages that a wrapped node `N` sent in one step.
-pub type Sends<N> = smallvec::SmallVec<[(Port, <N as Node>::Message); 4]>;
-
 /// The state and handlers that a layer adds round any node `N`. The wrapped node is unchanged and
 /// still judged by its own problem; when it halts, the layer goes on.
 #[allow(unused_variables)]
@@ -90,9 +87,7 @@ pub trait Layer<N: Node>: Value {
         input: Input<N>,
         ctx: &mut impl Context<Stack<Self, N>>,
     ) {
-        for (port, message) in Stack::hand(inner, input, ctx) {
-            self.forward(port, message, ctx);
-        }
+        Stack::hand(self, inner, input, ctx);
     }
 
     /// Runs at the end of every event.
@@ -109,15 +104,21 @@ pub struct Stack<L, N> {
 }
 
 impl<L: Layer<N>, N: Node> Stack<L, N> {
-    /// Hands `input` to `inner`, shows the problems what it did, and returns what it sent.
+    /// Hands `input` to `inner` and shows the problems what it did. Then `layer` forwards what it
+    /// sent.
     #[inline]
-    pub fn hand(inner: &mut Wrapped<N>, input: Input<N>, ctx: &mut impl Context<Self>) -> Sends<N> {
-        let mut sends = Sends::<N>::new();
+    pub fn hand(
+        layer: &mut L,
+        inner: &mut Wrapped<N>,
+        input: Input<N>,
+        ctx: &mut impl Context<Self>,
+    ) {
+        let mut sends = smallvec::SmallVec::<[(Port, N::Message); 8]>::new();
         if let (Input::Receive(port, message), true) = (&input, L::Problem::READS_MESSAGES) {
             Self::show(Passage::WrappedReceived(*port), message, ctx);
         }
-        inner.handle(
-            input,
+        inner.read(
+            &input,
             ctx,
             |params: &(L::Params, N::Params)| &params.1,
             // Inlined, so that no effect is built in memory only to be taken apart.
@@ -136,7 +137,13 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
         for (port, message) in sends.iter().filter(|_| L::Problem::READS_MESSAGES) {
             Self::show(Passage::WrappedSent(*port), message, ctx);
         }
-        sends
+        if sends.is_empty() {
+            // Likewise.
+            return std::mem::forget(sends);
+        }
+        for (port, message) in sends.drain(..) {
+            layer.forward(port, message, ctx);
+        }
     }
 
     fn show(passage: Passage, message: &N::Message, ctx: &mut impl Context<Self>) {
@@ -165,6 +172,7 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
         self.layer.settle(&mut self.inner, ctx);
     }
 
+    #[inline(always)]
     fn receive(&mut self, port: Port, message: L::Message, ctx: &mut impl Context<Self>) {
         self.layer.receive(&mut self.inner, port, message, ctx);
         self.layer.settle(&mut self.inner, ctx);
@@ -208,7 +216,7 @@ impl<L: Layer<N>, N: Node> Node for Stack<L, N> {
         deeper.chain([LayeredIndication::InnerDid(Activity::Lost(port))]).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn kind(message: &L::Message, params: &Self::Params) -> Kind {
         match L::carried(message) {
             Some(carried) => N::kind(carried, &params.1).within(0, 2),

@@ -1,6 +1,6 @@
 //! A node inside another.
 
-use crate::step::{Host, step};
+use crate::step::{Host, step, step_borrowing};
 use crate::{Activity, Context, Effect, Indication, Input, Node, Place, Port, Request, Status};
 use crate::{Signal, Timer, Violation};
 use serde::Serialize;
@@ -63,7 +63,7 @@ impl<N: Node> Wrapped<N> {
 
     /// Lets it handle `input`, calling `each` with its sends, indications and activities.
     /// `params` finds its settings among the wrapper's.
-    #[inline]
+    #[inline(always)]
     pub fn handle<O: Node, C: Context<O>>(
         &mut self,
         input: Input<N>,
@@ -71,9 +71,34 @@ impl<N: Node> Wrapped<N> {
         params: fn(&O::Params) -> &N::Params,
         each: impl FnMut(Effect<N>, &mut C),
     ) {
+        self.host(ctx, params, each, |node, status, host| step(node, status, input, host));
+    }
+
+    /// The same for a node that only reads its `input`, which is then not moved.
+    #[inline(always)]
+    pub(crate) fn read<O: Node, C: Context<O>>(
+        &mut self,
+        input: &Input<N>,
+        ctx: &mut C,
+        params: fn(&O::Params) -> &N::Params,
+        each: impl FnMut(Effect<N>, &mut C),
+    ) {
+        self.host(ctx, params, each, |node, status, host| {
+            step_borrowing(node, status, input, host)
+        });
+    }
+
+    #[inline(always)]
+    fn host<O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)>(
+        &mut self,
+        ctx: &mut C,
+        params: fn(&O::Params) -> &N::Params,
+        each: F,
+        step: impl FnOnce(&mut N, &mut Status, &mut Wrapper<N, O, C, F>),
+    ) {
         let (timers, owner) = (&mut self.timers, self.owner);
         let mut host: Wrapper<N, O, _, _> = Wrapper { ctx, params, each, timers, owner };
-        step(&mut self.node, &mut self.status, input, &mut host);
+        step(&mut self.node, &mut self.status, &mut host);
         while !self.status.is_live()
             && let Some(timer) = self.timers.pop_first()
         {

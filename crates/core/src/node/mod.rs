@@ -31,6 +31,10 @@ pub trait Node: Value {
     /// Settings that all nodes share, or `()`.
     type Params: Params;
 
+    /// Whether it would gain nothing by owning its input, and so takes it by `read_input`.
+    #[doc(hidden)]
+    const BORROWS_INPUT: bool = false;
+
     /// The state before any event.
     fn new(place: &Place, params: &Self::Params) -> Self;
 
@@ -84,6 +88,13 @@ pub trait Node: Value {
     /// The next round is due. Only the wrapper that keeps the inbox handles this.
     #[doc(hidden)]
     fn next_round(&mut self, ctx: &mut impl Context<Self>) {}
+
+    /// Handles `input` without taking it. Only the erased node overrides this.
+    #[doc(hidden)]
+    fn read_input(&mut self, input: &Input<Self>, ctx: &mut impl Context<Self>) {
+        input.show_message(ctx);
+        input.clone().dispatch(self, ctx);
+    }
 
     /// Its durable part as bytes. Only a wrapper overrides this.
     #[doc(hidden)]
@@ -191,14 +202,14 @@ impl<N: Node> Input<N> {
     /// The same event for a node `M`.
     #[inline(always)]
     pub fn map<M: Node>(
-        self,
-        message: impl FnOnce(N::Message) -> M::Message,
-        request: impl FnOnce(Request<N>) -> Request<M>,
+        &self,
+        message: impl FnOnce(&N::Message) -> M::Message,
+        request: impl FnOnce(&Request<N>) -> Request<M>,
     ) -> Input<M> {
-        match self {
+        match *self {
             Input::Start => Input::Start,
-            Input::Receive(port, received) => Input::Receive(port, message(received)),
-            Input::Request(asked) => Input::Request(request(asked)),
+            Input::Receive(port, ref received) => Input::Receive(port, message(received)),
+            Input::Request(ref asked) => Input::Request(request(asked)),
             Input::Timer(timer) => Input::Timer(timer),
             Input::Round => Input::Round,
             Input::Init => Input::Init,

@@ -12,18 +12,6 @@ pub trait Records<R> {
     fn of_mut(&mut self, node: usize) -> Option<&mut R>;
 }
 
-impl<R> Records<R> for Vec<R> {
-    #[inline(always)]
-    fn of(&self, node: usize) -> &R {
-        &self[node]
-    }
-
-    #[inline(always)]
-    fn of_mut(&mut self, node: usize) -> Option<&mut R> {
-        self.get_mut(node)
-    }
-}
-
 /// A problem that follows one run.
 #[derive(Clone)]
 pub struct Monitor<P: Problem> {
@@ -91,10 +79,10 @@ impl<P: Problem> Monitor<P> {
     pub fn call_at_rest(
         &mut self,
         scenario: &Scenario,
-        (records, statuses): (&impl Records<P::Record>, &[Status]),
+        (records, statuses): (&impl Records<P::Record>, impl Fn(usize) -> Status),
         rng: &mut Rng,
     ) -> Option<(usize, P::Request)> {
-        let (records, statuses) = (&|node| records.of(node), &|node| statuses[node]);
+        let (records, statuses) = (&|node| records.of(node), &statuses);
         self.problem.call_at_rest(&View { scenario, records, statuses, monitor: &self.state }, rng)
     }
 
@@ -103,10 +91,10 @@ impl<P: Problem> Monitor<P> {
     pub fn conclude(
         &self,
         (program, scenario): (&Program, &Scenario),
-        (records, statuses): (&impl Records<P::Record>, &[Status]),
+        (records, statuses): (&impl Records<P::Record>, impl Fn(usize) -> Status),
         is_complete: bool,
     ) -> (Outcome, Vec<Debt>) {
-        let (records, statuses) = (&|node| records.of(node), &|node| statuses[node]);
+        let (records, statuses) = (&|node| records.of(node), &statuses);
         let view = View { scenario, records, statuses, monitor: &self.state };
         let debts = is_complete.then(|| program.debts(&self.problem, &view, Situation::AtRest));
         (self.problem.outcome(&view), debts.unwrap_or_default())

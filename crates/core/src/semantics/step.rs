@@ -6,6 +6,7 @@ use super::EventKind;
 use crate::property::{NO_FAILURE, NO_MESSAGE_LEFT};
 use crate::{Activity, Context, Indication, Input, Node, Observation, Place, Port, Request};
 use crate::{Saved, Signal, Status, Timer, Timing, Violation};
+use std::{marker::PhantomData, mem::ManuallyDrop};
 
 /// One thing that a step did.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,10 +67,42 @@ pub trait Host<N: Node> {
 /// Lets `node` handle `input`, if it still takes such an event. A panic becomes a violation.
 #[inline(always)]
 pub fn step<N: Node>(node: &mut N, status: &mut Status, input: Input<N>, host: &mut impl Host<N>) {
-    let kind = input.kind().map(|message| N::kind(message, host.params()).name, drop, |it| it.name);
+    if const { N::BORROWS_INPUT } {
+        return step_borrowing(node, status, &input, host);
+    }
+    let kind = named(&input, host.params());
     if let Err(text) = guarded(|| step_unguarded(node, status, input, host)) {
         host.violate(failure(host.place(), kind, &text));
     }
+}
+
+/// [`step`] for a node that [reads](Node::read_input) its input, which is named only if it panics.
+#[inline(always)]
+pub(crate) fn step_borrowing<N: Node>(
+    node: &mut N,
+    status: &mut Status,
+    input: &Input<N>,
+    host: &mut impl Host<N>,
+) {
+    let stepped = guarded(|| {
+        if !status.is_live() {
+            std::hint::cold_path();
+            turn_away(*status, input.clone(), host);
+        } else if admit(status, input, host) {
+            node.read_input(input, &mut Acting { host, status, node: PhantomData });
+        }
+    });
+    if let Err(text) = stepped {
+        host.violate(failure(host.place(), named(input, host.params()), &text));
+    }
+}
+
+#[inline(always)]
+fn named<N: Node>(
+    input: &Input<N>,
+    params: &N::Params,
+) -> EventKind<&'static str, (), &'static str> {
+    input.kind().map(|message| N::kind(message, params).name, drop, |timer| timer.name)
 }
 
 /// Lets any event happen to `node`. Its engine then disarms the timers of a node that has stopped.
@@ -120,33 +153,49 @@ pub fn step_unguarded<N: Node, H: Host<N>>(
 ) {
     if !status.is_live() {
         std::hint::cold_path();
-        match (*status, input) {
-            (Status::Halted, Input::Receive(port, message)) if minds_left_overs(host.place()) => {
-                host.violate(left_over(host.place(), port, message))
-            }
-            // The problem sees the call, which nothing will answer.
-            (Status::Halted, Input::Request(request)) => host.requested(&request),
-            _ => {}
-        }
-        return;
+        return turn_away(*status, input, host);
     }
-    match &input {
-        Input::Start if *status != Status::StartDue => return,
+    // With nothing to drop on a panic, it can stay in registers.
+    let input = ManuallyDrop::new(input);
+    let (is_admitted, input) = (admit(status, &input, host), ManuallyDrop::into_inner(input));
+    if is_admitted {
+        let ctx = &mut Acting { host, status, node: PhantomData };
+        if H::SHOWS_MESSAGES {
+            input.show_message(ctx);
+        }
+        input.dispatch(node, ctx);
+    }
+}
+
+/// `input` reaches a node that has stopped.
+#[inline(always)]
+fn turn_away<N: Node>(status: Status, input: Input<N>, host: &mut impl Host<N>) {
+    match (status, input) {
+        (Status::Halted, Input::Receive(port, message)) if minds_left_overs(host.place()) => {
+            host.violate(left_over(host.place(), port, message))
+        }
+        // The problem sees the call, which nothing will answer.
+        (Status::Halted, Input::Request(request)) => host.requested(&request),
+        _ => {}
+    }
+}
+
+/// Tells `host` that a living node has `input`. False if its handler is not to be called.
+#[inline(always)]
+fn admit<N: Node>(status: &mut Status, input: &Input<N>, host: &mut impl Host<N>) -> bool {
+    match input {
+        Input::Start if *status != Status::StartDue => return false,
         Input::Start => {
             *status = Status::Running;
             host.did(Activity::Started);
         }
         Input::Receive(port, _) => host.did(Activity::Delivered(*port)),
         Input::Request(request) => host.requested(request),
-        Input::Timer(timer) if !host.disarm(*timer) => return,
+        Input::Timer(timer) if !host.disarm(*timer) => return false,
         Input::Timer(_) => host.did(Activity::TimerFired),
         Input::Round | Input::Init | Input::Recover | Input::Suspect(_) | Input::Restore(_) => {}
     }
-    let ctx = &mut Acting { host, status, node: std::marker::PhantomData };
-    if H::SHOWS_MESSAGES {
-        input.show_message(ctx);
-    }
-    input.dispatch(node, ctx);
+    true
 }
 
 /// The violation for a panic with `text` while the node at `place` handled an event, whose
@@ -213,7 +262,7 @@ fn describe_left_over(place: &Place, port: Port, message: &dyn std::fmt::Debug) 
 struct Acting<'a, N, H> {
     host: &'a mut H,
     status: &'a mut Status,
-    node: std::marker::PhantomData<N>,
+    node: PhantomData<N>,
 }
 
 impl<N: Node, H: Host<N>> std::ops::Deref for Acting<'_, N, H> {
@@ -233,15 +282,19 @@ impl<N: Node, H: Host<N>> Context<N> for Acting<'_, N, H> {
 
     #[inline(always)]
     fn send(&mut self, port: Port, message: N::Message) {
+        // Only a copy is lent, and none is dropped on a panic, so that it can stay in registers.
+        let mut message = ManuallyDrop::new(message);
         if !self.leads_forwards(port) {
             std::hint::cold_path();
+            let moved = ManuallyDrop::into_inner(message);
             // A layer's own messages may go either way.
-            if self.own(port) != Port::OWN && N::kind(&message, self.params()).part.is_empty() {
+            if self.own(port) != Port::OWN && N::kind(&moved, self.params()).part.is_empty() {
                 self.host.violate(sent_backwards(self.host.place()));
             }
+            message = ManuallyDrop::new(moved);
         }
         self.host.did(Activity::Sent(port));
-        self.host.send(port, message);
+        self.host.send(port, ManuallyDrop::into_inner(message));
     }
 
     #[inline(always)]

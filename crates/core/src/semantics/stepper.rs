@@ -487,10 +487,6 @@ impl Stepper {
         (tracker, owed)
     }
 
-    fn statuses(&self) -> Vec<Status> {
-        self.locals.iter().map(|local| local.status).collect()
-    }
-
     /// What its problem and its promised ending still owe.
     pub fn debts(&self, situation: Situation) -> Vec<Debt> {
         let view = View {
@@ -512,8 +508,8 @@ impl Stepper {
 
     /// The call that an application makes once nothing else is left to happen, and where.
     pub fn call_at_rest(&mut self, rng: &mut crate::Rng) -> Option<(usize, AnyValue)> {
-        let statuses = self.statuses();
-        self.monitor.call_at_rest(&self.system.scenario, (&self.locals, &statuses), rng)
+        let status = |node: usize| self.locals[node].status;
+        self.monitor.call_at_rest(&self.system.scenario, (&self.locals, status), rng)
     }
 
     /// How the run ends if it goes no further: complete only if nothing more has to happen, or
@@ -531,7 +527,8 @@ impl Stepper {
     /// The run so far, ended by `finish`.
     pub fn run(&self, finish: Finish, conditions: Conditions) -> Run {
         let (setting, nodes) = ((&*self.system.program, &*self.system.scenario), &self.locals);
-        let outcome = || self.monitor.conclude(setting, (nodes, &self.statuses()), false).0;
+        let outcome =
+            || self.monitor.conclude(setting, (nodes, |node| nodes[node].status), false).0;
         Run {
             finish,
             counts: self.counter.counts(),

@@ -104,12 +104,17 @@ impl Tracker {
             self.next = u64::MAX;
             return Ok(());
         }
-        let nodes = state.scenario.nodes();
+        self.pass(events, state.scenario.nodes(), extent);
+        Ok(())
+    }
+
+    /// In place of [`judge`](Self::judge), if every formula is an invariant that the engine itself
+    /// has found true in a state of so many `nodes`.
+    pub fn pass(&mut self, events: u64, nodes: usize, extent: usize) {
         let is_small = nodes <= Self::SMALL.0 && nodes + extent <= Self::SMALL.1;
         let gap = if is_small { 1 } else { (nodes + extent) / Self::PARTS_READ_PER_EVENT };
         self.has_skipped |= !is_small;
         (self.last, self.next) = (events, events + gap as u64);
-        Ok(())
     }
 
     /// The goals that are surely owed in `state`, the last one judged, with the form of each.

@@ -61,7 +61,7 @@ impl<P: Problem> AnyMonitor for TypedMonitor<'_, P> {
     fn call_at_rest(&mut self) -> Option<(usize, AnyValue)> {
         let (node, request) = self.monitor.call_at_rest(
             self.place.scenario(),
-            (&self.records, &self.statuses),
+            (&self.records, |node| self.statuses[node]),
             &mut self.rng,
         )?;
         Some((node, AnyValue::new(request)))
@@ -69,7 +69,7 @@ impl<P: Problem> AnyMonitor for TypedMonitor<'_, P> {
 
     fn conclude(&self, is_complete: bool) -> (Outcome, Vec<Debt>) {
         let setting = (self.program, self.place.scenario());
-        self.monitor.conclude(setting, (&self.records, &self.statuses), is_complete)
+        self.monitor.conclude(setting, (&self.records, |node| self.statuses[node]), is_complete)
     }
 }
 

@@ -187,3 +187,68 @@ fn a_crashed_node_owes_nothing_but_others_do() {
 fn anonymous_nodes_all_think_that_they_won() {
     assert_eq!(broken(&run("phase ring:4 --anonymous"))[0].0, "exactly one leader");
 }
+
+#[test]
+fn a_node_may_have_more_ports_than_sixteen_bits_count() {
+    for nodes in [65_536, 65_537, 70_000] {
+        assert_eq!(holds(&format!("echo star:{nodes}")).messages, 2 * (nodes - 1));
+    }
+}
+
+/// The first node throws a ball on each link, and every node returns what it gets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+struct Juggler(u32);
+
+impl Node for Juggler {
+    type Problem = NoProblem;
+    type Message = String;
+    type Params = ();
+
+    fn new(_: &Place, _: &()) -> Self {
+        Self(0)
+    }
+
+    fn start(&mut self, ctx: &mut impl Context<Self>) {
+        self.0 = 1;
+        ctx.send_all("ball".into());
+    }
+
+    fn receive(&mut self, port: Port, ball: String, ctx: &mut impl Context<Self>) {
+        self.0 += 1;
+        ctx.send(port, ball);
+    }
+}
+
+impl Algorithm for Juggler {
+    const ENTRY: Entry = Entry { name: "juggler", ending: Ending::FallsSilent, ..Entry::BLANK };
+    const INVARIANTS: &'static [Invariant<Self>] = &[Invariant {
+        property: Property::safety("balls", "All three are in the air."),
+        check: |state| {
+            assert!(state.nodes[0].0 <= 100, "tired");
+            match state.in_transit.len() {
+                3 => Ok(()),
+                0 if state.nodes[0].0 == 0 => Ok(()),
+                balls => Err(format!("{balls} balls")),
+            }
+        },
+    }];
+}
+
+#[test]
+fn an_invariant_breaks_in_the_same_step_typed_and_erased() {
+    let (mut typed, mut erased) = (Workbench::new(), Workbench::new());
+    typed.algorithm::<Juggler>();
+    erased.program(Program::of::<Juggler>());
+    for (options, detail) in [
+        ("", "tired"),
+        ("--delay unit", "tired"),
+        ("--loss 0.1", "2 balls"),
+        ("--duplicate 0.1 --delay unit", "4 balls"),
+        ("--crash 2@2.5 --delay unit", "2 balls"),
+    ] {
+        let words = format!("juggler star:4 --ids ascending --initiators one {options}");
+        let [typed, erased] = [&typed, &erased].map(|it| it.run(&words.parse().unwrap()).unwrap());
+        assert_eq!(broken(&typed), [("balls", detail)], "{words}");
+        assert_eq!((typed.events, broken(&typed)), (erased.events, broken(&erased)), "{words}");
+    }
+}
