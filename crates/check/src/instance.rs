@@ -125,7 +125,7 @@ fn check_unaudited(system: &System, budget: Budget) -> Result<Checked> {
         match decided {
             Ok(()) => {
                 // Freeing many small values takes a tenth of a check, which nobody need wait for.
-                if table.bytes > SLOW_TO_FREE && !budget.is_one_of_many {
+                if table.bytes > SLOW_TO_FREE && !budget.is_one_of_many && budget.threads > 1 {
                     rayon_core::spawn(|| drop(table));
                 }
                 return Ok(checked);

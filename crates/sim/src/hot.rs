@@ -54,7 +54,8 @@ pub(crate) fn deliver_by_copying<N: Node>(
     }
 }
 
-/// `events_before` the batch, with the count of all events, tell which message has panicked.
+/// Keeps the number of events before the batch in `events_before`. After a panic, the events since
+/// then give the message that caused it.
 #[inline(never)]
 fn copy<N: Node>(
     batch: &mut Bucket<N::Message>,
@@ -192,10 +193,13 @@ fn fetch<N: Node>(
         let start = if first { 0 } else { end.min(distance) };
         coming[start..end].iter().map(|arriving| arriving.to.node as usize)
     };
-    let arrivals = &world.scheduler.delays.last_arrivals;
+    let (arrivals, offsets) = (&world.scheduler.delays.last_arrivals, world.scheduler.read_offsets);
     for node in ahead(FAR) {
         prefetch(nodes, node..node + 1);
         prefetch(sites, node..node + 1);
+        if !offsets.is_empty() {
+            prefetch(offsets, node..node + 1);
+        }
     }
     for node in ahead(NEAR) {
         let first = sites[node].first_slot as usize;

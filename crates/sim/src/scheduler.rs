@@ -4,7 +4,7 @@ use crate::queue::{CALL, EventQueue, Pending};
 use crate::{Options, delay::Delays, site::Site};
 use jeton_core::network::{End, Network};
 use jeton_core::report::Counter;
-use jeton_core::{Ending, Place, Program, Result, Rng, Scenario, Timer, Violation};
+use jeton_core::{Ending, Knows, Place, Program, Result, Rng, Scenario, Timer, Violation};
 use std::sync::Arc;
 
 /// A generator that is seeded only if it is used, since that would show in a small run.
@@ -34,6 +34,8 @@ pub(crate) struct Scheduler<'a> {
     pub ends: &'a [End],
     /// The same if every delay is 1, and otherwise none.
     pub unit_ends: &'a [End],
+    /// Where each node's links begin, if handlers look there for a weight or a neighbour.
+    pub read_offsets: &'a [u32],
     pub now: u64,
     pub last_delivery: u64,
     pub events: u64,
@@ -59,9 +61,11 @@ impl<'a> Scheduler<'a> {
     /// Before the first event.
     pub fn new(program: &Program, scenario: &'a Arc<Scenario>, options: &Options) -> Result<Self> {
         let delays = Delays::new(options.delay_in(scenario), scenario, options.seed)?;
-        let ends = scenario.network.adjacency().1;
+        let (offsets, ends) = scenario.network.adjacency();
+        let reads_links = scenario.knows().intersects(Knows::WEIGHTS | Knows::NEIGHBOURS);
         Ok(Self {
             unit_ends: if delays.longest == 1 { ends } else { &[] },
+            read_offsets: if reads_links { offsets } else { &[] },
             delays,
             place: Place::new(scenario.clone(), 0),
             first_slot: 0,

@@ -62,7 +62,8 @@ pub fn simulate_bare<A: Algorithm>(
     watchers: Watchers,
 ) -> Result<Run> {
     let mut test: Option<TestInvariants<A>> = None;
-    if const { !A::INVARIANTS.is_empty() } && system.formulas.len() == A::INVARIANTS.len() {
+    let (judged, own) = (system.formulas.iter(), A::INVARIANTS.iter());
+    if const { !A::INVARIANTS.is_empty() } && judged.map(|it| it.property).eq(own.map(|it| it.property)) {
         test = Some(test_invariants);
     }
     simulate_with(system, options, watchers, test)

@@ -73,10 +73,10 @@ impl Tally {
     /// cost is left out; one that only exceeds a bound is measured.
     pub(crate) fn add(&mut self, system: &System, run: &Run, seed: u64) -> Result<()> {
         self.runs += 1;
-        self.note_unjudged(system.unjudged().into_iter().chain(run.unjudged.iter().cloned()));
-        let is_required = |it: &Unjudged| system.scenario.selection.requires(&it.property);
-        if is_sound(run) && self.measure(system, run, seed) && !run.unjudged.iter().any(is_required)
-        {
+        let unjudged = [system.unjudged(), run.unjudged.clone()].concat();
+        let misses_one = unjudged.iter().any(|it| system.scenario.selection.requires(&it.property));
+        self.note_unjudged(unjudged);
+        if is_sound(run) && self.measure(system, run, seed) && !misses_one {
             return Ok(());
         }
         let report = Report::new(system, run)?;

@@ -54,7 +54,7 @@ pub(super) struct Arrivals {
     is_run: bool,
     /// Whether a run has missed an item. Each further miss would search the whole buffer in vain.
     has_given_up: bool,
-    /// Whether a cell has had several items to choose from, so that the wrong one may have been emptied.
+    /// Whether the wrong cell may have been emptied: one has had several items, or an item no cell.
     is_ambiguous: bool,
 }
 
@@ -95,6 +95,7 @@ impl Arrivals {
         match cell {
             Some(_) => Route::ThroughBuffer,
             None if self.is_run || self.is_ambiguous || !self.unstored.contains(&item) => {
+                self.is_ambiguous = true;
                 Route::Unknown
             }
             None => Route::RoundBuffer,

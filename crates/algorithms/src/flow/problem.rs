@@ -94,7 +94,7 @@ pub struct Party {
 #[derive(Clone, Debug, Default, Eq)]
 struct WithinStep {
     is_receiving: bool,
-    /// Those seen in the message.
+    /// The numbers in the message that it receives.
     numbers: Numbers,
 }
 

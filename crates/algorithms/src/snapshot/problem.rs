@@ -1,16 +1,16 @@
 //! The problem: the recorded states form a consistent cut, with the messages that cross it.
 //!
 //! On FIFO links it counts each link's messages. On others it also tells them apart by their
-//! contents, since two that swap places across the cut would hide each other.
+//! contents, since two that swap places across the cut would hide each other from a count.
 
 use crate::application::{Reading, id_at, outcome};
 use jeton_core::Observation::{Indicated, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
-use jeton_core::{AnyValue, Channels, Passage, Readings, Value};
+use jeton_core::{AnyValue, Channels, Passage, Readings, Value, property::Unjudged};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The cut is consistent.
 pub const NO_ORPHAN: Property = Property::safety(
@@ -52,6 +52,8 @@ pub struct Snapshot {
     recorded_messages: usize,
     /// The nodes and ports at which a link arrives, unless one does at every port.
     links: Option<Arc<BTreeSet<(usize, Port)>>>,
+    /// Set, for all copies, once a record has had the right count but may hold the wrong messages.
+    is_in_doubt: Arc<OnceLock<()>>,
 }
 
 impl Snapshot {
@@ -119,9 +121,6 @@ impl Cut {
             _ if !is_cut => "before both have recorded their states".to_owned(),
             crossing if crossing != messages => {
                 format!("with {messages} in transit, but it has {crossing} at the cut")
-            }
-            _ if link.is_overtaken => {
-                "with a message sent after the cut, in place of one sent before".to_owned()
             }
             _ => return Ok(()),
         };
@@ -197,11 +196,21 @@ impl Problem for Snapshot {
             }
             Indicated(Recorded::State) => cut.has_recorded[me] = true,
             Indicated(&Recorded::Link { port, messages }) => {
-                cut.record_link(place, port, messages)?
+                cut.record_link(place, port, messages)?;
+                // Chandy and Lamport would have recorded the newer message, Lai and Yang the older.
+                if cut.arriving(place, me, port).is_overtaken {
+                    _ = self.is_in_doubt.set(());
+                }
             }
             _ => {}
         }
         Ok(())
+    }
+
+    fn unjudged(&self) -> Vec<Unjudged> {
+        let reason = "a message overtook an older one across the cut, and a count does not show \
+                      which was recorded";
+        Vec::from_iter(self.is_in_doubt.get().map(|()| EXACT_LINKS.unjudged(reason)))
     }
 
     fn interest(&self, seen: Observation<Self>) -> Interest {

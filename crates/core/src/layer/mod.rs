@@ -138,7 +138,7 @@ impl<L: Layer<N>, N: Node> Stack<L, N> {
             Self::show(Passage::WrappedSent(*port), message, ctx);
         }
         if sends.is_empty() {
-            // Likewise.
+            // Dropping it would be a call, although it holds nothing.
             return std::mem::forget(sends);
         }
         for (port, message) in sends.drain(..) {

@@ -388,7 +388,8 @@ fn the_problems_that_outlive_crashes_are_judged_from_logs() {
             | 1 | receives before the cut
 
         snapshot | 1 start >2:a; 1 timer State >2:M1 >2:b; 2 start State >1:M2; 2 deliver b;
-            2 deliver M1 {"Link":{"from":1,"messages":1}}; 2 deliver a | 1 | in place of one sent before
+            2 deliver M1 {"Link":{"from":1,"messages":1}}; 2 deliver a;
+            1 deliver M2 {"Link":{"from":2,"messages":0}} | 0 | a count does not show
 
         self-stabilisation --param laps=1 | 1 start; 1 send >2:a; 2 start; 2 send >1:b; 1 deliver b; 1 send >2:c;
             2 deliver a; 2 deliver c; 2 send >1:d; 1 deliver d; 1 send >2:e; 2 deliver e; 2 send >1:f | 0 | holds

@@ -486,11 +486,24 @@ fn a_problem_does_not_take_the_algorithms_word() {
             "self.late = message or self.late; self.buffer.append((port, self.late.pop(0)))",
         ],
     ];
+    // Only the first producer's items are plain, and each of those comes twice.
+    let half_disguised = [
+        [
+            "ctx.send(ctx.port_to(0), (\"Item\", self.offered))",
+            "ctx.send(0, ('Item', self.offered + 500 * (ctx.rank - 1)))
+            if ctx.rank == 1: ctx.send(0, ('Again', self.offered))",
+        ],
+        ["        else:\n", "        elif message[0] == 'Item':\n"],
+        ["message[1]))", "message[1] - 500 * (ctx.neighbour_rank(port) - 1)))"],
+    ];
     let unsure = "unjudged  no overflow";
     let cases: [(_, &[_], _, _); _] = [
         ("static_credits", &fetches_nothing, "check wrong.py star:2 --with fifo", "stored nothing"),
         ("static_credits", &fetches_nothing, "run wrong.py star:2 --requests 1", unsure),
         ("static_credits", &in_disguise, "check wrong.py star:2", unsure),
+        ("static_credits", &half_disguised, "check wrong.py star:3 --requests 1", unsure),
+        ("static_credits", &in_disguise, "sweep wrong.py star:2 --only no-overflow", "inconclusive"),
+        ("static_credits", &in_disguise, "search wrong.py star:2 --only no-overflow --tries 9", "inconclusive"),
         ("static_credits", &in_disguise, "run wrong.py star:2 --with lamport-clock", unsure),
         (
             "static_credits",

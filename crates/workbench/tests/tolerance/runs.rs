@@ -106,8 +106,8 @@ fn a_snapshot_notices_two_messages_that_swap_across_the_cut() {
             "chatter path:2 --with chandy-lamport --channels unordered --param messages=60 --seed {seed}"
         );
         let report = Workbench::new().run(&words.parse().unwrap()).unwrap();
-        let mut details = report.properties.iter().filter_map(|it| it.detail.as_ref());
-        details.any(|detail| detail.contains("in place of one sent before"))
+        let mut reasons = report.properties.iter().filter_map(|it| it.reason.as_ref());
+        reasons.any(|reason| reason.contains("a count does not show"))
     });
     assert!(swaps.count() > 0);
 }
