@@ -1,11 +1,10 @@
 //! What a search may vary, and the small changes that it tries.
 
-use super::SearchSpec;
 use crate::TypedOptions;
 use jeton_core::network::{Shape, Weights};
 use jeton_core::{Id, Initiators, Knows, Network, Result, Rng, Scenario, System};
 use jeton_sim::{Delay, Options};
-use jeton_workbench::{DrawWeights, Ids, Ports, RunSpec, Starters, Workbench, parse_words};
+use jeton_workbench::{DrawWeights, Ids, Ports, Prepared, RunSpec, Starters, Workbench};
 use std::sync::Arc;
 
 /// A link's own delay runs from 1 to this.
@@ -46,21 +45,15 @@ pub(super) struct Space {
     reads_weights: bool,
     /// What may change, each as often as it should be tried.
     knobs: Vec<Knob>,
-    pub notes: Vec<String>,
-}
-
-/// A case, ready for the simulator.
-#[derive(Clone)]
-pub(super) struct Prepared {
-    pub system: System,
-    pub options: Options,
 }
 
 impl Space {
-    pub fn new(workbench: &Workbench, spec: &SearchSpec, options: &TypedOptions) -> Result<Self> {
-        let words =
-            [spec.algorithm.clone(), spec.network.clone()].into_iter().chain(options.words());
-        let mut run: RunSpec = parse_words(words)?;
+    pub fn new(
+        workbench: &Workbench,
+        mut run: RunSpec,
+        options: TypedOptions,
+        chooses_crashes: bool,
+    ) -> Result<Self> {
         // What stands for every case in a check is simply left open here.
         let setup = &mut run.setup;
         setup.ids.take_if(|ids| *ids == Ids::All);
@@ -69,7 +62,7 @@ impl Space {
         let (needs, network) = (prepared.system.program.needs, &prepared.system.scenario.network);
         let reads_weights = needs.knows.contains(Knows::WEIGHTS);
         // A node that nobody wakes does nothing, so crashes of a few initiators stall any algorithm.
-        let may_crash = spec.faults.crashes > 0 || !prepared.options.faults.crashes.is_empty();
+        let may_crash = chooses_crashes || !prepared.options.faults.crashes.is_empty();
         let may_choose =
             matches!(needs.initiators, Initiators::Any | Initiators::One) && !may_crash;
         let are_drawn = matches!(network.weights, Weights::Drawn(_));
@@ -87,9 +80,8 @@ impl Space {
         let open = knobs.into_iter().filter(|(.., is_open)| *is_open);
         Ok(Self {
             knobs: open.flat_map(|(knob, often, _)| std::iter::repeat_n(knob, often)).collect(),
-            first: Prepared { system: prepared.system, options: prepared.options },
-            notes: prepared.notes,
-            options: options.clone(),
+            first: prepared,
+            options,
             reads_weights,
             run,
         })
@@ -193,7 +185,8 @@ impl Space {
         }
         let system = self.first.system.on(scenario)?;
         let options = self.run.options.for_scenario(&system.scenario, case.seed)?;
-        Ok(Prepared { system, options: Options { delay: case.delay, ..options } })
+        let options = Options { delay: case.delay, ..options };
+        Ok(Prepared { system, options, notes: Vec::new(), names: None })
     }
 
     /// The system that a trace of `case` shows. Delays are no part of it.

@@ -1,12 +1,12 @@
 //! One line of a search, which works a round at a time.
 
 use super::adversary::{Adversary, Strategy};
-use super::case::{Case, Prepared, Space};
+use super::case::{Case, Space};
 use crate::tally::is_sound;
 use jeton_core::report::{Report, Run, for_each_bound};
 use jeton_core::{Result, Rng, Schedule, Scope, Verdict};
 use jeton_sim::Watchers;
-use jeton_workbench::Workbench;
+use jeton_workbench::{Prepared, Workbench};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -84,7 +84,7 @@ impl Terrain<'_> {
 
     /// Simulates `case` and notes it in `round`. Gives the run if it holds.
     pub fn attempt(&self, case: &Case, round: &mut Round) -> Result<Option<Run>> {
-        let Prepared { system, options } = self.space.prepare(case)?;
+        let Prepared { system, options, .. } = self.space.prepare(case)?;
         let run = self.workbench.simulate(&system, &options, Watchers::default())?;
         round.tries += 1;
         round.effort += COST_OF_A_RUN + run.events + system.scenario.nodes() as u64;

@@ -1,13 +1,13 @@
 //! The worst run that a search met, made as plain as it can be.
 
-use super::case::{Case, Prepared};
+use super::case::Case;
 use super::climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_check::Counterexample;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::trace::{Disconnection, Header, Recorder};
 use jeton_core::{Move, Result, Schedule, System};
 use jeton_sim::Watchers;
-use jeton_workbench::Workbench;
+use jeton_workbench::{Prepared, Workbench};
 use std::io::Write;
 
 /// A longer counterexample is not shrunk, since its moves would fill the memory.

@@ -19,7 +19,7 @@ use case::Space;
 use climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_core::report::Run;
 use jeton_core::{Error, Result, Rng, Scope, refuse};
-use jeton_workbench::{FaultLimits, Workbench};
+use jeton_workbench::{FaultLimits, Workbench, parse_words};
 use serde::{Serialize, de::DeserializeOwned};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::num::NonZeroUsize;
@@ -77,7 +77,7 @@ impl std::str::FromStr for SearchSpec {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        jeton_workbench::parse_words(text.split_whitespace())
+        parse_words(text.split_whitespace())
     }
 }
 
@@ -128,7 +128,8 @@ pub fn search_with(
     if !options.has("max-seconds") && spec.tries.is_none() {
         options.set("max-seconds", DEFAULT_SECONDS);
     }
-    let mut space = Space::new(workbench, spec, &options)?;
+    let words = [spec.algorithm.clone(), spec.network.clone()].into_iter().chain(options.words());
+    let mut space = Space::new(workbench, parse_words(words)?, options, spec.faults.crashes > 0)?;
     let scope = scope(spec, &mut space)?;
     // A year is as good as for ever, and cannot overflow the clock.
     let deadline = Instant::now() + Duration::from_secs_f64(space.run.options.max_seconds.min(3e7));
@@ -180,7 +181,7 @@ pub fn search_with(
         (None, Some((measure, best))) => Some(Found::costliest(&search.terrain, &measure, best)?),
         (None, None) => None,
     };
-    Ok(Searched { progress: search.progress, found, notes: space.notes.clone() })
+    Ok(Searched { progress: search.progress, found, notes: space.first.notes.clone() })
 }
 
 /// The runs that the adversary may make.
