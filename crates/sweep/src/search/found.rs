@@ -3,7 +3,7 @@
 use super::case::Case;
 use super::climber::{Breach, Round, Scored, Terrain, cost};
 use jeton_check::Counterexample;
-use jeton_core::report::{Conditions, Finish, Report};
+use jeton_core::report::{Conditions, Finish, Report, Run};
 use jeton_core::trace::{Disconnection, Header, Recorder};
 use jeton_core::{Move, Result, Schedule, System};
 use jeton_sim::Watchers;
@@ -39,20 +39,25 @@ enum Course {
 }
 
 impl Found {
-    pub(super) fn simulated(terrain: &Terrain, case: &Case) -> Result<Self> {
-        let (prepared, system) = (terrain.space.prepare(case)?, terrain.space.system(case)?);
-        let run =
-            terrain.workbench.simulate(&prepared.system, &prepared.options, Watchers::default())?;
+    fn new(system: System, run: Run, course: Course) -> Result<Self> {
         Ok(Self {
             report: Report::new(&system, &run)?,
-            command: terrain.space.command(case),
+            command: None,
             shrunk_from: None,
             counterexample: None,
             conditions: run.conditions,
             finish: run.finish,
-            course: Course::Simulated(Box::new(prepared)),
+            course,
             system,
         })
+    }
+
+    pub(super) fn simulated(terrain: &Terrain, case: &Case) -> Result<Self> {
+        let (prepared, system) = (terrain.space.prepare(case)?, terrain.space.system(case)?);
+        let run =
+            terrain.workbench.simulate(&prepared.system, &prepared.options, Watchers::default())?;
+        let found = Self::new(system, run, Course::Simulated(Box::new(prepared)))?;
+        Ok(Self { command: terrain.space.command(case), ..found })
     }
 
     /// `best` with every change undone that its `measure` does not need.
@@ -99,17 +104,7 @@ impl Found {
     }
 
     fn walked(walk: Schedule) -> Result<Self> {
-        let (system, run) = (walk.system.clone(), walk.run()?);
-        Ok(Self {
-            report: Report::new(&system, &run)?,
-            command: None,
-            shrunk_from: None,
-            counterexample: None,
-            conditions: run.conditions,
-            finish: run.finish,
-            course: Course::Moves(walk.moves),
-            system,
-        })
+        Self::new(walk.system.clone(), walk.run()?, Course::Moves(walk.moves))
     }
 
     /// Shows `visit` each move, with its time if the run is timed.
