@@ -3,6 +3,7 @@
 use crate::networks::{Named, networks};
 use crate::spec::MAX_ROWS;
 use crate::{SweepSpec, Tally};
+use indexmap::IndexSet;
 use jeton_core::network::Shape;
 use jeton_core::{Error, Knows, Network, Program, Result, System, refuse};
 use jeton_sim::{Delay, Options, Watchers};
@@ -24,7 +25,7 @@ pub struct Plan<'a> {
     workbench: &'a Workbench,
     pub(crate) spec: SweepSpec,
     pub(crate) cells: Vec<Cell>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: IndexSet<String>,
 }
 
 /// The runs of one row.
@@ -64,7 +65,8 @@ impl<'a> Plan<'a> {
             1..=MAX_ROWS => {}
             rows => refuse!("a sweep has at most {MAX_ROWS} rows, and this one would have {rows}"),
         }
-        let mut plan = Self { workbench, spec: spec.clone(), cells: Vec::new(), notes: Vec::new() };
+        let (cells, notes) = Default::default();
+        let mut plan = Self { workbench, spec: spec.clone(), cells, notes };
         let (settings, mut sources) = (settings(spec)?, Sources::new());
         // The largest size first, so that one that cannot fit is refused before the others are built.
         let largest = networks.last().filter(|network| network.family.is_some());
@@ -136,11 +138,7 @@ impl<'a> Plan<'a> {
             return Ok(source.clone());
         }
         let mut loaded = setup.load(program, name, weighs)?;
-        for note in loaded.notes.iter().map(|note| format!("{name}: {note}")) {
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
-        }
+        self.notes.extend(loaded.notes.iter().map(|note| format!("{name}: {note}")));
         let (own_ids, generated) = (Ids::take(&mut loaded), loaded.generated);
         let source = Arc::new(Source { network: Arc::new(loaded.network), own_ids, generated });
         Ok(sources.entry(key).or_insert(source).clone())

@@ -6,6 +6,7 @@ use crate::statistics::Moments;
 use crate::tally::{Failed, Samples};
 use crate::theory::claims;
 use crate::{Claim, Fit, Plan, Summary, Tally};
+use indexmap::{IndexMap, IndexSet};
 use jeton_core::{Error, Result, Verdict};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -203,7 +204,7 @@ impl Results {
         let is_whole = rows.len() == plan.cells.len();
         let at_best = if is_whole { Verdict::Holds } else { Verdict::Inconclusive };
         let verdict = rows.iter().map(|row| row.verdict).fold(at_best, Verdict::max);
-        let (command, notes) = (plan.spec.command(), plan.notes.clone());
+        let (command, notes) = (plan.spec.command(), plan.notes.iter().cloned().collect());
         let mut results = Self { command, verdict, rows, growth: Vec::new(), notes };
         results.growth =
             results.usual_measures().iter().flat_map(|m| results.growth_of(m)).collect();
@@ -212,13 +213,9 @@ impl Results {
 
     /// The name of every measure of any row.
     pub fn measures(&self) -> Vec<&str> {
-        let mut names = vec!["messages", "time"];
-        for (name, _) in self.rows.iter().flat_map(Row::measures) {
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        names
+        let of_rows = self.rows.iter().flat_map(Row::measures).map(|(name, _)| name);
+        let names: IndexSet<_> = ["messages", "time"].into_iter().chain(of_rows).collect();
+        names.into_iter().collect()
     }
 
     /// The measures that are shown unless others are asked for.
@@ -244,7 +241,7 @@ impl Results {
             }
         };
         let places_differ = self.rows.windows(2).any(|pair| place(&pair[0]) != place(&pair[1]));
-        let (mut series, mut known) = (Vec::<(String, Vec<&Row>)>::new(), BTreeMap::new());
+        let mut series = IndexMap::<String, Vec<&Row>>::new();
         for row in &self.rows {
             let mut name = row.algorithm.to_owned();
             if !row.varied.contains_key("with") {
@@ -253,13 +250,9 @@ impl Results {
             name.extend(places_differ.then(|| format!(" on {}", place(row))));
             let others = row.varied.iter().filter(|(option, _)| *option != axis);
             name.extend(others.map(|(option, value)| format!(", {option} {value}")));
-            let index = *known.entry(name.clone()).or_insert_with(|| {
-                series.push((name, Vec::new()));
-                series.len() - 1
-            });
-            series[index].1.push(row);
+            series.entry(name).or_default().push(row);
         }
-        series
+        series.into_iter().collect()
     }
 
     /// How `measure` grows along each series of one generator that has three sizes or more.

@@ -1,5 +1,6 @@
 //! Ids for the names that a log gives its nodes.
 
+use indexmap::IndexSet;
 use jeton_core::{Id, Json, Result, refuse};
 use std::collections::{HashMap, HashSet};
 
@@ -8,8 +9,7 @@ pub(super) type Name = usize;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Names {
-    texts: Vec<String>,
-    known: HashMap<String, Name>,
+    texts: IndexSet<String>,
     /// By the number that they end in, the last name with lines of its own.
     actors: HashMap<Id, Name>,
 }
@@ -37,10 +37,7 @@ impl Names {
         let Some(text) = text_of(node) else {
             refuse!("{node} names no node; use an integer or a string");
         };
-        Ok(*self.known.entry(text).or_insert_with_key(|text| {
-            self.texts.push(text.clone());
-            self.texts.len() - 1
-        }))
+        Ok(self.texts.insert_full(text).0)
     }
 
     /// The same for the node of a line. "3" and "n3" might be one node or two.
@@ -84,7 +81,7 @@ impl Names {
     /// The id of the node that is called `node` inside a call, or as a message's sender.
     pub fn id_of(&self, node: &Json, numbering: &Numbering) -> Option<Id> {
         let text = text_of(node)?;
-        let known = self.known.get(&text).map(|&name| numbering.ids[name]);
+        let known = self.texts.get_index_of(&text).map(|name| numbering.ids[name]);
         known.or_else(|| text.parse().ok().filter(|_| numbering.unnumbered.is_empty()))
     }
 

@@ -5,6 +5,7 @@ use super::axis::Axis;
 use super::style::{Area, Drawn, FONT, WIDTH, colour};
 use super::{Bar, bars, title};
 use crate::{ClaimKind, Results, Row, Summary};
+use indexmap::IndexMap;
 use jeton_core::Relation;
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
@@ -101,22 +102,18 @@ impl Plot {
 
     /// Adds the formulas of the next series.
     fn add_curves(&mut self, rows: &[(Point, &Row)], measure: &str, is_joined: bool) {
-        let mut curves: Vec<Curve> = Vec::new();
+        let mut curves = IndexMap::new();
         for &((x, _), row) in rows {
             for claim in row.claims(measure) {
                 let (kind, point) = (claim.relation, (x, claim.value));
                 let name = format!("{} {}", kind.describe(), claim.formula);
                 let series = (kind != ClaimKind::LowerBound).then_some(self.series.len());
                 let series = Vec::from_iter(series);
-                match curves.iter_mut().find(|curve| curve.name == name) {
-                    Some(curve) => curve.points.push(point),
-                    None => {
-                        curves.push(Curve { name, kind, series, points: vec![point], is_joined })
-                    }
-                }
+                let empty = Curve { name: name.clone(), kind, series, points: vec![], is_joined };
+                curves.entry(name).or_insert(empty).points.push(point);
             }
         }
-        curves.into_iter().for_each(|curve| self.add_curve(curve));
+        curves.into_values().for_each(|curve| self.add_curve(curve));
     }
 
     /// Adds `curve`, or lets its series share an equal one.
