@@ -3,7 +3,7 @@
 use crate::SweepSpec;
 use crate::spec::items;
 use jeton_core::{Error, Result, refuse};
-use jeton_topology::FAMILIES;
+use jeton_topology::{FAMILIES, family};
 
 /// A network as `jeton run` takes it, and the family that it was drawn from.
 pub(crate) struct Named {
@@ -36,10 +36,6 @@ pub(crate) fn networks(spec: &SweepSpec) -> Result<Vec<Named>> {
     }
     networks.dedup_by(|a, b| a.name == b.name);
     Ok(networks)
-}
-
-pub(crate) fn family(word: &str) -> Option<&'static str> {
-    FAMILIES.into_iter().map(|(family, _)| family).find(|family| family.eq_ignore_ascii_case(word))
 }
 
 fn member(family: &str, nodes: u64, degree: u64) -> Result<String> {

@@ -1,6 +1,5 @@
 //! What a sweep found.
 
-use crate::networks::family;
 use crate::plan::Cell;
 use crate::statistics::Moments;
 use crate::tally::{Failed, Samples};
@@ -176,7 +175,7 @@ impl Row {
 
     /// The generator of its network, such as `ring`; none for a file.
     pub fn generator(&self) -> Option<&'static str> {
-        self.family.or_else(|| family(self.network.split_once(':')?.0))
+        jeton_topology::family(self.network.split_once(':')?.0)
     }
 
     /// Whether the `rows` of a series lie on one curve along `axis`. Files have nothing in common

@@ -18,7 +18,7 @@ mod read;
 mod write;
 
 pub use allocator::{HugePages, limit_arenas};
-pub use generators::FAMILIES;
+pub use generators::{FAMILIES, family};
 pub use memory::{available_memory, ensure_fits};
 #[cfg(feature = "files")]
 pub use read::read;
@@ -67,11 +67,11 @@ pub struct Loaded {
 pub fn load(spec: &str, options: &Options) -> Result<Loaded> {
     let family = spec.split_once(':').map(|(family, _)| family);
     let is_file = match family {
-        Some(family) if generators::find(family).is_some() => false,
+        Some(family) if generators::family(family).is_some() => false,
         _ if Path::new(spec).exists() => true,
         // A drive letter is no misspelt generator.
         Some(family) => family.len() < 2 || !family.chars().all(char::is_alphabetic),
-        None => generators::find(spec).is_none(),
+        None => generators::family(spec).is_none(),
     };
     if is_file {
         let file = std::fs::File::open(spec).map_err(|error| {

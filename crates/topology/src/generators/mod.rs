@@ -20,7 +20,12 @@ pub const FAMILIES: [(&str, &str); 9] = [
     ("random", "1000,4000"),
 ];
 
-pub(crate) fn find(name: &str) -> Option<(&'static str, &'static str)> {
+/// The generator called `name`, in any letter case, as [`FAMILIES`] spells it.
+pub fn family(name: &str) -> Option<&'static str> {
+    find(name).map(|(family, _)| family)
+}
+
+fn find(name: &str) -> Option<(&'static str, &'static str)> {
     FAMILIES.into_iter().find(|(family, _)| family.eq_ignore_ascii_case(name))
 }
 

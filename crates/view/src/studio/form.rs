@@ -2,7 +2,6 @@
 
 use jeton_core::trace::{Header, Reader};
 use jeton_core::{Channels, Entry, Error, Initiators, Program, Result, Timing, refuse};
-use jeton_topology::FAMILIES;
 use jeton_workbench::{Setup, Workbench, parse_words};
 use serde::{Deserialize, Serialize};
 
@@ -185,8 +184,7 @@ pub fn listed(workbench: &Workbench, name: &str, layers: &[String]) -> Result<Pr
 
 /// The generator that `name` calls for, if it is no file.
 pub fn family(name: &str) -> Option<&'static str> {
-    let (family, _) = name.split_once(':')?;
-    FAMILIES.into_iter().map(|(known, _)| known).find(|known| known.eq_ignore_ascii_case(family))
+    jeton_topology::family(name.split_once(':')?.0)
 }
 
 /// The most nodes that anyone would drive by hand.
