@@ -63,13 +63,6 @@ pub struct Summary {
     pub runs: u64,
 }
 
-impl Summary {
-    /// Whether `value` lies within the confidence interval.
-    pub fn agrees_with(&self, value: f64) -> bool {
-        (self.mean - value).abs() <= self.ci95.unwrap_or(0.0) + 1e-12 * value.abs()
-    }
-}
-
 /// The 97.5% quantile of Student's t distribution with so many degrees of `freedom`.
 fn student(freedom: u64) -> f64 {
     distrs::StudentsT::ppf(0.975, freedom as f64)

@@ -183,26 +183,16 @@ impl Recording {
         let system = replay.stepper().system();
         let run = replay.stepper().run(self.finish.clone(), conditions);
         if let Ok(report) = Report::new(system, &run) {
-            self.judged_by(&report);
+            self.properties = report.properties;
+            self.broken_assumptions = report.broken_assumptions;
+            if report.verdict == Verdict::Holds {
+                self.outcome = report.outcome;
+            }
         }
         // A report has bounds only once the run is complete, but they are worth seeing before.
         // A run that loops has no total to bound.
-        if self.loop_start.is_some() {
-            self.bounds.clear();
-        } else if self.broken_assumptions.is_empty() {
+        if self.loop_start.is_none() && self.broken_assumptions.is_empty() {
             self.bounds = report::bounds(&system.program, &system.scenario, &run);
-        }
-    }
-
-    /// Shows the properties and bounds of `report`, for a run that was judged by other means.
-    pub fn judged_by(&mut self, report: &Report) {
-        self.properties = report.properties.clone();
-        self.broken_assumptions = report.broken_assumptions.clone();
-        if report.verdict == Verdict::Holds {
-            self.outcome = report.outcome.clone();
-        }
-        if report.broken_assumptions.is_empty() {
-            self.bounds = report.bounds.clone();
         }
     }
 

@@ -67,7 +67,8 @@ impl Workbench {
     /// named one. That runs the file. Call this before [`with_file`](Self::with_file).
     pub fn with_properties(&self, file: Option<&str>) -> Result<Self> {
         let mut workbench = self.clone();
-        if let Some(file) = file.filter(|&file| Some(file) != self.properties_file()) {
+        let loaded = self.properties.as_ref().map(Properties::path);
+        if let Some(file) = file.filter(|&file| Some(file) != loaded) {
             let properties = Properties::load(file, Default::default())?;
             for program in &mut workbench.compiled.programs {
                 *program = properties.add_to(program.clone());
@@ -75,11 +76,6 @@ impl Workbench {
             workbench.properties = Some(properties);
         }
         Ok(workbench)
-    }
-
-    /// The file given to [`with_properties`](Self::with_properties).
-    pub fn properties_file(&self) -> Option<&str> {
-        self.properties.as_ref().map(Properties::path)
     }
 
     /// The algorithm called `name`, with the layers and the properties of `setup`.

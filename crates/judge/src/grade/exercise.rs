@@ -125,17 +125,7 @@ impl Exercise {
         program.params.extend(&model.params);
         Ok(program)
     }
-}
 
-impl std::str::FromStr for Exercise {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::parse(text, Path::new(""))
-    }
-}
-
-impl Exercise {
     /// The exercise whose file has this `text` and lies in `folder`. It runs its file of properties.
     pub fn parse(text: &str, folder: &Path) -> Result<Self> {
         let file: File = toml::from_str(text).map_err(|cause| {

@@ -2,13 +2,18 @@ use crate::{repeat, sweep, try_sweep};
 use jeton_core::{Facts, Verdict};
 use jeton_sweep::{ClaimKind, Sizes};
 
+/// Whether `value` lies within the confidence interval.
+fn agrees(summary: &jeton_sweep::Summary, value: f64) -> bool {
+    (summary.mean - value).abs() <= summary.ci95.unwrap_or(0.0) + 1e-12 * value.abs()
+}
+
 #[test]
 fn chang_roberts_averages_n_h_n_plus_n() {
     let results = sweep("chang-roberts ring --sizes 8,16,32 --runs 1500");
     for row in &results.rows {
         let (n, messages) = (row.nodes as f64, row.messages.unwrap());
-        assert!(messages.agrees_with(n * Facts::harmonic(n) + n), "{n}: {messages:?}");
-        assert!(!messages.agrees_with(n * Facts::harmonic(n) + 1.1 * n), "{n}: {messages:?}");
+        assert!(agrees(&messages, n * Facts::harmonic(n) + n), "{n}: {messages:?}");
+        assert!(!agrees(&messages, n * Facts::harmonic(n) + 1.1 * n), "{n}: {messages:?}");
         let lower = row.bounds.iter().find(|claim| claim.relation == ClaimKind::LowerBound);
         assert_eq!(lower.unwrap().value, n * Facts::harmonic(n));
     }
@@ -20,7 +25,7 @@ fn chang_roberts_averages_n_h_n_plus_n() {
 fn naimi_trehel_averages_h_of_n_minus_1() {
     let results = sweep("naimi-trehel complete:6 --param order=random --requests 2000 --runs 8");
     let row = &results.rows[0];
-    assert!(row.measure("messages_per_entry").unwrap().agrees_with(137.0 / 60.0), "{row:?}");
+    assert!(agrees(row.measure("messages_per_entry").unwrap(), 137.0 / 60.0), "{row:?}");
     assert!((row.claims("messages_per_entry")[1].value - 137.0 / 60.0).abs() < 1e-3);
 }
 
