@@ -42,24 +42,20 @@ pub struct FaultOptions {
 impl FaultOptions {
     /// These faults in `scenario`.
     pub fn faults(&self, scenario: &Scenario) -> Result<FaultPlan> {
-        let mut faults =
-            FaultPlan { loss: self.loss, duplicate: self.duplicate, ..FaultPlan::default() };
-        for text in &self.crash {
-            faults.crashes.push(
-                crash(text, scenario).map_err(|cause| Error(format!("--crash {text}: {cause}")))?,
-            );
-        }
-        for text in &self.cut {
-            faults.cuts.extend(
-                cuts(text, scenario).map_err(|cause| Error(format!("--cut {text}: {cause}")))?,
-            );
-        }
-        for text in &self.partition {
-            let named = |cause| Error(format!("--partition {text}: {cause}"));
-            faults.partitions.push(partition(text, scenario).map_err(named)?);
-        }
-        Ok(faults)
+        Ok(FaultPlan {
+            loss: self.loss,
+            duplicate: self.duplicate,
+            crashes: each("--crash", &self.crash, |text| crash(text, scenario))?,
+            cuts: each("--cut", &self.cut, |text| cuts(text, scenario))?.concat(),
+            partitions: each("--partition", &self.partition, |text| partition(text, scenario))?,
+        })
     }
+}
+
+/// What `read` makes of each of the `texts` given to `option`.
+fn each<T>(option: &str, texts: &[String], read: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+    let blamed = |text, cause| Error(format!("{option} {text}: {cause}"));
+    texts.iter().map(|text| read(text).map_err(|cause| blamed(text, cause))).collect()
 }
 
 /// What comes before the `@` of `text`, and the period after it.
