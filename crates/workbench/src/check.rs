@@ -159,14 +159,7 @@ impl CheckSpec {
         for scenario in &mut scenarios {
             scenario.selection.fault_free =
                 fault_free.clone().map(|&name| name.to_owned()).collect();
-            for param in &program.params {
-                if let Some(value) = param.check_default {
-                    scenario
-                        .params
-                        .entry(param.name.to_owned())
-                        .or_insert_with(|| value.to_owned());
-                }
-            }
+            add_check_defaults(program, scenario);
         }
         let requests = self.requests(program, &scenarios, &mut notes)?;
         scenarios.iter_mut().for_each(|scenario| scenario.requests = requests);
@@ -226,6 +219,15 @@ impl CheckSpec {
                 Some(bound)
             }
         })
+    }
+}
+
+/// Gives each parameter that `scenario` leaves open the value that suits a check of `program`.
+pub fn add_check_defaults(program: &Program, scenario: &mut Scenario) {
+    for param in &program.params {
+        if let Some(value) = param.check_default {
+            scenario.params.entry(param.name.to_owned()).or_insert_with(|| value.to_owned());
+        }
     }
 }
 

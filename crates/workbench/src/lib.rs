@@ -18,7 +18,7 @@ mod spreadsheet;
 mod words;
 
 pub use catalogue::Workbench;
-pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts};
+pub use check::{CheckOptions, CheckSpec, PreparedCheck, Starts, add_check_defaults};
 pub use faults::{FaultLimits, FaultOptions};
 #[cfg(feature = "python")]
 pub use jeton_foreign as foreign;

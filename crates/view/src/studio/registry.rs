@@ -88,10 +88,8 @@ impl<'a> Registry<'a> {
         if program.has_application {
             scenario.requests = requests.map_or(program.check_requests, |Requests(given)| given);
         }
-        for param in program.params.iter().filter(|_| has_check_params) {
-            if let Some(small) = param.check_default {
-                scenario.params.entry(param.name.to_owned()).or_insert_with(|| small.to_owned());
-            }
+        if has_check_params {
+            jeton_workbench::add_check_defaults(&program, &mut scenario);
         }
         let system = System::new(&program, scenario.clone())?;
         let least = system.problem.least_requests();
