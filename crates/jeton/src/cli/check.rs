@@ -2,7 +2,8 @@
 
 use super::files::Guard;
 use super::interrupt::{Signals, wind_up_on};
-use super::output::{Outputs, ProgressLine, RunFiles, columns, counted, figure, print_report};
+use super::output::{Outputs, ProgressLine, RunFiles};
+use super::output::{columns, counted, figure, note_lines, print_answer};
 use super::{Exit, exit_code};
 use crate::check::{CheckReport, Coverage, Faults, Progress, Span};
 use crate::foreign;
@@ -76,7 +77,9 @@ impl Check {
         }
         let saved = save(&files, workbench, &report, &mut prepared.notes);
         let (network, notes) = (&self.spec.network, &prepared.notes);
-        print_report(&report, notes, self.outputs.json, || describe(&report, network, notes))?;
+        print_answer(&report, Some(notes), self.outputs.json, || {
+            describe(&report, network, notes)
+        })?;
         unsaved.into_inner().map_or(Ok(()), Err)?;
         saved.map(|()| exit_code(report.verdict))
     }
@@ -173,8 +176,7 @@ fn so_far(progress: &Progress, instances: u64) -> String {
 
 fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
     let name = Program::name_of(report.algorithm, &report.layers);
-    let mut text = format!("{name} on {network}\n");
-    text.extend(notes.iter().map(|note| format!("note: {note}\n")));
+    let mut text = format!("{name} on {network}\n{}", note_lines(notes));
     let properties = super::report::properties(&report.properties);
     text += &format!("\n{}\n{properties}\n", columns("  ", &measurements(report)));
     text.extend(

@@ -3,7 +3,9 @@
 use super::Exit;
 use super::files::Guard;
 use super::network_file::NetworkFile;
-use super::output::{ProgressLine, columns, counted, eprint, figure, print, print_json};
+use super::output::{
+    ProgressLine, columns, counted, eprint, figure, note_lines, print, print_json,
+};
 use crate::DrawWeights;
 use jeton_core::Network;
 use jeton_core::network::Weights;
@@ -202,8 +204,4 @@ impl Component {
         let diameter = (least == most).then_some(least);
         Self { nodes, links, diameter, diameter_bounds: [least, most], mst_weight, weighted }
     }
-}
-
-fn note_lines(notes: &[String]) -> String {
-    notes.iter().map(|note| format!("note: {note}\n")).collect()
 }

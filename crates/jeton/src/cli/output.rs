@@ -103,33 +103,20 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
 }
 
-/// Writes `report` to standard output: as JSON with its `notes`, or else as its `text`.
-pub fn print_report<R: serde::Serialize>(
-    report: &R,
-    notes: &[String],
-    json: bool,
-    text: impl FnOnce() -> String,
-) -> Result<()> {
-    #[derive(serde::Serialize)]
-    struct Noted<'a, R> {
-        #[serde(flatten)]
-        report: &'a R,
-        notes: &'a [String],
-    }
-    print_answer(&Noted { report, notes }, json, text)
-}
-
-/// Writes `answer` to standard output: as JSON, or else as its `text`. The Python package needs
-/// both from one command, and sets a variable to get the text under the key `text`.
+/// Writes `answer` to standard output: as JSON with any `notes`, or else as its `text`. The Python
+/// package needs both from one command, and sets a variable to get the text under the key `text`.
 pub fn print_answer<A: serde::Serialize>(
     answer: &A,
+    notes: Option<&[String]>,
     json: bool,
     text: impl FnOnce() -> String,
 ) -> Result<()> {
     #[derive(serde::Serialize)]
-    struct WithText<'a, A> {
+    struct Whole<'a, A> {
         #[serde(flatten)]
         answer: &'a A,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        notes: Option<&'a [String]>,
         #[serde(skip_serializing_if = "Option::is_none")]
         text: Option<String>,
     }
@@ -137,7 +124,12 @@ pub fn print_answer<A: serde::Serialize>(
         return print(&text());
     }
     let text = std::env::var_os("JETON_TEXT_IN_JSON").map(|_| printable(&text()));
-    print_json(&WithText { answer, text })
+    print_json(&Whole { answer, notes, text })
+}
+
+/// A line for each of `notes`.
+pub fn note_lines(notes: &[String]) -> String {
+    notes.iter().map(|note| format!("note: {note}\n")).collect()
 }
 
 /// A line on standard error that shows, on a terminal only, once the work has taken a while.

@@ -1,6 +1,6 @@
 //! A run's report, for people.
 
-use super::output::{columns, counted, figure, print_report};
+use super::output::{columns, counted, figure, note_lines, print_answer};
 use super::{Exit, exit_code};
 use crate::report::{PropertyReport, Report};
 use crate::{Json, Program, Scenario, Verdict};
@@ -14,7 +14,7 @@ pub fn conclude(
     notes: &[String],
     json: bool,
 ) -> Exit {
-    print_report(report, notes, json, || describe(report, scenario, network, notes))?;
+    print_answer(report, Some(notes), json, || describe(report, scenario, network, notes))?;
     Ok(exit_code(report.verdict))
 }
 
@@ -26,8 +26,7 @@ pub fn describe(report: &Report, scenario: &Scenario, network: &str, notes: &[St
     let starters = scenario.initiators.len() as u64;
     let size: Vec<String> =
         size.into_iter().chain((starters > 0).then(|| counted(starters, "initiator"))).collect();
-    let mut text = format!("{name} on {network}: {}\n", size.join(", "));
-    text.extend(notes.iter().map(|note| format!("note: {note}\n")));
+    let mut text = format!("{name} on {network}: {}\n{}", size.join(", "), note_lines(notes));
     text += &format!(
         "\n{}\n{}\n",
         columns("  ", &measurements(report, scenario)),

@@ -94,7 +94,7 @@ impl Search {
             counterexample: found.and_then(|found| found.counterexample.as_ref()),
             notes: &searched.notes,
         };
-        print_answer(&answer, self.outputs.json, || self.describe(&searched, seconds))?;
+        print_answer(&answer, None, self.outputs.json, || self.describe(&searched, seconds))?;
         saved?;
         Ok(exit_code(verdict))
     }

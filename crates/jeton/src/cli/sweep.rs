@@ -2,7 +2,7 @@
 
 use super::check::build;
 use super::files::{Guard, Output};
-use super::output::{ProgressLine, columns, eprint, print_answer};
+use super::output::{ProgressLine, columns, eprint, note_lines, print_answer};
 use super::{Exit, exit_code};
 use crate::mpi::{self, Ranks};
 use crate::sweep::show::{self, Plot, Table, figure};
@@ -204,14 +204,14 @@ impl Outputs {
             files.html.as_ref().map(|file| file.write_text(&show::html(results, measures, axis))),
         ];
         let text = || describe(results, measures, resumed);
-        print_answer(&Timed { results, resumed, seconds }, self.json, text)?;
+        print_answer(&Timed { results, resumed, seconds }, None, self.json, text)?;
         saved.into_iter().flatten().collect::<Result<()>>()?;
         unknown.map_or(Ok(()), |error| Err(error.into()))
     }
 }
 
 fn describe(results: &Results, measures: &[String], resumed: u64) -> String {
-    let mut text: String = results.notes.iter().map(|note| format!("note: {note}\n")).collect();
+    let mut text = note_lines(&results.notes);
     if resumed > 0 {
         text += &format!("note: {} runs come from the journal\n", figure(resumed as f64));
     }
