@@ -19,7 +19,6 @@ use std::time::Duration;
 /// Judge every schedule
 #[derive(clap::Args)]
 #[command(
-    about = "Judge every schedule",
     after_help = "Examples:\n  jeton check franklin ring:5 --ids all --initiators any --costs\n  \
         jeton check chang-roberts ring:3 --channels unordered --trace overtaken.jsonl\n\n\
         --trace and --html save the counterexample or, with --costs, the run that costs most."

@@ -13,7 +13,6 @@ use std::time::{Duration, Instant};
 /// Run one process for each node over TCP on this machine, and judge the run
 #[derive(clap::Args)]
 #[command(
-    about = "Run one process for each node over TCP on this machine, and judge the run",
     after_help = "Examples:\n  jeton cluster ricart-agrawala complete:4 --requests 20 --trace run.jsonl\n  \
     jeton cluster paxos complete:5 --crash 2@1.5..4"
 )]

@@ -14,7 +14,6 @@ use std::{fs, process::ExitCode, time::Duration};
 /// Write a cluster file and its key, for `jeton node`
 #[derive(clap::Args)]
 #[command(
-    about = "Write a cluster file and its key, for `jeton node`",
     after_help = "Example:\n  jeton init naimi-trehel 10.0.0.1:7100 10.0.0.2:7100 10.0.0.3:7100",
     mut_arg("ids", |ids| ids.help("ascending, descending, random or a list [default: ascending]")),
     mut_arg("requests", |requests| requests.help(

@@ -18,13 +18,10 @@ const LOST: u8 = 75;
 
 /// Hold the cluster's lock while a command runs
 #[derive(clap::Args)]
-#[command(
-    about = "Hold the cluster's lock while a command runs",
-    after_help = "Example:\n  jeton lock -w 30 -- ./migrate.sh --all\n\n\
+#[command(after_help = "Example:\n  jeton lock -w 30 -- ./migrate.sh --all\n\n\
     The command finds its fencing number in JETON_FENCE.\n\
     Exit codes: the command's own; 1 or that of -E if the wait ran out; 2 bad input or no local\n\
-    node; 75 if the cluster stopped, which kills the command; 126 or 127 if it could not start."
-)]
+    node; 75 if the cluster stopped, which kills the command; 126 or 127 if it could not start.")]
 pub struct Lock {
     /// Give up after so many seconds; 0 is the same as -n
     #[arg(short, long, visible_alias = "timeout", value_name = "S", value_parser = seconds)]

@@ -14,13 +14,10 @@ pub const CLUSTER_FILE: &str = "cluster.toml";
 
 /// Run one node of a cluster file
 #[derive(clap::Args)]
-#[command(
-    about = "Run one node of a cluster file",
-    after_help = "Example:\n  jeton node 2 --cluster cluster.toml\n\n\
+#[command(after_help = "Example:\n  jeton node 2 --cluster cluster.toml\n\n\
     A node for mutual exclusion serves `jeton lock`. Any other prints its indications and outputs as JSON lines.\n\
     Exit codes: 0 all have halted or it was told to end, 1 a property is violated, 2 bad input,\n\
-    3 the cluster stopped or never formed."
-)]
+    3 the cluster stopped or never formed.")]
 pub struct Node {
     /// The node's id in the cluster file
     #[arg(allow_negative_numbers = true)]

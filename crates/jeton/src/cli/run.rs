@@ -10,10 +10,7 @@ use std::process::ExitCode;
 
 /// Simulate one schedule and judge it
 #[derive(clap::Args)]
-#[command(
-    about = "Simulate one schedule and judge it",
-    after_help = "Example:\n  jeton run franklin ring:1000 --initiators 1,2,3 --seed 7"
-)]
+#[command(after_help = "Example:\n  jeton run franklin ring:1000 --initiators 1,2,3 --seed 7")]
 pub struct Run {
     #[command(flatten)]
     spec: RunSpec,

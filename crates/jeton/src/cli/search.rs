@@ -15,7 +15,6 @@ use std::time::Instant;
 /// Search for the costliest run, or for one that breaks a property
 #[derive(clap::Args)]
 #[command(
-    about = "Search for the costliest run, or for one that breaks a property",
     after_help = "It varies whichever of the ids, initiators, delays and weights the options leave open.\n\n\
     Examples:\n  jeton search chang-roberts ring:64 --for messages\n  \
     jeton search lamport complete:10 --channels unordered --trace broken.jsonl"

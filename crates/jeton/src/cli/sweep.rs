@@ -16,12 +16,9 @@ use std::time::{Duration, Instant};
 
 /// Measure cost over many runs, as the network grows or an option varies
 #[derive(clap::Args)]
-#[command(
-    about = "Measure cost over many runs, as the network grows or an option varies",
-    after_help = "Examples:\n  \
+#[command(after_help = "Examples:\n  \
     jeton sweep chang-roberts,franklin ring --sizes 8..1024 --plot rings.svg\n  \
-    jeton sweep lamport,naimi-trehel complete:16 --vary load=0.1,1,10 --html locks.html"
-)]
+    jeton sweep lamport,naimi-trehel complete:16 --vary load=0.1,1,10 --html locks.html")]
 pub struct Sweep {
     #[command(flatten)]
     spec: SweepSpec,
