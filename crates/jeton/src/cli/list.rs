@@ -46,22 +46,13 @@ impl List {
             print_json(&serde_json::json!({ "algorithms": all }))?;
             return Ok(ExitCode::SUCCESS);
         }
-        let heading = |entry: &Description| match entry {
-            Description { layer: true, .. } => (1, "layers (add with --with)"),
-            Description { problem, .. } => (0, *problem),
-        };
-        let mut headings: Vec<_> = Vec::new();
-        for found in all.iter().map(heading) {
-            if !headings.contains(&found) {
-                headings.push(found);
-            }
-        }
-        headings.sort_by_key(|&(order, _)| order);
-        let mut text = String::new();
-        for wanted in headings {
+        let heading =
+            |it: &Description| if it.layer { "layers (add with --with)" } else { it.problem };
+        let (mut text, mut seen) = (String::new(), BTreeSet::new());
+        for wanted in all.iter().map(heading).filter(|&heading| seen.insert(heading)) {
             let members = || all.iter().filter(|entry| heading(entry) == wanted);
             let width = members().map(|entry| entry.name.len()).max().unwrap_or(0);
-            text += &format!("{}\n", wanted.1);
+            text += &format!("{wanted}\n");
             text.extend(members().map(|entry| {
                 let label = entry.label().map(|label| format!(" [{label}]")).unwrap_or_default();
                 let about = format!("{}{label}", entry.fault.unwrap_or(entry.summary));
