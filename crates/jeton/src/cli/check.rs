@@ -98,11 +98,11 @@ impl Check {
         #[cfg(not(feature = "journal"))]
         return Err(crate::Error::left_out("--journal", "journal"));
         #[cfg(feature = "journal")]
+        let programs = [&self.spec.algorithm].into_iter().chain(&self.spec.setup.properties);
+        #[cfg(feature = "journal")]
         let keeping = crate::check::Keeping {
             journal: self.journal.as_deref(),
-            build: &build(
-                [&*self.spec.algorithm].into_iter().chain(self.spec.setup.properties.as_deref()),
-            ),
+            build: &build(programs.map(String::as_str).filter(|_| self.journal.is_some())),
             dearest: self.outputs.trace.is_some() || self.outputs.html.is_some(),
             unsaved: Some(unsaved),
         };
