@@ -87,26 +87,35 @@ impl Ranks {
         }
     }
 
-    /// Waits until all ranks have prepared their work, whose `fingerprint` must be the same. Rank
-    /// 0 learns how many `threads` each has.
+    /// Waits until all ranks have prepared their work, whose `fingerprint` must be the same. Each
+    /// learns how many `threads` the others have.
     pub(crate) fn roll_call(&self, fingerprint: u64, threads: usize) -> Result<Vec<usize>> {
         let fingerprint = crate::fingerprint::of((env!("CARGO_PKG_VERSION"), fingerprint));
+        let all = self.all_gather((fingerprint, threads))?;
+        if let Some(rank) = all.iter().position(|it| it.0 != all[0].0) {
+            refuse!(
+                "rank {rank} has other work than rank 0; \
+                 every rank needs the same jeton, options and files"
+            );
+        }
+        Ok(all.into_iter().map(|(_, threads)| threads).collect())
+    }
+
+    /// Waits for all ranks, and returns what each of them has as its `own`, in their order.
+    pub(crate) fn all_gather<T: Clone + Serialize + DeserializeOwned>(
+        &self,
+        own: T,
+    ) -> Result<Vec<T>> {
         if !self.leads() {
-            self.send_on(Topic::RollCall, 0, &(fingerprint, threads));
-            return self.wait_on::<()>(Topic::RollCall).map(|_| Vec::new());
+            self.send_on(Topic::RollCall, 0, &own);
+            return Ok(self.wait_on(Topic::RollCall)?.1);
         }
-        let mut all = vec![threads; self.count];
+        let mut all = vec![own; self.count];
         for _ in 1..self.count {
-            let (rank, (theirs, threads)): (_, (u64, usize)) = self.wait_on(Topic::RollCall)?;
-            if theirs != fingerprint {
-                refuse!(
-                    "rank {rank} has other work than rank 0; \
-                     every rank needs the same jeton, options and files"
-                );
-            }
-            all[rank] = threads;
+            let (rank, theirs) = self.wait_on(Topic::RollCall)?;
+            all[rank] = theirs;
         }
-        (1..self.count).for_each(|rank| self.send_on(Topic::RollCall, rank, &()));
+        (1..self.count).for_each(|rank| self.send_on(Topic::RollCall, rank, &all));
         Ok(all)
     }
 

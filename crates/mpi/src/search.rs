@@ -10,17 +10,6 @@ impl Team for Ranks {
     }
 
     fn gather(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
-        if !self.leads() {
-            self.send(0, &own);
-            return Ok(self.wait()?.1);
-        }
-        let mut all = vec![Vec::new(); self.count()];
-        all[0] = own;
-        for _ in 1..self.count() {
-            let (rank, theirs) = self.wait()?;
-            all[rank] = theirs;
-        }
-        self.send_to_others(&all);
-        Ok(all)
+        self.all_gather(own)
     }
 }
