@@ -7,7 +7,7 @@ use mpi::point_to_point::MatchedReceiveVec;
 use mpi::request::{Request, StaticScope};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
-use std::collections::VecDeque;
+use std::{cell::RefCell, collections::VecDeque};
 
 struct Library {
     /// Sends under way, each with the bytes that MPI is reading.
@@ -26,7 +26,7 @@ pub(crate) fn join() -> Result<Ranks> {
     let (rank, count) = (world.rank() as usize, world.size() as usize);
     let on_this_machine = world.split_shared(0).size() as usize;
     let library = Library { sending: VecDeque::new(), barrier: None, world, _universe: universe };
-    Ok(Ranks::new(rank, count, on_this_machine, Box::new(library)))
+    Ok(Ranks { rank, count, on_this_machine, post: RefCell::new(Box::new(library)) })
 }
 
 impl Library {

@@ -26,23 +26,13 @@ pub(crate) trait Post {
 /// The processes of one job, as one of them sees them. Each must end with [`Ranks::leave`] or
 /// [`Ranks::fail`].
 pub struct Ranks {
-    rank: usize,
-    count: usize,
-    on_this_machine: usize,
-    post: RefCell<Box<dyn Post>>,
+    pub(crate) rank: usize,
+    pub(crate) count: usize,
+    pub(crate) on_this_machine: usize,
+    pub(crate) post: RefCell<Box<dyn Post>>,
 }
 
 impl Ranks {
-    #[cfg(feature = "mpi")]
-    pub(crate) fn new(
-        rank: usize,
-        count: usize,
-        on_this_machine: usize,
-        post: Box<dyn Post>,
-    ) -> Self {
-        Self { rank, count, on_this_machine, post: post.into() }
-    }
-
     /// This process's number, from 0.
     pub fn rank(&self) -> usize {
         self.rank

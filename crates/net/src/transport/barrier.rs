@@ -8,16 +8,13 @@ pub(super) struct Barrier {
     rounds: u32,
     sent: u32,
     heard: Vec<u32>,
-    arrived: bool,
+    /// Whether this node has reached the point.
+    pub has_arrived: bool,
 }
 
 impl Barrier {
     pub fn new(rounds: u32, degree: usize) -> Self {
-        Self { rounds, sent: 0, heard: vec![0; degree], arrived: false }
-    }
-
-    pub fn arrive(&mut self) {
-        self.arrived = true;
+        Self { rounds, sent: 0, heard: vec![0; degree], has_arrived: false }
     }
 
     pub fn hear(&mut self, port: Port) {
@@ -31,13 +28,9 @@ impl Barrier {
 
     /// Starts the next round, if it is due.
     pub fn advance(&mut self) -> bool {
-        let due = self.arrived && !self.has_sent_all() && self.all_reached(self.sent);
+        let due = self.has_arrived && !self.has_sent_all() && self.all_reached(self.sent);
         self.sent += u32::from(due);
         due
-    }
-
-    pub fn has_arrived(&self) -> bool {
-        self.arrived
     }
 
     /// Whether the neighbour behind `port` has arrived.

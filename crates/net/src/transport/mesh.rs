@@ -70,7 +70,7 @@ impl Mesh {
             supervisor: None,
             running: Some(watch::Sender::new(())),
         };
-        mesh.opening.arrive();
+        mesh.opening.has_arrived = true;
         mesh.advance();
         mesh
     }
@@ -209,7 +209,7 @@ impl Mesh {
 
     /// Says that this node's application needs nothing more.
     pub fn close(&mut self) {
-        self.closing.arrive();
+        self.closing.has_arrived = true;
         self.advance();
         self.wake();
     }
@@ -217,7 +217,7 @@ impl Mesh {
     /// Refuses a call from an application that has closed.
     #[inline]
     pub fn ensure_not_closed(&self) -> Result<()> {
-        if self.closing.has_arrived() { Err(Error::Closed) } else { Ok(()) }
+        if self.closing.has_arrived { Err(Error::Closed) } else { Ok(()) }
     }
 
     /// Whether the neighbour behind `port` has closed. All that it sent before has arrived.

@@ -76,13 +76,9 @@ impl Export<'_> {
     }
 
     fn write_to(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let numbers: Labels;
-        let names = match self.names {
+        let names: &Labels = match self.names {
             Some(names) => names,
-            None => {
-                numbers = (1..=self.network.nodes()).map(|node| node.to_string()).collect();
-                &numbers
-            }
+            None => &(1..=self.network.nodes()).map(|node| node.to_string()).collect(),
         };
         let mut out = BufWriter::with_capacity(1 << 16, out);
         let write = match format {
@@ -96,11 +92,7 @@ impl Export<'_> {
     }
 
     /// Writes it gzipped.
-    pub fn write_gzipped(&self, format: Format, mut out: impl Write) -> io::Result<()> {
-        self.gzip_to(format, &mut out)
-    }
-
-    fn gzip_to(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_gzipped(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let mut out = flate2::write::GzEncoder::new(out, flate2::Compression::default());
         self.write(format, &mut out)?;
         out.finish()?.flush()
