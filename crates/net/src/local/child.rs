@@ -25,13 +25,13 @@ impl Child {
         spawned.map_err(|cause| Error(format!("cannot start the process of node {id}: {cause}")))
     }
 
-    pub fn send(&mut self, value: &impl Serialize) -> Result<(), String> {
+    pub fn send(&mut self, value: &impl Serialize) -> crate::Result<()> {
         let socket = self.socket.get_ref();
         let timed = self.time_left().and_then(|left| socket.set_write_timeout(Some(left)));
         timed.and_then(|()| send(socket, value)).map_err(|_| self.lost())
     }
 
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, String> {
+    pub fn receive<T: DeserializeOwned>(&mut self) -> crate::Result<T> {
         let socket = self.socket.get_ref();
         let timed = self.time_left().and_then(|left| socket.set_read_timeout(Some(left)));
         timed.and_then(|()| receive(&mut self.socket)).map_err(|_| self.lost())
@@ -43,11 +43,11 @@ impl Child {
         Ok(left.ok_or(ErrorKind::TimedOut)? + Duration::from_millis(20))
     }
 
-    fn lost(&mut self) -> String {
+    fn lost(&mut self) -> crate::Error {
         self.kill();
         let status =
             self.process.wait().map_or_else(|cause| cause.to_string(), |it| it.to_string());
-        format!("the process of node {} ended ({status})", self.id)
+        crate::Error::Stopped(format!("the process of node {} ended ({status})", self.id))
     }
 
     /// Kills the process, and returns the whole lines that it had written.

@@ -18,7 +18,7 @@ use jeton_core::report::{Conditions, Finish, Run};
 use jeton_core::trace::{Disconnection, Header};
 use jeton_core::{Channels, Result, System, Timing, refuse};
 use merge::Merge;
-use parent::{Interruption, Parent};
+use parent::Parent;
 use std::io::Write;
 use std::time::Instant;
 
@@ -64,11 +64,11 @@ pub fn run(
     };
     let stopped = match followed {
         Ok(()) => None,
-        Err(Interruption::Stopped(_)) if Instant::now() >= deadline => {
+        Err(crate::Error::Input(error)) => return Err(error),
+        Err(_) if Instant::now() >= deadline => {
             Some(format!("it was not over after {:?}; raise --max-seconds", options.limit))
         }
-        Err(Interruption::Stopped(cause)) => Some(cause),
-        Err(Interruption::Refused(error)) => return Err(error),
+        Err(cause) => Some(cause.to_string()),
     };
     let finish = stopped.map_or_else(|| merge.stepper.finish(), Finish::Stopped);
     let unjudged =

@@ -6,10 +6,10 @@ use super::merge::Merge;
 use crate::clock::wall_time;
 use crate::store::Store;
 use crate::workload::Step;
-use crate::{Key, Timing};
+use crate::{Error, Key, Result, Timing};
 use jeton_core::faults::FaultPlan;
 use jeton_core::trace::Header;
-use jeton_core::{Error, EventKind, Problem, Rng, Saved, step::guarded};
+use jeton_core::{EventKind, Problem, Rng, Saved, step::guarded};
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::process::Command;
@@ -36,25 +36,6 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 /// One largest delay on a clock that the parent holds.
 const HELD_DELAY: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(1);
-
-pub(super) enum Interruption {
-    Stopped(String),
-    Refused(Error),
-}
-
-impl From<String> for Interruption {
-    fn from(cause: String) -> Self {
-        Self::Stopped(cause)
-    }
-}
-
-impl From<Error> for Interruption {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-type Going<T = ()> = Result<T, Interruption>;
 
 #[derive(Default)]
 struct Node {
@@ -103,8 +84,9 @@ impl<'a, 'm> Parent<'a, 'm> {
         };
         let keepers = Vec::from_iter((0..nodes.len()).filter(|&node| keeps_state(node)));
         let folder = (!keepers.is_empty()).then(options.make_folder).transpose();
-        let folder = folder
-            .map_err(|cause| Error(format!("cannot make a folder for the stores: {cause}")))?;
+        let folder = folder.map_err(|cause| {
+            jeton_core::Error(format!("cannot make a folder for the stores: {cause}"))
+        })?;
         for node in keepers {
             nodes[node].store = folder.as_ref().map(|folder| folder.path().join(node.to_string()));
         }
@@ -130,7 +112,7 @@ impl<'a, 'm> Parent<'a, 'm> {
     }
 
     /// Runs the cluster until it is over or at rest, telling `progress` the count of events.
-    pub fn run(&mut self, progress: &mut dyn FnMut(u64)) -> Going {
+    pub fn run(&mut self, progress: &mut dyn FnMut(u64)) -> Result<()> {
         self.spawn(0..self.nodes.len())?;
         self.poll(&Order::Report)?;
         while !self.merge.is_over() && self.reports().any(|report| !report.is_connected) {
@@ -171,13 +153,13 @@ impl<'a, 'm> Parent<'a, 'm> {
                 self.inject()?;
             }
             if Instant::now() >= self.deadline {
-                return Err("its time is up".to_owned().into());
+                return Err(Error::Stopped("its time is up".to_owned()));
             }
         }
     }
 
     /// Stops the run if a node has failed, unless that has broken a property.
-    fn ensure_sound(&mut self) -> Going {
+    fn ensure_sound(&mut self) -> Result<()> {
         let Some(failure) = self.reports().find_map(|report| report.failure.clone()) else {
             return Ok(());
         };
@@ -188,11 +170,11 @@ impl<'a, 'm> Parent<'a, 'm> {
             std::thread::sleep(POLL);
             self.poll(&Order::Report)?;
         }
-        if self.merge.is_over() { Ok(()) } else { Err(failure.into()) }
+        if self.merge.is_over() { Ok(()) } else { Err(Error::Stopped(failure)) }
     }
 
     /// Starts a process for each of these `nodes`.
-    fn spawn(&mut self, nodes: std::ops::Range<usize>) -> Going {
+    fn spawn(&mut self, nodes: std::ops::Range<usize>) -> Result<()> {
         for node in nodes.clone() {
             let (command, id) = ((self.options.launch)(), self.plan.header.ids[node]);
             self.nodes[node].child = Some(Child::spawn(command, id, self.deadline)?);
@@ -207,11 +189,11 @@ impl<'a, 'm> Parent<'a, 'm> {
         Ok(())
     }
 
-    fn tell(&mut self, node: usize, order: &Order) -> Going {
-        Ok(self.nodes[node].child.as_mut().map_or(Ok(()), |child| child.send(order))?)
+    fn tell(&mut self, node: usize, order: &Order) -> Result<()> {
+        self.nodes[node].child.as_mut().map_or(Ok(()), |child| child.send(order))
     }
 
-    fn tell_all(&mut self, order: &Order) -> Going {
+    fn tell_all(&mut self, order: &Order) -> Result<()> {
         (0..self.nodes.len()).try_for_each(|node| self.tell(node, order))
     }
 
@@ -221,7 +203,7 @@ impl<'a, 'm> Parent<'a, 'm> {
     }
 
     /// Gives all living nodes an `order` that they answer, and repeats what steps it can.
-    fn poll(&mut self, order: &Order) -> Going {
+    fn poll(&mut self, order: &Order) -> Result<()> {
         self.tell_all(order)?;
         (0..self.nodes.len()).try_for_each(|node| self.await_report(node))?;
         if self.merge.is_in_rounds() {
@@ -233,7 +215,7 @@ impl<'a, 'm> Parent<'a, 'm> {
         Ok(self.merge.advance(known_until.unwrap_or(u64::MAX))?)
     }
 
-    fn await_report(&mut self, position: usize) -> Going {
+    fn await_report(&mut self, position: usize) -> Result<()> {
         let node = &mut self.nodes[position];
         while let Some(child) = &mut node.child {
             match child.receive()? {
@@ -252,7 +234,7 @@ impl<'a, 'm> Parent<'a, 'm> {
 
     /// Polls, and moves the held clock from `now` to the next alarm or fault if every message has
     /// reached its receiver. So no message is late, however slow the machine is.
-    fn move_clock(&mut self, now: Duration) -> Going<bool> {
+    fn move_clock(&mut self, now: Duration) -> Result<bool> {
         self.poll(&Order::Pause)?;
         let waiting: usize = self.reports().map(|report| report.waiting).sum();
         let fault = self.faults.front().map(|fault| held_time(fault.0));
@@ -291,7 +273,7 @@ impl<'a, 'm> Parent<'a, 'm> {
         self.plan.held.map_or_else(is_late, |now| now >= held_time(time))
     }
 
-    fn inject(&mut self) -> Going {
+    fn inject(&mut self) -> Result<()> {
         match self.faults.pop_front() {
             Some((_, node, EventKind::Restart)) => self.restart(node)?,
             Some((_, node, kind)) => self.kill(node, kind)?,
@@ -301,7 +283,7 @@ impl<'a, 'm> Parent<'a, 'm> {
     }
 
     /// Sends SIGKILL, whatever the process is doing. The others are left paused.
-    fn kill(&mut self, position: usize, kind: EventKind) -> Going {
+    fn kill(&mut self, position: usize, kind: EventKind) -> Result<()> {
         let node = &mut self.nodes[position];
         let Some(child) = node.child.take() else { return Ok(()) };
         let (last_words, crash) = (child.last_words(), Step::now(kind));
@@ -333,7 +315,7 @@ impl<'a, 'm> Parent<'a, 'm> {
 
     /// The others are paused while the node recovers, and left so. What they sent before is thus
     /// lost with it, and all that they send afterwards arrives.
-    fn restart(&mut self, position: usize) -> Going {
+    fn restart(&mut self, position: usize) -> Result<()> {
         self.spawn(position..position + 1)?;
         self.tell(position, &Order::Report)?;
         self.await_report(position)?;
@@ -341,7 +323,8 @@ impl<'a, 'm> Parent<'a, 'm> {
         let (found, saves) = (report.as_ref().map_or(0, |report| report.saves), *saves);
         if found != saves {
             let id = self.plan.header.ids[position];
-            return Err(format!("node {id} made {saves} saves, and its store has {found}").into());
+            let cause = format!("node {id} made {saves} saves, and its store has {found}");
+            return Err(Error::Stopped(cause));
         }
         self.poll(&Order::Pause)?;
         self.tell(position, &Order::Open(self.start))?;
@@ -351,7 +334,7 @@ impl<'a, 'm> Parent<'a, 'm> {
     }
 
     /// Tells the living nodes where `node` now is.
-    fn announce(&mut self, node: usize) -> Going {
+    fn announce(&mut self, node: usize) -> Result<()> {
         let (life, address) = (self.nodes[node].life, self.plan.addresses[node].clone());
         self.tell_all(&Order::Relocate { node, life, address })
     }
