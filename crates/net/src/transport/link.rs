@@ -3,7 +3,7 @@
 use super::noise::MAX_FRAME;
 use crate::cluster::Incarnation;
 use jeton_algorithms::link::{Incoming, Outgoing};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::task::Waker;
 use tokio::sync::watch;
 use tokio::time::Instant;
@@ -25,7 +25,7 @@ const FRAME_HEADER: usize = 16;
 const RECORD_HEADER: usize = 5;
 
 /// What a record holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub(crate) enum Tag {
     /// A message of the algorithm.
     Message,
@@ -43,19 +43,6 @@ pub(crate) enum Tag {
     Marker,
     /// The sender has handled a marker, and so all of that round.
     MarkerSeen,
-}
-
-impl Tag {
-    const ALL: [Tag; 8] = [
-        Tag::Message,
-        Tag::Payload,
-        Tag::Taken,
-        Tag::Opening,
-        Tag::Closing,
-        Tag::Abort,
-        Tag::Marker,
-        Tag::MarkerSeen,
-    ];
 }
 
 pub(super) struct Link {
@@ -248,7 +235,8 @@ impl Inbox {
         let mut rest = &self.0[..];
         while let Some((&[tag, size @ ..], after)) = rest.split_first_chunk::<RECORD_HEADER>() {
             let size = u32::from_le_bytes(size) as usize;
-            let Some(&tag) = Tag::ALL.get(usize::from(tag)).filter(|_| size <= MAX_MESSAGE) else {
+            let Some(tag) = postcard::from_bytes(&[tag]).ok().filter(|_| size <= MAX_MESSAGE)
+            else {
                 self.0.clear();
                 return false;
             };
