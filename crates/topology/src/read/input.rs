@@ -2,7 +2,6 @@
 
 use crate::ensure_fits;
 use jeton_core::{Error, Result, refuse};
-use std::cell::Cell;
 use std::io::{self, Read};
 
 /// Ten million links take under 1 GiB in the wordiest format.
@@ -26,14 +25,13 @@ const CONTAINERS: [(&[u8], &str); 6] = [
 pub(super) fn unpacked(mut source: impl Read) -> Result<Vec<u8>> {
     let mut magic = Vec::new();
     source.by_ref().take(2).read_to_end(&mut magic).map_err(unreadable)?;
-    let consumed = Cell::new(0);
-    let source = Counted { source: magic.chain(source), consumed: &consumed };
-    match magic == GZIP {
-        true => bytes(flate2::read::MultiGzDecoder::new(source), &consumed, |error| {
-            Error(format!("the gzip data is broken or cut off: {error}"))
-        }),
-        false => bytes(source, &consumed, unreadable),
+    // What is left of this limit tells how much of the file has been read.
+    let source = magic.chain(source).take(u64::MAX);
+    if magic != GZIP {
+        return bytes(source, io::Take::limit, unreadable);
     }
+    let broken = |error| Error(format!("the gzip data is broken or cut off: {error}"));
+    bytes(flate2::read::MultiGzDecoder::new(source), |gzip| gzip.get_ref().limit(), broken)
 }
 
 fn unreadable(error: io::Error) -> Error {
@@ -41,9 +39,9 @@ fn unreadable(error: io::Error) -> Error {
 }
 
 /// Reads in growing steps, and checks the limits between them.
-fn bytes(
-    mut source: impl Read,
-    consumed: &Cell<usize>,
+fn bytes<R: Read>(
+    mut source: R,
+    limit_left: fn(&R) -> u64,
     broken: fn(io::Error) -> Error,
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -62,7 +60,8 @@ fn bytes(
         {
             refuse!("a line is longer than {} MiB", MAX_LINE_BYTES >> 20);
         }
-        if bytes.len() > FREE_BYTES.max(MAX_EXPANSION * consumed.get()) {
+        let consumed = (u64::MAX - limit_left(&source)) as usize;
+        if bytes.len() > FREE_BYTES.max(MAX_EXPANSION * consumed) {
             refuse!("the gzip data expands more than {MAX_EXPANSION} times; unpack it first");
         }
         if bytes.len() > MAX_BYTES {
@@ -83,15 +82,4 @@ fn is_binary(start: &[u8]) -> bool {
     let is_utf_16 = start.first() >= Some(&0xfe);
     start.windows(4).any(|four| four == [0; 4])
         || (!is_utf_16 && start.iter().take(SEEN).filter(is_control).count() > SEEN / 64)
-}
-
-struct Counted<'a, R> {
-    source: R,
-    consumed: &'a Cell<usize>,
-}
-
-impl<R: Read> Read for Counted<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.source.read(buffer).inspect(|count| self.consumed.update(|sum| sum + count))
-    }
 }
