@@ -5,8 +5,6 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
 
 /// Makes the input of some size in a folder, and gives the arguments that use it.
 type Prepare = fn(&Bench, &Path, u32) -> Result<String>;
@@ -47,10 +45,9 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn seconds(bench: &Bench, folder: &Path, words: &str) -> Result<f64> {
-    let started = Instant::now();
-    let output = Command::new(&bench.jeton).args(words.split(' ')).current_dir(folder).output()?;
+    let (output, seconds) = bench.command(folder, words)?;
     ensure!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(started.elapsed().as_secs_f64())
+    Ok(seconds)
 }
 
 /// Exports a trace of so many `requests` from each of two nodes.

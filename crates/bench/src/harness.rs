@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use std::cell::Cell;
 use std::ffi::OsStr;
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 use std::time::Instant;
 
 pub struct Bench {
@@ -50,6 +50,13 @@ impl Bench {
     /// Runs `jeton WORDS --json`, which must succeed.
     pub fn jeton(&self, words: &str) -> Result<Measured> {
         measure(&self.jeton, words.split_whitespace().chain(["--json"]))
+    }
+
+    /// Runs `jeton WORDS` in `folder`, however it ends, and tells its seconds too.
+    pub fn command(&self, folder: impl AsRef<Path>, words: &str) -> Result<(Output, f64)> {
+        let started = Instant::now();
+        let output = Command::new(&self.jeton).args(words.split(' ')).current_dir(folder).output();
+        Ok((output?, started.elapsed().as_secs_f64()))
     }
 
     /// The engine's nanoseconds for each message of `jeton run WORDS`, judging included, and the

@@ -87,20 +87,6 @@ fn check(bench: &Bench) -> Result<()> {
 }
 
 /// The best of a few tries on each side, in turn so that both meet the same machine.
-#[derive(Clone, Copy)]
-struct Best {
-    /// By its own clock, from when the nodes are built to the last step.
-    run: f64,
-    command: f64,
-}
-
-impl Best {
-    fn lower(&mut self, tried: &Measured) {
-        self.run = self.run.min(tried.number("seconds"));
-        self.command = self.command.min(tried.wall_seconds);
-    }
-}
-
 fn simulate(bench: &Bench, algorithm: &str, nodes: u64, ids: &str) -> Result<()> {
     let python = std::env::var("PYDISTSIM_PYTHON").unwrap_or("python3".to_owned());
     // Any fixed shuffle serves, as long as both sides get the same one.
@@ -112,26 +98,30 @@ fn simulate(bench: &Bench, algorithm: &str, nodes: u64, ids: &str) -> Result<()>
     listed.sort_by_key(key);
     let listed = listed.iter().map(u64::to_string).collect::<Vec<_>>().join(",");
     let words = format!("run examples/python/{algorithm}.py ring:{nodes} --ids {listed}");
-    let [mut theirs, mut ours] = [Best { run: f64::NAN, command: f64::NAN }; 2];
-    let mut messages = 0.0;
+    let (mut theirs, mut ours) = (Vec::new(), Vec::new());
     for attempt in 0..3 {
         // On the larger rings PyDistSim takes seconds, which evens out any disturbance.
         if attempt == 0 || nodes <= 200 {
             let peer = measure(&python, [PEER, algorithm, &listed])
                 .context("set PYDISTSIM_PYTHON to a Python with `pip install pydistsim`")?;
-            messages = peer.number("messages");
-            theirs.lower(&peer);
+            theirs.push(peer);
         }
         // PyDistSim's links take one round.
-        let run = bench.jeton(&format!("{words} --delay unit"))?;
-        ensure!(run.number("messages") == messages, "the elections differ");
-        ours.lower(&run);
+        ours.push(bench.jeton(&format!("{words} --delay unit"))?);
     }
+    let messages = theirs[0].number("messages");
+    ensure!(ours.iter().all(|run| run.number("messages") == messages), "the elections differ");
+    let best = |of: fn(&Measured) -> f64| {
+        [&theirs, &ours].map(|tries| tries.iter().map(of).fold(f64::NAN, f64::min))
+    };
+    // A run is timed by its own clock, from when the nodes are built to the last step.
+    let [their_run, our_run] = best(|tried| tried.number("seconds"));
+    let [their_command, our_command] = best(|tried| tried.wall_seconds);
     let what = format!("{algorithm}, {nodes} {ids} ids, {messages} messages");
-    bench.note(&format!("{what}: PyDistSim"), theirs.run, "s");
-    bench.note("  Jeton", ours.run, "s");
-    bench.judge("  faster by", theirs.run / ours.run, "times", Target::AtLeast(10.0));
-    bench.note("  whole command: PyDistSim", theirs.command, "s");
-    bench.note("  whole command: Jeton", ours.command, "s");
+    bench.note(&format!("{what}: PyDistSim"), their_run, "s");
+    bench.note("  Jeton", our_run, "s");
+    bench.judge("  faster by", their_run / our_run, "times", Target::AtLeast(10.0));
+    bench.note("  whole command: PyDistSim", their_command, "s");
+    bench.note("  whole command: Jeton", our_command, "s");
     Ok(())
 }

@@ -3,8 +3,7 @@
 use crate::etcd::Etcd;
 use crate::harness::{Bench, Target, best_of};
 use anyhow::Result;
-use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Ten times the history should take ten times as long.
 pub fn long_runs(bench: &Bench) -> Result<()> {
@@ -28,9 +27,8 @@ pub fn searches(bench: &Bench) -> Result<()> {
     for subject in ["raft-commits-old-term complete:5", "paxos-forgets complete:5 --restarts 1"] {
         let (mut found, mut slowest) = (0.0, 0.0_f64);
         for seed in 0..10 {
-            let (words, started) = (format!("search {subject} --seed {seed}"), Instant::now());
-            let output = Command::new(&bench.jeton).args(words.split(' ')).output()?;
-            let seconds = started.elapsed().as_secs_f64();
+            let (output, seconds) =
+                bench.command(".", &format!("search {subject} --seed {seed}"))?;
             found += f64::from(output.status.code() == Some(1) && seconds < 60.0);
             slowest = slowest.max(seconds);
         }

@@ -64,10 +64,8 @@ pub fn searches(bench: &Bench) -> Result<()> {
         bench.judge("  whole command", search.wall_seconds, "s", Target::AtMost(10.0));
     }
     let words = "search lamport complete:10 --channels unordered";
-    let started = std::time::Instant::now();
-    let output = std::process::Command::new(&bench.jeton).args(words.split(' ')).output()?;
+    let (output, seconds) = bench.command(".", words)?;
     anyhow::ensure!(output.status.code() == Some(1), "{words} found no violation");
-    let seconds = started.elapsed().as_secs_f64();
     bench.judge("lamport complete:10 without FIFO, broken in", seconds, "s", Target::AtMost(10.0));
     Ok(())
 }
