@@ -25,5 +25,5 @@ pub mod sweep;
 pub use launch::Launch;
 pub use ranks::Ranks;
 
-/// Each engine begins by saying so, and is then not compiled.
+/// Without MPI, each engine's first line is `unreachable!` with this, so the rest is never compiled.
 const NO_RANKS: &str = "a build without MPI has no ranks";
