@@ -1,13 +1,25 @@
 //! Parts that the applications of several problems share.
 
-use jeton_core::{Id, Json, Place, Result, Rng, Scenario, refuse};
+use jeton_core::{Id, Json, Judged, Place, Property, Result, Rng, Scenario, refuse};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 /// The id that reports use for the node at `position`.
 pub(crate) fn id_at(place: &Place, position: usize) -> Id {
     place.scenario().ids[position]
+}
+
+/// The node at `place` breaks `property` by doing `what`. Inlined, so that a hot loop knows that it
+/// does not go on.
+#[inline(always)]
+pub(crate) fn blame(place: &Place, property: Property, what: impl Display) -> Judged {
+    Err(property.broken(deed(place, &what)))
+}
+
+#[cold]
+fn deed(place: &Place, what: &dyn Display) -> String {
+    format!("node {} {what}", id_at(place, place.position()))
 }
 
 /// Refuses a network in which a node has nobody to talk to.

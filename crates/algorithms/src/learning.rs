@@ -1,5 +1,6 @@
 //! The problems in which every node must learn one value: broadcast, census and extremum.
 
+use crate::application::blame;
 use jeton_core::{Debts, Error, Judged, NoRequest, Observation, Outcome, Param, Params, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -148,10 +149,7 @@ impl<T: Topic> Problem for Learning<T> {
         let Observation::Indicated(&Learnt::Value(value)) = seen else { return Ok(()) };
         *learnt = Some(value);
         if value != self.expected {
-            let id = place.scenario().ids[place.position()];
-            return Err(
-                RIGHT_VALUE.broken(format!("node {id} learns {value}, not {}", self.expected))
-            );
+            return blame(place, RIGHT_VALUE, format!("learns {value}, not {}", self.expected));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The problem: the living nodes deliver the same items, even those of a sender that died.
 
-use crate::application::{Numbering, Pause, Roster, calls_name_nodes_by_id, id_at};
+use crate::application::{Numbering, Pause, Roster, blame, calls_name_nodes_by_id};
 use crate::application::{need_bounded_requests, nodes_param, outcome};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
 use jeton_core::{Property, Result, Rng, Scenario, View};
@@ -81,7 +81,7 @@ impl Broadcast {
 fn delivers(place: &Place, from: usize, item: u64) -> String {
     let sender =
         place.scenario().ids.get(from).map_or("no node".to_owned(), |id| format!("node {id}"));
-    format!("node {} delivers item {item} of {sender}", id_at(place, place.position()))
+    format!("delivers item {item} of {sender}")
 }
 
 impl Problem for Broadcast {
@@ -116,7 +116,7 @@ impl Problem for Broadcast {
             Observation::Requested(_) => member.made += 1,
             Observation::Indicated(&Indication::Deliver { from, item }) => {
                 if !member.delivered.insert((from, item)) {
-                    return Err(INTEGRITY.broken(delivers(place, from, item) + " twice"));
+                    return blame(place, INTEGRITY, delivers(place, from, item) + " twice");
                 }
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
@@ -134,7 +134,7 @@ impl Problem for Broadcast {
                 if !broadcast.contains(&(from, item)) =>
             {
                 let detail = delivers(place, from, item) + ", which was not broadcast";
-                return Err(INTEGRITY.broken(detail));
+                return blame(place, INTEGRITY, detail);
             }
             _ => {}
         }

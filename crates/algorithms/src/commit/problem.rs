@@ -1,6 +1,6 @@
 //! The problem: all commit or all abort, and any node can make them abort.
 
-use crate::application::{id_at, outcome};
+use crate::application::{blame, outcome};
 use crate::consensus::{AGREEMENT, TERMINATION};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
@@ -51,22 +51,19 @@ pub struct Transaction {
 impl Transaction {
     fn decide(&mut self, place: &Place, commits: bool) -> Judged {
         let (scenario, verb) = (place.scenario(), if commits { "commits" } else { "aborts" });
-        let but =
-            |fault: &str| format!("node {} {verb}, but {fault}", id_at(place, place.position()));
+        let but = |property, fault: &str| blame(place, property, format!("{verb}, but {fault}"));
         if *self.is_committed.get_or_insert(commits) != commits {
             let fault = if commits { "a node has aborted" } else { "a node has committed" };
-            scenario.sift(Err(AGREEMENT.broken(but(fault))))?;
+            scenario.sift(but(AGREEMENT, fault))?;
         }
         if !commits && !self.may_abort {
-            return Err(VALIDITY.broken(but("no node has voted no or crashed")));
+            return but(VALIDITY, "no node has voted no or crashed");
         }
         if commits
             && self.willing.len() < scenario.nodes()
             && let Some(other) = (0..scenario.nodes()).find(|node| !self.willing.contains(node))
         {
-            return Err(
-                VALIDITY.broken(but(&format!("node {} has not voted yes", scenario.ids[other])))
-            );
+            return but(VALIDITY, &format!("node {} has not voted yes", scenario.ids[other]));
         }
         Ok(())
     }
@@ -97,7 +94,7 @@ impl Problem for AtomicCommit {
                     Some(false) if vote => "votes yes, though it is unable to commit",
                     _ => return Ok(()),
                 };
-                return Err(VALIDITY.broken(format!("node {} {fault}", id_at(place, me))));
+                return blame(place, VALIDITY, fault);
             }
             Observation::Indicated(_) => node.has_decided = true,
             _ => {}

@@ -1,6 +1,6 @@
 //! The problem: all decide one value, which some node proposed.
 
-use crate::application::{id_at, outcome};
+use crate::application::{blame, outcome};
 use jeton_core::{Context, Debts, Interest, Judged, NoRequest, Node, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -76,19 +76,18 @@ impl Problem for Consensus {
                     values.proposed.insert(value);
                 }
                 if self.proposes_ids && value != place.id().unsigned_abs() {
-                    let id = id_at(place, place.position());
-                    return Err(VALIDITY.broken(format!("node {id} proposes {value}, not its id")));
+                    return blame(place, VALIDITY, format!("proposes {value}, not its id"));
                 }
             }
             Observation::Indicated(&Indication::Decide(value)) => {
-                let what = || format!("node {} decides {value}", id_at(place, place.position()));
                 let first = *values.decided.get_or_insert(value);
                 if !self.proposed.contains(&value) && !values.proposed.contains(&value) {
-                    let detail = format!("{}, which no node has proposed", what());
-                    place.scenario().sift(Err(VALIDITY.broken(detail)))?;
+                    let what = format!("decides {value}, which no node has proposed");
+                    place.scenario().sift(blame(place, VALIDITY, what))?;
                 }
                 if first != value {
-                    return Err(AGREEMENT.broken(format!("{}, but {first} was decided", what())));
+                    let what = format!("decides {value}, but {first} was decided");
+                    return blame(place, AGREEMENT, what);
                 }
             }
             _ => {}

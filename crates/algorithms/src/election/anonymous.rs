@@ -1,6 +1,6 @@
 //! The problem: one node wins, though it has no id for the others to name.
 
-use crate::application::{id_at, outcome};
+use crate::application::{blame, id_at, outcome};
 use jeton_core::{Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Problem};
 use jeton_core::{Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -42,12 +42,10 @@ impl Problem for AnonymousElection {
     #[inline]
     fn watch(&self, place: &Place, seen: Observation<Self>, winner: &mut Option<usize>) -> Judged {
         let Observation::Indicated(Victory::Won) = seen else { return Ok(()) };
-        let (me, first) = (place.position(), *winner.get_or_insert(place.position()));
-        if first != me {
-            let [first, me] = [first, me].map(|node| id_at(place, node));
-            return Err(
-                AT_MOST_ONE_WINS.broken(format!("node {me} wins, but node {first} has won"))
-            );
+        let first = *winner.get_or_insert(place.position());
+        if first != place.position() {
+            let first = id_at(place, first);
+            return blame(place, AT_MOST_ONE_WINS, format!("wins, but node {first} has won"));
         }
         Ok(())
     }

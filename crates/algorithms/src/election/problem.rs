@@ -1,6 +1,6 @@
 //! The problem: all nodes come to know one leader.
 
-use crate::application::id_at;
+use crate::application::blame;
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -113,15 +113,15 @@ impl Election {
     /// Judges a `leader` that no node has named before. It reads every id, once in a run.
     #[cold]
     fn judge_new_leader(&self, place: &Place, leader: Id, poll: &Poll) -> Judged {
-        let (scenario, me) = (place.scenario(), id_at(place, place.position()));
+        let scenario = place.scenario();
         let (nodes, id) = (0..scenario.nodes(), |node| scenario.visible_id(node));
         let living = nodes.clone().filter(|node| !poll.dead.contains(node)).map(id);
         let better = |best, other| if self.winner.prefers(other, best) { other } else { best };
         let best =
             if self.winner.depends_on_starts() { leader } else { living.fold(leader, better) };
         let broken = |property: Property, fault| {
-            let detail = format!("node {me} names {leader} as leader, but {fault}");
-            scenario.sift(Err(property.broken(detail)))
+            let what = format!("names {leader} as leader, but {fault}");
+            scenario.sift(blame(place, property, what))
         };
         if best != leader {
             broken(RIGHT_LEADER, format!("node {best} should win"))?;
@@ -175,10 +175,8 @@ impl Problem for Election {
         match seen {
             Observation::Indicated(&Decision::Elected(leader)) => {
                 if let Some(earlier) = ballot.leader.replace(leader).filter(|&id| id != leader) {
-                    let me = id_at(place, place.position());
-                    return Err(ONE_LEADER.broken(format!(
-                        "node {me} names {earlier} as leader, and then {leader}"
-                    )));
+                    let what = format!("names {earlier} as leader, and then {leader}");
+                    return blame(place, ONE_LEADER, what);
                 }
             }
             Observation::Did(Activity::Delivered(_)) if ballot.first.is_none() => {

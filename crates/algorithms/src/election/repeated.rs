@@ -1,7 +1,7 @@
 //! The problem: an election that may be held again, so that nodes may change their minds.
 
 use super::{Decision, Elected};
-use crate::application::{id_at, outcome};
+use crate::application::{blame, id_at, outcome};
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::Serialize;
@@ -67,9 +67,9 @@ impl Problem for RepeatedElection {
         match seen {
             Observation::Indicated(&Elected(id)) if id == place.id() => {
                 if let Some(other) = leader.replace(me).filter(|&other| other != me) {
-                    let [other, me] = [other, me].map(|node| id_at(place, node));
-                    let detail = format!("node {me} takes the lead while node {other} holds it");
-                    return Err(ONE_AT_A_TIME.broken(detail));
+                    let what =
+                        format!("takes the lead while node {} holds it", id_at(place, other));
+                    return blame(place, ONE_AT_A_TIME, what);
                 }
             }
             Observation::Indicated(_) | Observation::Did(Activity::Crashed) => {

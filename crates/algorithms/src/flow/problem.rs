@@ -3,7 +3,7 @@
 use super::arrivals::{Arrivals, Numbers, Route, numbers_in};
 use super::{CONSUMER, settings};
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
-use crate::application::{Reading, id_at, outcome};
+use crate::application::{Reading, blame, id_at, outcome};
 use jeton_core::property::Unjudged;
 use jeton_core::{Activity, Property, Result, Rng, Scenario, View, refuse};
 use jeton_core::{
@@ -244,16 +244,10 @@ impl Problem for FlowControl {
             Observation::Indicated(answer) => {
                 let is_item = matches!(answer, Indication::Item { .. });
                 if !std::mem::take(&mut party.open) || is_item != (place.position() == CONSUMER) {
-                    let id = id_at(place, place.position());
-                    return Err(
-                        NO_REPEAT.broken(format!("node {id} gives an answer that no call awaits"))
-                    );
+                    return blame(place, NO_REPEAT, "gives an answer that no call awaits");
                 }
                 if is_item && party.buffered == 0 {
-                    return Err(NO_REPEAT.broken(format!(
-                        "node {} consumes an item from an empty buffer",
-                        id_at(place, CONSUMER)
-                    )));
+                    return blame(place, NO_REPEAT, "consumes an item from an empty buffer");
                 }
                 party.buffered -= u32::from(is_item);
                 let &Indication::Item { item, .. } = answer else { return Ok(()) };

@@ -1,6 +1,6 @@
 //! The problem: all nodes commit one sequence of commands, which clients submit to a leader.
 
-use crate::application::{fresh_item, id_at, origin_of, outcome, positive_param, ratio};
+use crate::application::{blame, fresh_item, id_at, origin_of, outcome, positive_param, ratio};
 use jeton_core::{Activity, Call, Debts, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -83,19 +83,17 @@ pub struct Agreed {
 
 impl Agreed {
     fn commit(&mut self, place: &Place, index: usize, command: u64) -> Judged {
-        let what = || {
-            format!("node {} commits {command} at index {index}", id_at(place, place.position()))
-        };
+        let what = || format!("commits {command} at index {index}");
         if index == self.log.len() + 1 {
             self.log.push(command);
             if !self.uncommitted.remove(&command) {
                 let detail = what() + ", but it was not submitted or has another index";
-                place.scenario().sift(Err(ONLY_SUBMITTED.broken(detail)))?;
+                place.scenario().sift(blame(place, ONLY_SUBMITTED, detail))?;
             }
         }
         match self.log.get(index.wrapping_sub(1)) {
             Some(&other) if other != command => {
-                Err(SAME_ORDER.broken(format!("{}, where {other} was committed", what())))
+                blame(place, SAME_ORDER, format!("{}, where {other} was committed", what()))
             }
             _ => Ok(()),
         }
@@ -196,9 +194,8 @@ impl Problem for ReplicatedLog {
                     *open = clients.made.saturating_sub(earlier + 1).min(*open);
                 }
                 if !(1..=next).contains(&index) {
-                    let id = id_at(place, me);
-                    let detail = format!("node {id} commits index {index}, but its next is {next}");
-                    return Err(NO_GAPS.broken(detail));
+                    let what = format!("commits index {index}, but its next is {next}");
+                    return blame(place, NO_GAPS, what);
                 }
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
@@ -215,9 +212,9 @@ impl Problem for ReplicatedLog {
             Observation::Indicated(&Indication::Lead(term)) => {
                 let first = *agreed.leaders.entry(term).or_insert(place.position());
                 if first != place.position() {
-                    let [first, me] = [first, place.position()].map(|node| id_at(place, node));
-                    let detail = format!("node {me} leads term {term}, and so did node {first}");
-                    return Err(ONE_LEADER_A_TERM.broken(detail));
+                    let what =
+                        format!("leads term {term}, and so did node {}", id_at(place, first));
+                    return blame(place, ONE_LEADER_A_TERM, what);
                 }
             }
             Observation::Indicated(&Indication::Commit { index, command }) => {

@@ -2,7 +2,7 @@
 
 use super::statistics::Statistics;
 use super::workload::{self, Request, Workload};
-use crate::application::id_at;
+use crate::application::{blame, id_at};
 use jeton_core::{Activity, Call, Context, Debts, Interest, Judged, Node, Observation, Outcome};
 use jeton_core::{Param, Place, Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -120,8 +120,7 @@ impl Problem for MutualExclusion {
                     Mode::Idle => "without having asked",
                     Mode::Inside => "again while it is inside",
                 };
-                let id = id_at(place, place.position());
-                return Err(ONLY_ON_REQUEST.broken(format!("node {id} enters {how}")));
+                return blame(place, ONLY_ON_REQUEST, format!("enters {how}"));
             }
             Observation::Did(_) | Observation::WrappedDid(_) => {}
         }
@@ -137,9 +136,9 @@ impl Problem for MutualExclusion {
             }
             Observation::Indicated(Enter) => {
                 if let Some(other) = inside.replace(node).filter(|&other| other != node) {
-                    let [id, other] = [node, other].map(|at| id_at(place, at as usize));
-                    let detail = format!("node {id} enters while node {other} is inside");
-                    return Err(AT_MOST_ONE_INSIDE.broken(detail));
+                    let what =
+                        format!("enters while node {} is inside", id_at(place, other as usize));
+                    return blame(place, AT_MOST_ONE_INSIDE, what);
                 }
             }
             _ => {}

@@ -1,6 +1,6 @@
 //! Judges order from sends and deliveries alone, whatever stamps the algorithm uses.
 
-use crate::application::id_at;
+use crate::application::{blame, id_at};
 use jeton_core::{Judged, Place, Property};
 use serde::Serialize;
 use smallvec::{SmallVec, smallvec};
@@ -64,25 +64,19 @@ impl Undelivered {
     pub(super) fn deliver(&mut self, place: &Place, from: usize, item: u64) -> Judged {
         let (to, id) = (place.position(), |node| id_at(place, node));
         if from >= self.waiting.len() {
-            return Err(AT_MOST_ONCE.broken(format!(
-                "node {} delivers an item from rank {from}, which no node has",
-                id(to)
-            )));
+            let what = format!("delivers an item from rank {from}, which no node has");
+            return blame(place, AT_MOST_ONCE, what);
         }
-        let what = || format!("node {} delivers item {item} from node {}", id(to), id(from));
+        let what = || format!("delivers item {item} from node {}", id(from));
         let waiting = Arc::make_mut(&mut self.waiting[to]);
         let queue = waiting.entry(from).or_default();
         let Some(letter) = queue.pop_front_if(|oldest| oldest.item == item) else {
-            return Err(if queue.iter().any(|letter| letter.item == item) {
-                FIFO_ORDER.broken(format!(
-                    "{} before item {}, which that node sent first",
-                    what(),
-                    queue[0].item
-                ))
-            } else {
-                waiting.retain(|_, queue| !queue.is_empty());
-                AT_MOST_ONCE.broken(format!("{}, which is not on its way there", what()))
-            });
+            if queue.iter().any(|letter| letter.item == item) {
+                let order = format!(" before item {}, which that node sent first", queue[0].item);
+                return blame(place, FIFO_ORDER, what() + &order);
+            }
+            waiting.retain(|_, queue| !queue.is_empty());
+            return blame(place, AT_MOST_ONCE, what() + ", which is not on its way there");
         };
         if queue.is_empty() {
             waiting.remove(&from);
@@ -100,11 +94,11 @@ impl Undelivered {
                 self.forget(from, letter.past[from]);
                 Ok(())
             }
-            Some((sender, Letter { item, .. })) => Err(CAUSAL_ORDER.broken(format!(
-                "{} before item {item} from node {}, which precedes it",
-                what(),
-                id(sender)
-            ))),
+            Some((sender, Letter { item, .. })) => {
+                let order =
+                    format!(" before item {item} from node {}, which precedes it", id(sender));
+                blame(place, CAUSAL_ORDER, what() + &order)
+            }
         }
     }
 

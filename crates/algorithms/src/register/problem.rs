@@ -1,7 +1,7 @@
 //! The problem: reads and writes take effect one at a time, each between its call and its return.
 
 use super::history::History;
-use crate::application::{Gauge, Pause, fresh_item, id_at, need_bounded_requests, nodes_param};
+use crate::application::{Gauge, Pause, blame, fresh_item, need_bounded_requests, nodes_param};
 use crate::application::{origin_of, outcome};
 use jeton_core::{Activity, Call, Debts, Interest, Judged, Observation, Outcome, Param};
 use jeton_core::{Place, Problem, Property, Result, Rng, Scenario, View};
@@ -83,7 +83,7 @@ impl Calls {
             }
             _ => "gives an answer that no call awaits".to_owned(),
         };
-        Err(LINEARIZABLE.broken(format!("node {} {fault}", id_at(place, me))))
+        blame(place, LINEARIZABLE, fault)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The problem: meetings are mutual, and nodes that name each other are not kept from meeting.
 
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
-use crate::application::{id_at, need_two_nodes, outcome};
+use crate::application::{blame, id_at, need_two_nodes, outcome};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place};
 use jeton_core::{Problem, Property, Result, Rng, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
@@ -142,7 +142,7 @@ fn judge_meeting(place: &Place, answer: Indication, calls: &mut [Option<Open>]) 
     let broken = |why: &str| {
         let partner =
             place.scenario().ids.get(partner).map_or("nobody".into(), |id| format!("node {id}"));
-        Err(MATCHED.broken(format!("node {} meets {partner}, {why}", id_at(place, me))))
+        blame(place, MATCHED, format!("meets {partner}, {why}"))
     };
     let Some(call) = calls[me].take() else { return broken("but has no call open") };
     match (call.promised, calls.get_mut(partner).and_then(Option::as_mut)) {

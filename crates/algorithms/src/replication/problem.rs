@@ -1,7 +1,7 @@
 //! The problem: all replicas apply every update, in one order.
 
 use crate::application::{Gauge, Numbering, Pause, Roster, calls_name_nodes_by_id};
-use crate::application::{id_at, need_two_nodes, nodes_param, outcome};
+use crate::application::{blame, id_at, need_two_nodes, nodes_param, outcome};
 use jeton_core::{Activity, Property, Result, Rng, Scenario, View};
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
 use serde::{Deserialize, Serialize};
@@ -87,18 +87,14 @@ impl Log {
     fn apply(&mut self, place: &Place, author: usize, update: u64) -> Judged {
         let (me, nodes, id) = (place.position(), self.applied.len(), |node| id_at(place, node));
         if author >= nodes {
-            return Err(SAME_ORDER.broken(format!(
-                "node {} applies an update from rank {author}, which no node has",
-                id(me)
-            )));
+            let what = format!("applies an update from rank {author}, which no node has");
+            return blame(place, SAME_ORDER, what);
         }
-        let what = || format!("node {} applies update {update} from node {}", id(me), id(author));
+        let what = || format!("applies update {update} from node {}", id(author));
         let Some(index) = self.applied[me] else { return Ok(()) };
         if index == self.entries.len() {
             if self.asked[author].take_if(|asked| *asked == update).is_none() {
-                return Err(
-                    SAME_ORDER.broken(format!("{} twice, or though nobody asked for it", what()))
-                );
+                return blame(place, SAME_ORDER, what() + " twice, or though nobody asked for it");
             }
             self.entries.push_back(Logged { author, update, missing: self.living });
         }
@@ -106,13 +102,9 @@ impl Log {
         if (entry.author, entry.update) != (author, update) {
             let ahead =
                 self.applied.iter().position(|&applied| applied > Some(index)).unwrap_or(me);
-            return Err(SAME_ORDER.broken(format!(
-                "{} where node {} applied update {} from node {}",
-                what(),
-                id(ahead),
-                entry.update,
-                id(entry.author)
-            )));
+            let (ahead, update, author) = (id(ahead), entry.update, id(entry.author));
+            let rival = format!(" where node {ahead} applied update {update} from node {author}");
+            return blame(place, SAME_ORDER, what() + &rival);
         }
         entry.missing -= 1;
         self.applied[me] = Some(index + 1);

@@ -3,7 +3,7 @@
 //! On FIFO links it counts each link's messages. On others it also tells them apart by their
 //! contents, since two that swap places across the cut would hide each other from a count.
 
-use crate::application::{Reading, id_at, outcome};
+use crate::application::{Reading, blame, id_at, outcome};
 use jeton_core::Observation::{Indicated, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
 use jeton_core::{AnyValue, Channels, Passage, Readings, Value, property::Unjudged};
@@ -101,17 +101,14 @@ impl Cut {
         if is_from_before || is_after {
             return Ok(());
         }
-        let [me, sender] = [me, network.far_end(me, port).node as usize].map(|it| id_at(place, it));
-        let detail = format!("node {me} receives before the cut what node {sender} sent after it");
-        Err(NO_ORPHAN.broken(detail))
+        let sender = id_at(place, network.far_end(me, port).node as usize);
+        blame(place, NO_ORPHAN, format!("receives before the cut what node {sender} sent after it"))
     }
 
     fn record_link(&mut self, place: &Place, port: Port, messages: usize) -> Judged {
-        let (me, id) = (place.position(), id_at(place, place.position()));
+        let me = place.position();
         if port.index() >= place.degree() {
-            return Err(
-                EXACT_LINKS.broken(format!("node {id} names port {port}, which it does not have"))
-            );
+            return blame(place, EXACT_LINKS, format!("names port {port}, which it does not have"));
         }
         let sender = place.scenario().network.far_end(me, port).node as usize;
         let is_cut = self.has_recorded[me] && self.has_recorded[sender];
@@ -125,7 +122,7 @@ impl Cut {
             _ => return Ok(()),
         };
         let sender = id_at(place, sender);
-        Err(EXACT_LINKS.broken(format!("node {id} records the link from node {sender} {fault}")))
+        blame(place, EXACT_LINKS, format!("records the link from node {sender} {fault}"))
     }
 }
 
@@ -192,7 +189,7 @@ impl Problem for Snapshot {
                 cut.receive(place, port, count > 0)?
             }
             Indicated(Recorded::State) if is_after => {
-                return Err(NO_ORPHAN.broken(format!("node {} records twice", id_at(place, me))));
+                return blame(place, NO_ORPHAN, "records twice");
             }
             Indicated(Recorded::State) => cut.has_recorded[me] = true,
             Indicated(&Recorded::Link { port, messages }) => {

@@ -4,7 +4,7 @@
 //! way to one. Convergence and closure together say that it is legitimate from some point on. Each
 //! fault makes a new first state.
 
-use crate::application::{id_at, outcome, positive_param};
+use crate::application::{blame, outcome, positive_param};
 use jeton_core::{Activity, Debts, Judged, NoRequest, Observation, Outcome, Param};
 use jeton_core::{Place, Problem, Property, Result, Scenario, View};
 use serde::Serialize;
@@ -169,10 +169,7 @@ impl Problem for Stabilisation {
         let Observation::Did(activity) = seen else { return Ok(()) };
         tokens.follow(place, activity);
         if matches!(activity, Activity::Sent(_)) && tokens.was_legitimate && tokens.in_transit > 1 {
-            let id = id_at(place, place.position());
-            return Err(
-                CLOSURE.broken(format!("node {id} adds a message to the only one in transit"))
-            );
+            return blame(place, CLOSURE, "adds a message to the only one in transit");
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! The problem: every node finds its distance from the initiator.
 
+use crate::application::blame;
 use crate::weight::Weight;
 use jeton_core::{Debts, Judged, NoRequest, Observation, Outcome, Place, Port, Problem, Property};
 use jeton_core::{Result, Scenario, View, network::Weights, refuse};
@@ -90,10 +91,8 @@ impl Problem for ShortestPaths {
         let (scenario, distance) = (place.scenario(), reached.distance);
         let best = self.distances(scenario)[place.position()];
         if distance < best {
-            let id = scenario.ids[place.position()];
-            return Err(NONE_TOO_SHORT.broken(format!(
-                "node {id} takes its distance to be {distance:?}, but it is {best:?}"
-            )));
+            let what = format!("takes its distance to be {distance:?}, but it is {best:?}");
+            return blame(place, NONE_TOO_SHORT, what);
         }
         Ok(())
     }

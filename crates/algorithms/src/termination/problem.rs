@@ -1,5 +1,6 @@
 //! The problem: every node learns that a computation is over, and none too soon.
 
+use crate::application::blame;
 use jeton_core::Observation::{Did, Indicated, Requested, WrappedDid};
 use jeton_core::{Activity, Debts, Interest, Judged, LayeredIndication, NoRequest, Observation};
 use jeton_core::{Outcome, Place, Problem, Property, Result, Scenario, View};
@@ -81,7 +82,7 @@ pub struct Work {
 impl Work {
     #[inline]
     fn follow(&mut self, place: &Place, activity: Activity) -> Judged {
-        let (node, ids) = (place.position(), &place.scenario().ids);
+        let node = place.position();
         match activity {
             Activity::Halted | Activity::Crashed => {
                 self.has_crash |= activity == Activity::Crashed;
@@ -90,13 +91,11 @@ impl Work {
             Activity::Restarted => self.prompts[node] = Some(0),
             Activity::Lost(_) | Activity::Doubled(_) => {}
             _ if self.is_announced => {
-                let detail = format!("node {} is at work after the end was announced", ids[node]);
-                return Err(NEVER_EARLY.broken(detail));
+                return blame(place, NEVER_EARLY, "is at work after the end was announced");
             }
             Activity::Sent(_) => self.in_flight += 1,
             Activity::Delivered(_) if self.in_flight == 0 => {
-                let detail = format!("node {} is handed a basic message too many", ids[node]);
-                return Err(UNDISTURBED.broken(detail));
+                return blame(place, UNDISTURBED, "is handed a basic message too many");
             }
             Activity::Delivered(_) => self.in_flight -= 1,
             Activity::TimerSet => self.change_prompts(node, |prompts| Some(prompts + 1)),
@@ -124,8 +123,7 @@ impl Work {
             Some(active) => format!("node {} is active", ids[active]),
             None => "a basic message is in flight".to_owned(),
         };
-        Err(NEVER_EARLY
-            .broken(format!("node {} announces the end while {left}", ids[place.position()])))
+        blame(place, NEVER_EARLY, format!("announces the end while {left}"))
     }
 }
 

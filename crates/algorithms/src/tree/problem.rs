@@ -1,6 +1,6 @@
 //! The problem: the nodes' parents form one spanning tree.
 
-use crate::application::id_at;
+use crate::application::{blame, id_at};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
 use jeton_core::{Network, PortSet, Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -73,16 +73,13 @@ impl Problem for SpanningTree {
             _ => {}
         }
         let Observation::Indicated(Joined { parent, children }) = seen else { return Ok(()) };
-        let id = || id_at(place, place.position());
         if branch.joined {
-            return Err(ONE_TREE.broken(format!("node {} takes its place twice", id())));
+            return blame(place, ONE_TREE, "takes its place twice");
         }
         if let Some(port) =
             children.last().max(*parent).filter(|port| port.index() >= place.degree())
         {
-            return Err(
-                ONE_TREE.broken(format!("node {} names port {port}, which it does not have", id()))
-            );
+            return blame(place, ONE_TREE, format!("names port {port}, which it does not have"));
         }
         *branch =
             Branch { joined: true, parent: *parent, children: children.clone(), crashed: false };

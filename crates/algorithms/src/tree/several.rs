@@ -1,6 +1,7 @@
 //! The problem: every initiator is the root of a spanning tree of its own.
 
 use super::{Branch, Joined, ONE_TREE, SpanningTree};
+use crate::application::blame;
 use jeton_core::{
     Activity, Debts, Id, Judged, NoRequest, Observation, Outcome, Place, Port, PortSet,
 };
@@ -47,12 +48,11 @@ impl Problem for TreePerInitiator {
             return Ok(());
         };
         // Only one node may be the root of each tree, so no monitor need compare roots.
-        let Scenario { ids, initiators, anonymous, .. } = place.scenario();
+        let Scenario { initiators, anonymous, .. } = place.scenario();
         let is_only_bearer = !anonymous || initiators.len() == 1;
         if parent.is_none() && !(place.is_initiator() && *root == place.id() && is_only_bearer) {
-            let id = ids[place.position()];
-            return Err(ONE_TREE
-                .broken(format!("node {id} has no parent in the tree whose root is {root}")));
+            let what = format!("has no parent in the tree whose root is {root}");
+            return blame(place, ONE_TREE, what);
         }
         let joined = Joined { parent: *parent, children: children.clone() };
         SpanningTree.note(place, Observation::Indicated(&joined), trees.entry(*root).or_default())
