@@ -1,6 +1,7 @@
 //! Parts that the applications of several problems share.
 
-use jeton_core::{Id, Json, Judged, Place, Property, Result, Rng, Scenario, refuse};
+use jeton_core::{Debts, Id, Json, Judged, Place, Problem, Property};
+use jeton_core::{Result, Rng, Scenario, View, refuse};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::{fmt::Display, sync::Arc};
@@ -20,6 +21,20 @@ pub(crate) fn blame(place: &Place, property: Property, what: impl Display) -> Ju
 #[cold]
 fn deed(place: &Place, what: &dyn Display) -> String {
     format!("node {} {what}", id_at(place, place.position()))
+}
+
+/// Each living node whose record `is_owing` owes `property`. If it never pays, it does `what`.
+#[inline(always)]
+pub(crate) fn owe_each<P: Problem>(
+    view: &View<P>,
+    debts: &mut Debts,
+    property: Property,
+    what: &str,
+    is_owing: impl Fn(&P::Record) -> bool,
+) {
+    for (node, _) in view.survivors().filter(|(_, record)| is_owing(record)) {
+        debts.owe(property, node, || format!("node {} {what}", view.scenario.ids[node]));
+    }
 }
 
 /// Refuses a network in which a node has nobody to talk to.

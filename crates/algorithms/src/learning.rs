@@ -1,6 +1,6 @@
 //! The problems in which every node must learn one value: broadcast, census and extremum.
 
-use crate::application::blame;
+use crate::application::{blame, owe_each};
 use jeton_core::{Debts, Error, Judged, NoRequest, Observation, Outcome, Param, Params, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -159,10 +159,7 @@ impl<T: Topic> Problem for Learning<T> {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|(_, learnt)| learnt.is_none()) {
-            let id = view.scenario.ids[node];
-            debts.owe(LEARNT_BY_ALL, node, || format!("node {id} never learns the value"));
-        }
+        owe_each(view, debts, LEARNT_BY_ALL, "never learns the value", Option::is_none);
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The problem: all commit or all abort, and any node can make them abort.
 
-use crate::application::{blame, outcome};
+use crate::application::{blame, outcome, owe_each};
 use crate::consensus::{AGREEMENT, TERMINATION};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
@@ -133,11 +133,7 @@ impl Problem for AtomicCommit {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|(_, node)| !node.has_decided) {
-            debts.owe(TERMINATION, node, || {
-                format!("node {} never decides", view.scenario.ids[node])
-            });
-        }
+        owe_each(view, debts, TERMINATION, "never decides", |node| !node.has_decided);
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The problem: all decide one value, which some node proposed.
 
-use crate::application::{blame, outcome};
+use crate::application::{blame, outcome, owe_each};
 use jeton_core::{Context, Debts, Interest, Judged, NoRequest, Node, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -113,11 +113,7 @@ impl Problem for Consensus {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|(_, has_decided)| !**has_decided) {
-            debts.owe(TERMINATION, node, || {
-                format!("node {} never decides", view.scenario.ids[node])
-            });
-        }
+        owe_each(view, debts, TERMINATION, "never decides", |has_decided| !has_decided);
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {

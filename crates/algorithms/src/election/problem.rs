@@ -1,6 +1,6 @@
 //! The problem: all nodes come to know one leader.
 
-use crate::application::blame;
+use crate::application::{blame, owe_each};
 use jeton_core::{Activity, Debts, Id, Interest, Judged, NoRequest, Observation, Outcome, Place};
 use jeton_core::{Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -248,13 +248,10 @@ impl Problem for Election {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        let ids = &view.scenario.ids;
         if leader(view).is_none() && view.survivors().next().is_some() {
-            debts.owe(KNOWN_TO_ALL, ids.len(), || "nobody is elected".to_owned());
+            debts.owe(KNOWN_TO_ALL, view.scenario.nodes(), || "nobody is elected".to_owned());
         }
-        for (node, _) in view.survivors().filter(|(_, ballot)| ballot.leader.is_none()) {
-            debts.owe(KNOWN_TO_ALL, node, || format!("node {} never learns the leader", ids[node]));
-        }
+        owe_each(view, debts, KNOWN_TO_ALL, "never learns the leader", |it| it.leader.is_none());
     }
 
     fn outcome(&self, view: &View<Self>) -> Outcome {

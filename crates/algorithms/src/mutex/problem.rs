@@ -2,7 +2,7 @@
 
 use super::statistics::Statistics;
 use super::workload::{self, Request, Workload};
-use crate::application::{blame, id_at};
+use crate::application::{blame, id_at, owe_each};
 use jeton_core::{Activity, Call, Context, Debts, Interest, Judged, Node, Observation, Outcome};
 use jeton_core::{Param, Place, Problem, Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -157,11 +157,9 @@ impl Problem for MutualExclusion {
     }
 
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|&(_, &mode)| mode == Mode::Waiting) {
-            debts.owe(EVERY_REQUEST_SERVED, node, || {
-                format!("node {} asks and never enters", view.scenario.ids[node])
-            });
-        }
+        owe_each(view, debts, EVERY_REQUEST_SERVED, "asks and never enters", |&it| {
+            it == Mode::Waiting
+        });
     }
 
     fn outcome(&self, _: &View<Self>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The problem: the nodes' parents form one spanning tree.
 
-use crate::application::{blame, id_at};
+use crate::application::{blame, id_at, owe_each};
 use jeton_core::{Activity, Debts, Interest, Judged, NoRequest, Observation, Outcome, Place, Port};
 use jeton_core::{Network, PortSet, Problem, Property, Result, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -183,10 +183,7 @@ impl Problem for SpanningTree {
 
     #[inline(always)]
     fn debts(&self, view: &View<Self>, debts: &mut Debts) {
-        for (node, _) in view.survivors().filter(|(_, branch)| !branch.joined) {
-            let id = view.scenario.ids[node];
-            debts.owe(ALL_JOIN, node, || format!("node {id} never takes its place in the tree"));
-        }
+        owe_each(view, debts, ALL_JOIN, "never takes its place in the tree", |it| !it.joined);
     }
 
     #[inline(always)]
