@@ -2,7 +2,7 @@
 
 use crate::application::{blame, owe_each};
 use jeton_core::{Debts, Error, Judged, NoRequest, Observation, Outcome, Param, Params, Place};
-use jeton_core::{Problem, Property, Result, Scenario, View};
+use jeton_core::{Problem, Property, Result, Scenario, View, refuse};
 use serde::{Deserialize, Serialize};
 use std::marker::PhantomData;
 
@@ -24,6 +24,9 @@ pub enum Learnt {
 pub trait Topic: Clone + Send + Sync + 'static {
     /// The name of the problem, and of the value in its outcome.
     const NAME: &'static str;
+
+    /// The value in `scenario`.
+    fn expected(scenario: &Scenario) -> Result<i64>;
 }
 
 /// Every node learns one value, which is known beforehand to the problem alone.
@@ -33,39 +36,44 @@ pub struct Learning<T> {
     topic: PhantomData<T>,
 }
 
+impl<T: Topic> Learning<T> {
+    /// The problem in `scenario`.
+    pub fn new(scenario: &Scenario) -> Result<Self> {
+        Ok(Self { expected: T::expected(scenario)?, topic: PhantomData })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct News;
 
 impl Topic for News {
     const NAME: &'static str = "broadcast";
+
+    /// The id of the first initiator.
+    fn expected(scenario: &Scenario) -> Result<i64> {
+        let Some(&first) = scenario.initiators.first() else {
+            refuse!("a broadcast needs an initiator")
+        };
+        Ok(scenario.visible_id(first as usize))
+    }
 }
 
 /// Every node learns the initiator's id.
 pub type Broadcast = Learning<News>;
-
-impl Broadcast {
-    /// The broadcast from the first initiator of `scenario`.
-    pub fn new(scenario: &Scenario) -> Self {
-        Self { expected: scenario.visible_id(scenario.initiators[0] as usize), topic: PhantomData }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Size;
 
 impl Topic for Size {
     const NAME: &'static str = "count";
+
+    fn expected(scenario: &Scenario) -> Result<i64> {
+        Ok(scenario.nodes() as i64)
+    }
 }
 
 /// Every node learns the number of nodes.
 pub type Census = Learning<Size>;
-
-impl Census {
-    /// The census of `scenario`.
-    pub fn new(scenario: &Scenario) -> Self {
-        Self { expected: scenario.nodes() as i64, topic: PhantomData }
-    }
-}
 
 /// Which extremum is sought, and of what.
 #[derive(Clone, Copy, Debug)]
@@ -90,20 +98,6 @@ impl Query {
     pub fn value(self, place: &Place) -> i64 {
         if self.of_degrees { place.degree() as i64 } else { place.id() }
     }
-
-    fn value_at(self, scenario: &Scenario, node: usize) -> i64 {
-        if self.of_degrees {
-            scenario.network.degree(node) as i64
-        } else {
-            scenario.visible_id(node)
-        }
-    }
-
-    /// The extremum over all nodes of `scenario`.
-    pub fn answer(self, scenario: &Scenario) -> i64 {
-        let values = (1..scenario.nodes()).map(|node| self.value_at(scenario, node));
-        values.fold(self.value_at(scenario, 0), |a, b| self.better(a, b))
-    }
 }
 
 impl Params for Query {
@@ -122,20 +116,24 @@ impl Params for Query {
 
 impl Topic for Query {
     const NAME: &'static str = "extremum";
+
+    /// The extremum over all nodes that the settings of `scenario` ask for.
+    fn expected(scenario: &Scenario) -> Result<i64> {
+        let query = Self::read(scenario)?;
+        let value = |node| match query.of_degrees {
+            true => scenario.network.degree(node) as i64,
+            false => scenario.visible_id(node),
+        };
+        Ok((1..scenario.nodes()).map(value).fold(value(0), |a, b| query.better(a, b)))
+    }
 }
 
 /// Every node learns the answer to a [`Query`].
 pub type Extremum = Learning<Query>;
 
-impl Extremum {
-    /// The search that the settings of `scenario` ask for.
-    pub fn new(scenario: &Scenario) -> Result<Self> {
-        Ok(Self { expected: Query::read(scenario)?.answer(scenario), topic: PhantomData })
-    }
-}
-
 impl<T: Topic> Problem for Learning<T> {
     const NAME: &'static str = T::NAME;
+    const SET_UP: fn(&Scenario) -> Result<Self> = Self::new;
     type Request = NoRequest;
     type Indication = Learnt;
     type Record = Option<i64>;

@@ -51,10 +51,10 @@ impl ProblemSpec {
 
     /// The problem called `name` or, without one, what `files` of properties leave or define.
     pub fn of(name: Option<&str>, files: &[Properties]) -> Result<&'static Self> {
-        const NONE: ProblemSpec = ProblemSpec::new::<NoProblem>(ONE_SHOT, no_problem);
+        const NONE: ProblemSpec = ProblemSpec::usual::<NoProblem>(ONE_SHOT);
         // `program_with` replaces the problem by the one that the file defines.
         const REQUESTS: ProblemSpec =
-            ProblemSpec::new::<Application>(service(Topology::Any, "complete:3"), no_problem);
+            ProblemSpec::new::<Application>(service(Topology::Any, "complete:3"), NONE.problem);
         let mut defining = files.iter().filter(|file| file.application().is_some());
         match (name, defining.next(), defining.next()) {
             (None, None, _) => Ok(&NONE),
@@ -130,10 +130,6 @@ impl ProblemSpec {
     ) -> Self {
         Self { handlers, duty, ..self }
     }
-}
-
-fn no_problem(_: &Scenario) -> Result<AnyProblem> {
-    Ok(AnyProblem::new(NoProblem))
 }
 
 /// For the Python shim: the names of the arguments of each problem's handlers. A class that names
@@ -214,18 +210,10 @@ pub const PROBLEMS: &[ProblemSpec] = &[
     .python(&[], JOIN),
     ProblemSpec::usual::<ShortestPaths>(from_one(Knows::WEIGHTS))
         .python(&[], "call ctx.reached(distance, parent) each time it finds a shorter path"),
-    ProblemSpec::new::<Broadcast>(from_one(Knows::empty()), |scenario| {
-        if scenario.initiators.is_empty() {
-            refuse!("a broadcast needs an initiator");
-        }
-        Ok(AnyProblem::new(Broadcast::new(scenario)))
-    })
-    .python(&[], "call ctx.learnt(value), with the initiator's id"),
-    ProblemSpec::new::<Extremum>(
-        Entry { params: Query::PARAMS, ..from_one(Knows::empty()) },
-        |scenario| Extremum::new(scenario).map(AnyProblem::new),
-    )
-    .python(&[], "call ctx.learnt(value), with the extremum that ctx.params asks for"),
+    ProblemSpec::usual::<Broadcast>(from_one(Knows::empty()))
+        .python(&[], "call ctx.learnt(value), with the initiator's id"),
+    ProblemSpec::usual::<Extremum>(Entry { params: Query::PARAMS, ..from_one(Knows::empty()) })
+        .python(&[], "call ctx.learnt(value), with the extremum that ctx.params asks for"),
     ProblemSpec::usual::<MutualExclusion>(service(Topology::Any, "complete:3")).python(
         &[("acquire", &[]), ("release", &[])],
         "answer acquire with ctx.enter(); release follows",

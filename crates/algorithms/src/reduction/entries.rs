@@ -62,7 +62,7 @@ impl Algorithm for TreeToBroadcast {
     };
 
     fn problem(scenario: &Scenario) -> Result<Self::Problem> {
-        Ok(Both::new(SpanningTree, Broadcast::new(scenario)))
+        Ok(Both::new(SpanningTree, Broadcast::new(scenario)?))
     }
 }
 

@@ -3,7 +3,6 @@
 use super::{Broadcast, Learnt};
 use jeton_core::Relation::{AtMost, Exactly};
 use jeton_core::{Algorithm, Bound, Context, Entry, Id, Initiators, Needs, Node, Place, Port};
-use jeton_core::{Result, Scenario};
 use serde::{Deserialize, Serialize};
 
 /// A node of any network.
@@ -63,8 +62,4 @@ impl Algorithm for Flood {
         example: "all:4 --initiators any",
         ..Entry::BLANK
     };
-
-    fn problem(scenario: &Scenario) -> Result<Broadcast> {
-        Ok(Broadcast::new(scenario))
-    }
 }

@@ -230,6 +230,6 @@ impl Algorithm for Awerbuch {
     };
 
     fn problem(scenario: &Scenario) -> Result<Self::Problem> {
-        Ok(Both::new(Census::new(scenario), ElectedTree::rooted_at(Winner::Any, SpanningTree)))
+        Ok(Both::new(Census::new(scenario)?, ElectedTree::rooted_at(Winner::Any, SpanningTree)))
     }
 }

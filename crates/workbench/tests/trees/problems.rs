@@ -206,7 +206,7 @@ fn shortest_paths_refuse_negative_weights() {
 
 #[test]
 fn a_wrong_or_missing_value_is_caught() {
-    let problem = || Broadcast::new(&triangle());
+    let problem = || Broadcast::new(&triangle()).unwrap();
     assert_eq!(
         fault_in(problem(), [1, 1, 3].map(Learnt::Value)).unwrap(),
         "node 3 learns 3, not 1"
