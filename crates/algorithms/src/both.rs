@@ -1,7 +1,8 @@
 //! Two problems solved by one run: a tree with its leader, or the stages of a reduction.
 
+use jeton_core::{Context, Effect, Indication, Input, Interest, Node, Scenario, Value};
 use jeton_core::{Debts, Json, Judged, NoRequest, Observation, Outcome, Place, Problem, Property};
-use jeton_core::{Interest, Scenario, Value, View};
+use jeton_core::{View, Wrapped};
 use serde::{Deserialize, Serialize};
 
 /// Something of the first problem or stage, or of the second.
@@ -11,6 +12,24 @@ pub enum Either<A, B> {
     First(A),
     /// Of the second.
     Second(B),
+}
+
+/// Lets the `stage` of a node `O` handle `input`. Its messages leave as `wrap` makes them, and its
+/// indications go to `told`. `params` finds its settings among those of `O`.
+#[inline(always)]
+pub(crate) fn run_stage<O: Node, N: Node, C: Context<O>>(
+    stage: &mut Wrapped<N>,
+    input: Input<N>,
+    ctx: &mut C,
+    params: fn(&O::Params) -> &N::Params,
+    wrap: impl Fn(N::Message) -> O::Message,
+    mut told: impl FnMut(Indication<N>, &mut C),
+) {
+    stage.handle::<O, _>(input, ctx, params, |effect, ctx| match effect {
+        Effect::Send(port, message) => ctx.send(port, wrap(message)),
+        Effect::Indicated(indication) => told(indication, ctx),
+        Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
+    });
 }
 
 /// A problem that has no application.

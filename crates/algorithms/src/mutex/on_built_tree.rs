@@ -2,9 +2,9 @@
 
 use super::naimi_trehel::{self, FirstTree, NaimiTrehel, Rank};
 use super::{MutualExclusion, Request, per_entry};
-use crate::both::Either;
+use crate::both::{Either, run_stage};
 use crate::tree::{Joined, dfs::Dfs, echo::Echo, ghs::Ghs};
-use jeton_core::{Algorithm, Bound, Context, Effect, Entry, Indication, Input, Kind, Knows};
+use jeton_core::{Algorithm, Bound, Context, Entry, Indication, Input, Kind, Knows};
 use jeton_core::{Needs, Node, Place, Port, Relation, Timer, Topology, Wrapped};
 use serde::Serialize;
 
@@ -67,18 +67,10 @@ struct Held {
 const LOCK: &str = NaimiTrehel::ENTRY.name;
 
 impl<T: TreeBuilder> OnBuiltTree<T> {
-    fn run_builder(&mut self, input: Input<T>, ctx: &mut impl Context<Self>) {
+    fn run_builder<C: Context<Self>>(&mut self, input: Input<T>, ctx: &mut C) {
         let mut joined = None;
-        self.builder.handle::<Self, _>(
-            input,
-            ctx,
-            |params| &params.0,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Either::First(message)),
-                Effect::Indicated(result) => joined = T::place_in_tree(result).or(joined.take()),
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+        let told = |result, _: &mut C| joined = T::place_in_tree(result).or(joined.take());
+        run_stage(&mut self.builder, input, ctx, |it| &it.0, Either::First, told);
         if let Some(Joined { parent, .. }) = joined
             && let Some(held) = self.held.take()
         {
@@ -92,17 +84,9 @@ impl<T: TreeBuilder> OnBuiltTree<T> {
         }
     }
 
-    fn run_lock(&mut self, input: Input<NaimiTrehel>, ctx: &mut impl Context<Self>) {
-        self.lock.handle::<Self, _>(
-            input,
-            ctx,
-            |params| &params.1,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Either::Second(message)),
-                Effect::Indicated(enter) => ctx.indicate(enter),
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+    fn run_lock<C: Context<Self>>(&mut self, input: Input<NaimiTrehel>, ctx: &mut C) {
+        let told = |enter, ctx: &mut C| ctx.indicate(enter);
+        run_stage(&mut self.lock, input, ctx, |it| &it.1, Either::Second, told);
     }
 }
 

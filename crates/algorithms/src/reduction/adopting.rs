@@ -1,9 +1,9 @@
 //! A tree out of a broadcast: a node's parent is whoever reached it first.
 
 use super::Broadcast;
-use crate::both::{Both, Either};
+use crate::both::{Both, Either, run_stage};
 use crate::tree::{Joined, SpanningTree};
-use jeton_core::{Algorithm, Context, Effect, Input, Kind, Node, Place, Port, PortSet, Status};
+use jeton_core::{Algorithm, Context, Input, Kind, Node, Place, Port, PortSet, Status};
 use jeton_core::{Timer, Wrapped};
 use serde::{Deserialize, Serialize};
 
@@ -27,17 +27,9 @@ pub struct Child;
 pub(super) const ADOPTION: &str = "adoption";
 
 impl<B: Algorithm<Problem = Broadcast>> Adopting<B> {
-    fn run(&mut self, input: Input<B>, ctx: &mut impl Context<Self>) {
-        self.broadcast.handle::<Self, _>(
-            input,
-            ctx,
-            |params| params,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Either::First(message)),
-                Effect::Indicated(learnt) => ctx.indicate(Either::First(learnt)),
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+    fn run<C: Context<Self>>(&mut self, input: Input<B>, ctx: &mut C) {
+        let told = |learnt, ctx: &mut C| ctx.indicate(Either::First(learnt));
+        run_stage(&mut self.broadcast, input, ctx, |it| it, Either::First, told);
         if self.broadcast.status() == Status::Halted {
             let place = Joined { parent: self.parent, children: self.children.clone() };
             ctx.indicate(Either::Second(place));

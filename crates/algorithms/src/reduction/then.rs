@@ -1,7 +1,7 @@
 //! Two algorithms, one after the other at each node.
 
-use crate::both::{Both, Either, OneShot};
-use jeton_core::{Algorithm, Context, Effect, Input, Kind, Node, Place, Port, Problem, Status};
+use crate::both::{Both, Either, OneShot, run_stage};
+use jeton_core::{Algorithm, Context, Input, Kind, Node, Place, Port, Problem, Status};
 use jeton_core::{Timer, Wrapped};
 use serde::Serialize;
 
@@ -24,23 +24,14 @@ pub struct Then<A, B: Node> {
 }
 
 impl<A: Algorithm<Problem: OneShot>, B: Sequel<A::Problem>> Then<A, B> {
-    fn run_first(&mut self, input: Input<A>, ctx: &mut impl Context<Self>) {
-        let second = &mut self.second;
-        self.first.handle::<Self, _>(
-            input,
-            ctx,
-            |params| &params.0,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Either::First(message)),
-                Effect::Indicated(result) => {
-                    if second.node.learn(&result, ctx) {
-                        second.allow_start();
-                    }
-                    ctx.indicate(Either::First(result));
-                }
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+    fn run_first<C: Context<Self>>(&mut self, input: Input<A>, ctx: &mut C) {
+        let told = |result, ctx: &mut C| {
+            if self.second.node.learn(&result, ctx) {
+                self.second.allow_start();
+            }
+            ctx.indicate(Either::First(result));
+        };
+        run_stage(&mut self.first, input, ctx, |it| &it.0, Either::First, told);
         if self.first.status() == Status::Halted {
             self.run_second(Input::Start, ctx);
             for (port, message) in std::mem::take(&mut self.early) {
@@ -49,17 +40,9 @@ impl<A: Algorithm<Problem: OneShot>, B: Sequel<A::Problem>> Then<A, B> {
         }
     }
 
-    fn run_second(&mut self, input: Input<B>, ctx: &mut impl Context<Self>) {
-        self.second.handle::<Self, _>(
-            input,
-            ctx,
-            |params| &params.1,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Either::Second(message)),
-                Effect::Indicated(result) => ctx.indicate(Either::Second(result)),
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+    fn run_second<C: Context<Self>>(&mut self, input: Input<B>, ctx: &mut C) {
+        let told = |result, ctx: &mut C| ctx.indicate(Either::Second(result));
+        run_stage(&mut self.second, input, ctx, |it| &it.1, Either::Second, told);
         if self.second.status() == Status::Halted {
             ctx.halt();
         }

@@ -2,8 +2,9 @@
 
 use super::ac1_lean::{self, Ac1Lean};
 use super::{Joined, JoinedOne, TreePerInitiator};
+use crate::both::run_stage;
 use jeton_core::Relation::{AtMost, Exactly};
-use jeton_core::{Algorithm, Bound, Context, Effect, Ending, Entry, Id, Input, Kind, Node, Place};
+use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Id, Input, Kind, Node, Place};
 use jeton_core::{Port, Wrapped};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -22,23 +23,16 @@ pub struct Tagged {
 }
 
 impl ParallelTrees {
-    fn run(&mut self, root: Id, input: Input<Ac1Lean>, ctx: &mut impl Context<Self>) {
+    fn run<C: Context<Self>>(&mut self, root: Id, input: Input<Ac1Lean>, ctx: &mut C) {
         let copy = self.0.entry(root).or_insert_with(|| Wrapped::stage(1, ctx, &()));
         if input == Input::Start {
             copy.allow_start();
         }
-        copy.handle::<Self, _>(
-            input,
-            ctx,
-            |params| params,
-            |effect, ctx| match effect {
-                Effect::Send(port, message) => ctx.send(port, Tagged { root, message }),
-                Effect::Indicated(Joined { parent, children }) => {
-                    ctx.indicate(JoinedOne { root, parent, children });
-                }
-                Effect::Requested(_) | Effect::Did(_) | Effect::SetTimer(..) => {}
-            },
-        );
+        let tag = |message| Tagged { root, message };
+        let told = |Joined { parent, children }, ctx: &mut C| {
+            ctx.indicate(JoinedOne { root, parent, children })
+        };
+        run_stage(copy, input, ctx, |it| it, tag, told);
     }
 }
 
