@@ -4,44 +4,36 @@ use super::naimi_trehel::{self, FirstTree, NaimiTrehel, Rank};
 use super::{MutualExclusion, Request, per_entry};
 use crate::both::{Either, run_stage};
 use crate::tree::{Joined, dfs::Dfs, echo::Echo, ghs::Ghs};
-use jeton_core::{Algorithm, Bound, Context, Entry, Indication, Input, Kind, Knows};
-use jeton_core::{Needs, Node, Place, Port, Relation, Timer, Topology, Wrapped};
+use jeton_core::{Algorithm, Bound, Context, Entry, Input, Kind, Knows};
+use jeton_core::{Needs, Node, Place, Port, Problem, Relation, Timer, Topology, Wrapped};
 use serde::Serialize;
 
 /// An algorithm that leaves each node with its place in a rooted spanning tree.
-pub trait TreeBuilder: Algorithm {
+pub trait TreeBuilder: Algorithm<Problem: Problem<Indication: Into<Option<Joined>>>> {
     /// The name of Naimi-Trehel on its tree.
     const NAME: &'static str;
     /// The idea of that composition.
     const IDEA: &'static str;
-
-    /// The node's place in the tree, if `indication` tells it.
-    fn place_in_tree(indication: Indication<Self>) -> Option<Joined>;
 }
 
 impl TreeBuilder for Echo {
     const NAME: &'static str = "naimi-trehel-on-echo";
     const IDEA: &'static str = "Naimi-Trehel from the tree that echo builds.";
-
-    fn place_in_tree(joined: Joined) -> Option<Joined> {
-        Some(joined)
-    }
 }
 
 impl TreeBuilder for Dfs {
     const NAME: &'static str = "naimi-trehel-on-dfs";
     const IDEA: &'static str = "Naimi-Trehel from a depth-first tree, which here is a path.";
-
-    fn place_in_tree(joined: Joined) -> Option<Joined> {
-        Some(joined)
-    }
 }
 
 impl TreeBuilder for Ghs {
     const NAME: &'static str = "naimi-trehel-on-ghs";
     const IDEA: &'static str = "Naimi-Trehel from the minimum tree that GHS builds.";
+}
 
-    fn place_in_tree(indication: Indication<Self>) -> Option<Joined> {
+/// The node's place in the tree, if `indication` tells it.
+impl<A> From<Either<A, Joined>> for Option<Joined> {
+    fn from(indication: Either<A, Joined>) -> Self {
         match indication {
             Either::First(_) => None,
             Either::Second(joined) => Some(joined),
@@ -69,7 +61,8 @@ const LOCK: &str = NaimiTrehel::ENTRY.name;
 impl<T: TreeBuilder> OnBuiltTree<T> {
     fn run_builder<C: Context<Self>>(&mut self, input: Input<T>, ctx: &mut C) {
         let mut joined = None;
-        let told = |result, _: &mut C| joined = T::place_in_tree(result).or(joined.take());
+        let told =
+            |result, _: &mut C| joined = Into::<Option<Joined>>::into(result).or(joined.take());
         run_stage(&mut self.builder, input, ctx, |it| &it.0, Either::First, told);
         if let Some(Joined { parent, .. }) = joined
             && let Some(held) = self.held.take()
