@@ -17,28 +17,15 @@ pub const ONLY_ON_REQUEST: Property =
 pub const EVERY_REQUEST_SERVED: Property =
     Property::new("every request is served", "A node that is waiting enters in the end.");
 
-/// The node is now in the critical section.
+/// What a node tells its application. An enum, since a trace would show a unit struct as `null`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "Named", into = "Named")]
-pub struct Enter;
-
-/// [`Enter`] as a trace shows it, since a unit struct would read `null`.
-#[derive(Serialize, Deserialize)]
-enum Named {
+pub enum Enter {
+    /// The node is now in the critical section.
     Enter,
 }
 
-impl From<Enter> for Named {
-    fn from(_: Enter) -> Self {
-        Named::Enter
-    }
-}
-
-impl From<Named> for Enter {
-    fn from(_: Named) -> Self {
-        Enter
-    }
-}
+// A glob, so that `Enter` names both the type and its value.
+pub use self::Enter::*;
 
 /// Where a node stands with the critical section.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
