@@ -4,8 +4,8 @@ mod problem;
 pub mod reliable;
 pub mod uniform;
 
-pub use problem::Indication::Deliver;
-pub use problem::{AGREEMENT, Broadcast, INTEGRITY, Indication, Request, UNIFORM};
+pub use crate::order::{Indication, Indication::Deliver};
+pub use problem::{AGREEMENT, Broadcast, INTEGRITY, Request, UNIFORM};
 pub use problem::{UNIFORM_AGREEMENT, VALIDITY};
 
 use crate::quorum::PEERS;

@@ -2,6 +2,7 @@
 
 use crate::application::{Numbering, Pause, Roster, blame, calls_name_nodes_by_id};
 use crate::application::{need_bounded_requests, nodes_param, outcome};
+use crate::order::Indication;
 use jeton_core::{Call, Debts, Interest, Judged, Observation, Outcome, Param, Place, Problem};
 use jeton_core::{Property, Result, Rng, Scenario, View};
 use serde::{Deserialize, Serialize};
@@ -32,18 +33,6 @@ pub const UNIFORM: Param = Param::new("uniform", "false", "whether uniform agree
 pub enum Request {
     /// Have every node deliver this item.
     Broadcast(u64),
-}
-
-/// What a node tells its application.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Indication {
-    /// Here is an item.
-    Deliver {
-        /// The rank of the node that broadcast it.
-        from: usize,
-        /// The item.
-        item: u64,
-    },
 }
 
 /// Reliable broadcast.
