@@ -11,8 +11,8 @@ use crate::oracle::Oracle;
 use crate::protocol::{Answer, Event, Fact, Outcome, Question, StatedProperty, params};
 use crate::text::Text;
 use foldhash::HashMap;
-use jeton_core::temporal::{Atom, Form, Goal, Projection, State};
-use jeton_core::{AnyValue, Data, Error, Formula, Result, Scenario};
+use jeton_core::temporal::{Form, Goal, Projection, State};
+use jeton_core::{Data, Error, Formula, Result, Scenario};
 use serde_json::json;
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -38,16 +38,10 @@ impl Stated {
         let memory = RwLock::new(Memory::new(scenario, of_python, Wanted::default()));
         let judge = Arc::new(Judge { stated: self.clone(), of_python, memory });
         let all = judge.clone();
-        let mut formula = Formula::new(self.words, self.form, move |state, atom| {
-            let answer = judge.answer(state)?;
-            match (&answer.outcome, atom) {
-                (Outcome::Truth(found), Atom::Whole) => Ok(found.truth()),
-                (_, Atom::Whole) => Err(judge.error(&answer.outcome.unexpected())),
-                (_, Atom::Goal(rank)) => Ok(judge.goals(state)?.swap_remove(rank).truth),
-                // It is asked for only where the goal is false.
-                (_, Atom::Premise(rank)) => {
-                    Ok(judge.goals(state)?[rank].is_triggered.then_some(()).ok_or_else(String::new))
-                }
+        let mut formula = Formula::new(self.words, self.form, move |state, _| {
+            match &judge.answer(state)?.outcome {
+                Outcome::Truth(found) => Ok(found.truth()),
+                other => Err(judge.error(&other.unexpected())),
             }
         });
         formula.projection = Some(all.clone());
@@ -287,12 +281,7 @@ impl Memory {
                 other,
                 value: Some(text_of(value).into_owned()),
             };
-            let output = |node, other, value: &'_ AnyValue| Row {
-                fact,
-                node,
-                other,
-                value: Some(text_of(<dyn Data>::of(value)).into_owned()),
-            };
+            let output = |node, other, value| row(node, other, <dyn Data>::of(value));
             match read {
                 Fact::Ids | Fact::Neighbours | Fact::Attribute(_) => {}
                 Fact::Alive => {
