@@ -2,7 +2,7 @@
 //! anything.
 
 use crate::node::{Foreign, Instance};
-use crate::protocol::{Effect, Event, Outcome};
+use crate::protocol::{Answer, Effect, Event, Outcome};
 use crate::text::Text;
 use jeton_algorithms::snapshot::Snapshot;
 use jeton_algorithms::termination::chatter::{Budget, Chatter, Computation, Work};
@@ -12,7 +12,7 @@ use jeton_core::{AnyProblem, Context, Entry, Error, Input, Kind, Layer, Layered,
 use jeton_core::{LayeredIndication, Parts, Place, Port, Problem, Property, Result, Scenario};
 use jeton_core::{Stack, Timer, Value, Wrapped, refuse};
 use serde::{Deserialize, Serialize};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 /// Why the computation is observed.
 pub(crate) trait Purpose: Value {
@@ -80,18 +80,13 @@ impl<P: Purpose> Observer<P> {
         Ok(Layered { own: P::Problem::SET_UP(scenario)?, inner: Computation, inner_halts: false })
     }
 
-    /// Takes a step of the file's node, and gives the tickets that it hands to the computation.
-    fn handle(&mut self, event: Event, ctx: &mut impl Context<Watched<P>>) -> Vec<u64> {
-        self.handle_owing(event, None, ctx)
-    }
-
-    /// [`handle`](Self::handle), for a step that must send on the port `owed`.
-    fn handle_owing(
+    /// Takes a step of the file's node, and gives its answer with the tickets that it hands to the
+    /// computation.
+    fn handle(
         &mut self,
         event: Event,
-        owed: Option<Port>,
         ctx: &mut impl Context<Watched<P>>,
-    ) -> Vec<u64> {
+    ) -> (Arc<Answer>, Vec<u64>) {
         let (instance, mut handed) = (ctx.params().0.clone(), Vec::new());
         let is_receiving = matches!(event, Event::Receive(..));
         let answer = self.node.handle(event, &instance, ctx, |json, ctx| {
@@ -105,16 +100,7 @@ impl<P: Purpose> Observer<P> {
             }
             Ok(())
         });
-        if let (Some(port), Outcome::Done(_, effects)) = (owed, &answer.outcome)
-            && !effects.iter().any(|it| matches!(it, Effect::Send(on, _) if *on == port.index()))
-        {
-            let id = ctx.scenario().ids[ctx.position()];
-            let detail = format!(
-                "node {id} is told to forward work on port {port}, but sends nothing there"
-            );
-            ctx.violate(P::FORGERY.broken(detail));
-        }
-        handed
+        (answer, handed)
     }
 }
 
@@ -147,8 +133,16 @@ impl<P: Purpose> Layer<Chatter> for Observer<P> {
         let ticket =
             (work + 1) * network.slots() + network.slot(far.node as usize, far.port) as u64;
         let request = format!(r#"{{"Forward":{{"port":{port},"work":{ticket}}}}}"#);
-        let owed = (!P::JUDGES_SENDS).then_some(port);
-        self.handle_owing(Event::Request(Text::new(&request)), owed, ctx);
+        let (answer, _) = self.handle(Event::Request(Text::new(&request)), ctx);
+        if let (false, Outcome::Done(_, effects)) = (P::JUDGES_SENDS, &answer.outcome)
+            && !effects.iter().any(|it| matches!(it, Effect::Send(on, _) if *on == port.index()))
+        {
+            let id = ctx.scenario().ids[ctx.position()];
+            let detail = format!(
+                "node {id} is told to forward work on port {port}, but sends nothing there"
+            );
+            ctx.violate(P::FORGERY.broken(detail));
+        }
     }
 
     fn receive(
@@ -160,7 +154,7 @@ impl<P: Purpose> Layer<Chatter> for Observer<P> {
     ) {
         let (_own, network) = (ctx.unwatched(), &ctx.scenario().network);
         let (slots, slot) = (network.slots(), network.slot(ctx.position(), port) as u64);
-        for ticket in self.handle(Event::Receive(port, message), ctx) {
+        for ticket in self.handle(Event::Receive(port, message), ctx).1 {
             match (ticket / slots).checked_sub(1).filter(|_| ticket % slots == slot) {
                 Some(work) => self.pass(inner, Input::Receive(port, Work(work)), ctx),
                 None => {
