@@ -17,7 +17,7 @@ pub struct Lasso {
     incurred: Vec<(usize, Obligation)>,
     met: Vec<(usize, Obligation)>,
     /// What the problem, and the formulas, have been owed in every state so far.
-    unpaid: Vec<Debt>,
+    unpaid: Option<Vec<Debt>>,
     goals: Option<Vec<Debt>>,
     /// What must stay true, and has been false in some state.
     unstable: Vec<Debt>,
@@ -67,7 +67,7 @@ impl Lasso {
         self.incurred.extend(Obligation::incurred_by(&step.action).map(|it| (step.node, it)));
         let is_call = matches!(step.action, Action::Request { .. });
         let open = stepper.debts(if is_call { Situation::BusyCycle } else { Situation::IdleCycle });
-        keep_owed(&mut self.unpaid, open, self.moves.len() == 1);
+        keep_owed(&mut self.unpaid, open);
         if stepper.environment().is_observable() {
             let (owed, reads) = stepper.goals_owed();
             self.reads.add(&reads);
@@ -75,12 +75,7 @@ impl Lasso {
             let (unstable, goals): (Vec<_>, _) =
                 owed.into_iter().partition(|it| it.0 == Form::EventuallyAlways);
             self.unstable.extend(unstable.into_iter().map(|it| it.1));
-            let is_first = self.goals.is_none();
-            keep_owed(
-                self.goals.get_or_insert_default(),
-                goals.into_iter().map(|it| it.1).collect(),
-                is_first,
-            );
+            keep_owed(&mut self.goals, goals.into_iter().map(|it| it.1).collect());
         }
     }
 
@@ -90,7 +85,7 @@ impl Lasso {
         let has_grown = stepper.outputs()[self.outputs..].iter().any(is_read);
         // Outputs that pile up leave formulas open, but no problem sees them.
         if self.moves.is_empty()
-            || has_grown && self.unpaid.is_empty()
+            || has_grown && self.unpaid.as_ref().is_none_or(Vec::is_empty)
             || State::of(stepper) != self.first
         {
             refuse!("the loop does not return to its first state");
@@ -120,7 +115,7 @@ impl Lasso {
             refuse!("the loop is not fair: a fault at {} comes back for ever", id(step.node));
         }
         let goals = self.goals.iter().flatten().chain(&self.unstable).filter(|_| !has_grown);
-        let unpaid = self.unpaid.iter().chain(goals).cloned().collect();
+        let unpaid = self.unpaid.iter().flatten().chain(goals).cloned().collect();
         Ok(self.failure.clone().map_or_else(|| Finish::owing(unpaid), Finish::Broke))
     }
 
@@ -135,10 +130,9 @@ impl Lasso {
 }
 
 /// Keeps in `owed` the debts that are still `open`, or all of those in the first state looked at.
-fn keep_owed(owed: &mut Vec<Debt>, open: Vec<Debt>, is_first: bool) {
-    if is_first {
-        *owed = open
-    } else {
-        owed.retain(|debt| open.iter().any(|other| debt.is(other)))
+fn keep_owed(owed: &mut Option<Vec<Debt>>, open: Vec<Debt>) {
+    match owed {
+        Some(owed) => owed.retain(|debt| open.iter().any(|other| debt.is(other))),
+        None => *owed = Some(open),
     }
 }
