@@ -44,7 +44,7 @@ pub use properties::Properties;
 
 use jeton_core::{Error, Json, Program, Result};
 use launch::{Launch, Purpose, Role};
-use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::path::PathBuf;
 
 /// Whether `name` stands for a file: it ends in `.py` or has a folder, as no catalogue name does.
@@ -89,9 +89,7 @@ pub fn fingerprint(path: &str) -> u64 {
     };
     // What cannot be read matches no earlier version.
     let Some(contents) = contents else { return RandomState::new().hash_one(path) };
-    let mut hasher = DefaultHasher::new();
-    contents.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(contents)
 }
 
 /// Every file that the Python file at `path` can import or reads while it loads. It is loaded for this.

@@ -3,9 +3,7 @@
 use super::{Mode, MutualExclusion, Request, is_random_order, per_entry};
 use crate::application::port_to;
 use jeton_core::Relation::{AtMost, OnAverage};
-use jeton_core::{
-    Algorithm, Bound, Context, Ending, Entry, Error, Facts, Initiators, Knows, Needs,
-};
+use jeton_core::{Algorithm, Bound, Context, Ending, Entry, Facts, Initiators, Knows, Needs};
 use jeton_core::{Node, Param, Params, Place, Port, Result, Scenario, Topology};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +33,8 @@ pub enum Message {
 }
 
 /// The pointers at the start. The first node is the root, and has the token.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum FirstTree {
     /// Every node points to the root.
     Star,
@@ -45,11 +44,8 @@ pub enum FirstTree {
 
 impl Params for FirstTree {
     fn read(scenario: &Scenario) -> Result<Self> {
-        match scenario.optional_param::<String>("tree")?.as_deref() {
-            None | Some("star") => Ok(Self::Star),
-            Some("path") => Ok(Self::Path),
-            Some(other) => Err(Error::unknown("tree", other, ["star", "path"])),
-        }
+        let name = scenario.optional_param::<String>("tree")?;
+        name.map_or(Ok(Self::Star), |name| jeton_core::choice("tree", &name))
     }
 }
 

@@ -11,7 +11,7 @@ pub use world::{Invariant, Snapshot, Temporal, World};
 
 use crate::panics::guarded;
 use crate::property::{JUDGEABLE, Unjudged};
-use crate::{Data, Debt, Property, Result, Violation};
+use crate::{Data, Property, Result, Violation};
 use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock};
 
@@ -168,10 +168,6 @@ impl Formula {
             }
             _ => what,
         })
-    }
-
-    fn debt(&self, state: &State, index: usize, reason: &str) -> Debt {
-        Debt { key: index as u64, violation: self.broken(state, index, reason) }
     }
 }
 

@@ -130,7 +130,8 @@ impl Tracker {
                 if let Some(reason) =
                     goal.truth.err().filter(|_| goal.is_triggered || progress.owed[index])
                 {
-                    debts.push((formula.form, formula.debt(state, index, &reason)));
+                    let violation = formula.broken(state, index, &reason);
+                    debts.push((formula.form, Debt { key: index as u64, violation }));
                 }
             }
         }
