@@ -27,11 +27,14 @@ pub const CAUSAL_ORDER: Property = Property::safety(
 /// grow with the run. A check keeps many of these, which share the parts that are equal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Undelivered {
-    /// By destination, then by sender, oldest first. No queue is empty.
-    waiting: SmallVec<[Arc<BTreeMap<usize, VecDeque<Letter>>>; 4]>,
+    /// By destination.
+    waiting: SmallVec<[Arc<Inbox>; 4]>,
     /// For each node, the past of its next send.
     pasts: SmallVec<[Past; 4]>,
 }
+
+/// By sender, oldest first. No queue is empty.
+type Inbox = BTreeMap<usize, VecDeque<Letter>>;
 
 /// How many sends of each node precede an event, itself included, but for those that are
 /// [forgotten](Undelivered::forget). Empty if only FIFO is judged.
