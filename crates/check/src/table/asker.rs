@@ -8,12 +8,15 @@ use jeton_core::{Data, Error, Formula, Node, Output, Status, Transit, Violation}
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// A node, as formulas see it.
+type Seen<'t> = (&'t dyn Data, Status);
+
 /// Asks about one state after another, under one lock of the table.
 pub struct Asker<'t> {
     pub table: &'t Table,
     reached: &'t [AtomicBool],
     /// The local states and the outputs of the last state, each after its number.
-    nodes: SmallVec<[(u32, (&'t dyn Data, Status)); 8]>,
+    nodes: SmallVec<[(u32, Seen<'t>); 8]>,
     outputs: (u32, Vec<Output>),
     /// What a formula has read for the first time, and its index if that cannot be seen.
     surprise: Option<(Reads, Option<usize>)>,

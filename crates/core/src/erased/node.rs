@@ -28,6 +28,7 @@ impl<N: Node, F> Handler<N> for F where
 }
 
 type Handle = dyn Fn(&mut AnyValue, &Input<AnyNode>, &mut dyn Context<AnyNode>) + Sync;
+type Lose = fn(Port, &AnyValue, &AnyParams) -> Vec<AnyValue>;
 
 /// An algorithm's settings, with its handlers.
 #[derive(Clone)]
@@ -39,7 +40,7 @@ pub struct AnyParams {
     handle: &'static Handle,
     kind: fn(&AnyValue, &AnyParams) -> Kind,
     /// Only a layer has one.
-    pub(crate) lose: Option<fn(Port, &AnyValue, &AnyParams) -> Vec<AnyValue>>,
+    pub(crate) lose: Option<Lose>,
     save: fn(&mut AnyValue, &Place, &AnyParams) -> Option<Vec<u8>>,
     load: fn(&mut AnyValue, &[u8], &Place, &AnyParams) -> Result<()>,
     log: for<'a> fn(&'a mut AnyValue, &AnyParams) -> Option<&'a mut dyn AnyLog>,
