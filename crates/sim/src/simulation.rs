@@ -63,7 +63,9 @@ pub fn simulate_bare<A: Algorithm>(
 ) -> Result<Run> {
     let mut test: Option<TestInvariants<A>> = None;
     let (judged, own) = (system.formulas.iter(), A::INVARIANTS.iter());
-    if const { !A::INVARIANTS.is_empty() } && judged.map(|it| it.property).eq(own.map(|it| it.property)) {
+    if const { !A::INVARIANTS.is_empty() }
+        && judged.map(|it| it.property).eq(own.map(|it| it.property))
+    {
         test = Some(test_invariants);
     }
     simulate_with(system, options, watchers, test)

@@ -24,13 +24,21 @@ impl Network {
         &self,
         mut go_on: impl FnMut(RangeInclusive<u32>) -> bool,
     ) -> RangeInclusive<u32> {
+        self.narrow_diameter(&mut go_on)
+    }
+
+    /// Not generic, so that it is compiled here and optimised, whoever calls it.
+    fn narrow_diameter(
+        &self,
+        go_on: &mut dyn FnMut(RangeInclusive<u32>) -> bool,
+    ) -> RangeInclusive<u32> {
         if self.is_implicit() {
             let diameter = u32::from(self.nodes > 1);
             return diameter..=diameter;
         }
         if let Some(rule) = self.rule {
             // The searches read stored links.
-            return Self { shape: self.shape, ..Self::of_rule(rule) }.diameter_bounds(go_on);
+            return Self { shape: self.shape, ..Self::of_rule(rule) }.narrow_diameter(go_on);
         }
         let mut search = Search::new(self);
         if search.longest == UNREACHED || self.all_nodes_are_alike() {

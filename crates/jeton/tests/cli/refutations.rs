@@ -502,8 +502,18 @@ fn a_problem_does_not_take_the_algorithms_word() {
         ("static_credits", &fetches_nothing, "run wrong.py star:2 --requests 1", unsure),
         ("static_credits", &in_disguise, "check wrong.py star:2", unsure),
         ("static_credits", &half_disguised, "check wrong.py star:3 --requests 1", unsure),
-        ("static_credits", &in_disguise, "sweep wrong.py star:2 --only no-overflow", "inconclusive"),
-        ("static_credits", &in_disguise, "search wrong.py star:2 --only no-overflow --tries 9", "inconclusive"),
+        (
+            "static_credits",
+            &in_disguise,
+            "sweep wrong.py star:2 --only no-overflow",
+            "inconclusive",
+        ),
+        (
+            "static_credits",
+            &in_disguise,
+            "search wrong.py star:2 --only no-overflow --tries 9",
+            "inconclusive",
+        ),
         ("static_credits", &in_disguise, "run wrong.py star:2 --with lamport-clock", unsure),
         (
             "static_credits",
