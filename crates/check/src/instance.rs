@@ -5,7 +5,7 @@ use crate::budget::{Budget, Flow, Stop};
 use crate::search::{Reduction, Search, explore, reductions};
 use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
 use crate::{Options, Schedule};
-use jeton_core::property::Unjudged;
+use jeton_core::property::{Unjudged, WITHIN_BOUNDS};
 use jeton_core::report::{BoundReport, Report};
 use jeton_core::temporal::{Form, State};
 use jeton_core::{Move, Stepper};
@@ -285,13 +285,19 @@ impl Attempt<'_> {
 
     /// Finds the costs, and judges the bounds on the runs that cost least and most.
     fn measure(&mut self) -> Flow {
-        let mut costs = Costs::default();
+        let (mut costs, mut depends_on_run) = (Costs::default(), false);
         for (index, Extremes { cheapest, dearest }) in
             extremes(&mut self.search)?.into_iter().enumerate()
         {
             for (moves, is_dearest) in [(cheapest, false), (dearest, true)] {
                 let Some(schedule) = moves.map(|moves| self.schedule(moves)) else { continue };
                 let report = Report::new(&schedule.system, &schedule.run()?)?;
+                depends_on_run |= report.bounds.iter().any(|bound| {
+                    costs
+                        .bounds
+                        .iter()
+                        .any(|it| is_same_bound(it, bound) && it.value != bound.value)
+                });
                 costs.note_bounds(report.bounds);
                 if report.verdict == Verdict::Violated {
                     self.checked.counterexample.get_or_insert_with(|| schedule.clone());
@@ -305,9 +311,17 @@ impl Attempt<'_> {
                 }
             }
         }
+        if depends_on_run {
+            let reason = "a bound depends on the run, and only the extreme runs were held to it";
+            self.checked.unjudged.push(WITHIN_BOUNDS.unjudged(reason));
+        }
         self.checked.costs = Some(costs);
         Ok(())
     }
+}
+
+fn is_same_bound(a: &BoundReport, b: &BoundReport) -> bool {
+    (a.of, &a.measure, a.relation, a.formula) == (b.of, &b.measure, b.relation, b.formula)
 }
 
 impl Costs {
@@ -320,8 +334,7 @@ impl Costs {
             Exactly => (report.measured - report.value).abs(),
         };
         for report in reports.into_iter().filter(|report| report.relation != OnAverage) {
-            let name = |b: &BoundReport| (b.of, b.measure.clone(), b.relation, b.formula);
-            match self.bounds.iter_mut().find(|known| name(known) == name(&report)) {
+            match self.bounds.iter_mut().find(|known| is_same_bound(known, &report)) {
                 Some(known) if excess(&report) > excess(known) => *known = report,
                 Some(_) => {}
                 None => self.bounds.push(report),

@@ -159,6 +159,17 @@ fn detectors_over_any_computation() {
 }
 
 #[test]
+fn a_bound_that_depends_on_the_run_is_unjudged() {
+    let verdict = |algorithm: &str| {
+        let report = holds(&format!("{algorithm} complete:3 --with dijkstra-scholten --costs"));
+        report.properties.iter().find(|it| it.name == "within its bounds").unwrap().verdict
+    };
+    // The layer's bound counts the messages inside, which vary only in the second algorithm.
+    assert_eq!(verdict("dfs"), Verdict::Holds);
+    assert_eq!(verdict("chatter"), Verdict::Unjudged);
+}
+
+#[test]
 fn wrong_versions_are_refuted() {
     assert_eq!(refuted("ac1-as-printed path:2"), "every node joins");
     assert_eq!(refuted("acx-as-printed path:3 --ids 1,3,2"), "every node joins");
