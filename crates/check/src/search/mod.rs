@@ -284,11 +284,15 @@ impl<'a> Search<'a> {
     /// Makes the room that the threads stopped for, unless one stopped for good.
     fn recover(&mut self, stops: Vec<Flow>) -> Flow {
         let (mut is_full, mut fatal) = (false, Ok(()));
+        // A violation may rest on a shortcut that another thread has just proved wrong.
+        let is_stale = stops.iter().any(|stop| matches!(stop, Err(Stop::Restart)))
+            || self.shared.table().symmetry.is_void;
         for (worker, stop) in self.workers.iter_mut().zip(stops) {
             worker.wanted.drain(..).for_each(|bit| self.layout.place(bit));
             match stop {
                 Ok(()) | Err(Stop::Narrow) => {}
                 Err(Stop::Full) => is_full = true,
+                Err(Stop::Broken) if is_stale => fatal = fatal.and(Err(Stop::Restart)),
                 Err(Stop::Broken) => (self.broken, fatal) = (worker.current, Err(Stop::Broken)),
                 // Another thread's limit or refusal may be what asks for a restart.
                 Err(stop) if matches!(fatal, Ok(()) | Err(Stop::Restart)) => fatal = Err(stop),

@@ -59,7 +59,7 @@ pub struct Symmetry {
     /// For a field, a value and a node, a number that they share with their images alone.
     colours: Map<(usize, u32, usize), u32>,
     /// A comparison has failed or stopped halfway, so that some images are missing.
-    is_void: bool,
+    pub is_void: bool,
 }
 
 impl Symmetry {

@@ -232,6 +232,13 @@ fn three_searches_agree() {
     compare_all(0..10_000, 2000);
 }
 
+/// In this machine one thread now and then breaks a property just as another refutes the symmetry.
+#[test]
+fn a_violation_beside_a_refuted_symmetry_is_searched_for_again() {
+    let limits = Limits { states: Some(3000), bytes: 12_000_000, ..USUAL.limits };
+    (0..1000).for_each(|_| compare(67_305, limits, &mut Census::default()));
+}
+
 #[test]
 #[ignore = "takes minutes"]
 fn three_searches_agree_on_more_and_larger_machines() {
