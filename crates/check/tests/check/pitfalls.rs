@@ -236,19 +236,20 @@ fn a_message_is_dead_only_if_every_image_ignores_it_later_too() {
     const HELLO: u32 = 0;
     const PING: u32 = 1;
     const STALE: u32 = 2;
+    const GO: u32 = 3;
     for flawed in [B, C] {
         let mut scenario = scenario(3);
-        scenario.initiators = vec![1, 2];
+        (scenario.initiators, scenario.channels) = (vec![1, 2], Channels::Unordered);
         // Only the first to say hello gets the stale message, so a search need see only one do so.
+        // It is sent along with GO, so a search that takes it for dead never delivers it after GO.
         let system = system(scenario, &[], move |node, state, input, ctx| match (input, *state) {
             (Start, _) => send(ctx, A, HELLO),
             (Receive(port, HELLO), 0) | (Receive(port, PING), 0) => {
                 *state = 1;
                 ctx.send(port, PING);
-                (node != A).then(|| ctx.set_timer(T, 1.0));
             }
-            (Receive(port, PING), _) => ctx.send(port, STALE),
-            (Input::Timer(_), _) => *state = 2,
+            (Receive(port, PING), _) => [STALE, GO].into_iter().for_each(|it| ctx.send(port, it)),
+            (Receive(_, GO), _) => *state = 2,
             (Receive(_, STALE), 2) => assert!(node != flawed),
             _ => {}
         });
