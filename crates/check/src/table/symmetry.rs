@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 use std::collections::VecDeque;
 
 /// What a number stands for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Sort {
     /// A value of this field.
     Value(u32),
@@ -30,11 +30,45 @@ enum Sort {
     Step,
 }
 
+impl Sort {
+    fn row(self) -> usize {
+        match self {
+            Sort::Input => 0,
+            Sort::Step => 1,
+            Sort::Value(field) => 2 + 2 * field as usize,
+            Sort::Letter(field) => 3 + 2 * field as usize,
+        }
+    }
+}
+
+/// A map from a row and a column, both of which are numbered from 0 with few gaps.
+#[derive(Default)]
+struct Grid(Vec<Vec<u32>>);
+
+impl Grid {
+    const EMPTY: u32 = u32::MAX;
+
+    fn get(&self, row: usize, column: u32) -> Option<u32> {
+        self.0.get(row)?.get(column as usize).copied().filter(|&it| it != Self::EMPTY)
+    }
+
+    fn get_or_insert(&mut self, row: usize, column: u32, value: u32) -> u32 {
+        self.get(row, column).unwrap_or_else(|| {
+            self.0.resize_with(self.0.len().max(row + 1), Vec::new);
+            let cells = &mut self.0[row];
+            cells.resize(cells.len().max(column as usize + 1), Self::EMPTY);
+            cells[column as usize] = value;
+            value
+        })
+    }
+}
+
 struct Swap {
     nodes: [usize; 2],
     /// The image of each field.
     fields: Vec<usize>,
-    images: Map<(Sort, u32), u32>,
+    /// By sort and number.
+    images: Grid,
 }
 
 /// What must be compared with its images.
@@ -56,8 +90,9 @@ pub struct Symmetry {
     uncompared: VecDeque<Use>,
     /// A bit for each swap under which it has been compared.
     compared: Map<Use, u32>,
-    /// For a field, a value and a node, a number that they share with their images alone.
-    colours: Map<(usize, u32, usize), u32>,
+    /// By a field and a node, then by value, a number that they share with their images alone.
+    colours: Grid,
+    coloured: u32,
     /// A comparison has failed or stopped halfway, so that some images are missing.
     pub is_void: bool,
 }
@@ -97,7 +132,7 @@ impl Symmetry {
     }
 
     fn image(&self, swap: usize, sort: Sort, number: u32) -> u32 {
-        self.swaps[swap].images[&(sort, number)]
+        self.swaps[swap].image(sort, number).expect("it has been paired")
     }
 }
 
@@ -116,7 +151,11 @@ impl Swap {
                 .find(|&it| fields.link(it).sender == sender)
                 .expect("they are twins")
         };
-        Self { nodes, fields: (0..fields.count()).map(of_field).collect(), images: Map::default() }
+        Self { nodes, fields: (0..fields.count()).map(of_field).collect(), images: Grid::default() }
+    }
+
+    fn image(&self, sort: Sort, number: u32) -> Option<u32> {
+        self.images.get(sort.row(), number)
     }
 
     /// Pairs `one`, of this `sort`, with `other`. False if either has another partner.
@@ -126,8 +165,8 @@ impl Swap {
         } else {
             sort
         };
-        *self.images.entry((sort, one)).or_insert(other) == other
-            && *self.images.entry((mirrored, other)).or_insert(one) == one
+        self.images.get_or_insert(sort.row(), one, other) == other
+            && self.images.get_or_insert(mirrored.row(), other, one) == one
     }
 
     fn port(&self, fields: &Fields, node: usize, port: Port) -> Port {
@@ -310,7 +349,7 @@ impl Table {
     fn pair_locals(&mut self, swap: usize, node: usize, one: u32, other: u32) -> bool {
         let renaming = &mut self.symmetry.swaps[swap];
         let (image, is_known) =
-            (renaming.fields[node], renaming.images.contains_key(&(Sort::Value(node as u32), one)));
+            (renaming.fields[node], renaming.image(Sort::Value(node as u32), one).is_some());
         let is_paired = renaming.pair(Sort::Value(node as u32), one, other);
         if is_known || !is_paired {
             return is_paired;
@@ -334,7 +373,7 @@ impl Table {
 
     /// Messages and calls have been paired. Other inputs are renamed by their ports.
     fn input_image(&mut self, swap: usize, input: u32) -> u32 {
-        if let Some(&known) = self.symmetry.swaps[swap].images.get(&(Sort::Input, input)) {
+        if let Some(known) = self.symmetry.swaps[swap].image(Sort::Input, input) {
             return known;
         }
         let (node, mut action) = self.inputs[input as usize].clone();
@@ -354,19 +393,18 @@ impl Table {
             _ => {}
         }
         let image = self.number_input(renaming.fields[node], action);
-        self.symmetry.swaps[swap].images.insert((Sort::Input, input), image);
-        image
+        self.symmetry.swaps[swap].images.get_or_insert(Sort::Input.row(), input, image)
     }
 
     fn value_image(&mut self, swap: usize, field: usize, value: u32) -> u32 {
         let renaming = &self.symmetry.swaps[swap];
-        if let Some(&known) = renaming.images.get(&(Sort::Value(field as u32), value)) {
+        if let Some(known) = renaming.image(Sort::Value(field as u32), value) {
             return known;
         }
         assert!(self.fields.links().contains(&field), "every other value has been paired");
         let messages = self
             .messages(field, value)
-            .map(|input| renaming.images[&(Sort::Input, input)])
+            .map(|input| self.symmetry.image(swap, Sort::Input, input))
             .collect();
         let image = match self.fields.is_busy(value) {
             true => self.queue_of(renaming.fields[field], messages),
@@ -384,12 +422,15 @@ impl Table {
         let swaps = 0..self.symmetry.swaps();
         let mut row =
             Vec::from_iter(swaps.clone().map(|swap| self.value_image(swap, field, value)));
-        for node in 0..self.fields.nodes {
-            let fresh = self.symmetry.colours.len() as u32;
-            let mut orbit = vec![(field, value, node)];
-            while let Some(member @ (field, value, node)) = orbit.pop() {
-                if self.symmetry.colours.try_insert(member, fresh).is_ok() {
-                    self.bytes += Self::ENTRY_BYTES / 4;
+        let (nodes, mut orbit) = (self.fields.nodes, Vec::new());
+        for node in 0..nodes {
+            let fresh = self.symmetry.coloured;
+            orbit.push((field, value, node));
+            while let Some((field, value, node)) = orbit.pop() {
+                if self.symmetry.colours.get(field * nodes + node, value).is_none() {
+                    self.symmetry.colours.get_or_insert(field * nodes + node, value, fresh);
+                    self.symmetry.coloured += 1;
+                    self.bytes += Self::ENTRY_BYTES / 8;
                     for swap in swaps.clone() {
                         let (value, fields) =
                             (self.value_image(swap, field, value), self.symmetry.fields(swap));
@@ -397,7 +438,7 @@ impl Table {
                     }
                 }
             }
-            row.push(self.symmetry.colours[&(field, value, node)]);
+            row.extend(self.symmetry.colours.get(field * nodes + node, value));
         }
         Ok(row)
     }
