@@ -2,9 +2,10 @@
 
 use crate::communication::growth;
 use crate::harness::{Bench, Target};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 const NODES: u32 = 10;
+const REQUESTS: u32 = 100_000;
 const PROGRAMS: [&str; 7] = [
     "lamport",
     "ricart-agrawala",
@@ -20,7 +21,10 @@ const FLAT: Target = Target::AtMost(1.25);
 pub fn run(bench: &Bench) -> Result<()> {
     for program in PROGRAMS {
         println!("{program}");
-        let (time, memory) = growth(bench, &format!("{program} complete:{NODES}"), NODES, 100_000)?;
+        let workload = format!("{program} complete:{NODES}");
+        let run = bench.jeton(&format!("run {workload} --requests {}", REQUESTS / NODES))?;
+        ensure!(run.json["outcome"]["entries"] == REQUESTS, "{program} left requests unserved");
+        let (time, memory) = growth(bench, &workload, NODES, REQUESTS)?;
         bench.judge("  time a message, against 100,000 requests", time, "times", FLAT);
         bench.judge("  memory, against 100,000 requests", memory, "times", FLAT);
     }
