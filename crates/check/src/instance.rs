@@ -6,7 +6,7 @@ use crate::search::{Reduction, Search, explore, reductions};
 use crate::table::{Cautions, Fields, Shared, Table, recurrent_steps};
 use crate::{Options, Schedule};
 use jeton_core::property::{Unjudged, WITHIN_BOUNDS};
-use jeton_core::report::{BoundReport, Report};
+use jeton_core::report::{BoundReport, Report, for_each_bound};
 use jeton_core::temporal::{Form, State};
 use jeton_core::{Move, Stepper};
 use jeton_core::{Port, Result, System, Verdict, Violation, refuse};
@@ -291,7 +291,10 @@ impl Attempt<'_> {
         {
             for (moves, is_dearest) in [(cheapest, false), (dearest, true)] {
                 let Some(schedule) = moves.map(|moves| self.schedule(moves)) else { continue };
-                let report = Report::new(&schedule.system, &schedule.run()?)?;
+                let (system, run) = (&schedule.system, schedule.run()?);
+                let report = Report::new(system, &run)?;
+                depends_on_run |=
+                    for_each_bound(&system.program, &system.scenario, &run, |_, _, _, _| {});
                 depends_on_run |= report.bounds.iter().any(|bound| {
                     costs
                         .bounds

@@ -118,7 +118,7 @@ pub struct Run {
     pub conditions: Conditions,
     /// The number of its last round, if it has rounds.
     pub rounds: Option<u64>,
-    /// The properties that the engine could not judge.
+    /// The properties that were left out, or that the system or the engine could not judge.
     pub unjudged: Vec<Unjudged>,
 }
 
@@ -260,15 +260,13 @@ pub struct Report {
 impl Report {
     /// Judges `run`. An algorithm that cannot be judged is an error.
     pub fn new<N: Node>(system: &System<N>, run: &Run) -> Result<Self> {
-        let unjudged = [system.unjudged(), run.unjudged.clone()].concat();
-        Self::judge(&system.program, &system.scenario, system.properties(), &unjudged, run)
+        Self::judge(&system.program, &system.scenario, system.properties(), run)
     }
 
     fn judge(
         program: &Program,
         scenario: &Scenario,
         mut properties: Vec<Property>,
-        unjudged: &[Unjudged],
         run: &Run,
     ) -> Result<Self> {
         let mut violations = run.finish.violations().to_vec();
@@ -300,7 +298,7 @@ impl Report {
             *messages_by_kind.entry(kind.name).or_default() += sent;
             *messages_by_part.entry(kind.charged_to(program.entry.name).part).or_default() += sent;
         }
-        let properties = PropertyReport::all(&properties, &violations, unjudged, otherwise);
+        let properties = PropertyReport::all(&properties, &violations, &run.unjudged, otherwise);
         let stopped = match &run.finish {
             Finish::Stopped(limit) => Some(limit.clone()),
             _ => PropertyReport::missing(&properties, scenario).filter(|_| violations.is_empty()),
@@ -347,7 +345,7 @@ pub fn broken_assumptions(
 
 /// Level 0 is the algorithm with its stages; level i is its ith layer.
 #[inline]
-fn level_of(program: &Program, kind: Kind) -> usize {
+pub fn level_of(program: &Program, kind: Kind) -> usize {
     program.layers.iter().position(|layer| layer.name == kind.part).map_or(0, |i| i + 1)
 }
 
@@ -379,13 +377,14 @@ pub fn bounds(program: &Program, scenario: &Scenario, run: &Run) -> Vec<BoundRep
     reports
 }
 
-/// Shows `visit` each of those [`bounds`], with its entry, its value and the run's cost.
+/// Shows `visit` each of those [`bounds`], with its entry, its value and the run's cost. Tells
+/// whether a formula read the run's own messages or outcome.
 pub fn for_each_bound(
     program: &Program,
     scenario: &Scenario,
     run: &Run,
     mut visit: impl FnMut(&Entry, &'static Bound, f64, f64),
-) {
+) -> bool {
     fn sum(run: &Run, counted: impl Fn(Kind) -> bool) -> f64 {
         let counts = run.counts.iter().filter(|count| counted(count.kind));
         counts.map(|count| count.sent).sum::<u64>() as f64
@@ -407,4 +406,5 @@ pub fn for_each_bound(
             }
         }
     }
+    facts.was_run_read.get()
 }

@@ -38,11 +38,11 @@ impl Simulation<'_, '_, '_> {
             self.next_apart(delivered..count, is_watched)
         {
             self.deliver_plainly(delivered..message)?;
-            self.in_batch.0 = message + 1..count;
+            self.in_batch.arriving = message + 1..count;
             self.deliver(message, is_lost, is_doubled)?;
             delivered = message + 1;
         }
-        self.in_batch.0 = 0..0;
+        self.in_batch.arriving = 0..0;
         self.deliver_plainly(delivered..count)
     }
 
@@ -89,14 +89,14 @@ impl Simulation<'_, '_, '_> {
         }
         if is_doubled {
             let from = self.scenario.network.far_end(node, port);
-            (self.in_batch.0.start, self.in_batch.1) = (message, Some(message));
+            (self.in_batch.arriving.start, self.in_batch.doubled) = (message, Some(message));
             self.handle(node, Pending::Duplicate { port, message })?;
-            self.in_batch.1 = None;
+            self.in_batch.doubled = None;
             match self.scenario.channels {
                 Channels::Fifo => self.handle(node, Pending::Deliver { port, message })?,
                 Channels::Unordered => self.nodes.resend(message, from),
             }
-            self.in_batch.0.start = message + 1;
+            self.in_batch.arriving.start = message + 1;
         }
         self.handle(node, Pending::Deliver { port, message })
     }

@@ -119,8 +119,13 @@ impl<'a, N: Node> Nodes<'a, N> {
 /// The extent of the state, as in [`AnyNodes::view`], if every invariant of the algorithm is true in it.
 pub(crate) type TestInvariants<N> = fn(&mut Nodes<N>, &InBatch) -> Option<usize>;
 
-/// The messages of the batch that are still in transit, and one that is there twice.
-pub(crate) type InBatch = (Range<usize>, Option<usize>);
+/// The messages of the batch that are still in transit.
+#[derive(Default)]
+pub(crate) struct InBatch {
+    pub arriving: Range<usize>,
+    /// One that is there twice.
+    pub doubled: Option<usize>,
+}
 
 /// A [`TestInvariants`] that erases nothing and allocates nothing.
 pub(crate) fn test_invariants<'a, A: Algorithm>(
@@ -132,7 +137,8 @@ pub(crate) fn test_invariants<'a, A: Algorithm>(
     let mut state =
         Snapshot { scenario: &system.scenario, params: &world.params, nodes, in_transit };
     state.nodes.extend(&all.members.nodes);
-    let (arriving, doubled) = (&all.batch[batch.0.clone()], batch.1.map(|index| &all.batch[index]));
+    let (arriving, doubled) =
+        (&all.batch[batch.arriving.clone()], batch.doubled.map(|index| &all.batch[index]));
     // One at a time, since most buckets of a small run hold one message.
     let mut add = |Transit { to, message }: &'a Transit<_>| {
         state.in_transit.push(Transit { to: *to, message })
@@ -332,7 +338,7 @@ impl<'a, N: Node> AnyNodes<'a> for Nodes<'a, N> {
         self.test_invariants?(self, batch)
     }
 
-    fn view(&self, (arriving, doubled): &InBatch, look: &mut dyn FnMut(&State, usize)) {
+    fn view(&self, InBatch { arriving, doubled }: &InBatch, look: &mut dyn FnMut(&State, usize)) {
         let batch = arriving.clone().chain(*doubled);
         let mut count = batch.clone().count();
         self.world.calendar.for_each_bucket(|bucket| count += bucket.len());

@@ -6,6 +6,7 @@ use crate::queue::{CALL, Pending};
 use crate::scheduler::{Scheduler, Stream};
 use crate::site::Site;
 use crate::{Options, Progress, Watchers};
+use jeton_core::property::Unjudged;
 use jeton_core::report::{Finish, Run};
 use jeton_core::temporal::Tracker;
 use jeton_core::{Algorithm, System, Timing, Violation};
@@ -96,13 +97,17 @@ fn simulate_with<N: Node>(
         simulation.has_detector = system.program.entry.detector.is_some();
         let ended = simulation.play(system.any_first_state);
         if let Some(judged) = nodes.judge(ended.0.is_ok()) {
-            return conclude(judged, ended);
+            return conclude(judged, ended, system.unjudged());
         }
         defers_cross_checks = false;
     }
 }
 
-fn conclude((outcome, debts): (Outcome, Vec<Debt>), (ended, run): Ended) -> Result<Run> {
+fn conclude(
+    (outcome, debts): (Outcome, Vec<Debt>),
+    (ended, run): Ended,
+    mut unjudged: Vec<Unjudged>,
+) -> Result<Run> {
     let finish = match ended.map_err(|interruption| *interruption) {
         Ok(goals) => Finish::owing([debts, goals].concat()),
         Err(Interruption::Broke(violation)) => Finish::Broke(violation),
@@ -110,7 +115,8 @@ fn conclude((outcome, debts): (Outcome, Vec<Debt>), (ended, run): Ended) -> Resu
         Err(Interruption::Watcher(error)) => return Err(error),
         Err(Interruption::FailedInBulk) => unreachable!("such a run is repeated"),
     };
-    Ok(Run { finish, outcome, ..run })
+    unjudged.extend(run.unjudged);
+    Ok(Run { finish, outcome, unjudged, ..run })
 }
 
 impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
@@ -133,7 +139,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
             rounds: None,
             fault_stream: Stream::new(options.seed, "faults"),
             crash_stream: Stream::new(options.seed, "crashes"),
-            in_batch: (0..0, None),
+            in_batch: InBatch::default(),
             is_lost_with_sender: false,
             has_detector: false,
             suspected: BTreeSet::new(),
@@ -147,7 +153,7 @@ impl<'s, 'a, 'w> Simulation<'s, 'a, 'w> {
         let mut ended = ended.map(|()| Vec::new());
         if ended.is_ok() && self.tracker.has_formulas() {
             let events = self.nodes.scheduler().events;
-            self.nodes.view(&(0..0, None), &mut |state, _| {
+            self.nodes.view(&InBatch::default(), &mut |state, _| {
                 let owed = self.tracker.conclude(state, events, is_cut_off);
                 ended = owed.map_err(|violation| Interruption::Broke(violation).into());
             });

@@ -73,9 +73,9 @@ impl Tally {
     /// cost is left out; one that only exceeds a bound is measured.
     pub(crate) fn add(&mut self, system: &System, run: &Run, seed: u64) -> Result<()> {
         self.runs += 1;
-        let unjudged = [system.unjudged(), run.unjudged.clone()].concat();
-        let misses_one = unjudged.iter().any(|it| system.scenario.selection.requires(&it.property));
-        self.note_unjudged(unjudged);
+        let misses_one =
+            run.unjudged.iter().any(|it| system.scenario.selection.requires(&it.property));
+        self.note_unjudged(run.unjudged.iter().cloned());
         if is_sound(run) && self.measure(system, run, seed) && !misses_one {
             return Ok(());
         }

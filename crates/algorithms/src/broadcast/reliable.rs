@@ -49,7 +49,7 @@ impl Algorithm for ReliableBroadcast {
                one living node has it, all get it, however many crash.",
         params: &[UNIFORM],
         bounds: &[Bound::messages(Exactly, "(n-1)² for each item", |f| {
-            Some((f.n - 1.0) * (f.n - 1.0) * f.outcome("broadcasts")?)
+            Some((f.n - 1.0) * (f.n - 1.0) * f.served("broadcasts")?)
         })],
         ..BROADCAST
     };

@@ -65,7 +65,7 @@ impl Algorithm for UniformBroadcast {
                majority lives.",
         params: &[Param { default: Some("true"), ..UNIFORM }],
         bounds: &[Bound::messages(Exactly, "n(n-1) for each item", |f| {
-            Some(f.n * (f.n - 1.0) * f.outcome("broadcasts")?)
+            Some(f.n * (f.n - 1.0) * f.served("broadcasts")?)
         })],
         ..BROADCAST
     };

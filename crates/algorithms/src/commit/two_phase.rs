@@ -153,7 +153,7 @@ impl Node for TwoPhaseCommit {
 }
 
 fn commits(facts: &Facts) -> bool {
-    facts.outcome.get("decision").is_some_and(|decision| decision == "commit")
+    facts.achieved().get("decision").is_some_and(|decision| decision == "commit")
 }
 
 impl Algorithm for TwoPhaseCommit {

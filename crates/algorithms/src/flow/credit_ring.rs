@@ -215,7 +215,7 @@ impl Algorithm for CreditRing {
             measure: Measure::Kind("Data"),
             relation: Exactly,
             formula: "1 per item",
-            value: |f| f.outcome("items"),
+            value: |f| f.served("items"),
         }],
         check_requests: None,
         example: "complete:3 --param buffer=1",

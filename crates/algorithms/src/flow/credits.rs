@@ -127,7 +127,7 @@ impl Algorithm for ProducerConsumer {
             ..Needs::NOTHING
         },
         ending: Ending::FallsSilent,
-        bounds: &[Bound::messages(Exactly, "2 per item", |f| Some(2.0 * f.outcome("items")?))],
+        bounds: &[Bound::messages(Exactly, "2 per item", |f| Some(2.0 * f.served("items")?))],
         check_requests: None,
         example: "path:2 --param buffer=3",
         ..Entry::BLANK

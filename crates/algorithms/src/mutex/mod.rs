@@ -28,7 +28,7 @@ const PERMISSION_NEEDS: Needs = Needs {
 
 /// The cost of a run in which each entry costs `messages`.
 fn per_entry(facts: &Facts, messages: f64) -> Option<f64> {
-    Some(facts.outcome("entries")? * messages)
+    Some(facts.served("entries")? * messages)
 }
 
 /// Whether uniformly random nodes ask in turn, which is what the known averages assume.

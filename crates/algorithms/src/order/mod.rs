@@ -37,7 +37,7 @@ const DELIVERY: Entry = Entry {
         ..Needs::NOTHING
     },
     ending: Ending::FallsSilent,
-    bounds: &[Bound::messages(Exactly, "1 per Send", |f| f.outcome("delivered"))],
+    bounds: &[Bound::messages(Exactly, "1 per Send", |f| f.served("delivered"))],
     example: "complete:3 --param to=later",
     ..Entry::BLANK
 };

@@ -148,7 +148,7 @@ impl Algorithm for Abd {
         ending: Ending::FallsSilent,
         tolerates_crashes: true,
         bounds: &[Bound::messages(AtMost, "4(n-1) for each operation", |f| {
-            Some(4.0 * (f.n - 1.0) * f.outcome("operations")?)
+            Some(4.0 * (f.n - 1.0) * f.served("operations")?)
         })],
         example: "complete:3 --channels unordered",
         ..Entry::BLANK

@@ -145,10 +145,7 @@ impl Algorithm for Bagrodia {
         },
         ending: Ending::FallsSilent,
         bounds: &[
-            Bound::messages(Exactly, "2 per Req", |f| {
-                let asked = f.counts.iter().filter(|count| count.kind.name == "Req");
-                Some(2.0 * asked.map(|count| count.sent).sum::<u64>() as f64)
-            }),
+            Bound::messages(Exactly, "2 per Req", |f| Some(2.0 * f.sent("Req"))),
             Bound::messages(AtLeast, "2 per meeting", |f| Some(2.0 * f.outcome("meetings")?)),
         ],
         check_requests: None,

@@ -116,7 +116,7 @@ pub(crate) fn replication(scenario: &Scenario) -> Result<Replication> {
 }
 
 const fn one_for_each_other_node(kind: &'static str) -> Bound {
-    let value = |f: &Facts| Some((f.n - 1.0) * f.outcome("updates")?);
+    let value = |f: &Facts| Some((f.n - 1.0) * f.served("updates")?);
     Bound { measure: Measure::Kind(kind), relation: Exactly, formula: "n - 1 per update", value }
 }
 

@@ -3,8 +3,8 @@
 use crate::budget::Flow;
 use crate::graph::{Components, EdgeFrom, Graph};
 use crate::search::{Edges, Search};
-use jeton_core::Move;
-use jeton_core::{Kind, Measure, Relation, report};
+use crate::table::IndexSet;
+use jeton_core::{Bound, Kind, Measure, Move, Relation, report};
 use std::collections::BinaryHeap;
 
 /// The runs that cost least and most, of those that go on until nothing more can happen.
@@ -15,7 +15,7 @@ pub struct Extremes {
     pub dearest: Option<Vec<Move>>,
 }
 
-/// The extremes for all messages, then for each other measure that the program bounds.
+/// The extremes for all messages, then for each other count that a bound limits or may read.
 pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
     let table = search.shared.table();
     let program = &table.system.program;
@@ -23,14 +23,15 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
         let is_counted = |&input: &u32| table.kind(input).is_some_and(counts);
         table.steps.iter().map(|step| table.sends(step).filter(is_counted).count() as u32).collect()
     };
-    let mut weightings = vec![weigh(&|_| true)];
+    let mut weightings = IndexSet::from_iter([weigh(&|_| true)]);
     for (level, entry) in program.entries().enumerate() {
-        for bound in entry.bounds {
-            let weights = weigh(&|kind| report::is_measured(program, level, bound.measure, kind));
-            let judges_runs =
-                bound.measure != Measure::Time && bound.relation != Relation::OnAverage;
-            if judges_runs && !weightings.contains(&weights) {
-                weightings.push(weights);
+        let judges_runs =
+            |it: &&Bound| it.measure != Measure::Time && it.relation != Relation::OnAverage;
+        for bound in entry.bounds.iter().filter(judges_runs) {
+            weightings
+                .insert(weigh(&|kind| report::is_measured(program, level, bound.measure, kind)));
+            if level > 0 {
+                weightings.insert(weigh(&|kind| report::level_of(program, kind) < level));
             }
         }
     }

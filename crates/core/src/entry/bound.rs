@@ -2,6 +2,7 @@
 
 use crate::{Kind, Outcome, Scenario};
 use serde::{Deserialize, Serialize};
+use std::cell::Cell;
 
 /// What a bound limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,12 +151,12 @@ pub struct Facts<'a> {
     pub scenario: &'a Scenario,
     /// How the run was scheduled.
     pub conditions: Conditions,
-    /// The messages sent, by kind.
-    pub counts: &'a [Count],
-    /// What the run achieved.
-    pub outcome: &'a Outcome,
     /// For a layer, the messages of all that it wraps.
     pub wrapped_messages: f64,
+    counts: &'a [Count],
+    outcome: &'a Outcome,
+    /// Whether a formula has read something whose range over all runs a check does not know.
+    pub(crate) was_run_read: Cell<bool>,
 }
 
 impl<'a> Facts<'a> {
@@ -168,7 +169,8 @@ impl<'a> Facts<'a> {
     ) -> Self {
         let (n, m) = (scenario.nodes() as f64, scenario.network.links() as f64);
         let k = scenario.initiators.len() as f64;
-        Self { n, m, k, scenario, conditions, counts, outcome, wrapped_messages: 0.0 }
+        let (wrapped_messages, was_run_read) = Default::default();
+        Self { n, m, k, scenario, conditions, wrapped_messages, counts, outcome, was_run_read }
     }
 
     /// The network's diameter, D.
@@ -182,8 +184,26 @@ impl<'a> Facts<'a> {
         self.scenario.network.eccentricity(first).into()
     }
 
-    /// The number called `name` in the outcome.
+    /// How many messages of the kind called `name` were sent.
+    pub fn sent(&self, name: &str) -> f64 {
+        self.was_run_read.set(true);
+        self.counts.iter().filter(|it| it.kind.name == name).map(|it| it.sent).sum::<u64>() as f64
+    }
+
+    /// What the run achieved.
+    pub fn achieved(&self) -> &'a Outcome {
+        self.was_run_read.set(true);
+        self.outcome
+    }
+
+    /// The number called `name` in that.
     pub fn outcome(&self, name: &str) -> Option<f64> {
+        self.achieved().get(name)?.as_f64()
+    }
+
+    /// The same, for a number that counts the requests served. It is equal in all runs that make
+    /// and serve every request, so a check can judge the bound.
+    pub fn served(&self, name: &str) -> Option<f64> {
         self.outcome.get(name)?.as_f64()
     }
 

@@ -538,7 +538,8 @@ impl Stepper {
             conditions,
             rounds: (self.system.scenario.timing() == Timing::Rounds)
                 .then_some(self.ticks.saturating_sub(1) / 2),
-            unjudged: self.last_look().0.unjudged(self.is_served()),
+            unjudged: [self.system.unjudged(), self.last_look().0.unjudged(self.is_served())]
+                .concat(),
         }
     }
 }

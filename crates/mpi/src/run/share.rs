@@ -82,6 +82,7 @@ impl<'a> Share<'a> {
         early.extend(waiting);
         let rounds = judge.last_round();
         let (finish, outcome, unjudged) = judge.conclude(early);
+        let unjudged = [system.unjudged(), unjudged].concat();
         let conditions = Conditions { early_starts: true, ..Conditions::default() };
         let run = Run { finish, counts, events, time: 0.0, outcome, conditions, rounds, unjudged };
         let seconds = started.elapsed().as_secs_f64();

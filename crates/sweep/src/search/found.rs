@@ -54,10 +54,8 @@ impl Found {
 
     pub(super) fn simulated(terrain: &Terrain, case: &Case) -> Result<Self> {
         let (prepared, system) = (terrain.space.prepare(case)?, terrain.space.system(case)?);
-        let mut run =
+        let run =
             terrain.workbench.simulate(&prepared.system, &prepared.options, Watchers::default())?;
-        // Only the system that ran knows what it could not judge.
-        run.unjudged.extend(prepared.system.unjudged());
         let found = Self::new(system, run, Course::Simulated(Box::new(prepared)))?;
         Ok(Self { command: terrain.space.command(case), ..found })
     }

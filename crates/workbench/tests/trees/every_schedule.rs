@@ -160,13 +160,17 @@ fn detectors_over_any_computation() {
 
 #[test]
 fn a_bound_that_depends_on_the_run_is_unjudged() {
-    let verdict = |algorithm: &str| {
-        let report = holds(&format!("{algorithm} complete:3 --with dijkstra-scholten --costs"));
+    let verdict = |words: &str| {
+        let report = holds(&format!("{words} --costs"));
         report.properties.iter().find(|it| it.name == "within its bounds").unwrap().verdict
     };
     // The layer's bound counts the messages inside, which vary only in the second algorithm.
-    assert_eq!(verdict("dfs"), Verdict::Holds);
-    assert_eq!(verdict("chatter"), Verdict::Unjudged);
+    assert_eq!(verdict("dfs complete:3 --with dijkstra-scholten"), Verdict::Holds);
+    assert_eq!(verdict("chatter complete:3 --with dijkstra-scholten"), Verdict::Unjudged);
+    // Every run serves the same requests.
+    assert_eq!(verdict("ricart-agrawala complete:3"), Verdict::Holds);
+    // The extreme runs agree on the number of meetings, which says nothing of the others.
+    assert_eq!(verdict("rendezvous complete:2 --requests 1"), Verdict::Unjudged);
 }
 
 #[test]
