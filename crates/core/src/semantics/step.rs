@@ -129,12 +129,7 @@ pub fn happen<N: Node>(
             }
             host.did(Activity::Restarted);
         }
-        EventKind::Drop { port, ref message } => {
-            host.did(Activity::Lost(port));
-            for told in N::lose(port, message, host.params()) {
-                host.indicated(told);
-            }
-        }
+        EventKind::Drop { port, ref message } => lose(port, message, host),
         EventKind::Duplicate { port, .. } => host.did(Activity::Doubled(port)),
         _ => {}
     }
@@ -174,9 +169,21 @@ fn turn_away<N: Node>(status: Status, input: Input<N>, host: &mut impl Host<N>) 
         (Status::Halted, Input::Receive(port, message)) if minds_left_overs(host.place()) => {
             host.violate(left_over(host.place(), port, message))
         }
+        (Status::Crashed | Status::Down, Input::Receive(port, message)) => {
+            lose(port, &message, host)
+        }
         // The problem sees the call, which nothing will answer.
         (Status::Halted, Input::Request(request)) => host.requested(&request),
         _ => {}
+    }
+}
+
+/// Tells `host` that `message` is lost on its way to `port`.
+#[inline(always)]
+fn lose<N: Node>(port: Port, message: &N::Message, host: &mut impl Host<N>) {
+    host.did(Activity::Lost(port));
+    for told in N::lose(port, message, host.params()) {
+        host.indicated(told);
     }
 }
 

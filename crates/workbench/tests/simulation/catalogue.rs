@@ -1,6 +1,6 @@
 //! What every entry of the catalogue must do.
 
-use crate::traces::{record, round_trip};
+use crate::traces::{comparable, record, round_trip};
 use jeton_core::Verdict;
 use jeton_workbench::Workbench;
 
@@ -30,6 +30,29 @@ fn each_right_algorithm_holds_in_a_run_that_replays() {
         let words = format!("{} {network} --requests 2", program.entry.name);
         assert_eq!(round_trip(&workbench, &words).verdict, Verdict::Holds, "{words}");
     }
+}
+
+#[test]
+fn recording_changes_no_run_with_faults() {
+    let (workbench, mut compared) = (Workbench::new(), 0);
+    let programs = workbench.programs().iter().filter(|program| program.entry.fault.is_none());
+    let bare = programs.map(|it| (it.entry.name, it.entry.example));
+    let mut subjects = Vec::from_iter(bare.map(|(name, example)| {
+        format!("{name} {}", example.split(' ').next().unwrap().replace("all:", "tree:"))
+    }));
+    subjects.push("dijkstra-stabilising ring:4 --with lamport-clock".to_owned());
+    for subject in subjects {
+        let faults =
+            ["--crash 2@0.5", "--crash 2@0.5..1.5", "--crash 1@2 --loss 0.1", "--duplicate 0.1"];
+        for (seed, faults) in faults.repeat(2).into_iter().enumerate() {
+            let words = format!("{subject} {faults} --seed {seed} --requests 2 --max-events 2000");
+            // Not every algorithm takes every fault.
+            let Ok(plain) = workbench.run(&words.parse().unwrap()) else { continue };
+            assert_eq!(comparable(&record(&workbench, &words).0), comparable(&plain), "{words}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 400, "{compared}");
 }
 
 #[test]

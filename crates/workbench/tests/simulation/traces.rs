@@ -12,10 +12,12 @@ pub fn record(workbench: &Workbench, words: &str) -> (Report, String) {
     (report, String::from_utf8(trace).unwrap())
 }
 
+pub fn comparable(report: &Report) -> serde_json::Value {
+    serde_json::to_value(Report { seconds: 0.0, ..report.clone() }).unwrap()
+}
+
 /// Checks that recording changes nothing, and that the replay gives the same report.
 pub fn round_trip(workbench: &Workbench, words: &str) -> Report {
-    let comparable =
-        |report: &Report| serde_json::to_value(Report { seconds: 0.0, ..report.clone() }).unwrap();
     let plain = workbench.run(&words.parse().unwrap()).unwrap();
     let (recorded, trace) = record(workbench, words);
     assert_eq!(comparable(&recorded), comparable(&plain), "{words}");
