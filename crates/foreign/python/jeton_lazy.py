@@ -65,9 +65,9 @@ def keeps_self(name: str, member: object) -> bool:
     if isinstance(member, FunctionType):
         code = member.__code__
         return code.co_argcount > 0 and only_names_attributes(code, code.co_varnames[0])
-    if isinstance(member, (staticmethod, classmethod)):
+    if isinstance(member, staticmethod):
         return not is_special([name])
-    # No other descriptor is trusted with the node, except those that every class has.
+    # No other descriptor is trusted with the node or its class, except those that every class has.
     return name in ("__dict__", "__weakref__") or not hasattr(type(member), "__get__")
 
 

@@ -318,6 +318,13 @@ fn a_long_state_behaves_as_a_short_one() {
 }
 
 #[test]
+fn a_class_method_of_a_long_state_sees_the_class() {
+    let source = stepping(2000, 4, "assert self.usual() == (1, 2)")
+        + "  a = (1, 2)\n  @classmethod\n  def usual(cls): return cls.a\n";
+    expect(&with(&source, "run a.py path:1"), 0, "holds");
+}
+
+#[test]
 fn steps_that_leave_a_full_cache_are_audited_too() {
     // The cache is full after every 64 steps, and is then audited while the run goes on.
     let hiding = |step: u32| {
