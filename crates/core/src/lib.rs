@@ -49,7 +49,7 @@ pub use params::{Param, Params};
 pub use place::Place;
 pub use port::{Port, PortSet};
 #[doc(hidden)]
-pub use prefetch::prefetch;
+pub use prefetch::{prefetch, prefetch_line};
 pub use problem::{
     Activity, Call, Interest, Json, NoProblem, NoRequest, Observation, Outcome, Passage, Problem,
     Readings, View,

@@ -36,4 +36,10 @@ impl Status {
     pub fn is_crashed(self) -> bool {
         matches!(self, Status::Crashed | Status::Down)
     }
+
+    /// Whether a message to the node counts as in transit.
+    #[inline]
+    pub fn may_receive(self) -> bool {
+        self != Status::Crashed
+    }
 }

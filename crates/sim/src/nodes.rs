@@ -147,7 +147,7 @@ pub(crate) fn test_invariants<'a, A: Algorithm>(
     arriving.iter().chain(doubled).for_each(add);
     let extent = state.in_transit.len() + world.outputs.as_ref().map_or(0, Vec::len);
     if world.scheduler.has_crashes {
-        state.in_transit.retain(|it| sites[it.to.node as usize].status != Status::Crashed);
+        state.in_transit.retain(|it| sites[it.to.node as usize].status.may_receive());
     }
     let are_true = guarded(|| A::INVARIANTS.iter().all(|it| (it.check)(&state).is_ok()));
     all.snapshot = (emptied(state.nodes), emptied(state.in_transit));

@@ -82,7 +82,8 @@ impl<'a> Renamer<'a> {
         }
     }
 
-    /// Makes the row for a `value` of `field`, and those for all its images.
+    /// Makes the row for a `value` of `field`, and those for all its images. If it fails it leaves
+    /// blank rows, so the search must drop this renamer.
     #[cold]
     fn learn_orbit(&mut self, field: usize, value: u32) -> Flow<u32> {
         let (first, swaps) = (self.new_row(field, value), self.swaps());

@@ -137,7 +137,7 @@ impl<const W: usize> Packed<W> {
             let first = std::ptr::from_ref(moves);
             [first, first.wrapping_add(1).wrapping_byte_sub(1)]
                 .into_iter()
-                .for_each(store::prefetch);
+                .for_each(jeton_core::prefetch_line);
             true
         };
         likely.clear();

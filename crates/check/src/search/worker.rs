@@ -213,7 +213,7 @@ impl<'a> Worker<'a> {
         keeps: impl Fn(u32) -> bool,
     ) -> Flow {
         let EdgeList { mut edges, mut finals, mut renamings } = std::mem::take(&mut self.edges);
-        let is_symmetric = self.pruning.is_symmetric;
+        let Pruning { is_symmetric, is_persistent, .. } = self.pruning;
         let mut add = |from, mut label, swaps: &[u8], to| {
             if keeps(label) {
                 if is_symmetric {
@@ -227,9 +227,11 @@ impl<'a> Worker<'a> {
             hot_loop.edges(workspace, batch, &mut list)
         })?;
         let list = |from, next: &Successor, target: &[u64], _: &mut IdAllocator| {
-            // The hot loop may have left this move out.
-            if let Some(to) = store.find(target, store.hash(target)) {
-                add(from, label(next.cache, next.transitions, labels), next.swaps, to);
+            match store.find(target, store.hash(target)) {
+                Some(to) => add(from, label(next.cache, next.transitions, labels), next.swaps, to),
+                None => {
+                    assert!(is_persistent, "only the hot loop's persistent sets leave a move out")
+                }
             }
             Ok(())
         };

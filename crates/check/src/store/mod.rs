@@ -92,17 +92,6 @@ pub fn hash_of(numbers: &[u32]) -> u64 {
     }))
 }
 
-/// Starts to bring `place` into the cache.
-#[inline(always)]
-pub fn prefetch<T>(#[allow(unused_variables)] place: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing, and every x86-64 processor has it.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(place.cast());
-    }
-}
-
 impl Store {
     const FEWEST_SLOT_BITS: u32 = 10;
     pub const MOST_SLOT_BITS: u32 = 32;
@@ -179,7 +168,7 @@ impl Store {
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) -> u64 {
         let hash = hash & self.hash_mask;
-        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
+        jeton_core::prefetch_line(self.slots.as_ptr().wrapping_add(self.home(hash)));
         hash
     }
 

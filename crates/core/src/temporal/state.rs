@@ -96,7 +96,7 @@ impl<'a> State<'a> {
     pub fn in_transit(&self) -> Vec<Transit<&'a dyn Data>> {
         self.reads.borrow_mut().in_transit = true;
         let mut all = self.in_transit.map(|list| list()).unwrap_or_default();
-        all.retain(|it| (self.nodes)(it.to.node as usize).1 != Status::Crashed);
+        all.retain(|it| (self.nodes)(it.to.node as usize).1.may_receive());
         all
     }
 
