@@ -9,6 +9,7 @@ use crate::check::{CheckReport, Coverage, Faults, Progress, Span};
 use crate::foreign;
 use crate::mpi::{self, Ranks};
 use crate::{Channels, CheckSpec, Detector, PreparedCheck, Program, Timing, Verdict, Workbench};
+use anyhow::Context;
 use jeton_algorithms::log::{PROGRESS, ReplicatedLog};
 use jeton_core::{Problem, report::PropertyReport};
 use std::process::ExitCode;
@@ -148,18 +149,19 @@ fn watched<T>(check: &PreparedCheck, work: impl FnOnce() -> T) -> anyhow::Result
     let (progress, instances) = (&*check.options.progress, check.family.len());
     let flag = check.options.progress.clone();
     wind_up_on(Signals::CtrlC, move || flag.interrupted.store(true, Relaxed))?;
-    Ok(std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let (_working, done) = mpsc::channel::<()>();
-        scope.spawn(move || {
+        let watch = move || {
             let line = ProgressLine::new();
             while done.recv_timeout(REFRESH) == Err(RecvTimeoutError::Timeout) {
                 let resident = memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
                 progress.resident_bytes.store(resident as u64, Relaxed);
                 line.show(|| so_far(progress, instances));
             }
-        });
-        work()
-    }))
+        };
+        std::thread::Builder::new().spawn_scoped(scope, watch).context("cannot start a thread")?;
+        Ok(work())
+    })
 }
 
 fn so_far(progress: &Progress, instances: u64) -> String {
@@ -194,10 +196,11 @@ fn describe(report: &CheckReport, network: &str, notes: &[String]) -> String {
         (None, Some(limit)) => {
             format!("inconclusive: {limit}; nothing explored breaks a property\n")
         }
-        (None, None) => match super::report::unjudged(&report.properties) {
-            None => "holds: on every schedule\n".to_owned(),
-            Some(left) => format!("holds: on every schedule, but {left}\n"),
-        },
+        (None, None) => {
+            let bounded = if report.left_out > 0 { " within the bounds" } else { "" };
+            let left = super::report::unjudged(&report.properties).map(|it| format!(", but {it}"));
+            format!("holds: on every schedule{bounded}{}\n", left.unwrap_or_default())
+        }
     }
 }
 
@@ -229,7 +232,10 @@ fn measurements(report: &CheckReport) -> Vec<Vec<String>> {
     rows.extend(report.grows.iter().map(|what| vec!["grows".into(), what.clone()]));
     if report.left_out > 0 {
         let steps = counted(report.left_out, "step");
-        rows.push(vec!["left out".into(), format!("{steps}, for an assumption or a full link")]);
+        rows.push(vec![
+            "left out".into(),
+            format!("{steps}, for ctx.assume, most-sends or a full link"),
+        ]);
     }
     rows.extend(report.costs.iter().map(|costs| vec!["messages".into(), span(costs.messages)]));
     rows.extend(report.bounds.iter().map(|bound| {
