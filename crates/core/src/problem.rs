@@ -143,6 +143,8 @@ pub trait Problem: Clone + Send + Sync + 'static {
     const PARAMS: &'static [Param] = &[];
     /// Whether an application makes requests.
     const HAS_APPLICATION: bool = false;
+    /// Whether it gives nodes roles by their rank, as when only the first two may ask.
+    const HAS_ROLES: bool = Self::HAS_APPLICATION;
     /// Whether [`passes_cross_checks`](Self::passes_cross_checks) costs far less than a
     /// [`cross_check`](Self::cross_check) after each indication. A large run then relies on it, and
     /// is repeated to find the step only if it fails.

@@ -91,6 +91,7 @@ pub struct Program {
     pub has_formulas: bool,
     /// The file that `--properties` has added to it.
     pub properties_file: Option<String>,
+    has_roles: bool,
     pub(crate) added_formulas: Vec<Arc<MakeFormulas>>,
     pub(crate) node: Option<TypeId>,
     pub(crate) build: Arc<Build>,
@@ -124,13 +125,17 @@ impl Program {
         entry: Entry,
         build: impl Fn(&Scenario) -> Result<Parts> + Send + Sync + 'static,
     ) -> Self {
-        Self::for_problem(entry, (P::NAME, P::HAS_APPLICATION, P::PARAMS), Arc::new(build))
+        Self::for_problem(
+            entry,
+            (P::NAME, P::HAS_APPLICATION, P::HAS_ROLES, P::PARAMS),
+            Arc::new(build),
+        )
     }
 
     // Not generic, like `stacked`, so that it is compiled once and not for each algorithm.
     fn for_problem(
         entry: Entry,
-        (problem, has_application, problem_params): (&'static str, bool, &[Param]),
+        (problem, has_application, has_roles, problem_params): (&'static str, bool, bool, &[Param]),
         build: Arc<Build>,
     ) -> Self {
         Self {
@@ -138,6 +143,7 @@ impl Program {
             layers: Vec::new(),
             problem,
             has_application,
+            has_roles,
             needs: entry.needs,
             ending: entry.ending,
             check_requests: entry.check_requests,
@@ -149,6 +155,14 @@ impl Program {
             build,
             audit: None,
         }
+    }
+
+    /// Whether its verdict may depend on which node has which rank. A round is taken in order of rank.
+    pub fn tells_ranks(&self) -> bool {
+        self.needs.knows.contains(crate::Knows::RANK)
+            || self.has_formulas
+            || self.has_roles
+            || self.entry.timing == Timing::Rounds
     }
 
     /// This program, also judged by the formulas that `make` gives for a scenario.

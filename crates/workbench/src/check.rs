@@ -4,7 +4,7 @@ use crate::words::{non_negative, parse_words};
 use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
 use jeton_check::{CheckReport, Family, Limits, Options, Varying, connected_graphs, placings};
 use jeton_core::network::Weights;
-use jeton_core::{Error, Knows, Network, Program, Result, Scenario, refuse};
+use jeton_core::{Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
 use jeton_core::{Problem, System};
 use std::sync::Arc;
 
@@ -143,7 +143,7 @@ impl CheckSpec {
         let mut scenarios = match self.network.strip_prefix("all:") {
             Some(nodes) => {
                 notes.extend(crate::setup::general_only(program));
-                every_graph(program, &one, nodes)?
+                every_graph(program, &one, nodes, self.first_starts_alone(program))?
             }
             None => {
                 let mut loaded = one.load(program, &self.network, false)?;
@@ -169,6 +169,15 @@ impl CheckSpec {
         let family =
             Family::new(program, scenarios, Varying { weights, endless_first, ..varying })?;
         Ok(PreparedCheck { family, options, notes })
+    }
+
+    fn first_starts_alone(&self, program: &Program) -> bool {
+        match program.needs.initiators {
+            Initiators::None => false,
+            Initiators::First => true,
+            Initiators::One if self.setup.initiators.is_none() => true,
+            Initiators::One | Initiators::Any => self.setup.initiators == Some(Starters::One),
+        }
     }
 
     /// The options of one instance, and what differs in the others.
@@ -235,7 +244,12 @@ pub fn add_check_defaults(program: &Program, scenario: &mut Scenario) {
 const MOST_NETWORKS: usize = 300_000;
 
 /// A scenario on each connected graph with so many `nodes` that `program` accepts.
-fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scenario>> {
+fn every_graph(
+    program: &Program,
+    setup: &Setup,
+    nodes: &str,
+    first_starts_alone: bool,
+) -> Result<Vec<Scenario>> {
     let Ok(nodes) = nodes.parse() else {
         refuse!("write all:N with a number of nodes, as in all:4")
     };
@@ -259,12 +273,14 @@ fn every_graph(program: &Program, setup: &Setup, nodes: &str) -> Result<Vec<Scen
         refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
     }
     let mut scenarios = Vec::new();
-    for placing in networks.iter().flat_map(|network| placings(network, program)) {
+    for placing in
+        networks.iter().flat_map(|network| placings(network, program, first_starts_alone))
+    {
         let Ok(placing) = program.fit(&Arc::new(placing)) else { continue };
         scenarios.push(setup.scenario_on(program, &placing, &Ids::Random)?);
         if scenarios.len() > MOST_NETWORKS {
             refuse!(
-                "{} knows ranks, and all:{nodes} places them in over {MOST_NETWORKS} ways; use fewer nodes",
+                "{} tells nodes apart by rank, and all:{nodes} places them in over {MOST_NETWORKS} ways; use fewer nodes",
                 program.name()
             );
         }

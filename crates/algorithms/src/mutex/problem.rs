@@ -84,6 +84,7 @@ impl Problem for MutualExclusion {
     const JUDGES_APART: bool = true;
     const PARAMS: &'static [Param] = workload::PARAMS;
     const HAS_APPLICATION: bool = true;
+    const HAS_ROLES: bool = false;
     type Request = Request;
     type Indication = Enter;
     type Record = Mode;

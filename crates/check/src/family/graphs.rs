@@ -1,6 +1,6 @@
 //! Every connected graph on a few nodes, once up to isomorphism, and the ways to list its nodes.
 
-use jeton_core::{Initiators, Knows, Network, Port, Program, Result, refuse};
+use jeton_core::{Knows, Network, Port, Program, Result, refuse};
 use std::collections::BTreeSet;
 
 /// Each node's neighbours, as bits.
@@ -34,14 +34,14 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
     Ok(networks)
 }
 
-/// `network` and its other numberings that `program` can tell from it: all, if it or its formulas
-/// know ranks, and else one with each node first, if the first must start or is told so.
-pub fn placings(network: &Network, program: &Program) -> Vec<Network> {
+/// `network` and its other numberings that `program` can tell from it: all, if it
+/// [tells ranks](Program::tells_ranks), and else one with each node first, if the first is told so
+/// or `starts_alone`.
+pub fn placings(network: &Network, program: &Program, starts_alone: bool) -> Vec<Network> {
     let needs = program.needs;
     let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
-    let knows_ranks = needs.knows.contains(Knows::RANK) || program.has_formulas;
-    let knows_first =
-        needs.initiators == Initiators::First || needs.knows.contains(Knows::DESIGNATED);
+    let knows_ranks = program.tells_ranks();
+    let knows_first = starts_alone || needs.knows.contains(Knows::DESIGNATED);
     let mut placings = vec![network.clone()];
     if !knows_ranks && (!knows_first || is_oriented) {
         return placings;

@@ -160,11 +160,10 @@ impl Family {
     /// Whether a symmetry of its network turns `scenario` into an instance with smaller ids.
     fn is_mirrored(&self, scenario: &Scenario) -> bool {
         let (program, network, ids) = (&self.program, &scenario.network, &scenario.ids);
-        // An application or a setting may single out a position, as these assumptions do.
-        let tells_positions = program.has_application
-            || program.has_formulas
+        // A setting may single out a position, as these assumptions do.
+        let tells_positions = program.tells_ranks()
             || !program.params.is_empty()
-            || program.needs.knows.intersects(Knows::RANK | Knows::DESIGNATED | Knows::WEIGHTS)
+            || program.needs.knows.intersects(Knows::DESIGNATED | Knows::WEIGHTS)
             || program.needs.initiators == Initiators::First
             || program.needs.topology == Topology::Star;
         if !self.varying.ids || tells_positions {

@@ -144,7 +144,10 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
 
     #[inline(always)]
     fn did(&mut self, activity: Activity) {
-        (self.each)(Effect::Did(activity), self.ctx);
+        // `send` refuses such a message, and the problems know no such link.
+        if activity != Activity::Sent(Port::OWN) {
+            (self.each)(Effect::Did(activity), self.ctx);
+        }
     }
 
     fn arm(&mut self, timer: Timer, delays: f64) -> bool {

@@ -7,10 +7,11 @@ use jeton_workbench::Workbench;
 #[test]
 fn families_have_as_many_instances_as_they_should() {
     for (words, instances) in [
-        ("echo all:4", 6),
+        // Each node starts in turn, but for the five that have the same neighbours as a first node.
+        ("echo all:4", 6 * 4 - 5),
         ("echo all:4 --initiators any", 6 * 4),
         ("echo complete:3 --ports all", 2 * 2 * 2),
-        ("tree-election all:6 --initiators one", 6),
+        ("tree-election all:6 --initiators one", 6 * 6),
         ("chang-roberts all:4", 1),
         ("chang-roberts ring:4 --ports all", 1),
         ("chang-roberts ring:4 --ids all --initiators 1,2", 6),
