@@ -17,6 +17,9 @@ use std::time::{Duration, Instant};
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// A poll rounds its timeout down to these.
 const MILLISECOND: Duration = Duration::from_millis(1);
+/// A client waits so long for its grant before it sleeps. Waking an idle processor takes longer than
+/// a hand-off.
+const SPIN: Duration = Duration::from_micros(200);
 const LONGEST_LINE: u64 = 4096;
 
 /// A connection to the local node. Dropping it releases the lock.
@@ -58,6 +61,10 @@ impl Client {
         let deadline = wait.and_then(|wait| Instant::now().checked_add(wait));
         // If the node has hung up, the line that it left says why.
         self.socket().write_all(b"lock\n").ok();
+        let asked = Instant::now();
+        while self.is_quiet() && asked.elapsed() < SPIN {
+            std::thread::yield_now();
+        }
         let fence = loop {
             match self.next_line(deadline)? {
                 Some("alive") => {}
@@ -87,14 +94,17 @@ impl Client {
 
     /// Reads every line that has arrived already.
     fn catch_up(&mut self) -> Result<()> {
-        let is_quiet = |socket: &UnixStream| {
-            let flags = MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT;
-            recv(socket.as_raw_fd(), &mut [0], flags) == Err(Errno::EAGAIN)
-        };
-        while !(self.stream.buffer().is_empty() && is_quiet(self.socket())) {
+        while !self.is_quiet() {
             self.next_line(None)?;
         }
         Ok(())
+    }
+
+    /// Whether there is nothing to read.
+    fn is_quiet(&self) -> bool {
+        let flags = MsgFlags::MSG_PEEK | MsgFlags::MSG_DONTWAIT;
+        self.stream.buffer().is_empty()
+            && recv(self.socket().as_raw_fd(), &mut [0], flags) == Err(Errno::EAGAIN)
     }
 
     /// Releases the lock.
