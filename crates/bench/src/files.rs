@@ -53,10 +53,10 @@ pub fn beside_peers(bench: &Bench) -> Result<()> {
 /// Measures the whole command: reading, components, one search and the minimum tree.
 pub fn at_ten_times(bench: &Bench) -> Result<()> {
     for name in FILES {
-        let cost = |links, times| {
+        let cost = |links| {
             with_file(name, links, |path| {
                 let mut bytes = 0.0;
-                let seconds = best_of(times, || {
+                let seconds = best_of(3, || {
                     let run = read(bench, path, links)?;
                     bytes = run.peak_bytes;
                     Ok(run.processor_seconds)
@@ -64,7 +64,7 @@ pub fn at_ten_times(bench: &Bench) -> Result<()> {
                 Ok((seconds, bytes))
             })
         };
-        let (small, large) = (cost(LINKS, 3)?, cost(10 * LINKS, 1)?);
+        let (small, large) = (cost(LINKS)?, cost(10 * LINKS)?);
         bench.note(&format!("{name}, ten million links"), large.0, "s of processor time");
         bench.note("  peak memory", large.1 / 1e6, "MB");
         bench.judge("  time against a million", large.0 / small.0, "times", Target::AtMost(14.0));
