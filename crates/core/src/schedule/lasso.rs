@@ -23,7 +23,7 @@ pub struct Lasso {
     unstable: Vec<Debt>,
     /// A formula cannot be judged.
     failure: Option<Violation>,
-    moves: Vec<Move>,
+    pub(super) moves: Vec<Move>,
 }
 
 #[derive(PartialEq)]

@@ -67,9 +67,7 @@ impl Walk {
         if self.stepper.violation().is_none()
             && let Some(action) = self.nearest(step.node, &step.action)
         {
-            // Without its number, a message can be taken again each time round a loop.
-            let action = action.map_message(|it| crate::Envelope { number: None, ..it });
-            self.force(Move { action, ..step.clone() });
+            self.force(Move { action: unnumbered(action), ..step.clone() });
         }
     }
 
@@ -124,6 +122,18 @@ impl Walk {
         }
     }
 
+    /// [`finish`](Self::finish), with the loop's first lap counted as part of the stem. That lap may
+    /// change what the problem remembers, if an earlier release found the loop.
+    pub(crate) fn finish_after_second_lap(&self) -> Option<Finish> {
+        let (mut stepper, mut lasso) = (self.stepper.clone(), Lasso::new(&self.stepper));
+        for step in &self.lasso.as_ref()?.moves {
+            let step = Move { action: unnumbered(step.action.clone()), ..step.clone() };
+            stepper.make(&step, None).ok().filter(|_| stepper.violation().is_none())?;
+            lasso.follow(&step, &stepper);
+        }
+        lasso.close(&stepper).ok()
+    }
+
     /// The run so far.
     pub fn run(&self) -> Result<Run> {
         Ok(self.stepper.run(self.finish()?, self.conditions))
@@ -134,4 +144,9 @@ impl Walk {
         let schedule = Schedule::new(self.stepper.system(), self.conditions, self.moves);
         Schedule { scope: self.scope, loop_start: self.loop_start, ..schedule }
     }
+}
+
+/// Without its number, a message can be taken again each time round a loop.
+fn unnumbered(action: Action) -> Action {
+    action.map_message(|it| crate::Envelope { number: None, ..it })
 }

@@ -47,7 +47,10 @@ impl Replay {
                 })?;
             }
             Line::End(recorded) => {
-                return Ok(Some(match (self.walk.finish()?, recorded) {
+                let walk = &self.walk;
+                let finish =
+                    walk.finish().or_else(|it| walk.finish_after_second_lap().ok_or(it))?;
+                return Ok(Some(match (finish, recorded) {
                     (Finish::Stopped(_), Finish::Stopped(_)) => recorded.clone(),
                     (Finish::Stopped(_), _) => {
                         refuse!(

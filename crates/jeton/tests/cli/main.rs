@@ -2,6 +2,8 @@
 
 #[cfg(target_os = "linux")]
 mod cluster;
+#[cfg(unix)]
+mod families;
 mod grade;
 mod graph;
 mod help;

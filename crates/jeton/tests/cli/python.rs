@@ -438,3 +438,14 @@ fn ctrl_c_while_python_starts_prints_no_traceback() {
     assert!(folder.path().join("sent").exists());
     assert_eq!((ran.code, &*ran.stderr), (0, ""));
 }
+
+#[test]
+fn a_send_to_itself_under_a_layer_is_refused_by_name() {
+    let source = "from jeton import Node\nclass A(Node):\n  \
+                  def start(self, ctx): ctx.send(ctx.own_port, 1)\n  \
+                  def receive(self, port, message, ctx): pass\n";
+    for command in ["run", "check"] {
+        let words = format!("{command} a.py ring:3 --with chandy-lamport");
+        expect(&with(source, &words), 2, "cannot send to itself");
+    }
+}

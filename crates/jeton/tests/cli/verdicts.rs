@@ -1,6 +1,5 @@
 //! What a report may claim: nothing that was not judged, and the same with or without a trace.
 
-use crate::python::{expect, with};
 use crate::{jeton, jeton_in};
 use serde_json::Value;
 
@@ -184,49 +183,4 @@ fn a_check_whose_journal_fills_up_still_gives_its_verdict() {
     let ran = crate::shell_in(folder.path(), script);
     assert_eq!((ran.code, &ran.json()["verdict"]), (2, &"holds".into()));
     assert!(ran.stderr.contains("cannot use the journal"), "{}", ran.stderr);
-}
-
-#[test]
-fn every_graph_has_a_lone_initiator_on_each_node() {
-    // The middle of a path is its first node.
-    for (declared, option) in [("one", ""), ("any", "--initiators one")] {
-        let source = format!(
-            "from jeton import Node\nclass A(Node):\n  initiators = '{declared}'\n  \
-             def start(self, ctx): assert ctx.degree > 1, 'a leaf starts'\n  \
-             def receive(self, port, message, ctx): pass\n"
-        );
-        expect(&with(&source, format!("check a.py all:3 {option}").trim()), 1, "a leaf starts");
-    }
-}
-
-#[test]
-fn every_graph_has_an_applications_roles_on_each_node() {
-    let networks = |words: &str| jeton(words).json()["covered"]["networks"].clone();
-    let source = "from jeton import Node, request\n@request()\ndef poke(client): return [0]\n\
-                  class A(Node):\n  def poke(self, value, ctx): pass\n  \
-                  def receive(self, port, message, ctx): pass\n";
-    assert_eq!(with(source, "check a.py all:3 --json").json()["covered"]["networks"], 4);
-    assert_eq!(networks("check echo all:3 --initiators any --json"), 2);
-}
-
-#[test]
-fn rotations_of_a_ring_differ_in_rounds() {
-    // There are two leaders only if node 3 takes the second round before node 1 does.
-    let source = "from jeton import Node\nclass A(Node):\n  \
-                  problem, timing, topology, ending = 'repeated-election', 'rounds', 'ring', 'halts'\n  \
-                  def round(self, number, inbox, ctx):\n    \
-                  ctx.elected(3 if number else 1)\n    if number: ctx.halt()\n";
-    expect(&with(source, "check a.py ring:3 --ids 1,2,3"), 0, "holds");
-    expect(&with(source, "check a.py ring:3 --ids all"), 1, "one leader at a time");
-}
-
-#[test]
-fn a_send_to_itself_under_a_layer_is_refused_by_name() {
-    let source = "from jeton import Node\nclass A(Node):\n  \
-                  def start(self, ctx): ctx.send(ctx.own_port, 1)\n  \
-                  def receive(self, port, message, ctx): pass\n";
-    for command in ["run", "check"] {
-        let words = format!("{command} a.py ring:3 --with chandy-lamport");
-        expect(&with(source, &words), 2, "cannot send to itself");
-    }
 }

@@ -57,6 +57,17 @@ fn the_stored_trace_replays_however_an_editor_saved_it() {
 }
 
 #[test]
+fn a_stored_loop_replays_though_the_problem_now_remembers_more() {
+    let trace = include_str!("data/starvation-v1.jsonl");
+    let (_, report) = Workbench::new().replay(trace.as_bytes()).unwrap();
+    let broken = report.properties.iter().filter(|it| it.detail.is_some()).map(|it| &*it.name);
+    assert_eq!((Vec::from_iter(broken), report.events), (vec!["no producer starves"], 14));
+    let mut open = Vec::from_iter(trace.lines());
+    open.remove(open.len() - 2);
+    assert!(refusal(&open.join("\n")).contains("does not return to its first state"));
+}
+
+#[test]
 fn a_replay_reports_what_the_run_did() {
     let workbench = Workbench::new();
     let faults = [

@@ -1,0 +1,38 @@
+//! A family leaves out no instance that could have another verdict.
+
+use crate::jeton;
+use crate::python::{expect, with};
+
+#[test]
+fn every_graph_has_a_lone_initiator_on_each_node() {
+    // The middle of a path is its first node.
+    for (declared, option) in [("one", ""), ("any", "--initiators one")] {
+        let source = format!(
+            "from jeton import Node\nclass A(Node):\n  initiators = '{declared}'\n  \
+             def start(self, ctx): assert ctx.degree > 1, 'a leaf starts'\n  \
+             def receive(self, port, message, ctx): pass\n"
+        );
+        expect(&with(&source, format!("check a.py all:3 {option}").trim()), 1, "a leaf starts");
+    }
+}
+
+#[test]
+fn every_graph_has_an_applications_roles_on_each_node() {
+    let networks = |words: &str| jeton(words).json()["covered"]["networks"].clone();
+    let source = "from jeton import Node, request\n@request()\ndef poke(client): return [0]\n\
+                  class A(Node):\n  def poke(self, value, ctx): pass\n  \
+                  def receive(self, port, message, ctx): pass\n";
+    assert_eq!(with(source, "check a.py all:3 --json").json()["covered"]["networks"], 4);
+    assert_eq!(networks("check echo all:3 --initiators any --json"), 2);
+}
+
+#[test]
+fn rotations_of_a_ring_differ_in_rounds() {
+    // There are two leaders only if node 3 takes the second round before node 1 does.
+    let source = "from jeton import Node\nclass A(Node):\n  \
+                  problem, timing, topology, ending = 'repeated-election', 'rounds', 'ring', 'halts'\n  \
+                  def round(self, number, inbox, ctx):\n    \
+                  ctx.elected(3 if number else 1)\n    if number: ctx.halt()\n";
+    expect(&with(source, "check a.py ring:3 --ids 1,2,3"), 0, "holds");
+    expect(&with(source, "check a.py ring:3 --ids all"), 1, "one leader at a time");
+}
