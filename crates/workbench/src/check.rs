@@ -156,6 +156,7 @@ impl CheckSpec {
         };
         let options = self.options.for_checker(program)?;
         let fault_free = program.entry.fault_free.iter().filter(|_| options.faults.any());
+        notes.extend(scenarios.first().and_then(|first| note_of_check_defaults(program, first)));
         for scenario in &mut scenarios {
             scenario.selection.fault_free =
                 fault_free.clone().map(|&name| name.to_owned()).collect();
@@ -229,6 +230,14 @@ impl CheckSpec {
             }
         })
     }
+}
+
+fn note_of_check_defaults(program: &Program, scenario: &Scenario) -> Option<String> {
+    let open = program.params.iter().filter(|it| !scenario.params.contains_key(it.name));
+    let assumed = open.filter_map(|it| Some(format!("{}={}", it.name, it.check_default?)));
+    let assumed = Vec::from_iter(assumed).join(", ");
+    let advice = "a bug that needs more shows only with --param";
+    (!assumed.is_empty()).then(|| format!("to stay small, the check assumes {assumed}; {advice}"))
 }
 
 /// Gives each parameter that `scenario` leaves open the value that suits a check of `program`.

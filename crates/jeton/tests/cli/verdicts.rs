@@ -184,3 +184,13 @@ fn a_check_whose_journal_fills_up_still_gives_its_verdict() {
     assert_eq!((ran.code, &ran.json()["verdict"]), (2, &"holds".into()));
     assert!(ran.stderr.contains("cannot use the journal"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_check_names_the_settings_that_it_made_small() {
+    let notes = |option| {
+        jeton(&format!("check abd complete:3 --safety-only{option} --json")).json()["notes"]
+            .to_string()
+    };
+    assert!(notes("").contains("assumes clients=2"));
+    assert!(!notes(" --param clients=1").contains("clients"));
+}
