@@ -41,8 +41,7 @@ impl Judge {
             ensure!(is_new, "{name} is given twice");
             log.read(&name, file)?;
         }
-        let mut notes = log.notes();
-        notes.extend(Log::caveat(&self.problem).map(str::to_owned));
+        let notes = log.notes();
         let (params, started) = (self.params.into_iter().collect(), std::time::Instant::now());
         let (Merged { system, mut report }, saved) =
             files.tracing(workbench, |trace| Ok(log.judge(&self.problem, params, trace)?))?;

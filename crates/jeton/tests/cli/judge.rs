@@ -438,7 +438,8 @@ fn no_verdict_turns_on_whose_lines_come_first() {
 
         register | 1 request {"Write":3} Written; 2 request Read {"Read":0} | 1 | overwritten
 
-        register | 1 request {"Write":3} Written | 0 | no real time"#,
+        register | 1 request {"Write":5} >2:a; 2 deliver a; 2 request Read {"Read":5};
+            3 request Read {"Read":0} >1:b; 1 deliver b Written | 1 | overwritten"#,
     );
 }
 

@@ -75,18 +75,9 @@ pub(super) fn check_items(system: &System, run: &[(usize, &Cue)]) -> Result<()> 
             }
         }
     }
-    let zero = Rc::new(vec![0u32; origins.len()]);
-    let mut clocks = vec![zero; system.scenario.nodes()];
-    let mut in_transit: HashMap<(usize, usize), Rc<Vec<u32>>> = HashMap::new();
+    let mut clocks = Clocks::new(system.scenario.nodes(), origins.len());
     for &(node, cue) in run.iter().filter(|_| !calls.is_empty()) {
-        let clock = &mut clocks[node];
-        if let Some(sent) = cue.cause.and_then(|cause| in_transit.remove(&cause)) {
-            let pairs = Rc::make_mut(clock).iter_mut().zip(sent.iter());
-            pairs.for_each(|(known, &learnt)| *known = learnt.max(*known));
-        }
-        if offered(node, &cue.request).is_some() {
-            Rc::make_mut(clock)[origins[&node].0] += 1;
-        }
+        let clock = clocks.follow(node, cue, offered(node, &cue.request).map(|_| origins[&node].0));
         // What the problem reads in a message comes before what is logged.
         for (indication, logged) in
             cue.indications.iter().rev().zip(cue.step.indications.iter().rev())
@@ -99,7 +90,34 @@ pub(super) fn check_items(system: &System, run: &[(usize, &Cue)]) -> Result<()> 
                 )));
             }
         }
-        in_transit.extend((0..cue.sends.len()).map(|send| ((cue.order, send), clock.clone())));
     }
     Ok(())
+}
+
+/// Vector clocks that count only some steps of some nodes, each of which has a slot.
+pub(super) struct Clocks {
+    of_nodes: Vec<Rc<Vec<u32>>>,
+    /// By line and send.
+    in_transit: HashMap<(usize, usize), Rc<Vec<u32>>>,
+}
+
+impl Clocks {
+    pub fn new(nodes: usize, slots: usize) -> Self {
+        let zero = Rc::new(vec![0; slots]);
+        Self { of_nodes: vec![zero; nodes], in_transit: HashMap::new() }
+    }
+
+    /// The clock after the next step of a causal order, which may be `counted` in a slot.
+    pub fn follow(&mut self, node: usize, cue: &Cue, counted: Option<usize>) -> &Rc<Vec<u32>> {
+        let clock = &mut self.of_nodes[node];
+        if let Some(sent) = cue.cause.and_then(|cause| self.in_transit.remove(&cause)) {
+            let pairs = Rc::make_mut(clock).iter_mut().zip(sent.iter());
+            pairs.for_each(|(known, &learnt)| *known = learnt.max(*known));
+        }
+        if let Some(slot) = counted {
+            Rc::make_mut(clock)[slot] += 1;
+        }
+        self.in_transit.extend((0..cue.sends.len()).map(|send| ((cue.order, send), clock.clone())));
+        clock
+    }
 }

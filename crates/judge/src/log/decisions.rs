@@ -97,7 +97,7 @@ fn groundless(
 }
 
 /// Moves `run[last]`, with the steps that happened before it, ahead of all others.
-fn bring_forward(run: &mut Run, last: usize) {
+pub(super) fn bring_forward(run: &mut Run, last: usize) {
     let (mut nodes, mut past) = (HashSet::from([run[last].0]), HashSet::new());
     for &(node, cue) in run[..=last].iter().rev() {
         if nodes.contains(&node) || past.contains(&cue.order) {

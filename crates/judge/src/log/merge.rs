@@ -1,7 +1,7 @@
 //! Putting the nodes' steps in one order that causality allows, and judging that run.
 
 use super::script::{Cue, OWN_STEP, Script};
-use super::{Log, Trigger, causes, decisions, token, urgency};
+use super::{Log, Trigger, causes, decisions, register, token, urgency};
 use jeton_algorithms::log::ReplicatedLog;
 use jeton_core::report::{Conditions, Finish, Report};
 use jeton_core::schedule::merge::{CausalMerge, Turn};
@@ -36,6 +36,7 @@ impl Log {
         let mut run = merged(&system, &script)?;
         decisions::expose(&system, &mut run);
         causes::check_items(&system, &run)?;
+        register::expose(&system, &mut run);
         let header = Header::new(&system, Conditions::default(), "merged from a program's log");
         let mut writer = trace.map(|output| Writer::new(output, &header)).transpose()?;
         let mut stepper = Stepper::new(&system);
@@ -109,8 +110,7 @@ fn merged<'a>(system: &System, script: &'a Script) -> Result<Vec<(usize, &'a Cue
     let before_crashes = before_crashes(script, &places);
     let priorities = urgency::of_steps(system, script);
     let turn = |node: usize, cue: &&Cue, taken: &[u64]| {
-        let (urgency, tie) = priorities[node][cue.index];
-        let key = (urgency, cue.index >= before_crashes[node], tie);
+        let key = (priorities[node][cue.index], cue.index >= before_crashes[node], cue.order);
         Turn::after(cue.cause.map(|(step, _)| places[step]), taken, key)
     };
     let run = std::iter::from_fn(|| merge.pop(None, turn)).collect();

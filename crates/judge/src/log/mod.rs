@@ -6,6 +6,7 @@ mod decisions;
 mod line;
 mod merge;
 mod names;
+mod register;
 pub(crate) mod script;
 mod snapshot;
 mod system;
@@ -14,9 +15,8 @@ mod urgency;
 
 pub use merge::Merged;
 
-use jeton_algorithms::register::Register;
 use jeton_core::text::JsonLines;
-use jeton_core::{Error, Problem, Result, refuse};
+use jeton_core::{Error, Result, refuse};
 use line::{Parser, Step, Trigger};
 use std::{collections::HashSet, io::Read, sync::Arc};
 
@@ -64,14 +64,6 @@ impl Log {
         }
         self.steps.push(step);
         Ok(())
-    }
-
-    /// What a verdict on any log of `problem` leaves open.
-    pub fn caveat(problem: &str) -> Option<&'static str> {
-        (problem == Register::NAME).then_some(
-            "a log has no real time, so operations that no message orders are judged in one order: \
-             calls as late as can be, and writes before reads",
-        )
     }
 
     /// What the user should know about how it was read, a line each.

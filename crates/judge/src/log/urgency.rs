@@ -3,7 +3,6 @@
 use super::Trigger;
 use super::script::{Cue, Script};
 use jeton_algorithms::election::{Decision, Elected, RepeatedElection};
-use jeton_algorithms::register::{Register, Request};
 use jeton_core::{Id, Interest, Observation, Problem, System};
 
 /// The least goes first.
@@ -18,26 +17,15 @@ pub(super) enum Urgency {
     HeldBack,
     /// A call that is made late has the fewest ways to be answered rightly.
     LateCall,
-    /// A read that is later still has more writes to miss.
-    LateRead,
 }
 
-/// For each step of each node, its urgency and a number that breaks ties, never by a node's name.
-pub(super) fn of_steps(system: &System, script: &Script) -> Vec<Vec<(Urgency, usize)>> {
-    let problem = system.program.problem;
-    // A register's verdict can turn on a tie, which the order of the lines must then not break.
-    let ranks = (problem == Register::NAME).then(|| ranks_by_content(script));
+/// The urgency of each step of each node.
+pub(super) fn of_steps(system: &System, script: &Script) -> Vec<Vec<Urgency>> {
     let of_node = |(node, cues): (usize, &Vec<Cue>)| {
         let mut leads = false;
-        let of_step = |cue: &Cue| {
-            let is_read =
-                || cue.request.as_ref().is_some_and(|it| *it.decoded::<Request>() == Request::Read);
-            let urgency = match problem {
-                RepeatedElection::NAME => in_election(cue, system.scenario.ids[node], &mut leads),
-                Register::NAME if is_read() => Urgency::LateRead,
-                _ => by_interest(system, cue),
-            };
-            (urgency, ranks.as_ref().map_or(cue.order, |ranks| ranks[node]))
+        let of_step = |cue: &Cue| match system.program.problem {
+            RepeatedElection::NAME => in_election(cue, system.scenario.ids[node], &mut leads),
+            _ => by_interest(system, cue),
         };
         cues.iter().map(of_step).collect()
     };
@@ -74,17 +62,4 @@ fn in_election(cue: &Cue, id: Id, leads: &mut bool) -> Urgency {
         (true, false) => Urgency::HeldBack,
         _ => Urgency::Silent,
     }
-}
-
-/// Each node's place when the nodes are sorted by what they asked and were told.
-fn ranks_by_content(script: &Script) -> Vec<usize> {
-    let content = |Cue { step, .. }: &Cue| {
-        let told = Vec::from_iter(step.indications.iter().map(ToString::to_string));
-        (step.event as u8, step.request.to_string(), told)
-    };
-    let mut nodes = Vec::from_iter(0..script.cues.len());
-    nodes.sort_by_cached_key(|&node| Vec::from_iter(script.cues[node].iter().map(content)));
-    let mut ranks = vec![0; nodes.len()];
-    nodes.into_iter().enumerate().for_each(|(rank, node)| ranks[node] = rank);
-    ranks
 }
