@@ -233,6 +233,14 @@ const EXERCISES: &[Exercise] = &[
 /// Mistakes that the smallest check misses: an exercise, some text of its solution, and what to put there.
 const SUBTLE_FAULTS: &[[&str; 3]] = &[
     ["consensus", "number < ctx.n", "number < 2"],
+    ["consensus", "number < ctx.n", "number < 3"],
+    ["flow-control", "ctx.n) // (ctx.n - 1)", "ctx.n) // -(ctx.n - 1) * -1"],
+    [
+        "order",
+        "zip(self.sent, stamp, strict=True)",
+        "zip(self.sent, self.sent[:sender] + [stamp[sender]] + self.sent[sender + 1:])",
+    ],
+    ["register", "<= ctx.n // 2", "< ctx.n / 2"],
     ["reliable-broadcast", "== ctx.n // 2 + 1", "== 2"],
     [
         "register",
