@@ -56,11 +56,6 @@ export async function openStudio(visit, t, words) {
   t.after(stop);
   const page = await visit(t, url.href);
   await reaches(page, "0 / 0");
-  // With reduced motion a picture shows each move at once. Playwright cannot ask that of Firefox.
-  await page.evaluate(() => {
-    const real = matchMedia.bind(window);
-    window.matchMedia = (query) => real(query.includes("reduced-motion") ? "all" : query);
-  });
   /** @param {string | RegExp} name */
   const button = (name) => page.getByRole("button", { name, exact: true }).first();
   const idle = () => page.locator("[aria-busy=true]").waitFor({ state: "detached" });
@@ -134,6 +129,11 @@ export function useBrowser() {
       assert.deepEqual(faults, []);
     });
     await page.goto(address);
+    // Playwright cannot ask Firefox for reduced motion.
+    await page.evaluate(() => {
+      const real = matchMedia.bind(window);
+      window.matchMedia = (query) => real(query.includes("reduced-motion") ? "all" : query);
+    });
     return page;
   };
 }
