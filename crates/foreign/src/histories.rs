@@ -14,8 +14,9 @@ pub(crate) type Step = (Question, Cached);
 type Steps<'a> = IndexMap<Option<&'a Text>, Vec<&'a Step>>;
 
 /// In each history the nodes take turns, and each takes a chain of distinct steps, every one in the
-/// state that the last one left. If there are few enough, all orders of the nodes occur, and all
-/// chains of each node. Otherwise all their beginnings do, with seeded endings.
+/// state that the last one left. An event is repeated only if no other is left. If there are few
+/// enough, all orders of the nodes occur, and all chains of each node. Otherwise all their beginnings
+/// do, with seeded endings.
 pub(crate) struct Histories<'a> {
     nodes: Vec<Steps<'a>>,
     given: usize,
@@ -66,7 +67,12 @@ impl<'a> Iterator for Histories<'a> {
             while chain.len() < Self::LONGEST_CHAIN {
                 let is_new = |question: &Question| chain.iter().all(|(it, _)| it != question);
                 let open = steps.get(&state).into_iter().flatten().copied();
-                let mut open = open.filter(|(question, _)| is_new(question)).collect();
+                let mut open: Vec<_> = open.filter(|(question, _)| is_new(question)).collect();
+                let is_new_event =
+                    |step: &&Step| chain.iter().all(|(it, _)| it.event != step.0.event);
+                if open.iter().any(is_new_event) {
+                    open.retain(is_new_event);
+                }
                 let Some(step) = choices.take(&mut open) else { break };
                 if let Outcome::Done(after, _) = &step.1.answer.outcome {
                     state = Some(after);
