@@ -143,7 +143,7 @@ impl CheckSpec {
         let mut scenarios = match self.network.strip_prefix("all:") {
             Some(nodes) => {
                 notes.extend(crate::setup::general_only(program));
-                every_graph(program, &one, nodes, self.first_starts_alone(program))?
+                every_graph(program, &one, nodes, varying)?
             }
             None => {
                 let mut loaded = one.load(program, &self.network, false)?;
@@ -170,15 +170,6 @@ impl CheckSpec {
         let family =
             Family::new(program, scenarios, Varying { weights, endless_first, ..varying })?;
         Ok(PreparedCheck { family, options, notes })
-    }
-
-    fn first_starts_alone(&self, program: &Program) -> bool {
-        match program.needs.initiators {
-            Initiators::None => false,
-            Initiators::First => true,
-            Initiators::One if self.setup.initiators.is_none() => true,
-            Initiators::One | Initiators::Any => self.setup.initiators == Some(Starters::One),
-        }
     }
 
     /// The options of one instance, and what differs in the others.
@@ -257,7 +248,7 @@ fn every_graph(
     program: &Program,
     setup: &Setup,
     nodes: &str,
-    first_starts_alone: bool,
+    varying: Varying,
 ) -> Result<Vec<Scenario>> {
     let Ok(nodes) = nodes.parse() else {
         refuse!("write all:N with a number of nodes, as in all:4")
@@ -281,15 +272,17 @@ fn every_graph(
         let (name, kind) = (program.name(), program.needs.topology.describe());
         refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
     }
+    let first = System::new(program, setup.scenario_on(program, &networks[0], &Ids::Random)?)?;
+    let initiators_move = (varying.initiators || varying.ids && varying.initiators_follow_ids)
+        && program.needs.initiators != Initiators::First;
+    let initiators = if initiators_move { &[][..] } else { &first.scenario.initiators };
     let mut scenarios = Vec::new();
-    for placing in
-        networks.iter().flat_map(|network| placings(network, program, first_starts_alone))
-    {
+    for placing in networks.iter().flat_map(|network| placings(network, program, initiators)) {
         let Ok(placing) = program.fit(&Arc::new(placing)) else { continue };
         scenarios.push(setup.scenario_on(program, &placing, &Ids::Random)?);
         if scenarios.len() > MOST_NETWORKS {
             refuse!(
-                "{} tells nodes apart by rank, and all:{nodes} places them in over {MOST_NETWORKS} ways; use fewer nodes",
+                "{} can tell the nodes apart, and all:{nodes} places them in over {MOST_NETWORKS} ways; use fewer nodes",
                 program.name()
             );
         }

@@ -34,21 +34,23 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
     Ok(networks)
 }
 
-/// `network` and its other numberings that `program` can tell from it: all, if it
-/// [tells ranks](Program::tells_ranks), and else one with each node first, if the first is told so
-/// or `starts_alone`.
-pub fn placings(network: &Network, program: &Program, starts_alone: bool) -> Vec<Network> {
+/// `network` and its other numberings that `program` can tell from it, if every instance has these
+/// `initiators`. Those are all, if it [tells ranks](Program::tells_ranks) or some nodes start and
+/// others do not. If only one node is special, they put it in each place.
+pub fn placings(network: &Network, program: &Program, initiators: &[u32]) -> Vec<Network> {
     let needs = program.needs;
     let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
-    let knows_ranks = program.tells_ranks();
-    let knows_first = starts_alone || needs.knows.contains(Knows::DESIGNATED);
+    let takes_all = program.tells_ranks() || (2..network.nodes()).contains(&initiators.len());
+    let has_special = initiators.len() == 1 || needs.knows.contains(Knows::DESIGNATED);
+    let special = initiators.first().copied().unwrap_or(0);
     let mut placings = vec![network.clone()];
-    if !knows_ranks && (!knows_first || is_oriented) {
+    if !takes_all && (!has_special || is_oriented) {
         return placings;
     }
-    // The sorted links, with the first node and `other` swapped. A ring's keep their direction.
+    // The sorted links, with the special node and `other` swapped. A ring's keep their direction.
     let swapped = |links: &[(u32, u32)], other: u32| {
-        let swap = |node| if node == 0 || node == other { other - node } else { node };
+        let swap =
+            |node| if node == special || node == other { special + other - node } else { node };
         let pairs = links.iter().map(|&(a, b)| (swap(a), swap(b)));
         let pairs = pairs.map(|(a, b)| if is_oriented || a < b { (a, b) } else { (b, a) });
         Vec::from_iter(BTreeSet::from_iter(pairs))
@@ -58,11 +60,11 @@ pub fn placings(network: &Network, program: &Program, starts_alone: bool) -> Vec
         true => (0..nodes).map(next).collect(),
         false => network.all_links().map(|(a, b)| (a.node, b.node)).collect(),
     };
-    let mut pending = vec![swapped(&links, 0)];
+    let mut pending = vec![swapped(&links, special)];
     let mut seen = BTreeSet::from_iter(pending.clone());
     // Such swaps, repeated, give every order.
     while let Some(links) = pending.pop() {
-        let swaps = (1..nodes).map(|other| swapped(&links, other));
+        let swaps = (0..nodes).map(|other| swapped(&links, other));
         for links in swaps.filter(|links| seen.insert(links.clone())) {
             let round = std::iter::successors(Some(0), |&node| Some(links[node as usize].1));
             let mut placing = match is_oriented {
@@ -71,7 +73,7 @@ pub fn placings(network: &Network, program: &Program, starts_alone: bool) -> Vec
             };
             placing.weights = network.weights.clone();
             placings.push(placing);
-            pending.extend(knows_ranks.then_some(links));
+            pending.extend(takes_all.then_some(links));
         }
     }
     placings

@@ -77,7 +77,7 @@ fn an_algorithm_that_knows_ranks_meets_every_numbered_graph() {
     let ranked = Needs { knows: Knows::RANK, ..Needs::NOTHING };
     let placings = |graph: &Network, needs| {
         let entry = Entry { needs, ..Entry::BLANK };
-        placings(graph, &Program::new::<jeton_core::NoProblem>(entry, |_| unreachable!()), false)
+        placings(graph, &Program::new::<jeton_core::NoProblem>(entry, |_| unreachable!()), &[])
     };
     let count = |nodes, needs| -> usize {
         connected_graphs(nodes).unwrap().iter().map(|graph| placings(graph, needs).len()).sum()

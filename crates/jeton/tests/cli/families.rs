@@ -6,7 +6,8 @@ use crate::python::{expect, with};
 #[test]
 fn every_graph_has_a_lone_initiator_on_each_node() {
     // The middle of a path is its first node.
-    for (declared, option) in [("one", ""), ("any", "--initiators one")] {
+    let named = ["one", "1", "2", "3", "random:1"].map(|it| format!("--initiators {it}"));
+    for (declared, option) in named.iter().map(|it| ("any", &**it)).chain([("one", "")]) {
         let source = format!(
             "from jeton import Node\nclass A(Node):\n  initiators = '{declared}'\n  \
              def start(self, ctx): assert ctx.degree > 1, 'a leaf starts'\n  \
@@ -35,4 +36,20 @@ fn rotations_of_a_ring_differ_in_rounds() {
                   ctx.elected(3 if number else 1)\n    if number: ctx.halt()\n";
     expect(&with(source, "check a.py ring:3 --ids 1,2,3"), 0, "holds");
     expect(&with(source, "check a.py ring:3 --ids all"), 1, "one leader at a time");
+}
+
+#[test]
+fn every_graph_has_several_initiators_on_each_set_of_nodes() {
+    let source = "from jeton import Node\nclass A(Node):\n  \
+                  def __init__(self, ctx): self.heard = 0\n  \
+                  def start(self, ctx): ctx.send_all(ctx.degree)\n  \
+                  def receive(self, port, degree, ctx):\n    \
+                  self.heard += degree == 1\n    assert self.heard < 2, 'both leaves start'\n";
+    for pair in ["1,2", "1,3", "2,3", "random:2"] {
+        expect(
+            &with(source, &format!("check a.py all:3 --initiators {pair}")),
+            1,
+            "both leaves start",
+        );
+    }
 }

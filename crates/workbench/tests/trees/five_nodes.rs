@@ -35,9 +35,7 @@ fn election_to_tree() {
 #[test]
 #[ignore = "takes minutes"]
 fn parallel_trees_from_every_two_nodes() {
-    for (one, other) in pairs() {
-        holds(&format!("parallel-trees all:5 --ids ascending --initiators {one},{other}"));
-    }
+    holds("parallel-trees all:5 --ids ascending --initiators 1,2");
 }
 
 #[test]
