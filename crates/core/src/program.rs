@@ -89,6 +89,8 @@ pub struct Program {
     pub params: Vec<Param>,
     /// Whether it has temporal properties, which can tell the nodes apart by rank.
     pub has_formulas: bool,
+    /// Whether a handler runs in another process, and so takes far longer than looking up its result.
+    pub has_slow_steps: bool,
     /// The file that `--properties` has added to it.
     pub properties_file: Option<String>,
     has_roles: bool,
@@ -149,6 +151,7 @@ impl Program {
             check_requests: entry.check_requests,
             params: [entry.params, problem_params].concat(),
             has_formulas: false,
+            has_slow_steps: false,
             properties_file: None,
             added_formulas: Vec::new(),
             node: None,

@@ -71,7 +71,9 @@ pub(crate) fn declared(
         Ok(Parts { problem: problem.clone(), any_first_state, ..new(instance, problem) })
     });
     add_params(declaration, &mut program.params)?;
-    Ok(program.audited_by(move || oracle.verify()))
+    let mut program = program.audited_by(move || oracle.verify());
+    program.has_slow_steps = true;
+    Ok(program)
 }
 
 /// Adds the declared settings to those of the problem, or gives these other defaults.

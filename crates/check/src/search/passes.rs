@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 /// Outside the hot loop, a move costs about so many times as much.
 const SLOWDOWN: f64 = 12.0;
 
+/// A step in another process costs as much as making states with so many fields in all.
+const SLOW_STEP_FIELDS: usize = 10_000;
+
 /// One way to store fewer states.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reduction {
@@ -207,15 +210,30 @@ fn explore_first(search: &mut Search) -> Flow<Obstacle> {
     } else {
         0
     };
+    // Persistent sets try several local steps for each real one. So where steps are slow, the full
+    // search goes on for as long as they take most of its time.
+    let has_slow_steps = obstacle.is_none() && table.system.program.has_slow_steps;
     drop(table);
-    if moves > 0 {
-        search.in_passes(Pruning::default(), (moves, moves), &mut |_| Ok(Review::End(())))?;
-        if search.is_complete() && shared.budget.is_one_of_many {
-            return Ok(None);
+    let is_outdone = || has_rival && shared.table().has_ignored_message();
+    if moves > 0 || has_slow_steps {
+        let tried = search.in_passes(Pruning::default(), (moves, u64::MAX), &mut |search| {
+            let learning =
+                (SLOW_STEP_FIELDS * shared.table().steps.len() / shared.fields.count()) as u64;
+            let goes_on = has_slow_steps && search.transitions() < learning && !is_outdone();
+            Ok(if goes_on && !search.is_complete() { Review::GoOn } else { Review::End(()) })
+        });
+        match tried {
+            // A reduction may yet stay within a limit on states or memory.
+            Err(Stop::Limit(_))
+                if has_slow_steps
+                    && shared.budget.options.cut_short(shared.budget.started).is_none() => {}
+            Ok(()) if search.is_complete() && (shared.budget.is_one_of_many || has_slow_steps) => {
+                return Ok(None);
+            }
+            other => other?,
         }
     }
-    let is_outdone = has_rival && shared.table().has_ignored_message();
-    if let Some(obstacle) = obstacle.or(is_outdone.then_some("dead messages save more")) {
+    if let Some(obstacle) = obstacle.or(is_outdone().then_some("dead messages save more")) {
         return Ok(Some(obstacle));
     }
     if explore_persistent(search)? {

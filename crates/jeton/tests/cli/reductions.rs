@@ -154,3 +154,18 @@ fn a_circling_token_under_a_layer_that_counts_is_decided_within_a_bound() {
         assert!(checked.stdout.contains("most-sends=8"), "{}", checked.stdout);
     }
 }
+
+#[test]
+fn python_learns_persistent_sets_only_if_the_full_search_is_long_or_meets_a_limit() {
+    let source = include_str!("../../../../examples/python/peterson.py");
+    for (words, is_reduced) in
+        [("ring:6", false), ("ring:6 --max-states 300", true), ("ring:14", true)]
+    {
+        let checked = crate::python::with(source, &format!("check a.py {words} --json"));
+        assert_eq!(
+            (checked.code, applied(&checked) == ["persistent sets"]),
+            (0, is_reduced),
+            "{words}"
+        );
+    }
+}
