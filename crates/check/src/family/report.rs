@@ -156,8 +156,11 @@ impl CheckReport {
         unjudged.extend(left_out.map(|property| property.unjudged("--safety-only leaves it out")));
         unjudged.extend(checked.unjudged);
         let bounds = checked.costs.as_ref().map(|costs| costs.bounds.clone()).unwrap_or_default();
-        properties
-            .extend((broken_assumptions.is_empty() && !bounds.is_empty()).then_some(WITHIN_BOUNDS));
+        // A bound may apply to some run, though to neither extreme one.
+        let may_apply =
+            options.costs && unjudged.iter().any(|it| it.property == WITHIN_BOUNDS.name);
+        let has_bounds = broken_assumptions.is_empty() && (may_apply || !bounds.is_empty());
+        properties.extend(has_bounds.then_some(WITHIN_BOUNDS));
         let violations = checked
             .counterexample
             .as_ref()

@@ -171,6 +171,8 @@ fn a_bound_that_depends_on_the_run_is_unjudged() {
     assert_eq!(verdict("ricart-agrawala complete:3"), Verdict::Holds);
     // The extreme runs agree on the number of meetings, which says nothing of the others.
     assert_eq!(verdict("rendezvous complete:2 --requests 1"), Verdict::Unjudged);
+    // The bound is for runs that commit, and both extreme runs abort.
+    assert_eq!(verdict("two-phase-commit complete:3"), Verdict::Unjudged);
 }
 
 #[test]
