@@ -58,12 +58,11 @@ fn conflict_at(client: usize, values: &BTreeMap<u64, Operations>) -> Option<[Opt
                 rivals.entry(other).or_default().insert((last, b));
             }
         }
-        for first in values[&a].first_returns.values().filter(|it| it.heard[client] <= call) {
-            for (&other, calls) in &rivals {
-                let rival = calls.iter().rfind(|it| it.1 != a);
-                if let Some(&(_, b)) = rival.filter(|it| first.heard[other] <= it.0) {
-                    return Some([first.order, least_informed(b)?.order]);
-                }
+        for (&other, calls) in &rivals {
+            let Some(&(last, b)) = calls.iter().rfind(|it| it.1 != a) else { continue };
+            let is_unaware = |it: &&Return| it.heard[client] <= call && it.heard[other] <= last;
+            if let Some(first) = values[&a].first_returns.values().find(is_unaware) {
+                return Some([first.order, least_informed(b)?.order]);
             }
         }
     }
