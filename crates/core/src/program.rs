@@ -180,7 +180,7 @@ impl Program {
     pub(crate) fn stacked(
         &self,
         layer: Entry,
-        problem_params: &[Param],
+        (has_roles, problem_params): (bool, &[Param]),
         build: Arc<Build>,
     ) -> Result<Self> {
         if self.layers.iter().any(|other| other.name == layer.name) {
@@ -199,6 +199,7 @@ impl Program {
         Ok(Self {
             layers: [&self.layers[..], &[layer]].concat(),
             needs,
+            has_roles: self.has_roles || has_roles,
             ending: if self.ending == Ending::Forever { Ending::Forever } else { layer.ending },
             check_requests: self.check_requests.or(layer.check_requests),
             params: [&self.params, layer.params, problem_params].concat(),

@@ -15,8 +15,8 @@ type Steps<'a> = IndexMap<Option<&'a Text>, Vec<&'a Step>>;
 
 /// In each history the nodes take turns, and each takes a chain of distinct steps, every one in the
 /// state that the last one left. An event is repeated only if no other is left. If there are few
-/// enough, all orders of the nodes occur, and all chains of each node. Otherwise all their beginnings
-/// do, with seeded endings.
+/// enough, all orders of the nodes occur, and all such chains of each node. Otherwise all their
+/// beginnings do, with seeded endings.
 pub(crate) struct Histories<'a> {
     nodes: Vec<Steps<'a>>,
     given: usize,

@@ -227,8 +227,8 @@ fn note_of_check_defaults(program: &Program, scenario: &Scenario) -> Option<Stri
     let open = program.params.iter().filter(|it| !scenario.params.contains_key(it.name));
     let assumed = open.filter_map(|it| Some(format!("{}={}", it.name, it.check_default?)));
     let assumed = Vec::from_iter(assumed).join(", ");
-    let advice = "a bug that needs more shows only with --param";
-    (!assumed.is_empty()).then(|| format!("to stay small, the check assumes {assumed}; {advice}"))
+    let advice = "other values are checked only with --param";
+    (!assumed.is_empty()).then(|| format!("the check assumes {assumed}; {advice}"))
 }
 
 /// Gives each parameter that `scenario` leaves open the value that suits a check of `program`.

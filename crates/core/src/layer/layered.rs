@@ -90,6 +90,7 @@ impl<Own: Problem, Inner: Problem> Problem for Layered<Own, Inner> {
     const NAME: &'static str = Inner::NAME;
     const PARAMS: &'static [Param] = Inner::PARAMS;
     const HAS_APPLICATION: bool = Inner::HAS_APPLICATION;
+    const HAS_ROLES: bool = Inner::HAS_ROLES || Own::HAS_ROLES;
     type Request = Inner::Request;
     type Indication = LayeredIndication<Own::Indication, Inner::Indication>;
     type Record = Records<Own::Record, Inner::Record>;

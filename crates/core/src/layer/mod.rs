@@ -241,7 +241,8 @@ impl Program {
             });
             Ok(parts)
         };
-        let mut stacked = self.stacked(L::ENTRY, L::Problem::PARAMS, Arc::new(build))?;
+        let mut stacked =
+            self.stacked(L::ENTRY, (L::Problem::HAS_ROLES, L::Problem::PARAMS), Arc::new(build))?;
         stacked.node = Some(TypeId::of::<Stack<L, AnyNode>>());
         L::adapt(self, &mut stacked)?;
         Ok(stacked)

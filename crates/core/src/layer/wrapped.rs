@@ -144,7 +144,7 @@ impl<N: Node, O: Node, C: Context<O>, F: FnMut(Effect<N>, &mut C)> Host<N>
 
     #[inline(always)]
     fn did(&mut self, activity: Activity) {
-        // `send` refuses such a message, and the problems know no such link.
+        // The problems know no link from a node to itself, and `send` is about to refuse it.
         if activity != Activity::Sent(Port::OWN) {
             (self.each)(Effect::Did(activity), self.ctx);
         }

@@ -186,7 +186,7 @@ fn a_check_whose_journal_fills_up_still_gives_its_verdict() {
 }
 
 #[test]
-fn a_check_names_the_settings_that_it_made_small() {
+fn a_check_names_the_settings_that_it_assumes() {
     let notes = |option| {
         jeton(&format!("check abd complete:3 --safety-only{option} --json")).json()["notes"]
             .to_string()
