@@ -5,7 +5,7 @@ use crate::{DrawWeights, Ids, Ports, Requests, Setup, Starters, Workbench};
 use jeton_check::{CheckReport, Family, Limits, Options, Varying, connected_graphs, placings};
 use jeton_core::network::Weights;
 use jeton_core::{Error, Initiators, Knows, Network, Program, Result, Scenario, refuse};
-use jeton_core::{Problem, System};
+use jeton_core::{Problem, System, Topology};
 use std::sync::Arc;
 
 /// What `jeton check` takes. It parses from the same words: `"echo all:4 --costs".parse()`.
@@ -272,7 +272,9 @@ fn every_graph(
         let (name, kind) = (program.name(), program.needs.topology.describe());
         refuse!("{name} needs {kind}, and no graph on {nodes} nodes is one");
     }
-    let first = System::new(program, setup.scenario_on(program, &networks[0], &Ids::Random)?)?;
+    let mut first = setup.scenario_on(program, &networks[0], &Ids::Random)?;
+    add_check_defaults(program, &mut first);
+    let first = System::new(program, first)?;
     let initiators_move = (varying.initiators || varying.ids && varying.initiators_follow_ids)
         && program.needs.initiators != Initiators::First;
     let initiators = if initiators_move { &[][..] } else { &first.scenario.initiators };
@@ -287,5 +289,22 @@ fn every_graph(
             );
         }
     }
+    let is_tied_to_ranks = program.tells_ranks() || program.needs.initiators == Initiators::First;
+    if program.needs.topology == Topology::Star && !is_tied_to_ranks && !initiators_move {
+        scenarios.extend(with_other_hub(&first.scenario));
+    }
     Ok(scenarios)
+}
+
+/// This `star`, with a hub that starts only if its own does not. No renumbering gives that, since
+/// the hub is always the first node.
+fn with_other_hub(star: &Scenario) -> Option<Scenario> {
+    let leaf = (1..star.nodes()).find(|&leaf| star.is_initiator(leaf) != star.is_initiator(0))?;
+    let swapped =
+        |&node: &u32| if node == 0 || node == leaf as u32 { leaf as u32 - node } else { node };
+    let mut other = star.clone();
+    other.ids.swap(0, leaf);
+    other.initiators = star.initiators.iter().map(swapped).collect();
+    other.initiators.sort_unstable();
+    Some(other)
 }

@@ -35,48 +35,54 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
 }
 
 /// `network` and its other numberings that `program` can tell from it, if every instance has these
-/// `initiators`. Those are all, if it [tells ranks](Program::tells_ranks) or some nodes start and
-/// others do not. If only one node is special, they put it in each place.
+/// `initiators`. Those are all, if it [tells ranks](Program::tells_ranks). Otherwise they put the
+/// initiators and the designated node in each place.
 pub fn placings(network: &Network, program: &Program, initiators: &[u32]) -> Vec<Network> {
     let needs = program.needs;
     let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
-    let takes_all = program.tells_ranks() || (2..network.nodes()).contains(&initiators.len());
-    let has_special = initiators.len() == 1 || needs.knows.contains(Knows::DESIGNATED);
-    let special = initiators.first().copied().unwrap_or(0);
-    let mut placings = vec![network.clone()];
-    if !takes_all && (!has_special || is_oriented) {
-        return placings;
-    }
-    // The sorted links, with the special node and `other` swapped. A ring's keep their direction.
-    let swapped = |links: &[(u32, u32)], other: u32| {
-        let swap =
-            |node| if node == special || node == other { special + other - node } else { node };
-        let pairs = links.iter().map(|&(a, b)| (swap(a), swap(b)));
-        let pairs = pairs.map(|(a, b)| if is_oriented || a < b { (a, b) } else { (b, a) });
-        Vec::from_iter(BTreeSet::from_iter(pairs))
+    let role = |position: u32| {
+        let is_special = position == 0 && needs.knows.contains(Knows::DESIGNATED);
+        (program.tells_ranks().then_some(position), is_special, initiators.contains(&position))
     };
+    let roles = Vec::from_iter((0..nodes).map(role));
+    if is_oriented && roles.iter().skip(1).all(|role| *role == roles[roles.len() - 1]) {
+        return vec![network.clone()];
+    }
     let next = |node: u32| (node, network.far_end(node as usize, Port::NEXT).node);
     let links: Vec<_> = match is_oriented {
         true => (0..nodes).map(next).collect(),
         false => network.all_links().map(|(a, b)| (a.node, b.node)).collect(),
     };
-    let mut pending = vec![swapped(&links, special)];
-    let mut seen = BTreeSet::from_iter(pending.clone());
-    // Such swaps, repeated, give every order.
-    while let Some(links) = pending.pop() {
-        let swaps = (0..nodes).map(|other| swapped(&links, other));
-        for links in swaps.filter(|links| seen.insert(links.clone())) {
-            let round = std::iter::successors(Some(0), |&node| Some(links[node as usize].1));
-            let mut placing = match is_oriented {
-                true => Network::ring(&Vec::from_iter(round.take(nodes as usize))),
-                false => Network::from_links(nodes as usize, links.iter().copied()),
-            };
-            placing.weights = network.weights.clone();
-            placings.push(placing);
-            pending.extend(takes_all.then_some(links));
-        }
-    }
-    placings
+    // The sorted links between the new positions. A ring's keep their direction.
+    let renumbered = |positions: Vec<u32>| {
+        let pairs = links.iter().map(|&(a, b)| (positions[a as usize], positions[b as usize]));
+        let pairs = pairs.map(|(a, b)| if is_oriented || a < b { (a, b) } else { (b, a) });
+        Vec::from_iter(BTreeSet::from_iter(pairs))
+    };
+    let mut seen = BTreeSet::new();
+    let distinct = arrangements(&roles).into_iter().map(renumbered);
+    let others = distinct.filter(|links| seen.insert(links.clone())).skip(1).map(|links| {
+        let round = std::iter::successors(Some(0), |&node| Some(links[node as usize].1));
+        let mut placing = match is_oriented {
+            true => Network::ring(&Vec::from_iter(round.take(nodes as usize))),
+            false => Network::from_links(nodes as usize, links.iter().copied()),
+        };
+        placing.weights = network.weights.clone();
+        placing
+    });
+    std::iter::once(network.clone()).chain(others).collect()
+}
+
+/// Each distinct order of `roles`, as a list of their indices. The given order comes first.
+fn arrangements<T: PartialEq>(roles: &[T]) -> Vec<Vec<u32>> {
+    let extended = |start: Vec<u32>| {
+        let free = Vec::from_iter((0..roles.len()).filter(|&it| !start.contains(&(it as u32))));
+        let is_first_of_its_role =
+            |it: &&usize| free.iter().find(|&&other| roles[other] == roles[**it]) == Some(it);
+        let choices = free.iter().filter(is_first_of_its_role);
+        Vec::from_iter(choices.map(|&it| [&start[..], &[it as u32]].concat()))
+    };
+    roles.iter().fold(vec![Vec::new()], |starts, _| starts.into_iter().flat_map(extended).collect())
 }
 
 /// The least renumbering of `rows` among those that list the nodes by falling degree.

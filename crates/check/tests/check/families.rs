@@ -90,6 +90,15 @@ fn an_algorithm_that_knows_ranks_meets_every_numbered_graph() {
     assert_eq!([1, 2, 3, 4, 5].map(rings), [1, 1, 2, 6, 24]);
 }
 
+#[test]
+fn initiators_take_each_set_of_places_once() {
+    let entry = Entry { needs: Needs::NOTHING, ..Entry::BLANK };
+    let program = Program::new::<jeton_core::NoProblem>(entry, |_| unreachable!());
+    // No symmetry maps this tree to itself, so there are 7 choose 2 placings.
+    let tree = Network::from_links(7, [(0, 1), (0, 2), (2, 3), (0, 4), (4, 5), (5, 6)].into_iter());
+    assert_eq!(placings(&tree, &program, &[1, 4]).len(), 21);
+}
+
 /// Reads its position when it is built, or the scenario when it starts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 struct Peeking<const WHEN_BUILT: bool>(bool);

@@ -53,3 +53,16 @@ fn every_graph_has_several_initiators_on_each_set_of_nodes() {
         );
     }
 }
+
+#[test]
+fn a_star_is_started_from_its_hub_and_from_a_leaf() {
+    for (test, option) in [(">", ""), ("==", "--initiators 2"), (">", "--initiators 1")] {
+        let source = format!(
+            "from jeton import Node\nclass A(Node):\n  topology = 'star'\n  initiators = 'one'\n  \
+             def start(self, ctx): assert ctx.degree {test} 1, 'the other kind starts'\n  \
+             def receive(self, port, message, ctx): pass\n"
+        );
+        let words = format!("check a.py all:3 --ids ascending {option}");
+        expect(&with(&source, &words), 1, "the other kind starts");
+    }
+}

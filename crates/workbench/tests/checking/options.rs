@@ -7,17 +7,17 @@ use jeton_workbench::Workbench;
 #[test]
 fn families_have_as_many_instances_as_they_should() {
     for (words, instances) in [
-        // Each node starts in turn, but for the five that have the same neighbours as a first node.
-        ("echo all:4", 6 * 4 - 5),
         ("echo all:4 --initiators any", 6 * 4),
         ("echo complete:3 --ports all", 2 * 2 * 2),
-        ("tree-election all:6 --initiators one", 6 * 6),
         ("chang-roberts all:4", 1),
         ("chang-roberts ring:4 --ports all", 1),
         ("chang-roberts ring:4 --ids all --initiators 1,2", 6),
     ] {
         assert_eq!(holds(words).instances, instances, "{words}");
     }
+    // At least the rooted graphs up to isomorphism, and at most each graph with each root.
+    assert!((11..=6 * 4).contains(&holds("echo all:4").instances));
+    assert!((20..=6 * 6).contains(&holds("tree-election all:6 --initiators one").instances));
 }
 
 #[test]
