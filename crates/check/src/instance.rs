@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// Why a check that left out steps cannot judge what concerns whole runs.
+pub(crate) const BEYOND_BOUNDS: &str = "the check left out steps beyond its bounds";
+
 /// What checking one system found.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Checked {
@@ -224,14 +227,13 @@ impl Attempt<'_> {
     fn note_what_is_open(&mut self) {
         let (system, shared, checked) = (&self.start.system, self.search.shared, &mut self.checked);
         let is_bounded = checked.left_out > 0;
-        let beyond = "the check left out steps beyond its bounds";
         for (index, formula) in system.formulas.iter().enumerate() {
             let is_reached =
                 !self.first.tracker().owes(index, 0) || shared.reached[index].load(Relaxed);
             if shared.table().cautions.hidden.contains(&index) {
                 checked.unjudged.push(formula.property.unjudged(State::HIDDEN));
             } else if formula.form == Form::Reachable && !is_reached && is_bounded {
-                checked.unjudged.push(formula.property.unjudged(beyond));
+                checked.unjudged.push(formula.property.unjudged(BEYOND_BOUNDS));
             } else if formula.form == Form::Reachable && !is_reached {
                 checked
                     .unreached
@@ -242,7 +244,7 @@ impl Attempt<'_> {
         checked.unjudged.extend(system.unjudged());
         if is_bounded {
             let open = system.properties().into_iter().filter(|it| !it.is_safety);
-            checked.unjudged.extend(open.map(|it| it.unjudged(beyond)));
+            checked.unjudged.extend(open.map(|it| it.unjudged(BEYOND_BOUNDS)));
         }
     }
 
@@ -286,9 +288,11 @@ impl Attempt<'_> {
     /// Finds the costs, and judges the bounds on the runs that cost least and most.
     fn measure(&mut self) -> Flow {
         let (mut costs, mut depends_on_run) = (Costs::default(), false);
-        for (index, Extremes { cheapest, dearest }) in
+        let mut escapes_a_bound = false;
+        for (index, Extremes { cheapest, dearest, has_upper_bound }) in
             extremes(&mut self.search)?.into_iter().enumerate()
         {
+            escapes_a_bound |= has_upper_bound && cheapest.is_some() && dearest.is_none();
             for (moves, is_dearest) in [(cheapest, false), (dearest, true)] {
                 let Some(schedule) = moves.map(|moves| self.schedule(moves)) else { continue };
                 let (system, run) = (&schedule.system, schedule.run()?);
@@ -314,7 +318,10 @@ impl Attempt<'_> {
                 }
             }
         }
-        if depends_on_run {
+        if escapes_a_bound && !costs.bounds.is_empty() {
+            let reason = "a cycle sends messages, so no run costs most";
+            self.checked.unjudged.push(WITHIN_BOUNDS.unjudged(reason));
+        } else if depends_on_run {
             let reason = "a bound depends on the run, and only the extreme runs were held to it";
             self.checked.unjudged.push(WITHIN_BOUNDS.unjudged(reason));
         }

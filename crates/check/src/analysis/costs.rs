@@ -8,11 +8,12 @@ use jeton_core::{Bound, Kind, Measure, Move, Relation, report};
 use std::collections::BinaryHeap;
 
 /// The runs that cost least and most, of those that go on until nothing more can happen.
-#[derive(Default)]
 pub struct Extremes {
     pub cheapest: Option<Vec<Move>>,
     /// `None` also if there is no most.
     pub dearest: Option<Vec<Move>>,
+    /// Whether a bound limits this count from above.
+    pub has_upper_bound: bool,
 }
 
 /// The extremes for all messages, then for each other count that a bound limits or may read.
@@ -24,22 +25,27 @@ pub fn extremes(search: &mut Search) -> Flow<Vec<Extremes>> {
         table.steps.iter().map(|step| table.sends(step).filter(is_counted).count() as u32).collect()
     };
     let mut weightings = IndexSet::from_iter([weigh(&|_| true)]);
+    let mut limited = Vec::new();
     for (level, entry) in program.entries().enumerate() {
         let judges_runs =
             |it: &&Bound| it.measure != Measure::Time && it.relation != Relation::OnAverage;
         for bound in entry.bounds.iter().filter(judges_runs) {
-            weightings
-                .insert(weigh(&|kind| report::is_measured(program, level, bound.measure, kind)));
+            let weights = weigh(&|kind| report::is_measured(program, level, bound.measure, kind));
+            let (index, _) = weightings.insert_full(weights);
+            limited.extend((bound.relation != Relation::AtLeast).then_some(index));
             if level > 0 {
                 weightings.insert(weigh(&|kind| report::level_of(program, kind) < level));
             }
         }
     }
     drop(table);
-    weightings.iter().map(|weights| extremes_of(search, weights)).collect()
+    let numbered = weightings.iter().enumerate();
+    numbered
+        .map(|(index, weights)| extremes_of(search, weights, limited.contains(&index)))
+        .collect()
 }
 
-fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
+fn extremes_of(search: &mut Search, weights: &[u32], has_upper_bound: bool) -> Flow<Extremes> {
     let Edges { graph, finals, .. } = search.graph(weights, |_| true)?;
     let components = graph.components();
     let is_bounded = components.iter().flatten().all(|&state| {
@@ -49,7 +55,8 @@ fn extremes_of(search: &mut Search, weights: &[u32]) -> Flow<Extremes> {
         let path = best_path(&graph, &components, &finals, sign);
         path.map(|edges| search.moves_along(&edges, Some(weights))).transpose()
     };
-    Ok(Extremes { cheapest: run(-1)?, dearest: if is_bounded { run(1)? } else { None } })
+    let (cheapest, dearest) = (run(-1)?, if is_bounded { run(1)? } else { None });
+    Ok(Extremes { cheapest, dearest, has_upper_bound })
 }
 
 /// The path to one of `finals` on which `sign` times the labels sums to most. No cycle gains.

@@ -1,5 +1,6 @@
 //! The verdict of a check, with what it covered.
 
+use crate::instance::BEYOND_BOUNDS;
 use crate::{Family, Faults, Options, Reduction, Schedule, Tally, Told, Varying};
 use jeton_core::property::WITHIN_BOUNDS;
 use jeton_core::report::{BoundReport, PropertyReport, Size, broken_assumptions};
@@ -144,7 +145,14 @@ impl CheckReport {
         let Some(scenario) = family.scenarios.last() else {
             jeton_core::refuse!("there is no network to check");
         };
-        let (program, verdict, checked) = (&family.program, tally.checked.verdict(), tally.checked);
+        let (program, verdict) = (&family.program, tally.checked.verdict());
+        let mut checked = tally.checked;
+        // The instances that were measured say nothing of one that was not.
+        if options.costs && checked.left_out > 0 {
+            checked.costs = None;
+            let open = program.bounds().next().map(|_| WITHIN_BOUNDS.unjudged(BEYOND_BOUNDS));
+            checked.unjudged.extend(open);
+        }
         let mut conditions = options.conditions();
         // An algorithm that tolerates faults assumes their absence only for its costs.
         conditions.faults &= options.costs || !program.entry.tolerates_crashes;

@@ -2,8 +2,8 @@
 
 use crate::schedule::on_links;
 use jeton_check::{CheckReport, Options};
-use jeton_core::{Channels, Verdict};
-use jeton_workbench::Workbench;
+use jeton_core::{Bound, Channels, Relation, Verdict};
+use jeton_workbench::{CheckSpec, Workbench};
 
 fn check(words: &str) -> CheckReport {
     let report = words.parse().and_then(|spec| Workbench::new().check(&spec));
@@ -173,6 +173,20 @@ fn a_bound_that_depends_on_the_run_is_unjudged() {
     assert_eq!(verdict("rendezvous complete:2 --requests 1"), Verdict::Unjudged);
     // The bound is for runs that commit, and both extreme runs abort.
     assert_eq!(verdict("two-phase-commit complete:3"), Verdict::Unjudged);
+    // The links are too short for one of the two orders of the ids.
+    assert_eq!(verdict("chang-roberts ring:3 --ids all --link-capacity 2"), Verdict::Unjudged);
+}
+
+#[test]
+fn an_upper_bound_is_unjudged_where_no_run_costs_most() {
+    const BOUNDS: &[Bound] = &[Bound::messages(Relation::AtMost, "1000", |_| Some(1000.0))];
+    let spec: CheckSpec = "itai-rodeh ring:3 --anonymous --costs".parse().unwrap();
+    let mut program = Workbench::new().program_for(&spec.algorithm, &spec.setup).unwrap();
+    program.entry.bounds = BOUNDS;
+    let check = spec.prepare(&program).unwrap();
+    let report = check.family.judge(&check.options).unwrap();
+    let bounds = report.properties.iter().find(|it| it.name == "within its bounds").unwrap();
+    assert_eq!(bounds.verdict, Verdict::Unjudged);
 }
 
 #[test]
