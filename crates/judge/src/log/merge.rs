@@ -36,7 +36,7 @@ impl Log {
         let mut run = merged(&system, &script)?;
         decisions::expose(&system, &mut run);
         causes::check_items(&system, &run)?;
-        register::expose(&system, &mut run);
+        register::expose(&system, &mut run)?;
         let header = Header::new(&system, Conditions::default(), "merged from a program's log");
         let mut writer = trace.map(|output| Writer::new(output, &header)).transpose()?;
         let mut stepper = Stepper::new(&system);

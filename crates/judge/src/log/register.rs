@@ -9,17 +9,40 @@ use super::causes::Clocks;
 use super::decisions::bring_forward;
 use super::script::Cue;
 use jeton_algorithms::register::{Indication, Register, Request};
-use jeton_core::{Problem, System};
+use jeton_core::{Problem, Result, System, refuse};
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
+
+/// Each call may keep a clock of four bytes a client.
+const MOST_CALLS_TIMES_CLIENTS: usize = 250_000_000;
 
 /// The operations on one value. A client's first return and last call can do all that its others can.
 #[derive(Default)]
 struct Operations {
     /// By client.
     first_returns: BTreeMap<usize, Return>,
+    /// By client, the fewest calls that any of those returns has heard of.
+    least_heard: Option<Rc<Vec<u32>>>,
     /// By client, how many calls it had made before.
     last_calls: BTreeMap<usize, u32>,
+}
+
+impl Operations {
+    fn note_return(&mut self, client: usize, order: Option<usize>, heard: &Rc<Vec<u32>>) {
+        let Entry::Vacant(first) = self.first_returns.entry(client) else { return };
+        first.insert(Return { order, heard: heard.clone() });
+        let Some(least) = &mut self.least_heard else {
+            self.least_heard = Some(heard.clone());
+            return;
+        };
+        let pairs = Rc::make_mut(least).iter_mut().zip(heard.iter());
+        pairs.for_each(|(least, &heard)| *least = heard.min(*least));
+    }
+
+    fn least_heard_of(&self, client: usize) -> u32 {
+        self.least_heard.as_ref().map_or(u32::MAX, |least| least[client])
+    }
 }
 
 struct Return {
@@ -30,24 +53,25 @@ struct Return {
 }
 
 /// Puts `run` in an order that is not linearizable, if there is one.
-pub(super) fn expose(system: &System, run: &mut [(usize, &Cue)]) {
+pub(super) fn expose(system: &System, run: &mut [(usize, &Cue)]) -> Result<()> {
     if system.program.problem != Register::NAME {
-        return;
+        return Ok(());
     }
-    let (clients, values) = operations(run, system.scenario.nodes());
+    let (clients, values) = operations(run, system.scenario.nodes())?;
     let returns = (0..clients).find_map(|client| conflict_at(client, &values));
     for order in returns.into_iter().flatten().rev().flatten() {
         let step = run.iter().position(|it| it.1.order == order);
         bring_forward(run, step.expect("a return is a step"));
     }
+    Ok(())
 }
 
 /// The lines of such returns on A and on B, if this `client` makes the call on A.
 fn conflict_at(client: usize, values: &BTreeMap<u64, Operations>) -> Option<[Option<usize>; 2]> {
     let least_informed =
         |value: u64| values[&value].first_returns.values().min_by_key(|it| it.heard[client]);
-    let heard = |&value: &u64| Some((least_informed(value)?.heard[client], value));
-    let mut informed = BTreeSet::from_iter(values.keys().filter_map(heard));
+    let heard = values.iter().map(|(&value, all)| (all.least_heard_of(client), value));
+    let mut informed = BTreeSet::from_iter(heard);
     let calls = values.iter().filter_map(|(&a, all)| Some((*all.last_calls.get(&client)?, a)));
     // By client, its last calls on the values that can return before the call at hand.
     let mut rivals = BTreeMap::<usize, BTreeSet<(u32, u64)>>::new();
@@ -60,6 +84,9 @@ fn conflict_at(client: usize, values: &BTreeMap<u64, Operations>) -> Option<[Opt
         }
         for (&other, calls) in &rivals {
             let Some(&(last, b)) = calls.iter().rfind(|it| it.1 != a) else { continue };
+            if values[&a].least_heard_of(other) > last {
+                continue;
+            }
             let is_unaware = |it: &&Return| it.heard[client] <= call && it.heard[other] <= last;
             if let Some(first) = values[&a].first_returns.values().find(is_unaware) {
                 return Some([first.order, least_informed(b)?.order]);
@@ -70,14 +97,20 @@ fn conflict_at(client: usize, values: &BTreeMap<u64, Operations>) -> Option<[Opt
 }
 
 /// How many nodes make calls, and their operations by value.
-fn operations(run: &[(usize, &Cue)], nodes: usize) -> (usize, BTreeMap<u64, Operations>) {
-    let callers =
-        BTreeSet::from_iter(run.iter().filter(|it| it.1.request.is_some()).map(|it| it.0));
-    let clients: HashMap<usize, usize> = callers.into_iter().zip(0..).collect();
+fn operations(run: &[(usize, &Cue)], nodes: usize) -> Result<(usize, BTreeMap<u64, Operations>)> {
+    let callers = Vec::from_iter(run.iter().filter(|it| it.1.request.is_some()).map(|it| it.0));
+    let calls = callers.len();
+    let clients: HashMap<usize, usize> =
+        BTreeSet::from_iter(callers).into_iter().zip(0..).collect();
+    if calls.saturating_mul(clients.len()) > MOST_CALLS_TIMES_CLIENTS {
+        refuse!(
+            "this log has {calls} calls by {} clients; their product may be at most {MOST_CALLS_TIMES_CLIENTS}",
+            clients.len()
+        );
+    }
     let (mut clocks, mut writing) = (Clocks::new(nodes, clients.len()), HashMap::new());
     let mut values = BTreeMap::<u64, Operations>::new();
-    let at_outset = Return { order: None, heard: Rc::new(vec![0; clients.len()]) };
-    values.entry(0).or_default().first_returns.insert(clients.len(), at_outset);
+    values.entry(0).or_default().note_return(clients.len(), None, &Rc::new(vec![0; clients.len()]));
     for &(node, cue) in run {
         let client = clients.get(&node).copied();
         let heard = clocks.follow(node, cue, client.filter(|_| cue.request.is_some()));
@@ -97,12 +130,11 @@ fn operations(run: &[(usize, &Cue)], nodes: usize) -> (usize, BTreeMap<u64, Oper
             };
             if let Some(all) = value.map(|value| values.entry(value).or_default()) {
                 all.last_calls.insert(client, call);
-                let order = Some(cue.order);
-                all.first_returns.entry(client).or_insert(Return { order, heard: heard.clone() });
+                all.note_return(client, Some(cue.order), heard);
             }
         }
     }
-    (clients.len(), values)
+    Ok((clients.len(), values))
 }
 
 #[cfg(test)]
@@ -149,6 +181,15 @@ mod tests {
             times[line] = 0;
             holds
         })
+    }
+
+    #[test]
+    fn too_many_clients_are_refused() {
+        let read = |node| json!({"node": node, "event": "request", "request": "Read"}).to_string();
+        let mut log = Log::default();
+        log.read("log", Vec::from_iter((1..16_000).map(read)).join("\n").as_bytes()).unwrap();
+        let error = log.judge("register", Default::default(), None).err().unwrap();
+        assert!(error.0.contains("15999 calls by 15999 clients"), "{error}");
     }
 
     #[test]
