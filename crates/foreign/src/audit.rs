@@ -118,7 +118,9 @@ impl Auditor {
                 (true, false) => Self::HISTORIES,
                 (false, _) => Self::HISTORIES_WITHOUT_RESETS,
             };
-            for history in Histories::new(steps, most) {
+            let repeating = remembers.then(|| Histories::new(steps, most, true));
+            for history in Histories::new(steps, most, false).chain(repeating.into_iter().flatten())
+            {
                 self.start_afresh(resets)?;
                 self.compare(history.into_iter())?;
             }

@@ -14,13 +14,14 @@ pub(crate) type Step = (Question, Cached);
 type Steps<'a> = IndexMap<Option<&'a Text>, Vec<&'a Step>>;
 
 /// In each history the nodes take turns, and each takes a chain of distinct steps, every one in the
-/// state that the last one left. An event is repeated only if no other is left. If there are few
-/// enough, all orders of the nodes occur, and all such chains of each node. Otherwise all their
-/// beginnings do, with seeded endings.
+/// state that the last one left. If there are few enough, all orders of the nodes occur, and all
+/// chains of each node. Otherwise all their beginnings do, with seeded endings.
 pub(crate) struct Histories<'a> {
     nodes: Vec<Steps<'a>>,
     given: usize,
     most: usize,
+    /// Otherwise a chain repeats an event only if no other is left.
+    repeats_early: bool,
     /// How many it takes to cover the choices met so far.
     needed: usize,
 }
@@ -32,7 +33,7 @@ impl<'a> Histories<'a> {
     const MOST_STEPS: usize = 1 << 14;
 
     /// At most `most` histories of `steps`, which are in the order first asked.
-    pub fn new(steps: &'a [Step], most: usize) -> Self {
+    pub fn new(steps: &'a [Step], most: usize, repeats_early: bool) -> Self {
         let mut places: IndexMap<&Text, Steps> = IndexMap::new();
         for step @ (question, first) in steps.iter().take(Self::MOST_STEPS) {
             let state = match (&question.event, &first.answer.outcome) {
@@ -47,7 +48,7 @@ impl<'a> Histories<'a> {
         let mut nodes: Vec<_> = places.into_values().collect();
         nodes.sort_by_cached_key(|steps| Reverse(steps.values().map(Vec::len).sum::<usize>()));
         nodes.truncate(Self::MOST_NODES);
-        Self { nodes, given: 0, most, needed: 1 }
+        Self { nodes, given: 0, most, repeats_early, needed: 1 }
     }
 }
 
@@ -70,7 +71,7 @@ impl<'a> Iterator for Histories<'a> {
                 let mut open: Vec<_> = open.filter(|(question, _)| is_new(question)).collect();
                 let is_new_event =
                     |step: &&Step| chain.iter().all(|(it, _)| it.event != step.0.event);
-                if open.iter().any(is_new_event) {
+                if !self.repeats_early && open.iter().any(is_new_event) {
                     open.retain(is_new_event);
                 }
                 let Some(step) = choices.take(&mut open) else { break };

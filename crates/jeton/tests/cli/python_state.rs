@@ -338,3 +338,13 @@ fn steps_that_leave_a_full_cache_are_audited_too() {
     expect(&hiding(100), 2, "two answers");
     expect(&hiding(1000), 0, "holds");
 }
+
+#[test]
+fn a_cache_is_audited_in_orders_that_repeat_a_message() {
+    let source = "import functools\nfrom jeton import Node\nheard = functools.cache(lambda: [])\n\
+        class A(Node):\n  count = 0\n  \
+        def start(self, ctx):\n    for m in ['', 'aa', 'b'][ctx.id - 1]: ctx.send(0, m)\n  \
+        def receive(self, port, m, ctx):\n    self.count += 1\n    heard().append(m)\n    \
+        assert ''.join(heard()) != 'aab'\n";
+    expect(&with(source, "check a.py star:3 --ids 1,2,3"), 2, "two answers");
+}
