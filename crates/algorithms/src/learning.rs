@@ -143,6 +143,7 @@ impl<T: Topic> Problem for Learning<T> {
         vec![RIGHT_VALUE, LEARNT_BY_ALL]
     }
 
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, learnt: &mut Option<i64>) -> Judged {
         let Observation::Indicated(&Learnt::Value(value)) = seen else { return Ok(()) };
         *learnt = Some(value);

@@ -32,11 +32,11 @@ impl<N: Node> Members<N> {
     }
 }
 
-/// How many messages are delivered between two rounds of fetching.
-const STRIDE: usize = 32;
+/// How many messages are delivered between two rounds of fetching. A longer round stalls the core.
+const STRIDE: usize = 8;
 /// How many messages ahead a node is fetched, and how many its links.
-const FAR: usize = 64;
-const NEAR: usize = 32;
+const FAR: usize = 48;
+const NEAR: usize = 24;
 
 /// Delivers this `part` of `batch`, unless a property breaks. If it goes on `until` so many events,
 /// it also delivers the batches that [`take_next`] gives.

@@ -95,7 +95,7 @@ impl Problem for MutualExclusion {
         vec![AT_MOST_ONE_INSIDE, ONLY_ON_REQUEST, EVERY_REQUEST_SERVED]
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, mode: &mut Mode) -> Judged {
         match seen {
             Observation::Requested(Request::Acquire) => *mode = Mode::Waiting,
@@ -115,7 +115,7 @@ impl Problem for MutualExclusion {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, inside: &mut Option<u32>) -> Judged {
         let node = place.position() as u32;
         match seen {
@@ -192,7 +192,7 @@ impl Problem for MutualExclusion {
         Some((node, Request::Acquire))
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {
         match seen {
             Observation::Requested(Request::Acquire) => self.statistics.asked(place, time),

@@ -188,7 +188,7 @@ impl Problem for Replication {
         Log { asked, entries: VecDeque::new(), applied, living: self.nodes }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&self, place: &Place, seen: Observation<Self>, writer: &mut Writer) -> Judged {
         match seen {
             Observation::Requested(_) => {
@@ -203,7 +203,7 @@ impl Problem for Replication {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn watch(&self, place: &Place, seen: Observation<Self>, log: &mut Log) -> Judged {
         match seen {
             Observation::Requested(&Request::Update(update)) => {
@@ -301,7 +301,7 @@ impl Problem for Replication {
         (may_ask && self.is_free(place, writer)).then(|| (self.think.draw(rng), request))
     }
 
-    #[inline]
+    #[inline(always)]
     fn measure(&mut self, time: f64, place: &Place, seen: Observation<Self>) {
         match seen {
             Observation::Requested(_) => {
@@ -318,6 +318,7 @@ impl Problem for Replication {
         }
     }
 
+    #[inline]
     fn is_served(&self) -> bool {
         self.numbering.is_used_up(self.writers, self.stale.falls / self.nodes as u64)
     }
