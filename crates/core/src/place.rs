@@ -87,7 +87,7 @@ impl Place {
         self.scenario.is_initiator(self.position)
     }
 
-    /// Whether it is the first initiator listed. Needs [`Knows::DESIGNATED`].
+    /// Whether it is the initiator of lowest rank. Needs [`Knows::DESIGNATED`].
     #[inline]
     pub fn is_designated(&self) -> bool {
         self.knowing(Knows::DESIGNATED).initiators.first() == Some(&(self.position as u32))

@@ -289,21 +289,25 @@ fn every_graph(
             );
         }
     }
-    let is_tied_to_ranks = program.tells_ranks() || program.needs.initiators == Initiators::First;
-    if program.needs.topology == Topology::Star && !is_tied_to_ranks && !initiators_move {
-        scenarios.extend(with_other_hub(&first.scenario));
+    let are_named = matches!(setup.initiators, Some(Starters::List(_)));
+    let are_tied_to_ranks =
+        are_named && program.tells_ranks() || program.needs.initiators == Initiators::First;
+    if program.needs.topology == Topology::Star && !are_tied_to_ranks && !initiators_move {
+        scenarios.extend(with_other_hub(&first.scenario, are_named));
     }
     Ok(scenarios)
 }
 
 /// This `star`, with a hub that starts only if its own does not. No renumbering gives that, since
-/// the hub is always the first node.
-fn with_other_hub(star: &Scenario) -> Option<Scenario> {
+/// the hub is always the first node. Initiators that `are_named` keep their ids.
+fn with_other_hub(star: &Scenario, are_named: bool) -> Option<Scenario> {
     let leaf = (1..star.nodes()).find(|&leaf| star.is_initiator(leaf) != star.is_initiator(0))?;
     let swapped =
         |&node: &u32| if node == 0 || node == leaf as u32 { leaf as u32 - node } else { node };
     let mut other = star.clone();
-    other.ids.swap(0, leaf);
+    if are_named {
+        other.ids.swap(0, leaf);
+    }
     other.initiators = star.initiators.iter().map(swapped).collect();
     other.initiators.sort_unstable();
     Some(other)

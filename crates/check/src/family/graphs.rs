@@ -40,9 +40,11 @@ pub fn connected_graphs(nodes: usize) -> Result<Vec<Network>> {
 pub fn placings(network: &Network, program: &Program, initiators: &[u32]) -> Vec<Network> {
     let needs = program.needs;
     let (nodes, is_oriented) = (network.nodes() as u32, needs.topology.is_oriented());
+    let first_initiator = initiators.first().copied().unwrap_or(0);
     let role = |position: u32| {
-        let is_special = position == 0 && needs.knows.contains(Knows::DESIGNATED);
-        (program.tells_ranks().then_some(position), is_special, initiators.contains(&position))
+        let is_told_apart = program.tells_ranks()
+            || needs.knows.contains(Knows::DESIGNATED) && position == first_initiator;
+        (is_told_apart.then_some(position), initiators.contains(&position))
     };
     let roles = Vec::from_iter((0..nodes).map(role));
     if is_oriented && roles.iter().skip(1).all(|role| *role == roles[roles.len() - 1]) {

@@ -56,13 +56,33 @@ fn every_graph_has_several_initiators_on_each_set_of_nodes() {
 
 #[test]
 fn a_star_is_started_from_its_hub_and_from_a_leaf() {
-    for (test, option) in [(">", ""), ("==", "--initiators 2"), (">", "--initiators 1")] {
+    for (test, knows, option) in [
+        (">", "", ""),
+        (">", "'rank'", ""),
+        ("==", "", "--initiators 2"),
+        (">", "", "--initiators 1"),
+    ] {
         let source = format!(
             "from jeton import Node\nclass A(Node):\n  topology = 'star'\n  initiators = 'one'\n  \
+             knows = [{knows}]\n  \
              def start(self, ctx): assert ctx.degree {test} 1, 'the other kind starts'\n  \
              def receive(self, port, message, ctx): pass\n"
         );
         let words = format!("check a.py all:3 --ids ascending {option}");
         expect(&with(&source, &words), 1, "the other kind starts");
+    }
+}
+
+#[test]
+fn the_designated_node_takes_each_place_whichever_nodes_start() {
+    let source = "from jeton import Node\nclass A(Node):\n  topology = 'tree'\n  \
+                  knows = ['designated']\n  def start(self, ctx):\n    \
+                  if ctx.is_designated and ctx.degree == 1: ctx.send_all(1)\n  \
+                  def receive(self, port, hops, ctx):\n    \
+                  assert (hops, ctx.is_initiator, ctx.degree) != (2, True, 2), 'planted'\n    \
+                  ctx.send_all(hops + 1, but=port)\n";
+    for pair in ["1,2", "2,3", "3,4"] {
+        let words = format!("check a.py all:4 --ids ascending --initiators {pair}");
+        expect(&with(source, &words), 1, "planted");
     }
 }
